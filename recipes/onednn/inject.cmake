@@ -11,10 +11,18 @@ foreach(package IN LISTS MXSTACK_PACKAGES)
 endforeach()
 link_libraries(${MXSTACK_LINK_LIBRARIES})
 
+function(lower_optimisation)
+  if(DEFINED row_LEVEL AND NOT MSVC)
+    # After upstream's own options for these files, so that it wins.
+    set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target}
+                 APPEND PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:${row_LEVEL}>")
+  endif()
+endfunction()
+
 # One row of units.cmake: moves the files that it matches out of `sources`, and adds what is to be
 # compiled for them to `units`.
 function(unit name)
-  cmake_parse_arguments(PARSE_ARGV 1 row "APART" "LOCAL" "FOR")
+  cmake_parse_arguments(PARSE_ARGV 1 row "APART" "LOCAL;LEVEL" "FOR")
   list(JOIN row_UNPARSED_ARGUMENTS "|" pattern)
   set(members "")
   foreach(file IN LISTS sources)
@@ -34,6 +42,7 @@ function(unit name)
   # The rows have been compiled with GCC and Clang only.
   if(row_APART OR MSVC)
     list(TRANSFORM members PREPEND "${PROJECT_SOURCE_DIR}/src/")
+    lower_optimisation(${members})
     set(units ${units} ${members} PARENT_SCOPE)
     return()
   endif()
@@ -52,11 +61,7 @@ function(unit name)
     string(APPEND text "#include \"${member}\"\n#undef GET_OFF\n")
   endforeach()
   file(CONFIGURE OUTPUT "${file}" CONTENT "${text}")
-  if(name MATCHES "-generated$")
-    # Upstream lowers the optimisation of its generated kernels, which only emit code.
-    set_source_files_properties("${file}" TARGET_DIRECTORY ${target}
-                                PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:-O1>")
-  endif()
+  lower_optimisation("${file}")
   set(units ${units} "${file}" PARENT_SCOPE)
 endfunction()
 

@@ -7,8 +7,13 @@
 # has it, as do those of a row marked APART. Where two files of a row define the same local name,
 # LOCAL gives each its own; where that is not enough, the row is split.
 #
+# LEVEL is for files that compute nothing themselves: they emit machine code, choose a kernel or
+# rewrite a graph, once for each primitive. The kernels that they emit are the same at any level.
+#
 # Patterns are matched from the start of the path under src/, without ".cpp".
 
+# glibc warns of _FORTIFY_SOURCE without optimisation.
+set(unoptimised "-O0$<SEMICOLON>-U_FORTIFY_SOURCE")
 set(jit "cpu/[a-z]+64")
 set(conv CONVOLUTION DECONVOLUTION)
 set(norm BATCH_NORMALIZATION LAYER_NORMALIZATION GROUP_NORMALIZATION)
@@ -18,7 +23,7 @@ unit(common-1 "common/[a-l]")
 unit(common-2 "common/(matmul|memory|pooling|prelu|primitive)")
 unit(common-3 "common/[q-u]")
 
-unit(lists "cpu/.*_list$" APART)
+unit(lists "cpu/.*_list$" APART LEVEL -O1)
 unit(cpu "cpu/(b?float16|binary_injector_utils|cpu_concat|cpu_engine|cpu_sum|platform)"
      "cpu/(primitive_attr_postops|scale_utils|zero_point_utils|simple_concat|simple_sum)")
 unit(reorder-f32 "cpu/reorder/cpu_reorder_regular_f32_f32")
@@ -29,17 +34,17 @@ unit(reorder "cpu/reorder/")
 
 unit(gemm "cpu/gemm/")
 unit(gemm-driver "cpu/x64/gemm/gem")
-unit(gemm-f32-generated "cpu/x64/gemm/f32/.*_kern_autogen")
-unit(gemm-bf16-generated "cpu/x64/gemm/bf16/.*_kern_autogen")
-unit(gemm-int8-generated "cpu/x64/gemm/s8x8s32/.*_kern_autogen")
-unit(gemm-f32-parts "cpu/x64/gemm/f32/.*_autogen")
+unit(gemm-f32-generated "cpu/x64/gemm/f32/.*_kern_autogen" LEVEL ${unoptimised})
+unit(gemm-bf16-generated "cpu/x64/gemm/bf16/.*_kern_autogen" LEVEL ${unoptimised})
+unit(gemm-int8-generated "cpu/x64/gemm/s8x8s32/.*_kern_autogen" LEVEL ${unoptimised})
+unit(gemm-f32-parts "cpu/x64/gemm/f32/.*_autogen" LEVEL ${unoptimised})
 
 unit(jit "${jit}/(amx_tile|cpu_|jit_generator|utils/|jit_uni_convert|jit_uni_xf16_sum)"
      "${jit}/jit_avx512_(core_fp(8|16)cvt|core_scale|sparse)")
-unit(injectors "${jit}/injectors/")
+unit(injectors "${jit}/injectors/" LEVEL -O1)
 unit(jit-reorder "${jit}/jit_uni_reorder")
-unit(matmul-copy "${jit}/matmul/brgemm_matmul_(copy_utils|reorders|utils)")
-unit(brgemm "${jit}/brgemm/")
+unit(matmul-copy "${jit}/matmul/brgemm_matmul_(copy_utils|reorders|utils)" LEVEL -O1)
+unit(brgemm "${jit}/brgemm/" LEVEL -O1)
 
 unit(deconv-amx "${jit}/jit_avx512_core_amx_deconv" FOR ${conv})
 unit(conv-amx "${jit}/jit_avx512_core_amx_.*conv" FOR ${conv})
@@ -85,10 +90,10 @@ unit(pooling-reference "cpu/[a-z_]*(pooling|lrn)" FOR POOLING LRN)
 unit(resampling-reference "cpu/[a-z_]*resampling" FOR RESAMPLING)
 unit(small-reference "cpu/ref_" FOR BINARY ELTWISE PRELU REDUCTION SHUFFLE SOFTMAX LOCAL is_padding)
 
-unit(graph-interface "graph/interface/")
-unit(graph-utils "graph/utils/")
-unit(graph-patterns "graph/backend/dnnl/patterns/" LOCAL check_attributes)
+unit(graph-interface "graph/interface/" LEVEL -O1)
+unit(graph-utils "graph/utils/" LEVEL -O1)
+unit(graph-patterns "graph/backend/dnnl/patterns/" LOCAL check_attributes LEVEL -O1)
 unit(graph-kernels "graph/backend/dnnl/kernels/")
-unit(graph-passes "graph/backend/dnnl/passes/")
+unit(graph-passes "graph/backend/dnnl/passes/" LEVEL -O1)
 unit(graph-platform "graph/backend/dnnl/platform" APART)
-unit(graph-backend "graph/backend/dnnl/")
+unit(graph-backend "graph/backend/dnnl/" LEVEL -O1)
