@@ -16,7 +16,7 @@ def read(folder: Path) -> dict[str, str]:
         "shared": str(has_shared),
         "threading": binaries.threading(library),
         # One entry point of each library, which only the kernels on that library call.
-        "with_mkl": str(b"vslNewStream" in code),
+        "with_mkl": str(b"vmsErf" in code),
         "with_onednn": str(b"dnnl_primitive_execute" in code),
         "extension": str(any(folder.glob("lib/libmxnet_core_ext.so"))),
     }

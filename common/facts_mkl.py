@@ -19,6 +19,18 @@ def library(folder: Path, *names: str) -> Path:
     return file
 
 
+def kernels(folder: Path) -> dict[str, str]:
+    """`isa` and `domains`, from the kernels that shared MKL can load."""
+    names = " ".join(file.name for file in folder.glob("*/*mkl_*"))
+    vector = set(re.findall(r"mkl_vml_(\w+)\.", names))
+    others = set(re.findall(r"mkl_(def|mc3|avx\d+)\.", names))
+    special = sorted(vector - {"def", "cmpt", "avx10"})
+    return {
+        "isa": "all" if "mc3" in vector else "+".join(special) or "generic",
+        "domains": "all" if others == vector - {"cmpt"} else "+".join(sorted(others)) or "vector",
+    }
+
+
 def read(folder: Path) -> dict[str, str]:
     layer = library(folder, "sequential", "*_thread")
     shared = binaries.is_shared(library(folder, "core"))
@@ -35,4 +47,6 @@ def read(folder: Path) -> dict[str, str]:
         "sdl": str(any(folder.glob("lib/*mkl_rt.*"))),
         "interface": "+".join(sorted(widths)) or "none",
         "threading": threading,
+        **(kernels(folder) if shared else {"isa": "all", "domains": "all"}),
+        "fortran": str(any(folder.glob("include/*.f90"))),
     }

@@ -110,6 +110,10 @@ def link_flags(recipe: ConanFile) -> list[str]:
     return ["-fopenmp"] if recipe.options.threading == "llvm" and not msvc_abi else []
 
 
+def link_line(recipe: ConanFile) -> list[str]:
+    return [*(f"-l{library}" for library in system_libs(recipe)), *link_flags(recipe)]
+
+
 def pass_on(recipe: ConanFile) -> None:
     """Have the consumers of a static library link its runtime, and the system's libraries."""
     info = recipe.cpp_info

@@ -22,4 +22,7 @@ class StackTest(SmokeTest):
             # Intel's 2025.3.1 calls itself 2025.3.0, so the last number is not compared.
             version = core.dependencies["mkl"].ref.version
             report["mkl"] = f"{version.major}.{version.minor}"
-        return {"EXPECTED_REPORT": ";".join(f"{key}={value}" for key, value in report.items())}
+        arguments = [f"{key}={value}" for key, value in report.items()]
+        if options.with_onednn and core.dependencies["onednn"].options.workload == "inference":
+            arguments.insert(0, "--inference")
+        return {"EXPECTED_REPORT": ";".join(arguments)}

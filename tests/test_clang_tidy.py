@@ -38,7 +38,7 @@ def test_clang_tidy(home, tmp_path):
             flags += [f"-isystem{folder}" for folder in info["includedirs"]]
             flags += [f"-D{define}" for define in info["defines"] or ()]
             revisions.append(node["ref"])
-    flags += [f"-I{ROOT}/recipes/mxnet-core/{folder}" for folder in ("include", "src")]
+    flags += [f"-I{ROOT}/recipes/mxnet-core/{folder}" for folder in ("include", "src", "extension")]
 
     # A file that passed is not read again until something that could change the verdict does.
     shared = [*tracked("*.h", ".clang-tidy", "pyproject.toml"), ROOT / "tests/test_clang_tidy.py"]

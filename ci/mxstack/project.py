@@ -1,17 +1,40 @@
-"""The checkout: where its recipes, profiles and shared helpers are."""
+"""Where the recipes, profiles and shared helpers are: in the checkout, or inside the wheel."""
 
+import os
 from functools import cache
 from pathlib import Path
 from runpy import run_path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
+import yaml
+from conan.tools.scm import Version
+
+from mxstack.errors import Failure
+
+CARRIED = Path(__file__).resolve().with_name("carried")
+ROOT = CARRIED if CARRIED.is_dir() else CARRIED.parents[2]
 RECIPES = ROOT / "recipes"
 PROFILES = ROOT / "profiles"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mxstack")
+
+
+def require_checkout(job: str) -> None:
+    if ROOT == CARRIED:
+        raise Failure(f"{job} needs the repository. Clone it, and run ./mxstack there.")
 
 
 def package_names() -> list[str]:
     return sorted(config.parent.name for config in RECIPES.glob("*/config.yml"))
+
+
+def versions(name: str) -> list[str]:
+    """Those that the index lists, oldest first."""
+    config = yaml.safe_load((RECIPES / name / "config.yml").read_bytes())
+    return sorted(config["versions"], key=Version)
+
+
+def newest(name: str) -> str:
+    return f"{name}/{versions(name)[-1]}"
 
 
 @cache

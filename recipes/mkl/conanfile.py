@@ -20,8 +20,13 @@ LAYERS = {
     "intel": "intel_thread",
     "tbb": "tbb_thread",
 }
-# Shared MKL loads one of each for the processor that it finds itself on.
-KERNELS = ("def", "mc3", "avx*", "vml_*")
+# Shared MKL loads the kernels of the processor that it finds itself on, or failing that `def`.
+KERNELS = {
+    "all": ("def", "mc3", "avx*"),
+    "generic": ("def",),
+    "avx2": ("def", "avx2"),
+    "avx512": ("def", "avx512", "avx10"),
+}
 
 
 class Mkl(Recipe):
@@ -36,13 +41,25 @@ class Mkl(Recipe):
         "sdl": [False, True],
         "interface": ["lp64", "ilp64"],
         "threading": list(LAYERS),
+        "isa": list(KERNELS),
+        "domains": ["all", "vector"],
+        "fortran": [True, False],
     }
-    default_options = {"shared": True, "interface": "lp64"}
+    default_options = {
+        "shared": True,
+        "interface": "lp64",
+        "isa": "all",
+        "domains": "all",
+        "fortran": True,
+    }
     options_description = {
         "shared": "Shared libraries, or static ones",
         "sdl": "Link the single dynamic library, mkl_rt; the default only with MinGW",
         "interface": "The width of MKL_INT: 32 bits with lp64, 64 with ilp64",
         "threading": "The threading layer; gnu with GCC on Linux, otherwise sequential",
+        "isa": "The kernels to keep beside the generic ones",
+        "domains": "vector keeps only vector maths and statistics (VML and VSL)",
+        "fortran": "The headers and modules for Fortran",
     }
     exports_sources = "glue/*", "cmake/*"
     build_policy = "missing"
@@ -97,6 +114,16 @@ class Mkl(Recipe):
                 options.sdl and not options.shared,
                 "The single dynamic library has no static form. "
                 "Set -o 'mkl/*:shared=True' or -o 'mkl/*:sdl=False'.",
+            ),
+            (
+                not (options.shared or "mkl-static" in self.pinned.get(get("os"), ["mkl-static"])),
+                f"Intel published no static libraries of {self.version}. "
+                "Set -o 'mkl/*:shared=True', or require another version.",
+            ),
+            (
+                not options.shared and (options.isa != "all" or options.domains != "all"),
+                "Static MKL cannot be trimmed without changing Intel's archives. "
+                "Set -o 'mkl/*:shared=True', or both isa and domains to all.",
             ),
             (
                 runtimes.mingw(self) and not options.sdl,
@@ -158,7 +185,11 @@ class Mkl(Recipe):
 
     def _files(self) -> dict[str, str]:
         """What to take from Intel's installation prefix, and the folder for each pattern."""
-        loaded = [*self._layers, *KERNELS, *["rt"] * bool(self.options.sdl)]
+        kernels = KERNELS[str(self.options.isa)]
+        loaded = [*self._layers, *["rt"] * bool(self.options.sdl), *(f"vml_{k}" for k in kernels)]
+        # vml_cmpt serves MKL_CBWR=COMPATIBLE.
+        loaded += ["vml_cmpt"] * (self.options.isa == "all")
+        loaded += kernels * (self.options.domains == "all")
         if self._windows:
             patterns = [f"lib/{name}.lib" for name in self._windows_libs()]
             patterns += [f"bin/mkl_{name}.*.dll" for name in loaded if self.options.shared]
@@ -166,7 +197,8 @@ class Mkl(Recipe):
             patterns = [f"lib/libmkl_{name}.so.*" for name in loaded]
         else:
             patterns = [f"lib/libmkl_{name}.a" for name in self._layers]
-        return {pattern: pattern.partition("/")[0] for pattern in ("include/*", *patterns)}
+        patterns += ["include/*"] if self.options.fortran else ["include/*.h", "include/*.hpp"]
+        return {pattern: pattern.partition("/")[0] for pattern in patterns}
 
     def _copy_installation(self, root: Path) -> None:
         conf = f"user.mxstack:mkl_root={root}"
@@ -205,6 +237,8 @@ class Mkl(Recipe):
             # Intel tells CMake users to copy the target's compile options, not its definitions.
             info.cflags = ["-DMKL_ILP64"]
             info.cxxflags = ["-DMKL_ILP64"]
+        if self.options.domains == "vector":
+            info.defines.append("MXSTACK_MKL_VECTOR_ONLY")
         if not self._windows:
             info.libs = ["mkl"]
             tbb = ["stdc++"] * (self.options.threading == "tbb" and not self.options.shared)

@@ -44,19 +44,37 @@ endif()
 if(MSVC)
   add_compile_options(/bigobj /W3)
 else()
-  add_compile_options(-Wall -Wextra)
+  # Nothing reads errno or the floating-point flags, and keeping them stops loops from vectorising.
+  # Vectors are passed only between inlined functions, so their calling convention is of no matter.
+  add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
 endif()
 
 # Compiled once, for both the library and the extension.
 add_library(kernels OBJECT
+  src/activation.cc
+  src/batch_norm.cc
+  src/binary.cc
+  src/buffers.cc
   src/checks.cc
   src/convolution.cc
+  src/deconvolution.cc
+  src/dot.cc
   src/dropout.cc
   src/fully_connected.cc
+  src/layer_norm.cc
+  src/lrn.cc
   src/parallel.cc
+  src/philox.cc
+  src/pooling.cc
+  src/rearrange.cc
+  src/rnn.cc
+  src/rnn_sweep.cc
   src/runtime.cc
+  src/softmax.cc
+  src/strided.cc
   src/unary.cc
-  src/weighted.cc)
+  src/weighted.cc
+  src/windows.cc)
 target_compile_features(kernels PUBLIC cxx_std_17)
 target_include_directories(kernels PUBLIC include PRIVATE src)
 target_link_libraries(kernels PUBLIC mxnet::headers)
@@ -77,7 +95,7 @@ set_source_files_properties(src/unary.cc PROPERTIES
 if(USE_MKLDNN)
   find_package(dnnl CONFIG REQUIRED)
   target_link_libraries(kernels PUBLIC DNNL::dnnl)
-  target_sources(kernels PRIVATE src/onednn/call.cc)
+  target_sources(kernels PRIVATE src/onednn/call.cc src/onednn/gemm.cc)
   set(layers src/onednn)
 else()
   set(layers src/gemm)
@@ -94,7 +112,7 @@ else()
   set(numerics src/portable)
 endif()
 target_sources(kernels PRIVATE
-  ${numerics}/gemm.cc ${numerics}/info.cc ${numerics}/random.cc ${numerics}/vector_math.cc)
+  ${numerics}/gemm.cc ${numerics}/info.cc ${numerics}/vector_math.cc)
 
 # src/parallel.h
 if(USE_OPENMP)

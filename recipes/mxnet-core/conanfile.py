@@ -36,7 +36,7 @@ class MxnetCore(Recipe):
     options_description = {
         "shared": "A shared kernel library, or a static one",
         "fPIC": "Position-independent code; a shared library and the extension need it",
-        "with_mkl": "Run vector maths and random numbers on MKL; on wherever Intel builds it",
+        "with_mkl": "Run vector maths on MKL; on wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
         "extension": "Build the library that stock MXNet loads; on for Linux on x86_64",
         "onednn_version": "3.2.0 is Intel's build, and the default where there is one",
@@ -109,6 +109,13 @@ class MxnetCore(Recipe):
                 f"with_mkl={options.with_mkl} disagrees with the macros of mxnet-headers, which "
                 f"has blas={blas}. Set -o 'mxnet-headers/*:blas={self._blas}'.",
             ),
+            (
+                options.with_mkl
+                and not options.with_onednn
+                and self.dependencies["mkl"].options.domains != "all",
+                "Without oneDNN the core's layers need MKL's BLAS. "
+                "Set -o 'mkl/*:domains=all' or -o 'mxnet-core/*:with_onednn=True'.",
+            ),
             *(self._onednn_rules() if options.with_onednn else ()),
         )
 
@@ -129,10 +136,6 @@ class MxnetCore(Recipe):
                 "Add that to -o 'onednn/*:primitives=...'.",
             ),
             (
-                theirs.workload != "training",
-                "The core has backward passes. Set -o 'onednn/*:workload=training'.",
-            ),
-            (
                 theirs.threading == "threadpool",
                 "The core has no thread pool to lend to oneDNN. "
                 f"Set -o 'onednn/*:threading={self.options.threading}'.",
@@ -144,8 +147,6 @@ class MxnetCore(Recipe):
 
     def generate(self) -> None:
         threading = str(self.options.threading)
-        link_options = [f"-l{library}" for library in runtimes.system_libs(self)]
-        link_options += runtimes.link_flags(self)
         headers = Path(self.dependencies["mxnet-headers"].package_folder)
         toolchain = build_env.toolchain(self)
         # Variables, not cache variables: these must hold for anyone who uses the toolchain file.
@@ -156,7 +157,7 @@ class MxnetCore(Recipe):
             USE_THREADING=threading,
             USE_EXTENSION=bool(self.options.extension),
             OPENMP_COMPILE_OPTIONS=";".join(runtimes.compile_options(self)),
-            OPENMP_LINK_OPTIONS=";".join(link_options),
+            OPENMP_LINK_OPTIONS=";".join(runtimes.link_line(self)),
             MXNET_LIB_API_SOURCE=(headers / "src/lib_api.cc").as_posix(),
             MXNET_CORE_VERSION=str(self.version),
         )

@@ -16,24 +16,7 @@
 namespace smoke {
 namespace {
 
-// Outputs start as NaN, so that an element left unwritten, or added to, is noticed.
-constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
-void expect_close(const std::string& what, const Array& actual, const Array& expected,
-                  float tolerance) {
-  expect(actual.shape == expected.shape, what + " has shape " + core::to_string(actual.shape));
-  for (Index i = 0; i < actual.size(); ++i) {
-    const float a = actual[i];
-    const float e = expected[i];
-    const bool close = std::isfinite(e) ? std::abs(a - e) <= tolerance * (1 + std::abs(e))
-                                        : a == e || (std::isnan(a) && std::isnan(e));
-    if (!close) {
-      throw std::runtime_error(what + "[" + std::to_string(i) + "] is " + std::to_string(a) +
-                               ", expected " + std::to_string(e));
-    }
-  }
-}
 
 void expect_refusal(const std::string& cause, const std::function<void()>& call) {
   std::string message = "no error";
@@ -156,6 +139,7 @@ struct LayerCase {
     for (Index i = 0; i < out.size(); ++i) out[i] += biases[i];
     expect_close(name, y, out, kTolerance);
 
+    if (!trains) return;
     Array dx(data.shape, kNaN), dw(weight.shape, kNaN), db(bias.shape, kNaN);
     backward(param, grad_out.in(), data.in(), weight.in(), {dx.out(), {}, {}});
     backward(param, grad_out.in(), data.in(), weight.in(), {{}, dw.out(), db.out()});
@@ -282,6 +266,7 @@ void check_kernels() {
   check_layers();
   check_mshadow_tensors();
   check_refusals();
+  check_operators();
   std::puts("kernels: correct");
 }
 

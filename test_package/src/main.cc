@@ -1,4 +1,5 @@
-// Usage: smoke [KEY=VALUE]...   Each argument is a line that the run-time report must have.
+// Usage: smoke [--inference] [KEY=VALUE]...
+// Each KEY=VALUE is a line that the run-time report must have.
 #include <mxnet_core/runtime.h>
 
 #include <cstdio>
@@ -17,15 +18,28 @@ void check_report(const std::string& report, const std::string& expected) {
       "the graph asked for " + expected + ", but the report above disagrees");
 }
 
+void check_training_is_refused() {
+  std::string message;
+  try {
+    smoke::check_training();
+  } catch (const std::runtime_error& error) {
+    message = error.what();
+  }
+  smoke::expect(message.find("`workload` must be training") != std::string::npos,
+                "training did not name the option that it needs: " + message);
+  std::puts("training: refused");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   try {
     const std::string report = mxnet::core::to_string(mxnet::core::runtime_info());
     std::fputs(report.c_str(), stdout);
-    for (int i = 1; i < argc; ++i) check_report(report, argv[i]);
+    smoke::trains = argc < 2 || std::string(argv[1]) != "--inference";
+    for (int i = smoke::trains ? 1 : 2; i < argc; ++i) check_report(report, argv[i]);
     smoke::check_kernels();
-    smoke::check_training();
+    smoke::trains ? smoke::check_training() : check_training_is_refused();
   } catch (const std::exception& error) {
     std::printf("smoke test failed: %s\n", error.what());
     return 1;

@@ -2,7 +2,9 @@
 
 #include <mxnet_core/tensor.h>
 
+#include <cmath>
 #include <cstddef>
+#include <limits>
 #include <random>
 #include <stdexcept>
 #include <string>
@@ -45,7 +47,29 @@ inline void expect(bool condition, const std::string& what) {
   if (!condition) throw std::runtime_error(what);
 }
 
+// Outputs start as NaN, so that an element left unwritten, or added to, is noticed.
+constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
+
+inline void expect_close(const std::string& what, const Array& actual, const Array& expected,
+                         float tolerance) {
+  expect(actual.shape == expected.shape, what + " has shape " + core::to_string(actual.shape));
+  for (Index i = 0; i < actual.size(); ++i) {
+    const float a = actual[i];
+    const float e = expected[i];
+    const bool close = std::isfinite(e) ? std::abs(a - e) <= tolerance * (1 + std::abs(e))
+                                        : a == e || (std::isnan(a) && std::isnan(e));
+    if (!close) {
+      throw std::runtime_error(what + "[" + std::to_string(i) + "] is " + std::to_string(a) +
+                               ", expected " + std::to_string(e));
+    }
+  }
+}
+
+/// False where oneDNN was built with workload=inference, and so has no backward passes.
+inline bool trains = true;
+
 void check_kernels();
+void check_operators();
 void check_training();
 
 }  // namespace smoke

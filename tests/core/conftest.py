@@ -1,3 +1,5 @@
+import os
+import re
 import sys
 from pathlib import Path
 
@@ -23,7 +25,27 @@ class Core:
         }
         return self.installed.run(sys.executable, *arguments, env=env, cwd=IN_MXNET)
 
+    def check(self, *arguments, **env):
+        """Run files of in_mxnet/."""
+        isolated = (
+            "--noconftest",
+            f"--config-file={os.devnull}",
+            "--rootdir=.",
+            "-pno:cacheprovider",
+        )
+        quiet = ("-q", "--disable-warnings", "--tb=short")
+        done = self.python("-m", "pytest", *isolated, *quiet, *arguments, **env)
+        assert re.search(r"^\d+ passed", done.stdout, re.MULTILINE), done.log
+
 
 @pytest.fixture(scope="session")
-def core(home, tmp_path_factory):
-    return Core(home.install("mxnet-core/0.1.0", tmp_path_factory.mktemp("core")))
+def core_with(home, tmp_path_factory):
+    def install(*arguments):
+        return Core(home.install("mxnet-core/0.1.0", tmp_path_factory.mktemp("core"), *arguments))
+
+    return install
+
+
+@pytest.fixture(scope="session")
+def core(core_with):
+    return core_with()

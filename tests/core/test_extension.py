@@ -1,12 +1,11 @@
 """The extension inside the real MXNet 1.9.1."""
 
-import os
 import re
 from pathlib import Path
 
 import pytest
 
-from support.home import run
+from support.home import options, run
 
 CHECKS = sorted(path.name for path in Path(__file__).parent.glob("in_mxnet/check_*.py"))
 
@@ -37,9 +36,41 @@ print(ctypes.CDLL("libgomp.so.1").omp_get_max_threads(), hashlib.sha256(mask).he
 
 @pytest.mark.parametrize("checks", CHECKS)
 def test_in_mxnet(core, checks):
-    isolated = ("--noconftest", f"--config-file={os.devnull}", "--rootdir=.", "-pno:cacheprovider")
-    done = core.python("-m", "pytest", *isolated, "-q", "--disable-warnings", "--tb=short", checks)
-    assert re.search(r"^\d+ passed", done.stdout, re.MULTILINE), done.log
+    core.check(checks)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("checks", ["check_properties.py", "check_backend.py", "check_models.py"])
+def test_many_seeds_and_the_whole_zoo(core, checks):
+    core.check(checks, MXNET_CORE_SEEDS="300")
+
+
+@pytest.mark.full
+def test_without_mkl_and_onednn(core_with):
+    core = core_with(*options("mxnet-core", with_mkl=False, with_onednn=False))
+    core.check("check_properties.py", "check_backend.py", "-k", "not memory")
+
+
+@pytest.mark.parametrize("megabytes", ["0", "1"])
+def test_models_are_right_with_a_small_weight_cache(core, megabytes):
+    core.check("check_backend.py", "-k", "random or weights", MXNET_CORE_CACHE_MB=megabytes)
+
+
+def test_under_address_and_undefined_behaviour_sanitizers(core_with):
+    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    kinds = ("cxxflags", "sharedlinkflags", "exelinkflags")
+    asked = [f"-c=mxnet-core/*:tools.build:{kind}={flags}" for kind in kinds]
+    asked += ['-c=mxnet-core/*:tools.info.package_id:confs=["tools.build:cxxflags"]']
+    asked += ["-s=mxnet-core/*:build_type=Debug"]
+    core = core_with(*asked)
+    assert "__asan_report_store4" in run("nm", "--dynamic", core.extension).stdout
+    # ASan wraps __cxa_throw, so the C++ library must be there before Python starts.
+    runtimes = (
+        run("c++", f"-print-file-name=lib{n}.so").stdout.strip() for n in ("asan", "stdc++")
+    )
+    env = {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
+    checks = [name for name in CHECKS if name != "check_models.py"]
+    core.check(*checks, "--capture=sys", "-k", "not memory and not unknown_option", **env)
 
 
 def test_mask_does_not_depend_on_the_thread_count(core):

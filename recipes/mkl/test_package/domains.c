@@ -82,8 +82,13 @@ static int vsl(void) {
   }
   const int status = vdRngUniform(VSL_RNG_METHOD_UNIFORM_STD, stream, N, x, 0, 1);
   vslDeleteStream(&stream);
-  return status == VSL_STATUS_OK && near_to(cblas_dasum(N, x, 1) / N, 1.0 / 2, 0.005) &&
-         near_to(cblas_ddot(N, x, 1, x, 1) / N, 1.0 / 3, 0.005);
+  double sum = 0, squares = 0;
+  for (int i = 0; i < N; ++i) {
+    sum += x[i];
+    squares += x[i] * x[i];
+  }
+  return status == VSL_STATUS_OK && near_to(sum / N, 1.0 / 2, 0.005) &&
+         near_to(squares / N, 1.0 / 3, 0.005);
 }
 
 static int sparse(void) {
@@ -107,17 +112,27 @@ int check_mkl_domains(void) {
   const struct {
     const char* name;
     int (*check)(void);
-  } domains[] = {{"BLAS", blas}, {"LAPACK", lapack}, {"FFT", fft},      {"FFTW3", fftw},
-                 {"VML", vml},   {"VSL", vsl},       {"sparse", sparse}};
+    int vector;
+  } domains[] = {{"BLAS", blas, 0}, {"LAPACK", lapack, 0}, {"FFT", fft, 0},      {"FFTW3", fftw, 0},
+                 {"VML", vml, 1},   {"VSL", vsl, 1},       {"sparse", sparse, 0}};
+#ifdef MXSTACK_MKL_VECTOR_ONLY
+  const int whole = 0;
+#else
+  const int whole = 1;
+#endif
   int wrong = 0;
   for (size_t i = 0; i < sizeof domains / sizeof *domains; ++i) {
+    if (!whole && !domains[i].vector) continue;
     const int right = domains[i].check();
     printf("%s: %s\n", domains[i].name, right ? "right" : "WRONG");
     wrong += !right;
   }
-  MKLVersion version;
-  mkl_get_version(&version);
-  printf("path: %s\nthreads: %d\n", version.Processor, mkl_get_max_threads());
+  if (whole) {
+    MKLVersion version;
+    mkl_get_version(&version);
+    printf("path: %s\n", version.Processor);
+  }
+  printf("threads: %d\n", mkl_get_max_threads());
   printf("interface: %s\n", sizeof(MKL_INT) == 8 ? "ilp64" : "lp64");
   puts(wrong ? "mkl test failed" : "mkl test passed");
   return wrong;

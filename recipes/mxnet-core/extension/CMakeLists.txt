@@ -1,14 +1,35 @@
 add_library(mxnet_core_ext MODULE
-  adapter.cc
   attributes.cc
-  autograd.cc
-  dropout.cc
-  layers.cc
-  unary.cc
+  backend.cc
+  bridge.cc
+  mode.cc
+  operator.cc
+  registry.cc
+  graph/graph.cc
+  graph/inference.cc
+  graph/model.cc
+  graph/plan.cc
+  graph/slicing.cc
+  graph/tape.cc
+  operators/arithmetic.cc
+  operators/dropout.cc
+  operators/elementwise.cc
+  operators/layers.cc
+  operators/normalization.cc
+  operators/pooling.cc
+  operators/rearranging.cc
+  operators/report.cc
+  operators/rnn.cc
+  operators/softmax.cc
+  ../src/inference/attention.cc
+  ../src/inference/weights.cc
+  ../src/inference/winograd.cc
+  ../${layers}/fused.cc
   "${MXNET_LIB_API_SOURCE}")
+target_include_directories(mxnet_core_ext PRIVATE . ../src)
 target_link_libraries(mxnet_core_ext PRIVATE kernels ${CMAKE_DL_LIBS})
 
-# adapter.cc has its own _msgSize and _msgGet, and says why. Apache's warnings are not ours to fix.
+# bridge.cc has its own _msgSize and _msgGet, and says why. Apache's warnings are not ours to fix.
 set_source_files_properties("${MXNET_LIB_API_SOURCE}" PROPERTIES
   COMPILE_DEFINITIONS "_msgSize=unused_msgSize;_msgGet=unused_msgGet"
   COMPILE_OPTIONS -w)

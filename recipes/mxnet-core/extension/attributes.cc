@@ -1,6 +1,7 @@
 #include "attributes.h"
 
 #include <charconv>
+#include <cmath>
 #include <locale>
 #include <sstream>
 #include <string_view>
@@ -37,11 +38,11 @@ bool is_annotation(const std::string& name) {
 
 }  // namespace
 
-Attributes::Attributes(std::unordered_map<std::string, std::string> values)
-    : values_(std::move(values)) {}
+Attributes::Attributes(RawAttributes values, RawAttributes offered)
+    : values_(std::move(values)), offered_(std::move(offered)) {}
 
 std::optional<std::string> Attributes::take(const std::string& name) {
-  const auto node = values_.extract(name);
+  const auto node = (values_.count(name) != 0 ? values_ : offered_).extract(name);
   if (node.empty() || node.mapped() == "None") return std::nullopt;
   return std::string(trim(node.mapped()));
 }
@@ -57,11 +58,24 @@ std::optional<bool> Attributes::boolean(const std::string& name) {
 std::optional<double> Attributes::real(const std::string& name) {
   const auto text = take(name);
   if (!text) return std::nullopt;
+  if (*text == "inf" || *text == "-inf") return *text == "inf" ? HUGE_VAL : -HUGE_VAL;
   std::istringstream stream(*text);
   stream.imbue(std::locale::classic());
   double value = 0;
   if (!(stream >> value) || !stream.eof()) refuse(name, *text, "a number");
   return value;
+}
+
+std::optional<Index> Attributes::integer(const std::string& name) {
+  const auto text = take(name);
+  if (!text) return std::nullopt;
+  const auto value = parse_integer(*text);
+  if (!value) refuse(name, *text, "a 32-bit integer");
+  return value;
+}
+
+int Attributes::input_count() {
+  return static_cast<int>(required("num_args", positive("num_args")));
 }
 
 std::optional<Index> Attributes::positive(const std::string& name) {
@@ -92,7 +106,7 @@ std::optional<Shape> Attributes::integers(const std::string& name) {
 }
 
 std::optional<std::string> Attributes::choice(const std::string& name,
-                                              std::initializer_list<const char*> choices) {
+                                              const std::vector<const char*>& choices) {
   auto text = take(name);
   if (!text) return std::nullopt;
   std::string expected;

@@ -64,8 +64,28 @@ void check_disjoint(const char* op, std::initializer_list<Argument> outputs,
 void check_elementwise(const char* op, const Argument& output,
                        std::initializer_list<Argument> inputs) {
   for (const Argument& input : inputs) {
-    if (input.begin != output.begin) check_apart(op, output, input);
+    if (input.begin != output.begin || input.end != output.end) check_apart(op, output, input);
   }
+}
+
+void check_same_elements(const char* op, const Argument& output,
+                         std::initializer_list<Argument> inputs) {
+  const Shape& shape = *inputs.begin()->shape;
+  for (const Argument& input : inputs) check_shape(op, input.name, *input.shape, shape);
+  check_shape(op, output.name, *output.shape, shape);
+  check_elementwise(op, output, inputs);
+}
+
+void check_norm_backward(const char* op, Index channels, const Input& grad_out, const Input& data,
+                         const Input& gamma, const NormGradients& grads) {
+  check_shape(op, "grad_out", grad_out.shape(), data.shape());
+  check_shape(op, "gamma", gamma.shape(), {channels});
+  check_shape(op, "grads.data", grads.data.shape(), data.shape());
+  check_shape(op, "grads.gamma", grads.gamma.shape(), {channels});
+  check_shape(op, "grads.beta", grads.beta.shape(), {channels});
+  check_disjoint(
+      op, {{"grads.data", grads.data}, {"grads.gamma", grads.gamma}, {"grads.beta", grads.beta}},
+      {{"grad_out", grad_out}, {"data", data}, {"gamma", gamma}});
 }
 
 }  // namespace mxnet::core

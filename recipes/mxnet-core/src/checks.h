@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <string>
 
+#include "mxnet_core/normalization.h"
 #include "mxnet_core/tensor.h"
 
 namespace mxnet::core {
@@ -12,17 +13,20 @@ namespace mxnet::core {
 struct Argument {
   template <typename T>
   Argument(const char* label, const TensorView<T>& tensor)
-      : name(label), begin(tensor.data()), end(tensor.data() + tensor.size()) {}
+      : name(label),
+        shape(&tensor.shape()),
+        begin(tensor.data()),
+        end(tensor.data() + tensor.size()) {}
 
   template <typename T>
-  Argument(const char* label, const std::optional<TensorView<T>>& tensor)
-      : name(label),
-        begin(tensor ? tensor->data() : nullptr),
-        end(tensor ? tensor->data() + tensor->size() : nullptr) {}
+  Argument(const char* label, const std::optional<TensorView<T>>& tensor) : name(label) {
+    if (tensor) *this = Argument(label, *tensor);
+  }
 
   const char* name;
-  const float* begin;
-  const float* end;
+  const Shape* shape = nullptr;
+  const float* begin = nullptr;
+  const float* end = nullptr;
 };
 
 [[noreturn]] void refuse(const char* op, const std::string& reason);
@@ -36,5 +40,12 @@ void check_disjoint(const char* op, std::initializer_list<Argument> outputs,
 /// The output may be an input itself, but not a shifted part of one.
 void check_elementwise(const char* op, const Argument& output,
                        std::initializer_list<Argument> inputs);
+
+/// As check_elementwise, and all have the shape of the first input.
+void check_same_elements(const char* op, const Argument& output,
+                         std::initializer_list<Argument> inputs);
+
+void check_norm_backward(const char* op, Index channels, const Input& grad_out, const Input& data,
+                         const Input& gamma, const NormGradients& grads);
 
 }  // namespace mxnet::core

@@ -6,41 +6,25 @@
 #include "checks.h"
 #include "numerics.h"
 #include "parallel.h"
+#include "philox.h"
+#include "simd.h"
+#include "strided.h"
 
 namespace mxnet::core {
 namespace {
 
 constexpr const char* kOp = "Dropout";
 
-static_assert(kBlock % 4 == 0, "a block must start on a Philox counter");
+static_assert(kBlock % kPhiloxGroup == 0, "a block must hold whole groups of words");
 
 // Element i of the mask is decided by word i of the seed's stream, whichever thread draws it.
 void draw_mask(double p, std::uint64_t seed, Index first, Index count, float* mask) {
   std::array<std::uint32_t, kBlock> bits;
-  numerics::random_bits(seed, first, count, bits.data());
+  philox_words(seed, first, count, bits.data());
   const float scale = p < 1 ? static_cast<float>(1 / (1 - p)) : 0.0F;
   const auto threshold = static_cast<std::uint32_t>(p < 1 ? std::ldexp(p, 32) : 0);
   const std::uint32_t* words = bits.data();
-  for (Index i = 0; i < count; ++i) mask[i] = words[i] >= threshold ? scale : 0.0F;
-}
-
-// Writes elements [first, first + count) of `mask` broadcast to `shape`.
-void broadcast(const float* mask, const Shape& mask_shape, const Shape& shape, Index first,
-               Index count, float* out) {
-  const Index width = shape.back();
-  const Index step = mask_shape.back() == 1 ? 0 : 1;
-  Index column = first % width;
-  for (Index row = first / width; count > 0; ++row, column = 0) {
-    const float* source = mask;
-    Index stride = mask_shape.back();
-    Index rest = row;
-    for (std::size_t axis = shape.size() - 1; axis-- > 0;) {
-      source += rest % shape[axis] % mask_shape[axis] * stride;
-      rest /= shape[axis];
-      stride *= mask_shape[axis];
-    }
-    for (; column < width && count > 0; ++column, --count) *out++ = source[column * step];
-  }
+  simd::fill(count, mask, [=](Index i) { return words[i] >= threshold ? scale : 0.0F; });
 }
 
 void apply_mask(const DropoutParam& param, std::uint64_t seed, const Input& in, const Output& out) {
@@ -55,12 +39,13 @@ void apply_mask(const DropoutParam& param, std::uint64_t seed, const Input& in, 
       draw_mask(param.p, seed, first, count, shared.data() + first);
     });
   }
+  const Strided view = Strided::broadcast(mask_shape, in.shape());
   for_each_block(in.size(), kBlock, [&](Index first, Index count) {
     std::array<float, kBlock> mask;
     if (shared.empty()) {
       draw_mask(param.p, seed, first, count, mask.data());
     } else {
-      broadcast(shared.data(), mask_shape, in.shape(), first, count, mask.data());
+      view.gather(shared.data(), first, count, mask.data());
     }
     numerics::multiply(count, in.data() + first, mask.data(), out.data() + first);
   });
@@ -85,15 +70,13 @@ Shape dropout_mask_shape(const DropoutParam& param, const Shape& data) {
 
 void dropout_forward(const DropoutParam& param, std::uint64_t seed, const Input& data,
                      const Output& out) {
-  check_shape(kOp, "out", out.shape(), data.shape());
-  check_elementwise(kOp, {"out", out}, {{"data", data}});
+  check_same_elements(kOp, {"out", out}, {{"data", data}});
   apply_mask(param, seed, data, out);
 }
 
 void dropout_backward(const DropoutParam& param, std::uint64_t seed, const Input& grad_out,
                       const Output& grad_data) {
-  check_shape(kOp, "grad_data", grad_data.shape(), grad_out.shape());
-  check_elementwise(kOp, {"grad_data", grad_data}, {{"grad_out", grad_out}});
+  check_same_elements(kOp, {"grad_data", grad_data}, {{"grad_out", grad_out}});
   apply_mask(param, seed, grad_out, grad_data);
 }
 

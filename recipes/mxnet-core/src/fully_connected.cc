@@ -36,7 +36,7 @@ void fully_connected_forward(const FullyConnectedParam& param, const Input& data
                              const Input& weight, const std::optional<Input>& bias,
                              const Output& out) {
   const Shape out_shape = fully_connected_output_shape(param, data.shape(), weight.shape());
-  check_forward(kOp, data, weight, bias, out, out_shape);
+  check_forward(kOp, data, weight, bias, out, out_shape, out_shape.back());
   if (out.size() == 0) return;
   const layers::FullyConnected layer = describe(weight.shape(), out_shape);
   if (data.size() == 0) {
@@ -49,7 +49,7 @@ void fully_connected_forward(const FullyConnectedParam& param, const Input& data
 void fully_connected_backward(const FullyConnectedParam& param, const Input& grad_out,
                               const Input& data, const Input& weight, const LayerGradients& grads) {
   const Shape out_shape = fully_connected_output_shape(param, data.shape(), weight.shape());
-  check_backward(kOp, grad_out, data, weight, grads, out_shape);
+  check_backward(kOp, grad_out, data, weight, grads, out_shape, out_shape.back());
   const layers::FullyConnected layer = describe(weight.shape(), out_shape);
   if (data.size() == 0 || grad_out.size() == 0) {
     zero_data_and_weight(grads);

@@ -7,6 +7,7 @@
 
 #include "mxnet_core/convolution.h"
 #include "mxnet_core/runtime.h"
+#include "numerics.h"
 
 namespace mxnet::core::layers {
 
@@ -32,6 +33,11 @@ void forward(const Convolution& layer, const float* data, const float* weight, c
              float* out);
 void backward(const Convolution& layer, const float* grad_out, const float* data,
               const float* weight, float* grad_data, float* grad_weight);
+
+/// As numerics::gemm, on oneDNN if there is one: on AMD's processors its product is the faster.
+/// Inside a parallel loop it keeps to the calling thread.
+void gemm(Index m, Index n, Index k, numerics::Factor a, numerics::Factor b, numerics::Write write,
+          float* c);
 
 std::optional<OneDnnInfo> onednn_info();
 

@@ -1,7 +1,6 @@
 // The routines that MKL has. CMake compiles them from either mkl/ or portable/.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "mxnet_core/runtime.h"
@@ -9,11 +8,9 @@
 
 namespace mxnet::core::numerics {
 
-// These three take one block, of at most kBlock elements. `out` may be an input.
+// These two take one block, of at most kBlock elements. `out` may be an input.
 void apply(Unary function, Index count, const float* in, float* out);
 void multiply(Index count, const float* a, const float* b, float* out);
-/// Words [first, first + count) of Philox4x32-10 under the key `seed`. `first` is a multiple of 4.
-void random_bits(std::uint64_t seed, Index first, Index count, std::uint32_t* out);
 
 /// A factor of a product: a dense row-major matrix, or the transpose of one.
 struct Factor {

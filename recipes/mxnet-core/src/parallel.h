@@ -24,6 +24,9 @@ namespace threading {
 void run(Index count, const std::function<void(Index)>& task);
 
 std::string runtime();
+/// What the runtime is set to, which is cheap to ask.
+int max_threads();
+/// How many threads a loop really gets.
 int thread_count();
 
 }  // namespace threading

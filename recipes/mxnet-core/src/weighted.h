@@ -4,26 +4,25 @@
 #include <optional>
 
 #include "mxnet_core/tensor.h"
+#include "strided.h"
 
 namespace mxnet::core {
 
-/// A layer's output seen as (outer, channels, inner), with one bias for each channel.
-struct BiasLayout {
-  Index outer;
-  Index channels;
-  Index inner;
-};
+// `layout` is a layer's output around its channels, each of which has one bias.
 
 /// Sets every element to its channel's bias, or to zero if `bias` is null.
-void fill_with_bias(const BiasLayout& layout, const float* bias, float* out);
+void fill_with_bias(const Around& layout, const float* bias, float* out);
 
-void bias_gradient(const BiasLayout& layout, const float* grad_out, float* grad_bias);
+void add_bias(const Around& layout, const float* bias, float* out);
+
+void bias_gradient(const Around& layout, const float* grad_out, float* grad_bias);
 
 void check_forward(const char* op, const Input& data, const Input& weight,
-                   const std::optional<Input>& bias, const Output& out, const Shape& out_shape);
+                   const std::optional<Input>& bias, const Output& out, const Shape& out_shape,
+                   Index channels);
 
 void check_backward(const char* op, const Input& grad_out, const Input& data, const Input& weight,
-                    const LayerGradients& grads, const Shape& out_shape);
+                    const LayerGradients& grads, const Shape& out_shape, Index channels);
 
 /// For an empty layer, whose sums have no terms.
 void zero_data_and_weight(const LayerGradients& grads);

@@ -7,6 +7,7 @@ from harness import mx
 
 CONV = [(1, 4, 5, 5), (2, 4, 3, 3), (2,)]
 DENSE = [(2, 3), (4, 3), (4,)]
+GRU = {"mode": "gru", "state_size": 1, "num_layers": 1}
 
 
 def conv(**changes):
@@ -44,6 +45,29 @@ def refused(message):
         ("Convolution", CONV, conv(pad=(2**20, 2**20)), "too large for MXNet"),
         ("Convolution", CONV, conv(dilate=(3, 3)), "is larger than data"),
         ("Convolution", CONV, conv(num_group=3), "into 3 groups"),
+        ("Deconvolution", [CONV[0], (4, 2, 3, 3)], conv(adj=(1, 1)), "must be less than stride"),
+        ("Deconvolution", [CONV[0], (4, 2, 3, 3)], conv(target_shape=(9, 9)), "is too large"),
+        ("Deconvolution", [CONV[0], (4, 2, 3, 3)], conv(pad=(4, 4)), "leaves nothing of data"),
+        ("Pooling", CONV[:1], {"kernel": (6, 6)}, "larger than the padded data"),
+        ("Pooling", CONV[:1], {"kernel": (2, 2), "pool_type": "lp"}, "p_value is required"),
+        ("Pooling", CONV[:1], {"kernel": (2, 2), "layout": "NWC"}, "layout=NWC does not fit"),
+        ("Pooling", CONV[:1], {"kernel": (2, 2), "pooling_convention": "same"}, "one spatial axis"),
+        ("LeakyReLU", [3], {"act_type": "rrelu"}, "act_type=rrelu is not supported"),
+        ("Activation", [3], {}, "act_type is required"),
+        ("softmax", [3], {"axis": 1}, "axis 1 does not fit"),
+        ("softmax", [3], {"temperature": 0}, "temperature is 0"),
+        ("softmax", [3], {"dtype": "float64"}, "dtype=float64 is not supported"),
+        ("softmax", [(2, 3), 2], {"use_length": True}, "expected int32 or int64"),
+        ("BatchNorm", [(2, 3), 3, 3, 3, 4], {}, "moving_var has shape (4), expected (3)"),
+        ("LRN", CONV[:1], {"nsize": 2}, "expected an odd number"),
+        ("concat", [3, 3], {}, "num_args is required"),
+        ("concat", [(2, 3), (3, 3)], {"num_args": 2}, "a part has shape (3, 3)"),
+        ("transpose", [(2, 3)], {"axes": (0, 0)}, "must name each axis"),
+        ("Reshape", [(2, 3)], {"shape": (4, -1)}, "cannot reshape (2, 3) by (4, -1)"),
+        ("broadcast_add", [2, 3], {}, "do not fit together"),
+        ("dot", DENSE[:2], {}, "the extents to sum over differ"),
+        ("RNN", [(1, 1, 1), 11, (1, 1, 1)], GRU, "parameters has shape (11), expected (12)"),
+        ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "projection_size": 2}, "projection_size=2"),
     ],
 )
 def test_attributes_and_shapes(op, shapes, attributes, message):
@@ -55,6 +79,13 @@ def test_attributes_and_shapes(op, shapes, attributes, message):
 def test_other_types(dtype):
     with refused(f"dtype {dtype} is not supported"):
         mx.nd.core_tanh(mx.nd.ones(3).astype(dtype)).asnumpy()
+
+
+@pytest.mark.parametrize("length", [-1, 4, 2**40])
+def test_length_outside_the_row(length):
+    lengths = mx.nd.array([1, length], dtype="int64")
+    with refused("expected 0 to 3"):
+        mx.nd.core_softmax(mx.nd.ones((2, 3)), lengths, use_length=True).asnumpy()
 
 
 def test_sparse_storage():

@@ -17,27 +17,45 @@ def normal(*shapes, seed=0):
     return [generator.standard_normal(shape).astype(np.float32) for shape in shapes]
 
 
+def function(front, op):
+    return getattr(front, op, None) or getattr(front._internal, op)
+
+
+def differentiable(op, inputs):
+    """Not lengths, nor BatchNorm's moving statistics."""
+    return range(3 if "BatchNorm" in op else sum(value.dtype.kind == "f" for value in inputs))
+
+
+def head_gradients(outs):
+    return [mx.nd.array(normal(out.shape, seed=1)[0], dtype=out.dtype) for out in outs]
+
+
 def run_nd(op, inputs, **attributes):
-    """Return the output, then the gradient of each input."""
-    arrays = [mx.nd.array(value) for value in inputs]
-    for array in arrays:
+    """Return the outputs, then the gradient of each input."""
+    arrays = [mx.nd.array(value, dtype=value.dtype) for value in inputs]
+    wanted = [arrays[i] for i in differentiable(op, inputs)]
+    for array in wanted:
         array.attach_grad()
-        array.grad[:] = np.nan
+        # Stock's RNN and BatchNorm leave some gradients unwritten, or add to them.
+        array.grad[:] = np.nan if op.startswith("core_") else 0
     with mx.autograd.record():
-        out = getattr(mx.nd, op)(*arrays, **attributes)
-    out.backward(mx.nd.array(normal(out.shape, seed=1)[0]))
-    return [out.asnumpy(), *(array.grad.asnumpy() for array in arrays)]
+        outs = function(mx.nd, op)(*arrays, **attributes)
+    outs = outs if isinstance(outs, list) else [outs]
+    results = [out.asnumpy() for out in outs]
+    mx.autograd.backward(outs, head_gradients(outs))
+    return [*results, *(array.grad.asnumpy() for array in wanted)]
 
 
 def run_sym(op, inputs, **attributes):
     """The same as run_nd, through a symbol that went through JSON and an executor."""
-    variables = [mx.sym.var(f"in{i}", shape=value.shape) for i, value in enumerate(inputs)]
-    symbol = mx.sym.load_json(getattr(mx.sym, op)(*variables, **attributes).tojson())
-    grads = [mx.nd.full(value.shape, np.nan) for value in inputs]
-    executor = symbol.bind(mx.cpu(), [mx.nd.array(value) for value in inputs], grads)
-    (out,) = executor.forward(is_train=True)
-    executor.backward(mx.nd.array(normal(out.shape, seed=1)[0]))
-    return [out.asnumpy(), *(grad.asnumpy() for grad in grads)]
+    arrays = {f"in{i}": mx.nd.array(value, dtype=value.dtype) for i, value in enumerate(inputs)}
+    variables = [mx.sym.var(name, shape=array.shape) for name, array in arrays.items()]
+    symbol = mx.sym.load_json(function(mx.sym, op)(*variables, **attributes).tojson())
+    grads = {f"in{i}": mx.nd.full(inputs[i].shape, np.nan) for i in differentiable(op, inputs)}
+    executor = symbol.bind(mx.cpu(), arrays, grads, aux_states=arrays)
+    outs = executor.forward(is_train=True)
+    executor.backward(head_gradients(outs))
+    return [array.asnumpy() for array in (*outs, *grads.values())]
 
 
 def assert_same(actual, expected, tolerance=1e-4):

@@ -1,12 +1,14 @@
-// Runs oneDNN's primitives on the caller's row-major memory.
+// Makes oneDNN's primitives, and runs them on the caller's memory.
 #pragma once
 
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include <functional>
 #include <initializer_list>
+#include <map>
+#include <memory>
 
-#include "mxnet_core/tensor.h"
+#include "mxnet_core/activation.h"
 
 namespace mxnet::core::onednn {
 
@@ -16,8 +18,41 @@ const dnnl::engine& engine();
 
 Desc row_major(const Shape& shape);
 
+/// (batch, channels / block, spatial..., block). `block` is 1, 8, 16 or all the channels.
+Desc channel_blocks(const Shape& shape, Index block);
+
 /// Leaves the layout to the primitive.
 Desc any_layout(const Shape& shape);
+
+inline Index floats_in(const Desc& desc) { return static_cast<Index>((desc.get_size() + 3) / 4); }
+
+/// What a layer does to its result before it stores it.
+struct PostOps {
+  bool sum = false;  ///< Adds what the output held.
+  Activation activation;
+};
+
+/// With a scratchpad of ours. oneDNN's own ties a primitive to the thread that made it.
+dnnl::primitive_attr attributes(const PostOps& post = {});
+
+/// With what each call needs to know of it, since oneDNN is slow to answer.
+struct Primitive {
+  explicit Primitive(const dnnl::primitive_desc& desc);
+
+  dnnl::primitive code;
+  /// The layout of each argument that it has, by DNNL_ARG_ value.
+  std::map<int, Desc> wanted;
+  /// The channel_blocks of the forward data and result, or 0 if their layout is another.
+  Index data_block;
+  Index out_block;
+  /// Numbers that tell the weights' layout from others.
+  Shape weight_form;
+  bool sums;
+};
+
+/// The primitive of `describe()`, which is called only if none is kept for these numbers.
+std::shared_ptr<const Primitive> cached(std::initializer_list<Shape> key, const PostOps& post,
+                                        const std::function<dnnl::primitive_desc()>& describe);
 
 /// Memory in the layout `desc`, for the argument `id` (a DNNL_ARG_ value). Null is left out.
 template <typename T>
@@ -27,9 +62,18 @@ struct Operand {
   T* data;
 };
 
+void reorder(const Desc& from, const float* in, const Desc& to, float* out);
+
+/// Runs the primitive on memory that has the layouts it wants.
+void run(const Primitive& primitive, const std::vector<std::pair<int, const float*>>& operands);
+
 /// Runs the primitive, reordering each operand that it wants in another layout.
-void execute(const dnnl::primitive_desc& primitive,
-             std::initializer_list<Operand<const float>> inputs, const Operand<float>& output);
+void execute(const Primitive& primitive, std::initializer_list<Operand<const float>> inputs,
+             const Operand<float>& output);
+
+/// The same, for a primitive that is not kept here. oneDNN's own cache saves its code.
+void execute(const dnnl::primitive_desc& desc, std::initializer_list<Operand<const float>> inputs,
+             const Operand<float>& output);
 
 enum class Pass { kForward, kBackward };
 

@@ -1,16 +1,15 @@
-#include "layers.h"
-#include "onednn/call.h"
+#include "onednn/forward.h"
 
-namespace mxnet::core::layers {
+namespace mxnet::core {
 namespace {
 
+using layers::FullyConnected;
 using onednn::Desc;
 using onednn::engine;
 using onednn::execute;
 using onednn::Pass;
 using onednn::row_major;
 
-// Row-major throughout: reordering the weights on each call would cost as much as the product.
 struct Layouts {
   explicit Layouts(const FullyConnected& layer)
       : data(row_major({layer.rows, layer.features})),
@@ -24,23 +23,33 @@ struct Layouts {
 
 }  // namespace
 
-void forward(const FullyConnected& layer, const float* data, const float* weight, const float* bias,
-             float* out) {
-  onednn::explain_errors("FullyConnected", "inner_product", Pass::kForward, [&] {
+std::shared_ptr<const onednn::Primitive> onednn::inner_product(const FullyConnected& layer,
+                                                               bool bias, const PostOps& post,
+                                                               bool packed) {
+  return cached({{layer.rows, layer.features, layer.units, bias, packed}}, post, [&] {
     const Layouts user(layer);
-    const Desc bias_desc = bias != nullptr ? row_major({layer.units}) : Desc();
-    execute(
-        dnnl::inner_product_forward::primitive_desc(engine(), dnnl::prop_kind::forward_inference,
-                                                    user.data, user.weight, bias_desc, user.out),
-        {{DNNL_ARG_SRC, user.data, data},
-         {DNNL_ARG_WEIGHTS, user.weight, weight},
-         {DNNL_ARG_BIAS, bias_desc, bias}},
-        {DNNL_ARG_DST, user.out, out});
+    return dnnl::inner_product_forward::primitive_desc(
+        engine(), dnnl::prop_kind::forward_inference, user.data,
+        packed ? any_layout({layer.units, layer.features}) : user.weight,
+        bias ? row_major({layer.units}) : Desc(), user.out, attributes(post));
   });
 }
 
-void backward(const FullyConnected& layer, const float* grad_out, const float* data,
-              const float* weight, float* grad_data, float* grad_weight) {
+// The weights stay row-major: reordering them on each call would cost as much as the product.
+void layers::forward(const FullyConnected& layer, const float* data, const float* weight,
+                     const float* bias, float* out) {
+  onednn::explain_errors("FullyConnected", "inner_product", Pass::kForward, [&] {
+    const Layouts user(layer);
+    execute(*onednn::inner_product(layer, bias != nullptr, {}, false),
+            {{DNNL_ARG_SRC, user.data, data},
+             {DNNL_ARG_WEIGHTS, user.weight, weight},
+             {DNNL_ARG_BIAS, row_major({layer.units}), bias}},
+            {DNNL_ARG_DST, user.out, out});
+  });
+}
+
+void layers::backward(const FullyConnected& layer, const float* grad_out, const float* data,
+                      const float* weight, float* grad_data, float* grad_weight) {
   onednn::explain_errors("FullyConnected", "inner_product", Pass::kBackward, [&] {
     const Layouts user(layer);
     const dnnl::inner_product_forward::primitive_desc hint(
@@ -60,4 +69,4 @@ void backward(const FullyConnected& layer, const float* grad_out, const float* d
   });
 }
 
-}  // namespace mxnet::core::layers
+}  // namespace mxnet::core

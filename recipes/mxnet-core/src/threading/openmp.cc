@@ -6,6 +6,9 @@
 #error "USE_OPENMP is on, but OPENMP_COMPILE_OPTIONS do not switch OpenMP on"
 #endif
 
+// Not every compiler that can target a runtime has its omp.h.
+extern "C" int omp_get_max_threads();
+
 namespace mxnet::core::threading {
 
 void run(Index count, const std::function<void(Index)>& task) {
@@ -22,6 +25,8 @@ std::string runtime() {
   // A runtime that is linked statically has no file to go by.
   return MXNET_CORE_THREADING;
 }
+
+int max_threads() { return omp_get_max_threads(); }
 
 int thread_count() {
   int count = 0;

@@ -8,6 +8,8 @@ void run(Index count, const std::function<void(Index)>& task) {
 
 std::string runtime() { return "sequential"; }
 
+int max_threads() { return 1; }
+
 int thread_count() { return 1; }
 
 }  // namespace mxnet::core::threading

@@ -11,6 +11,8 @@ void run(Index count, const std::function<void(Index)>& task) {
 
 std::string runtime() { return "tbb"; }
 
-int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+int max_threads() { return tbb::this_task_arena::max_concurrency(); }
+
+int thread_count() { return max_threads(); }
 
 }  // namespace mxnet::core::threading

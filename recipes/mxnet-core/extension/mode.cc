@@ -1,4 +1,4 @@
-#include "autograd.h"
+#include "mode.h"
 
 #include <dlfcn.h>
 
@@ -29,10 +29,22 @@ bool ask(Query query) {
 
 }  // namespace
 
-AutogradState autograd_state() {
+Mode::Mode(Attributes& attributes) {
+  if (const auto given = attributes.boolean("training")) {
+    training_ = *given;
+    return;
+  }
   static const Query is_training = find("MXAutogradIsTraining");
   static const Query is_recording = find("MXAutogradIsRecording");
-  return {ask(is_training), ask(is_recording)};
+  training_ = ask(is_training);
+  recording_ = ask(is_recording);
+  known_ = training_ || recording_;
+}
+
+void Mode::require_known() const {
+  if (known_) return;
+  throw std::invalid_argument(
+      "an extension cannot see an executor's is_train; set training=True or training=False");
 }
 
 }  // namespace mxnet::core::extension

@@ -1,0 +1,1 @@
+"""The suites behind `mxstack bench`. docs/benchmarks.md has their method."""

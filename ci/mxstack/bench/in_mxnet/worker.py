@@ -1,0 +1,88 @@
+"""Usage: worker SUITE EXTENSION PATTERN ROUNDS REPORT"""
+
+import json
+import re
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict
+from multiprocessing import get_context
+from pathlib import Path
+
+import mxnet as mx
+
+from mxstack.bench.in_mxnet import cases
+from mxstack.bench.in_mxnet.cases import THREADS, Call, Case, Prepare
+from mxstack.bench.results import Row
+
+WEIGHED = re.compile(r"MiniLM|resnet18|resnet50_v1|mobilenet1")
+
+
+def fastest(call: Call) -> float:
+    """The milliseconds of the fastest call in a quarter of a second, or of one longer call."""
+    # The other side's threads stop spinning meanwhile.
+    time.sleep(0.05)
+    times: list[float] = []
+    while sum(times) < 0.25:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return 1000 * min(times)
+
+
+def race(case: Case, rounds: int) -> Iterator[Row]:
+    sides = [[case.ours()], *([prepare() for prepare in peer.ways] for peer in case.peers)]
+    for side in sides:
+        for call in side:
+            call()
+    # In turn, so that a change in the machine's speed meets all alike.
+    times = [[[fastest(call) for call in side] for side in sides] for _ in range(rounds)]
+    ours = [one[0][0] for one in times]
+    for place, peer in enumerate(case.peers, 1):
+        best = min(zip(*(one[place] for one in times), strict=True), key=sum)
+        yield Row(case.work, THREADS, peer.name, "ms", ours, list(best), peer.goal)
+
+
+def peak_megabytes(prepare: Prepare, extension: str | None) -> float:
+    if extension:
+        mx.library.load(extension, verbose=False)
+    call = prepare()
+    for _ in range(3):
+        call()
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+
+
+def weigh(case: Case, extension: str) -> Iterator[Row]:
+    """Each side in a new process. Of stock's ways, the plainest counts."""
+    peer = case.peers[0]
+    peaks = []
+    for job in ((case.ours, extension), (peer.ways[0], None)):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            peaks.append([process.submit(peak_megabytes, *job).result()])
+    yield Row(f"peak memory, {case.work}", THREADS, peer.name, "MB", peaks[0], peaks[1], 1 / 1.2)
+
+
+def runtime_report() -> dict[str, str]:
+    codes = mx.nd.core_runtime_info(mx.nd.zeros(1)).asnumpy()
+    text = codes.astype("uint8").tobytes().decode().rstrip("\0")
+    facts = dict(line.split(": ", 1) for line in text.splitlines())
+    return {key: value for key, value in facts.items() if not key.endswith("threads")}
+
+
+def main(suite: str, extension: str, pattern: str, rounds: str, report: str) -> None:
+    mx.library.load(extension, verbose=False)
+    rows: list[Row] = []
+    for case in cases.operators() if suite == "operators" else cases.whole_models():
+        if re.search(pattern, case.work, re.IGNORECASE) and (
+            suite != "memory" or WEIGHED.search(case.work)
+        ):
+            print(f"{suite}: {case.work}, threads: {THREADS}", file=sys.stderr)
+            rows += weigh(case, extension) if suite == "memory" else race(case, int(rounds))
+    found = {"rows": [asdict(row) for row in rows], "notes": runtime_report()}
+    Path(report).write_text(json.dumps(found), "utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,64 @@
+"""A comparison with a peer, and the ways to show it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from mxstack import table
+
+
+@dataclass
+class Row:
+    """`ours` and `theirs` have one figure for each round. Less is better."""
+
+    work: str
+    threads: int
+    peer: str
+    unit: str
+    ours: list[float]
+    theirs: list[float]
+    goal: float
+
+    @property
+    def ratios(self) -> list[float]:
+        return [theirs / ours for ours, theirs in zip(self.ours, self.theirs, strict=True)]
+
+    @property
+    def ratio(self) -> float:
+        return median(self.ratios)
+
+
+def render(rows: Sequence[Row]) -> str:
+    header = ("work", "threads", "peer", "ours", "peer's", "ratio", "spread", "goal")
+    cells = (
+        (
+            row.work,
+            str(row.threads),
+            row.peer,
+            *(f"{median(side):.4g} {row.unit}" for side in (row.ours, row.theirs)),
+            f"{row.ratio:.2f}",
+            f"{min(row.ratios):.2f}-{max(row.ratios):.2f}" if len(row.ours) > 1 else "",
+            f"{row.goal:.3g} {'met' if row.ratio >= row.goal else 'missed'}",
+        )
+        for row in rows
+    )
+    return table.render(header, cells)
+
+
+def draw(rows: Sequence[Row], title: str, file: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 1.2 + 0.25 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    places = range(len(rows))
+    spread = [[r.ratio - min(r.ratios) for r in rows], [max(r.ratios) - r.ratio for r in rows]]
+    axes.errorbar([row.ratio for row in rows], places, xerr=spread, fmt="o", label="measured")
+    axes.plot([row.goal for row in rows], places, "k|", markersize=10, label="goal")
+    axes.axvline(1, color="grey", linewidth=0.5)
+    axes.set_yticks(places, [f"{r.work}, {r.threads} thr., against {r.peer}" for r in rows])
+    axes.set(xscale="log", xlabel="the peer's figure over ours", title=title)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.invert_yaxis()
+    axes.legend()
+    figure.savefig(file)

@@ -1,0 +1,40 @@
+"""Upstream's default build of oneDNN's source, less its tests and examples."""
+
+import json
+import time
+from pathlib import Path
+
+from mxstack import conan
+from mxstack.bench.context import Context
+from mxstack.bench.programs import CORES, run
+from mxstack.project import CACHE, newest
+
+OPTIONS = (
+    "-DDNNL_BUILD_TESTS=OFF",
+    "-DDNNL_BUILD_EXAMPLES=OFF",
+    "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
+    # In place of the -fPIC that our recipe takes out of the source.
+    "-DCMAKE_POSITION_INDEPENDENT_CODE=ON",
+)
+
+
+def build(context: Context) -> tuple[Path, float]:
+    """Its prefix and its seconds. It takes most of an hour on 2 cores, so it is kept."""
+    reference = newest("onednn")
+    compiler = run("c++", "-dumpfullversion", "-dumpversion").strip()
+    kept = CACHE / "upstream" / f"{reference}-{compiler}-{CORES}"
+    record = kept / "build.json"
+    if not record.is_file():
+        context.install(reference, "--conf=tools.build:download_source=True")
+        source = Path(conan.capture("cache", "path", reference, "--folder=source").strip(), "src")
+        folder = context.scratch / "upstream"
+        print(f"Building {reference} as upstream does")
+        start = time.monotonic()
+        run("cmake", "-GNinja", "-S", source, "-B", folder, *OPTIONS)
+        run("cmake", "--build", folder, f"-j{CORES}")
+        run("cmake", "--install", folder, "--prefix", kept)
+        timed = {"seconds": time.monotonic() - start, "date": time.strftime("%F")}
+        record.write_text(json.dumps(timed), "utf-8")
+    found = json.loads(record.read_bytes())
+    context.notes["upstream's build"] = f"of {found['date']}; delete {kept} to time it again"
+    return kept, found["seconds"]

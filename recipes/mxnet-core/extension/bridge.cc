@@ -1,0 +1,159 @@
+#include "bridge.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <limits>
+#include <list>
+
+namespace mxnet::core::extension {
+namespace {
+
+using ext::MXReturnValue;
+using ext::MXTensor;
+
+// Why this thread's latest call failed, or "".
+thread_local std::string last_error;
+
+// Takes MXNet's tensors in order, as views.
+class Tensors {
+ public:
+  explicit Tensors(std::vector<MXTensor>& tensors) : tensors_(tensors) {}
+
+  template <typename View>
+  std::vector<View> floats(int count) {
+    std::vector<View> views;
+    for (int i = 0; i < count; ++i) views.emplace_back(take(false, false));
+    return views;
+  }
+
+  // The operator's inputs, or their gradients.
+  template <typename View>
+  std::vector<View> inputs(const Operator& op) {
+    std::vector<View> views;
+    for (int i = 0; i < op.input_count(); ++i) {
+      views.emplace_back(take(op.is_integer(i), std::is_same_v<View, Output>));
+    }
+    return views;
+  }
+
+ private:
+  Output take(bool integer, bool written) {
+    MXTensor& tensor = tensors_.at(next_++);
+    require_type(tensor.dtype, integer);
+    if (tensor.stype != ext::kDefaultStorage) {
+      throw std::invalid_argument("sparse storage is not supported");
+    }
+    if (tensor.dtype != ext::kInt64) return {tensor.data<float>(), tensor.shape};
+    auto* wide = tensor.data<std::int64_t>();
+    if (written) std::fill_n(wide, tensor.size(), 0);
+    std::vector<std::int32_t>& narrow = narrowed_.emplace_back();
+    for (Index i = 0; i < tensor.size(); ++i) {
+      using Limits = std::numeric_limits<std::int32_t>;
+      narrow.push_back(static_cast<std::int32_t>(
+          std::clamp<std::int64_t>(wide[i], Limits::min(), Limits::max())));
+    }
+    return {reinterpret_cast<float*>(narrow.data()), tensor.shape};
+  }
+
+  std::vector<MXTensor>& tensors_;
+  std::size_t next_ = 0;
+  std::list<std::vector<std::int32_t>> narrowed_;
+};
+
+class State final : public ext::CustomStatefulOp {
+ public:
+  explicit State(std::shared_ptr<Operator> op) : op_(std::move(op)) {}
+
+  MXReturnValue Forward(std::vector<MXTensor>* inputs, std::vector<MXTensor>* outputs,
+                        const ext::OpResource& resource) override {
+    return guarded([&] {
+      const auto draw_seed = [&] {
+        ext::mx_cpu_rand_t& generator = *resource.get_cpu_rand_states();
+        const std::uint64_t high = generator();
+        return high << 32U | generator();
+      };
+      std::vector<std::size_t> versions;
+      versions.reserve(inputs->size());
+      for (const MXTensor& input : *inputs) versions.push_back(input.verID);
+      Tensors in(*inputs), out(*outputs);
+      op_->forward({in.inputs<Input>(*op_), out.floats<Output>(op_->output_count()), draw_seed,
+                    std::move(versions)});
+    });
+  }
+
+  MXReturnValue Backward(std::vector<MXTensor>* inputs, std::vector<MXTensor>* outputs,
+                         const ext::OpResource& /*resource*/) override {
+    return guarded([&] {
+      Tensors in(*inputs), out(*outputs);
+      op_->backward({in.floats<Input>(op_->output_count()), in.inputs<Input>(*op_),
+                     in.floats<Input>(op_->output_count()), out.inputs<Output>(*op_)});
+    });
+  }
+
+ private:
+  std::shared_ptr<Operator> op_;
+};
+
+// From 8 uses of one array on, MXNet has each backward pass add to the gradient in place. It does
+// not tell an extension so, and all terms but the last would be lost. MXNet reads this variable
+// once, when it first sums gradients. A value that the user has set stands.
+void keep_gradient_sums_out_of_place() {
+  setenv("MXNET_EXEC_INPLACE_GRAD_SUM_CAP", "2147483647", /*replace=*/0);
+}
+
+}  // namespace
+
+MXReturnValue guarded(const std::function<void()>& body) {
+  last_error.clear();
+  try {
+    body();
+    return ext::MX_SUCCESS;
+  } catch (const std::exception& error) {
+    last_error = error.what();
+    return ext::MX_FAIL;
+  }
+}
+
+ext::CustomStatefulOp* as_state(std::unique_ptr<Operator> op) {
+  return ext::CustomStatefulOp::create<State>(std::shared_ptr<Operator>(std::move(op)));
+}
+
+bool has_type(int type, bool integer) {
+  return integer ? type == ext::kInt32 || type == ext::kInt64 : type == ext::kFloat32;
+}
+
+void require_type(int type, bool integer) {
+  static constexpr std::array kNames = {"float32", "float64", "float16", "uint8", "int32",
+                                        "int8",    "int64",   "bool",    "int16", "uint16",
+                                        "uint32",  "uint64",  "bfloat16"};
+  if (has_type(type, integer)) return;
+  const auto index = static_cast<std::size_t>(type);
+  const std::string name = index < kNames.size() ? kNames[index] : std::to_string(type);
+  throw std::invalid_argument("dtype " + name + " is not supported, expected " +
+                              (integer ? "int32 or int64" : "float32"));
+}
+
+}  // namespace mxnet::core::extension
+
+namespace extension = mxnet::core::extension;
+
+mxnet::ext::MXReturnValue initialize(int version) {
+  return extension::guarded([&] {
+    if (version / 100 != 109) {
+      throw std::runtime_error("mxnet-core needs MXNet 1.9, not " + std::to_string(version));
+    }
+    extension::keep_gradient_sums_out_of_place();
+    if (_opRegSize() != 0) return;
+    extension::register_operators();
+    extension::register_backend();
+  });
+}
+
+// These replace lib_api.cc's pair. Its list of messages is shared by all threads without a lock,
+// is never emptied, and leaks a copy of itself on every later call, even one that succeeds.
+// NOLINTBEGIN(bugprone-reserved-identifier): MXNet looks these names up
+int _msgSize() { return extension::last_error.empty() ? 0 : 1; }
+
+void _msgGet(int /*idx*/, const char** msg) { *msg = extension::last_error.c_str(); }
+// NOLINTEND(bugprone-reserved-identifier)

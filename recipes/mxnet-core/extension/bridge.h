@@ -1,0 +1,27 @@
+// Between lib_api.h's callbacks and our operators.
+#pragma once
+
+#include <mxnet/lib_api.h>
+
+#include "operator.h"
+
+namespace mxnet::core::extension {
+
+using RawShapes = std::vector<std::vector<unsigned int>>;
+
+/// Turns an exception into a message that MXNet raises in Python.
+ext::MXReturnValue guarded(const std::function<void()>& body);
+
+/// The state that MXNet owns, and calls for each pass.
+ext::CustomStatefulOp* as_state(std::unique_ptr<Operator> op);
+
+/// Whether MXNet's `type` is float32 or, for an `integer` input, int32 or int64.
+bool has_type(int type, bool integer);
+void require_type(int type, bool integer);
+
+void register_operators();
+
+/// The backend "core" of optimize_for.
+void register_backend();
+
+}  // namespace mxnet::core::extension

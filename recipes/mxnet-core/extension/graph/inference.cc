@@ -1,0 +1,295 @@
+#include "graph/inference.h"
+
+#include <algorithm>
+
+#include "blocks.h"
+#include "graph/slicing.h"
+#include "inference/attention.h"
+#include "inference/fused.h"
+#include "mxnet_core/binary.h"
+#include "mxnet_core/rearrange.h"
+#include "windows.h"
+
+namespace mxnet::core::extension {
+namespace {
+
+using inference::Value;
+
+// A value's memory as a tensor with its channels last, each block counting as a sample.
+Shape as_channels_last(Shape shape, Index block) {
+  shape[0] *= shape[1] / block;
+  shape.erase(shape.begin() + 1);
+  shape.push_back(block);
+  return shape;
+}
+
+bool is_plain(const Value& value) { return value.block == 1; }
+bool is_full(const Value& value) { return value.size() != 0; }
+
+class Run {
+ public:
+  Run(const Plan& plan, const std::vector<Shape>& shapes, const Forward& call,
+      const InputDigest& digest)
+      : plan_(plan),
+        call_(call),
+        digest_(digest),
+        shapes_(shapes),
+        values_(shapes_.size()),
+        readers_(plan.readers) {
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+      values_[plan.graph.inputs[i]] = {call.inputs[i].shape(), 1, call.inputs[i].data(), nullptr};
+    }
+  }
+
+  void all() {
+    const Slicing slicing = slicing_of(plan_, shapes_);
+    if (slicing.steps > 0) in_slices(slicing);
+    steps(slicing.steps, plan_.steps.size());
+    for (std::size_t i = 0; i < call_.outputs.size(); ++i) {
+      const Value value = take(plan_.graph.outputs[i]);
+      if (value.shape != call_.outputs[i].shape()) {
+        throw std::runtime_error("the core gave the shape " + to_string(value.shape) +
+                                 " where MXNet expects " + to_string(call_.outputs[i].shape()));
+      }
+      inference::store(value, 1, call_.outputs[i].data());
+    }
+  }
+
+ private:
+  void steps(std::size_t first, std::size_t last) {
+    for (std::size_t i = first; i < last; ++i) {
+      const Step& step = plan_.steps[i];
+      if (step.kind == Step::kSingle || !fits(step)) {
+        for (const std::size_t node : step.nodes) single(node);
+      } else {
+        values_[value_of(step.nodes.back())] = step.kind == Step::kLayer  ? layer(step)
+                                               : step.kind == Step::kNorm ? norm(step)
+                                                                          : attention(step);
+      }
+    }
+  }
+
+  // Leaves the values and their readers as if the steps had run on the whole batch.
+  void in_slices(const Slicing& slicing) {
+    const ValueId source = slicing.values[0];
+    const Index batch = shapes_[source][0];
+    std::vector<Shape> shapes = shapes_;
+    for (Index first = 0; first < batch; first += slicing.samples) {
+      for (const ValueId id : slicing.values)
+        shapes[id][0] = std::min(slicing.samples, batch - first);
+      Run part(plan_, shapes, call_, digest_);
+      part.values_[source].data += values_[source].size() / batch * first;
+      part.values_[source].shape = shapes[source];
+      part.steps(0, slicing.steps);
+      for (const ValueId id : slicing.values) {
+        const Value& piece = part.values_[id];
+        if (id == source || piece.shape.empty() || part.readers_[id] == 0) continue;
+        Value& whole = values_[id];
+        if (first == 0) whole = Value::fresh(shapes_[id], piece.block);
+        inference::store(piece, whole.block, whole.memory.get() + whole.size() / batch * first);
+      }
+      readers_ = part.readers_;
+    }
+  }
+
+  const std::vector<ValueId>& inputs_of(std::size_t node) const {
+    return plan_.graph.nodes[node].inputs;
+  }
+
+  // The last reader gets the only reference.
+  Value take_as_it_is(ValueId id) {
+    return --readers_[id] == 0 ? std::move(values_[id]) : values_[id];
+  }
+
+  Value take(ValueId id) {
+    if (values_[id].by_features) values_[id] = copy_of(values_[id], 1);
+    return take_as_it_is(id);
+  }
+
+  Value take_plain(ValueId id) { return with_block(take(id), 1); }
+
+  // Whether these shapes allow what the plan fused: nothing is empty, no sum enlarges the result.
+  bool fits(const Step& step) const {
+    const Shape& first = shapes_[value_of(step.nodes[0])];
+    for (const std::size_t node : step.nodes) {
+      for (const ValueId input : inputs_of(node)) {
+        if (element_count(shapes_[input]) == 0) return false;
+      }
+    }
+    if (!step.softmax) return !step.addend || shapes_[*step.addend] == first;
+    const Index axis = plan_.role<SoftmaxParam>(*step.softmax)->axis;
+    return shapes_[value_of(*step.softmax)] == first &&
+           axis_index("softmax", axis, first) == first.size() - 1;
+  }
+
+  ChannelMap take_norm(std::size_t node) {
+    const std::vector<ValueId>& in = inputs_of(node);
+    const Value gamma = take(in[1]), beta = take(in[2]), mean = take(in[3]), variance = take(in[4]);
+    return batch_norm_map(*plan_.role<BatchNormParam>(node), gamma.in(), beta.in(),
+                          {mean.in(), variance.in()});
+  }
+
+  std::uint64_t digest(ValueId id, const Value& value) const {
+    const std::vector<ValueId>& inputs = plan_.graph.inputs;
+    const auto place = std::find(inputs.begin(), inputs.end(), id);
+    return place != inputs.end() ? digest_(static_cast<std::size_t>(place - inputs.begin()))
+                                 : inference::digest_of(value.data, value.size());
+  }
+
+  Value layer(const Step& step) {
+    const std::size_t node = step.nodes[0];
+    const std::vector<ValueId>& in = inputs_of(node);
+    const Value weight = take_plain(in[1]);
+    const Index filters = weight.shape[0];
+    inference::Fusion fusion{
+        {weight.data, filters, weight.size(), [&] { return digest(in[1], weight); }, {}},
+        std::vector<float>(static_cast<std::size_t>(filters)),
+        std::nullopt,
+        step.activation};
+    if (in.size() > 2) std::copy_n(take(in[2]).data, filters, fusion.bias.begin());
+    if (step.norm) {
+      ChannelMap map = take_norm(*step.norm);
+      for (std::size_t i = 0; i < fusion.bias.size(); ++i) {
+        fusion.bias[i] = (fusion.bias[i] - map.mean[i]) * map.scale[i] + map.shift[i];
+      }
+      fusion.weights.scale = std::move(map.scale);
+    }
+    if (step.addend) fusion.addend = take(*step.addend);
+
+    if (const auto* param = plan_.role<ConvolutionParam>(node)) {
+      Value data = take(in[0]);
+      const auto convolution = describe_convolution(*param, data.shape, weight.shape);
+      return inference::convolve(convolution, std::move(data), std::move(fusion));
+    }
+    const bool fitting = values_[in[0]].by_features && shapes_[in[0]].back() == weight.shape[1];
+    Value data = fitting ? take_as_it_is(in[0]) : take_plain(in[0]);
+    const layers::FullyConnected dense{data.size() / weight.shape[1], weight.shape[1], filters};
+    return inference::connect(dense, std::move(data), shapes_[value_of(node)], std::move(fusion));
+  }
+
+  Value norm(const Step& step) {
+    const Value data = take(inputs_of(step.nodes[0])[0]);
+    Value out = data.exclusive() ? data : Value::fresh(data.shape, data.block);
+    map_channels(take_norm(step.nodes[0]), step.activation, around("BatchNorm", 1, data.shape),
+                 data.block, data.data, out.memory.get());
+    return out;
+  }
+
+  Value attention(const Step& step) {
+    const std::size_t scoring = step.nodes.front();
+    const std::size_t softmax = step.softmax.value_or(0);
+    const std::size_t mixing = step.nodes.back();
+    const Value query = take_plain(inputs_of(scoring)[0]);
+    const Value key = take_plain(inputs_of(scoring)[1]);
+    const Value value = take_plain(inputs_of(mixing)[1]);
+    const Value mask = step.addend ? take_plain(*step.addend) : Value();
+    Lengths lengths;
+    if (inputs_of(softmax).size() > 1) lengths = integers(take(inputs_of(softmax)[1]).in());
+    return inference::attend({*plan_.role<DotParam>(scoring), step.scale,
+                              *plan_.role<SoftmaxParam>(softmax), *plan_.role<DotParam>(mixing)},
+                             query.in(), key.in(),
+                             step.addend ? std::optional(mask.in()) : std::nullopt, lengths,
+                             value.in());
+  }
+
+  void single(std::size_t node) {
+    std::vector<Value> in;
+    for (const ValueId input : inputs_of(node)) in.push_back(take(input));
+    Value& out = values_[value_of(node)];
+    const Shape& shape = shapes_[value_of(node)];
+    const auto* pooling = plan_.role<PoolingParam>(node);
+    const auto* concat = plan_.role<role::Concat>(node);
+    const auto all_are = [&](auto test) { return std::all_of(in.begin(), in.end(), test); };
+
+    if (plan_.role<role::Identity>(node)) {
+      out = std::move(in[0]);
+    } else if (plan_.role<role::Reshape>(node)) {
+      out = with_block(std::move(in[0]), 1);
+      out.shape = shape;
+    } else if (pooling != nullptr && !pooling->channels_last && in[0].block > 1) {
+      out = pool(*pooling, in[0], shape);
+    } else if (concat != nullptr && concat->axis == 1 && !all_are(is_plain) && all_are(is_full)) {
+      out = join(in, shape);
+    } else if (plan_.by_element(node) &&
+               all_are([&](const Value& one) { return one.shape == shape; })) {
+      const Index block = in[0].block;
+      const std::vector<Input> inputs = views(in, block);
+      out = in[0].exclusive() ? in[0] : Value::fresh(shape, block);
+      plan_.operators[node]->forward({inputs, {out.out()}, call_.draw_seed});
+    } else {
+      row_major(node, views(in, 1));
+    }
+  }
+
+  static std::vector<Input> views(std::vector<Value>& values, Index block) {
+    std::vector<Input> result;
+    for (Value& value : values) {
+      value = with_block(std::move(value), block);
+      result.push_back(value.in());
+    }
+    return result;
+  }
+
+  // Along the channels, in a block that one of the parts has and that divides them all. Whole
+  // blocks join as rows do. Failing that, with the channels last.
+  static Value join(std::vector<Value>& parts, const Shape& shape) {
+    for (const Index block : {8, 16}) {
+      const auto has = [&](const Value& part) { return part.block == block; };
+      const auto fits = [&](const Value& part) { return part.shape[1] % block == 0; };
+      if (std::any_of(parts.begin(), parts.end(), has) &&
+          std::all_of(parts.begin(), parts.end(), fits)) {
+        Value out = Value::fresh(shape, block);
+        concat_forward(1, views(parts, block), out.out());
+        return out;
+      }
+    }
+    std::vector<Input> inputs;
+    for (Value& part : parts) {
+      const Index channels = part.shape[1];
+      part = with_block(std::move(part), channels);
+      inputs.emplace_back(part.data, as_channels_last(part.shape, channels));
+    }
+    Value out = Value::fresh(shape, shape[1]);
+    concat_forward(-1, inputs, {out.memory.get(), as_channels_last(shape, shape[1])});
+    return out;
+  }
+
+  static Value pool(PoolingParam param, const Value& data, const Shape& shape) {
+    param.channels_last = true;
+    Value out = Value::fresh(shape, data.block);
+    pooling_forward(param, {data.data, as_channels_last(data.shape, data.block)},
+                    {out.memory.get(), as_channels_last(shape, data.block)});
+    // With one element a channel, every layout is the same.
+    if (out.size() == shape[0] * shape[1]) out.block = 1;
+    return out;
+  }
+
+  void row_major(std::size_t node, std::vector<Input> inputs) {
+    Operator* op = plan_.operators[node].get();
+    Forward call{std::move(inputs), {}, call_.draw_seed};
+    for (ValueId id = value_of(node); static_cast<int>(call.outputs.size()) < op->output_count();) {
+      values_[id] = Value::fresh(shapes_[id]);
+      call.outputs.push_back(values_[id++].out());
+    }
+    // A Dropout that drops keeps its seed, and other threads may be running this plan.
+    const Node& source = plan_.graph.nodes[node];
+    const auto own = source.op == "Dropout" ? create(source, {{"training", "False"}}) : nullptr;
+    (own ? own.get() : op)->forward(call);
+  }
+
+  const Plan& plan_;
+  const Forward& call_;
+  const InputDigest& digest_;
+  const std::vector<Shape>& shapes_;
+  std::vector<Value> values_;
+  std::vector<int> readers_;
+};
+
+}  // namespace
+
+void infer(const Plan& plan, const std::vector<Shape>& shapes, const Forward& call,
+           const InputDigest& digest) {
+  Run(plan, shapes, call, digest).all();
+}
+
+}  // namespace mxnet::core::extension

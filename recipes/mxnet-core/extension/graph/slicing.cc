@@ -1,0 +1,59 @@
+#include "graph/slicing.h"
+
+#include <algorithm>
+
+#include "parallel.h"
+
+namespace mxnet::core::extension {
+namespace {
+
+// The floats of one value that a thread's share of the cache holds beside the next value.
+constexpr Index kCachedFloats = Index{1} << 20;
+
+// Whether the node treats each sample alone, given the values that are cut by sample.
+bool by_sample(const Plan& plan, const std::vector<Shape>& shapes, std::size_t node,
+               const std::vector<ValueId>& values) {
+  const std::vector<ValueId>& inputs = plan.graph.nodes[node].inputs;
+  const auto cut = [&](ValueId id) {
+    return std::count(values.begin(), values.end(), id) != 0 &&
+           shapes[id].size() == shapes[value_of(node)].size();
+  };
+  const auto whole = [&](ValueId id) {
+    return id != values[0] && !plan.operators[id / kMostOutputs];
+  };
+  const auto* norm = plan.role<BatchNormParam>(node);
+  if (plan.role<ConvolutionParam>(node) || (norm != nullptr && norm->axis > 0)) {
+    return cut(inputs[0]) && std::all_of(inputs.begin() + 1, inputs.end(), whole);
+  }
+  const auto* concat = plan.role<role::Concat>(node);
+  return (plan.by_element(node) || plan.role<role::Identity>(node) ||
+          plan.role<PoolingParam>(node) || (concat != nullptr && concat->axis > 0)) &&
+         std::all_of(inputs.begin(), inputs.end(), cut);
+}
+
+}  // namespace
+
+Slicing slicing_of(const Plan& plan, const std::vector<Shape>& shapes) {
+  const ValueId source = plan.graph.nodes[plan.steps[0].nodes[0]].inputs[0];
+  if (shapes[source].size() < 3 || shapes[source][0] < 2) return {};
+  const Index room = kCachedFloats * threading::max_threads();
+  Slicing slicing;
+  std::vector<ValueId> values{source};
+  Index largest = 0;
+  for (std::size_t step = 0; step < plan.steps.size(); ++step) {
+    for (const std::size_t node : plan.steps[step].nodes) {
+      if (!by_sample(plan, shapes, node, values)) return slicing;
+      values.push_back(value_of(node));
+    }
+    largest = std::max(largest, element_count(shapes[values.back()]));
+    // Slices are joined at the first step whose result fits, since the join is a copy.
+    const ValueId read = plan.graph.nodes[plan.steps[step].nodes[0]].inputs[0];
+    if (step > 0 && element_count(shapes[read]) > room) {
+      const Index per_sample = std::max<Index>(1, largest / shapes[source][0]);
+      slicing = {step + 1, std::max<Index>(1, room / per_sample), values};
+    }
+  }
+  return slicing;
+}
+
+}  // namespace mxnet::core::extension

@@ -1,0 +1,124 @@
+// Presents each of our operators to MXNet, as core_ plus its stock name.
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "bridge.h"
+
+namespace mxnet::core::extension {
+namespace {
+
+using ext::MXReturnValue;
+
+// MXNet narrows each extent to 32 unsigned bits, which makes its "unknown" the largest value.
+std::vector<Shape> from_raw(const RawShapes& raw) {
+  std::vector<Shape> shapes;
+  for (const auto& extents : raw) {
+    Shape& shape = shapes.emplace_back(extents.begin(), extents.end());
+    std::replace(shape.begin(), shape.end(), Index{std::numeric_limits<unsigned>::max()}, kUnknown);
+  }
+  return shapes;
+}
+
+RawShapes to_raw(const std::vector<Shape>& shapes) {
+  RawShapes raw;
+  for (const Shape& shape : shapes) {
+    // Stock MXNet is built without large tensor support.
+    if (element_count(shape) >= std::numeric_limits<std::int32_t>::max()) {
+      throw std::invalid_argument("the shape " + to_string(shape) + " is too large for MXNet");
+    }
+    raw.emplace_back(shape.begin(), shape.end());
+  }
+  return raw;
+}
+
+MXReturnValue with_operator(std::size_t entry, const RawAttributes& raw,
+                            const std::function<void(std::unique_ptr<Operator>)>& use) {
+  return guarded([&] { use(create(Catalogue::all().entries()[entry].second, raw)); });
+}
+
+MXReturnValue count(std::size_t entry, const RawAttributes& raw, int* inputs, int* outputs) {
+  return with_operator(entry, raw, [&](auto op) {
+    *inputs = op->input_count();
+    *outputs = op->output_count();
+  });
+}
+
+MXReturnValue infer_types(std::size_t entry, const RawAttributes& raw, std::vector<int>* inputs,
+                          std::vector<int>* outputs) {
+  return with_operator(entry, raw, [&](auto op) {
+    int input = 0;
+    for (int& type : *inputs) {
+      const bool integer = op->is_integer(input++);
+      if (type == kUnknown) type = integer ? ext::kInt32 : ext::kFloat32;
+      require_type(type, integer);
+    }
+    std::fill(outputs->begin(), outputs->end(), ext::kFloat32);
+  });
+}
+
+MXReturnValue infer_shapes(std::size_t entry, const RawAttributes& raw, RawShapes* inputs,
+                           RawShapes* outputs) {
+  return with_operator(entry, raw, [&](auto op) {
+    require_inputs(*op, inputs->size());
+    std::vector<Shape> shapes = from_raw(*inputs);
+    require_known("data", shapes[0]);
+    *outputs = to_raw(op->infer_shapes(shapes));
+    *inputs = to_raw(shapes);
+  });
+}
+
+MXReturnValue list_mutated(std::size_t entry, const RawAttributes& raw, std::vector<int>* inputs) {
+  return with_operator(entry, raw, [&](auto op) { *inputs = op->mutated_inputs(); });
+}
+
+MXReturnValue create_state(std::size_t entry, const RawAttributes& raw,
+                           ext::CustomStatefulOp** state) {
+  return with_operator(entry, raw, [&](auto op) { *state = as_state(std::move(op)); });
+}
+
+struct Callbacks {
+  ext::parseAttrs_t count;
+  ext::inferType_t types;
+  ext::inferShape_t shapes;
+  ext::mutateInputs_t mutated;
+  ext::createOpState_t state;
+};
+
+// The API's callbacks carry no context that could name the operator, so each entry has its own.
+template <std::size_t kEntry>
+constexpr Callbacks callbacks() {
+  using Raw = const RawAttributes&;
+  return {
+      [](Raw raw, auto* in, auto* out) { return count(kEntry, raw, in, out); },
+      [](Raw raw, auto* in, auto* out) { return infer_types(kEntry, raw, in, out); },
+      [](Raw raw, auto* in, auto* out) { return infer_shapes(kEntry, raw, in, out); },
+      [](Raw raw, auto* in) { return list_mutated(kEntry, raw, in); },
+      [](Raw raw, const ext::MXContext& /*context*/, const RawShapes& /*shapes*/,
+         // NOLINTNEXTLINE(performance-unnecessary-value-param): the API's signature
+         std::vector<int> /*types*/, auto** state) { return create_state(kEntry, raw, state); }};
+}
+
+template <std::size_t... kEntry>
+constexpr auto numbered_callbacks(std::index_sequence<kEntry...> /*entries*/) {
+  return std::array{callbacks<kEntry>()...};
+}
+
+}  // namespace
+
+void register_operators() {
+  static constexpr auto kCallbacks = numbered_callbacks(std::make_index_sequence<96>());
+  std::size_t entry = 0;
+  for (const auto& [name, make] : Catalogue::all().entries()) {
+    const Callbacks& own = kCallbacks.at(entry++);
+    // The registry keeps the pointer.
+    const auto* full_name = new std::string("core_" + name);
+    ext::CustomOp& op = ext::Registry<ext::CustomOp>::get()->add(full_name->c_str());
+    op.setParseAttrs(own.count).setInferType(own.types).setInferShape(own.shapes);
+    op.setCreateOpState(own.state, "cpu");
+    if (name == "BatchNorm") op.setMutateInputs(own.mutated);
+  }
+}
+
+}  // namespace mxnet::core::extension
