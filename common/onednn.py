@@ -1,6 +1,7 @@
 """What oneDNN's two recipes have in common: the options, and what consumers see."""
 
 from difflib import get_close_matches
+from typing import Any
 
 from conan import ConanFile
 
@@ -66,6 +67,23 @@ DESCRIPTIONS = {
 def primitives(value: object) -> list[str]:
     """The one spelling of a `primitives` value: lower case, sorted, each name once."""
     return sorted({name.strip() for name in str(value).lower().split(",")} - {""})
+
+
+class Common:
+    """The first base class of both recipes."""
+
+    name = "onednn"
+    license = "Apache-2.0"
+    homepage = "https://github.com/uxlfoundation/oneDNN"
+    package_type = "library"
+    settings: Any = "os", "arch", "compiler", "build_type"
+    options = OPTIONS
+    default_options = DEFAULTS
+    options_description = DESCRIPTIONS
+    info: Any
+
+    def package_id(self) -> None:
+        self.info.options.primitives = ",".join(primitives(self.info.options.primitives))
 
 
 def cpu_runtime(threading: str) -> str:

@@ -29,7 +29,7 @@ class Recipe(ConanFile):
     version: str | None
     unlisted_version_hint = ""
     # A range, so that a consumer can pick the version by requiring MKL first.
-    any_mkl = "mkl/[>=2025.3.1 <2027]"
+    any_mkl = "mkl/[>=2024]"
 
     def set_version(self) -> None:
         listed = sorted(self.conan_data["sources"], key=Version)

@@ -33,16 +33,20 @@ def runtime_rule(recipe: ConanFile) -> tuple[bool, str]:
     )
 
 
+def download(requirement: str, system: str, folder: Path) -> None:
+    platforms = [f"--platform={platform}" for platform in PLATFORMS[system]]
+    arguments = ["download", "--no-deps", "--only-binary=:all:", "--no-cache-dir", *platforms]
+    downloads.client("pip", *arguments, f"--dest={folder}", requirement)
+
+
 def fetch(recipe: ConanFile, name: str, system: str) -> Path:
     """One wheel of the recipe's conandata.yml; `release` there is the wheels' own version."""
     requirement = f"{name}=={recipe.pinned.get('release', recipe.version)}"
-    platforms = [f"--platform={platform}" for platform in PLATFORMS[system]]
-    arguments = ["download", "--no-deps", "--only-binary=:all:", "--no-cache-dir", *platforms]
     wheel: Path = downloads.fetch(
         recipe,
         f"{requirement} for {system}",
         recipe.pinned[system][name],
-        lambda folder: downloads.client("pip", *arguments, f"--dest={folder}", requirement),
+        lambda folder: download(requirement, system, folder),
     )
     return wheel
 

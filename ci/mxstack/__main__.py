@@ -1,7 +1,9 @@
 import argparse
 import importlib
+import os
 import pkgutil
 import sys
+import sysconfig
 
 from mxstack import commands
 from mxstack.errors import Failure
@@ -14,7 +16,10 @@ def parser() -> argparse.ArgumentParser:
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
         summary = (module.__doc__ or "").partition("\n")[0]
         command = choices.add_parser(
-            found.name, help=summary, description=module.__doc__, allow_abbrev=False
+            found.name.replace("_", "-"),
+            help=summary,
+            description=module.__doc__,
+            allow_abbrev=False,
         )
         module.arguments(command)
         command.set_defaults(run=module.run)
@@ -25,6 +30,8 @@ def main() -> int:
     args = parser().parse_args()
     # Keeps our lines in order with those of the programs that we start.
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    # The pinned CMake and Ninja, whether or not our environment is activated.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     try:
         args.run(args)
     except (Failure, OSError) as error:

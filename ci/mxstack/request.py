@@ -12,6 +12,7 @@ from mxstack.errors import Failure
 from mxstack.project import RECIPES
 
 CORE = RECIPES / "mxnet-core"
+CONAN_CENTER = "conancenter"
 PASSED_ON = {
     "profile": ("-pr", "a host profile; several add up"),
     "options": ("-o", "an option, such as 'mkl/*:interface=ilp64'"),
@@ -41,7 +42,7 @@ def profile_arguments(args: argparse.Namespace) -> list[str]:
 def remote_arguments(names: Sequence[str] = ()) -> list[str]:
     if not names:
         remotes = conan.query("remote", "list")
-        names = [r["name"] for r in remotes if r["enabled"] and r["name"] != "conancenter"]
+        names = [r["name"] for r in remotes if r["enabled"] and r["name"] != CONAN_CENTER]
     return [f"--remote={name}" for name in names]
 
 

@@ -12,22 +12,15 @@ Recipe: Any = shared["Recipe"]
 build_env, check, facts, onednn, origins, runtimes = map(
     shared["use"], ("build_env", "check", "facts_onednn", "onednn", "origins", "runtimes")
 )
+Common: Any = onednn.Common
 
 ARCHITECTURES = {"x86_64": "X64", "armv8": "AARCH64"}
 # The GEMM kernels have a switch of their own, on which AMX is spelt ALL.
 GEMM_ISA = {"sse41": "SSE41", "avx2": "AVX2", "avx512": "AVX512"}
 
 
-class OneDnnSource(Recipe):
-    name = "onednn"
+class OneDnnSource(Common, Recipe):
     description = "oneAPI Deep Neural Network Library for CPUs, built from source"
-    license = "Apache-2.0"
-    homepage = "https://github.com/uxlfoundation/oneDNN"
-    package_type = "library"
-    settings: Any = "os", "arch", "compiler", "build_type"
-    options = onednn.OPTIONS
-    default_options = onednn.DEFAULTS
-    options_description = onednn.DESCRIPTIONS
     exports_sources = "inject.cmake", "units.cmake"
     unlisted_version_hint = "Intel's builds are in recipes/onednn/binary."
 
@@ -53,9 +46,6 @@ class OneDnnSource(Recipe):
                 transitive_libs=True,
             )
 
-    def package_id(self) -> None:
-        self.info.options.primitives = ",".join(onednn.primitives(self.info.options.primitives))
-
     def validate(self) -> None:
         arch = str(self.settings.arch)
         self.refuse(
@@ -70,6 +60,11 @@ class OneDnnSource(Recipe):
                 arch != "x86_64" and self.options.isa != "all",
                 f"isa={self.options.isa} is an x86-64 instruction set, and the host is {arch}. "
                 "Set -o 'onednn/*:isa=all'.",
+            ),
+            (
+                self.options.blas == "mkl" and self.dependencies["mkl"].options.domains != "all",
+                "blas=mkl needs MKL's BLAS. "
+                "Set -o 'mkl/*:domains=all' or -o 'onednn/*:blas=internal'.",
             ),
             (
                 self.options.graph and self._primitives != ["all"],
@@ -96,8 +91,7 @@ class OneDnnSource(Recipe):
         if options.blas == "mkl":
             packages.append(("MKL", "MKL::MKL"))
             compile_options += ["-DUSE_CBLAS", "-DUSE_MKL"]
-        link = [target for _, target in packages] + runtimes.system_libs(self)
-        link += runtimes.link_flags(self)
+        link = [target for _, target in packages] + runtimes.link_line(self)
         if self.settings.os == "Linux":
             # A unit that units.cmake wrongly left out must fail here, not in a consumer.
             link.append("-Wl,--no-undefined")

@@ -35,6 +35,9 @@ REFUSALS = {
     f"{CORE} -o=mxnet-headers/*:blas=none": ["with_mkl=True disagrees", "blas=mkl"],
     f"{CORE} -pr=windows-mingw -o=mxnet-core/*:extension=True": ["extension=False"],
     f"{CORE} -o=*:onednn_version=3.7.2 -o=*:primitives=reorder": ["convolution, inner_product"],
+    f"{MKL} -o=mkl/*:shared=False -o=mkl/*:isa=avx2": ["cannot be trimmed", "shared=True"],
+    f"{CORE} -o=*:with_onednn=False -o=mkl/*:domains=vector": ["MKL's BLAS", "domains=all"],
+    f"{SOURCE} -o=onednn/*:blas=mkl -o=mkl/*:domains=vector": ["MKL's BLAS", "domains=all"],
     "--requires=mkl/2024.2.0": ["mkl/2024.2.0", "not resolved"],
 }
 

@@ -15,11 +15,11 @@ from tempfile import mkdtemp
 import yaml
 
 from mxstack.commands.test import sources
+from mxstack.project import CACHE
 
 ROOT = Path(__file__).resolve().parents[2]
 # The pinned tools are beside the Python that runs the tests.
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mxstack")
 GLOBAL_CONF = """\
 core:non_interactive=True
 user.mxstack:onednn_origin=debian

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomllib
 
-from mxstack.project import ROOT, helper
+from mxstack.project import ROOT, helper, require_checkout
 from mxstack.release import offline, parcels
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration, Graphs
@@ -18,7 +18,7 @@ from mxstack.release.session import Session, conan_errors, quietly
 
 SYSTEMS = ("Linux", "Windows", "Macos")
 # Named one by one, so that a key or a build tree left in the checkout is never handed on.
-SOURCE = ("ci", "common", "docs", "profiles", "recipes", "test_package")
+SOURCE = ("ci", "common", "docs", "examples", "profiles", "recipes", "templates", "test_package")
 TOP_FILES = ("LICENSE", "README.md", "conanfile.py", "mxstack", "mxstack.cmd", "pyproject.toml")
 LITTER = {"__pycache__", "build", "CMakeUserPresets.json"}
 
@@ -79,6 +79,7 @@ def source() -> dict[str, Content]:
 
 @conan_errors()
 def run(args: argparse.Namespace) -> None:
+    require_checkout("mirror")
     folder = Folder(args.to, "mirror")
     session = Session()
     catalogue = Catalogue(session)

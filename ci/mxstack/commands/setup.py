@@ -1,4 +1,4 @@
-"""Add the profiles and the recipe index to the Conan home."""
+"""Add the profiles, the project template and the recipe index to the Conan home."""
 
 import argparse
 import hashlib
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mxstack import conan, toolchain
 from mxstack.errors import Failure
-from mxstack.project import PROFILES, ROOT, package_names
+from mxstack.project import ROOT, package_names
 
 INDEX = "mxstack-recipes"
 # The hash of every profile that we have written into the home, to tell them from the user's.
@@ -17,11 +17,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     del parser
 
 
+def shipped_files() -> list[Path]:
+    """What `conan config install` takes too."""
+    files = (file for top in ("profiles", "templates") for file in (ROOT / top).rglob("*"))
+    return sorted(file for file in files if file.is_file() and file.suffix != ".pyc")
+
+
 def install_profiles(home: Path) -> None:
     ledger = home / LEDGER
     written = set(ledger.read_text("ascii").split()) if ledger.is_file() else set()
-    for source in sorted(file for file in PROFILES.rglob("*") if file.is_file()):
-        target = home / "profiles" / source.relative_to(PROFILES)
+    for source in shipped_files():
+        target = home / source.relative_to(ROOT)
         ours = source.read_bytes()
         present = target.read_bytes() if target.exists() else None
         if present is None or hashlib.sha256(present).hexdigest() in written:
@@ -29,7 +35,8 @@ def install_profiles(home: Path) -> None:
             target.write_bytes(ours)
             target.chmod(source.stat().st_mode)
         elif present != ours:
-            print(f"Kept your own profile {target}; ours is {source}.")
+            kind = source.relative_to(ROOT).parts[0].removesuffix("s")
+            print(f"Kept your own {kind} {target}; ours is {source}.")
             continue
         written.add(hashlib.sha256(ours).hexdigest())
     ledger.write_text("\n".join(sorted(written)), "ascii")

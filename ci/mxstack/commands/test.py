@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from mxstack.errors import Failure
-from mxstack.project import ROOT
+from mxstack.project import ROOT, require_checkout
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +62,7 @@ def static_checks() -> dict[str, Sequence[Sequence[str]]]:
 
 
 def run(args: argparse.Namespace) -> None:
+    require_checkout("test")
     install_system_packages()
     checks = {} if args.pytest else static_checks()
     selection = args.pytest or ["--numprocesses=2", "--dist=loadgroup", "--durations=10"]

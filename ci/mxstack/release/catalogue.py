@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from conan.tools.scm import Version
 
 from mxstack.commands.setup import install_profiles, set_up
 from mxstack.errors import Failure
-from mxstack.project import RECIPES, package_names
+from mxstack.project import RECIPES, package_names, versions
 from mxstack.release.session import Session
 
 
@@ -29,7 +28,7 @@ class Catalogue:
         self.versions: dict[str, list[str]] = {}
         for name in package_names():
             listed = yaml.safe_load((RECIPES / name / "config.yml").read_bytes())["versions"]
-            self.versions[name] = sorted(listed, key=Version)
+            self.versions[name] = versions(name)
             for version in self.versions[name]:
                 folder = (RECIPES / name / listed[version]["folder"]).resolve()
                 ref, recipe = session.export(folder / "conanfile.py", version)

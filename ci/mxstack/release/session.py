@@ -24,6 +24,7 @@ from urllib3 import Retry
 
 from mxstack.conan import hint
 from mxstack.errors import Failure
+from mxstack.request import CONAN_CENTER
 
 RETRIES = 4
 LONGEST_WAIT = 60
@@ -100,7 +101,7 @@ class Session:
     def remotes(self, names: Sequence[str] = ()) -> list[Any]:
         """The remotes to take binaries from: those named, or all but ConanCenter."""
         remotes = self.api.remotes.list(list(names) or None)
-        return [remote for remote in remotes if names or remote.name != "conancenter"]
+        return [remote for remote in remotes if names or remote.name != CONAN_CENTER]
 
     def export(self, conanfile: Path, version: str) -> tuple[Any, Any]:
         """The reference and the loaded recipe, whose sources are then in the cache too."""

@@ -11,6 +11,7 @@ Recipe: Any = shared["Recipe"]
 check, facts, onednn, runtimes, wheels = map(
     shared["use"], ("check", "facts_onednn", "onednn", "runtimes", "wheels")
 )
+Common: Any = onednn.Common
 
 # Intel's name for each build that it makes.
 FLAVOURS = {
@@ -20,16 +21,8 @@ FLAVOURS = {
 USE_SOURCE = "build onednn/3.7.2 from source (for the core, -o 'mxnet-core/*:onednn_version=3.7.2')"
 
 
-class OneDnnBinary(Recipe):
-    name = "onednn"
+class OneDnnBinary(Common, Recipe):
     description = "oneAPI Deep Neural Network Library for CPUs, as Intel builds it"
-    license = "Apache-2.0"
-    homepage = "https://github.com/uxlfoundation/oneDNN"
-    package_type = "library"
-    settings: Any = "os", "arch", "compiler", "build_type"
-    options = onednn.OPTIONS
-    default_options = onednn.DEFAULTS
-    options_description = onednn.DESCRIPTIONS
     build_policy = "missing"
     test_package_folder = "../test_package"
     unlisted_version_hint = "The source recipe is recipes/onednn."
@@ -50,7 +43,7 @@ class OneDnnBinary(Recipe):
             self.requires("intel-compiler-rt/2025.3.3", transitive_libs=True)
 
     def package_id(self) -> None:
-        self.info.options.primitives = ",".join(onednn.primitives(self.info.options.primitives))
+        super().package_id()
         # The libraries have a C interface, and Intel makes one build for all compilers.
         del self.info.settings.compiler
         del self.info.settings.build_type

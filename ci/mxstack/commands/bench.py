@@ -1,0 +1,84 @@
+"""Time our packages and the core beside their peers, and print the ratios.
+
+A ratio is the peer's figure over ours, so more is better. Run it on a quiet Linux machine.
+"""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mxstack import request
+from mxstack.bench import builds, core, libraries, results
+from mxstack.bench.context import Context
+from mxstack.commands.setup import set_up
+from mxstack.errors import Failure
+
+USUAL = ("operators", "models", "memory")
+SUITES: dict[str, Callable[[Context], Iterator[results.Row]]] = {
+    **{suite: partial(core.measure, suite=suite) for suite in USUAL},
+    "libraries": libraries.measure,
+    "builds": builds.measure,
+}
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    text = f"of {', '.join(SUITES)} (default: the first three; the others build oneDNN)"
+    add("suites", nargs="*", metavar="SUITE", help=text)
+    add("--only", default="", metavar="REGEX", help="only the work whose name matches")
+    add("--rounds", type=int, default=5, help="how often each side is timed (default: 5)")
+    add("--json", type=Path, metavar="FILE", help="also write every figure as JSON")
+    add("--chart", type=Path, metavar="FILE", help="also draw the ratios, as .svg, .png or .pdf")
+    request.add_arguments(parser)
+
+
+def check(args: argparse.Namespace) -> re.Pattern[str]:
+    """Refuse now what would otherwise fail after an hour of measuring."""
+    if sys.platform != "linux":
+        raise Failure("the benchmarks run on Linux only.")
+    if unknown := sorted(set(args.suites) - set(SUITES)):
+        raise Failure(f"there is no suite {', '.join(unknown)}. Choose from {', '.join(SUITES)}.")
+    if args.rounds < 1:
+        raise Failure("--rounds must be 1 or more.")
+    for file in filter(None, (args.json, args.chart)):
+        if file.is_dir() or not file.parent.is_dir():
+            raise Failure(f"cannot write {file}: name a file in a folder that exists.")
+    if args.chart and args.chart.suffix.lower() not in (".svg", ".png", ".pdf"):
+        raise Failure(f"--chart {args.chart} must end in .svg, .png or .pdf.")
+    if args.chart and not find_spec("matplotlib"):
+        raise Failure("--chart needs matplotlib. Install mxstack with its extra `bench`.")
+    try:
+        return re.compile(args.only, re.IGNORECASE)
+    except re.error as error:
+        raise Failure(f"--only is not a regular expression: {error}.") from None
+
+
+def processor() -> str:
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
+    return name[1] if name else "unknown"
+
+
+def run(args: argparse.Namespace) -> None:
+    only = check(args)
+    set_up()
+    asked, remotes = request.profile_arguments(args), request.remote_arguments(args.remote)
+    request.resolve(asked, remotes)
+    with TemporaryDirectory() as scratch:
+        notes = {"processor": processor()}
+        context = Context(asked, remotes, only, args.rounds, Path(scratch), notes)
+        rows = [row for suite in args.suites or USUAL for row in SUITES[suite](context)]
+    if not rows:
+        raise Failure(f"no work of these suites matches --only {args.only}.")
+    print(*(f"{key}: {value}" for key, value in notes.items()), "", results.render(rows), sep="\n")
+    if args.json:
+        figures = [{**asdict(row), "ratio": row.ratio} for row in rows]
+        args.json.write_text(json.dumps({"machine": notes, "rows": figures}, indent=1), "utf-8")
+    if args.chart:
+        results.draw(rows, notes["processor"], args.chart)

@@ -1,0 +1,3 @@
+project('relu', 'cpp')
+
+executable('relu', 'relu.cc', dependencies: dependency('dnnl'))

@@ -1,0 +1,37 @@
+"""`mxstack bench` measures and reports. No figure is held to a goal here."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+
+def test_table_json_and_chart(home, tmp_path):
+    report, chart = tmp_path / "report.json", tmp_path / "chart.svg"
+    arguments = ("--only=^ERF|mkl fft", "--rounds=2", f"--json={report}", f"--chart={chart}")
+    table = home.mxstack("bench", "operators", "libraries", *arguments).stdout
+    found = json.loads(report.read_text())
+    assert {row["work"] for row in found["rows"]} == {"erf", "mkl fft"}
+    for row in found["rows"]:
+        ratios = [theirs / ours for ours, theirs in zip(row["ours"], row["theirs"], strict=True)]
+        assert row["ratio"] == pytest.approx(sum(ratios) / 2)
+        assert f"{min(ratios):.2f}-{max(ratios):.2f}" in table
+    for fact in ("processor", "mkl path", "onednn isa"):
+        assert f"{fact}: {found['machine'][fact]}" in table
+    assert ElementTree.parse(chart).getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("operator", "there is no suite operator"),
+        ("--only=(", "not a regular expression"),
+        ("--rounds=0", "1 or more"),
+        ("--json=missing/report.json", "a folder that exists"),
+        ("--chart=chart.txt", "must end in .svg"),
+    ],
+)
+def test_a_bad_argument_is_refused_before_measuring(home, argument, message):
+    done = home.mxstack("bench", argument, check=False)
+    assert done.returncode == 1
+    assert message in done.stderr

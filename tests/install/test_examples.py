@@ -1,0 +1,30 @@
+"""The commands of examples/README.md, as they are written there."""
+
+import re
+import shlex
+import shutil
+import sys
+
+import pytest
+
+from support.home import ROOT, run
+
+SECTIONS = re.findall(
+    r"## (.+)\n\n```sh\n([^`]+)```\n\nIt prints `([^`]+)`",
+    (ROOT / "examples/README.md").read_text(),
+)
+COMMAND = f'mxstack() {{ {shlex.quote(sys.executable)} -P -m mxstack "$@"; }}\n'
+
+
+def test_every_example_has_its_commands():
+    folders = {path.name for path in (ROOT / "examples").iterdir() if path.is_dir()}
+    assert {name for name, _, _ in SECTIONS} == {*folders, "A project of your own"}
+
+
+@pytest.mark.parametrize(("name", "script", "printed"), SECTIONS, ids=[s[0] for s in SECTIONS])
+def test_example(home, tmp_path, name, script, printed):
+    if (ROOT / "examples" / name).is_dir():
+        shutil.copytree(ROOT / "examples" / name, tmp_path, dirs_exist_ok=True)
+    last = run("sh", "-ec", COMMAND + script, env=home.env, cwd=tmp_path).stdout.splitlines()[-1]
+    assert last.startswith(printed)
+    assert float(last.removeprefix(printed) or 0) < 1e-5

@@ -1,0 +1,79 @@
+"""mxstack without a checkout: from a wheel, from a git URL, and through Conan alone."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from support.home import ROOT, Home, copy_checkout, listed_versions, run
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    folder = copy_checkout(tmp_path_factory.mktemp("repository"))
+    run("git", "init", "--quiet", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    run("git", *author, "commit", "--quiet", "--message=test", cwd=folder)
+    return folder
+
+
+def revisions(home):
+    """Of every recipe, as the home's index serves it."""
+    found = {}
+    for name, version, _ in listed_versions():
+        listing = home.conan("list", f"{name}/{version}#*", "-r=mxstack-recipes", "-f=json").stdout
+        [(reference, entry)] = json.loads(listing)["mxstack-recipes"].items()
+        [found[reference]] = entry["revisions"]
+    return found
+
+
+@pytest.fixture(scope="module")
+def checkout_revisions(tmp_path_factory):
+    return revisions(Home(tmp_path_factory.mktemp("checkout-home")))
+
+
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.full)])
+def test_pip_install(repository, checkout_revisions, tmp_path, origin):
+    pip = (sys.executable, "-m", "pip", "--quiet")
+    source = f"git+{repository.as_uri()}"
+    if origin == "wheel":
+        run(*pip, "wheel", "--no-deps", f"--wheel-dir={tmp_path}", repository)
+        [source] = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "--quiet", source)
+
+    home = Home(tmp_path / "home", index=False)
+    (tmp_path / "elsewhere").mkdir()
+    # Neither the checkout nor any virtual environment is on a path.
+    env = {**home.env, "PATH": os.defpath, "PYTHONPATH": ""}
+
+    def mxstack(*arguments, check=True):
+        command = tmp_path / "venv/bin/mxstack"
+        return run(command, *arguments, env=env, cwd=tmp_path / "elsewhere", check=check)
+
+    done = mxstack("build")
+    print(done.stdout)
+    assert "smoke test passed" in done.log
+    assert "Asked = built" in done.stdout
+    assert not any((tmp_path / "elsewhere").iterdir())
+    assert str(tmp_path / "venv") in home.conan("remote", "list").stdout
+    assert revisions(home) == checkout_revisions
+    assert "needs the repository" in mxstack("test", check=False).stderr
+    shutil.rmtree(home.folder)
+
+
+def test_conan_config_install(repository, tmp_path):
+    home = Home(tmp_path / "home", index=False)
+    before = set(home.folder.iterdir())
+    home.conan("config", "install", repository, "--type=git")
+    assert {path.name for path in set(home.folder.iterdir()) - before} == {"templates"}
+    for file in (ROOT / "profiles").rglob("*"):
+        assert (home.folder / file.relative_to(ROOT)).exists()
+    home.conan("remote", "add", "mxstack-recipes", repository, "--type=local-recipes-index")
+    home.conan("new", "mxstack", "-d", "name=app", f"--output={tmp_path / 'app'}")
+    graph = home.conan("graph", "info", tmp_path / "app", "-pr=windows-msvc").log
+    assert "mkl/2026.2.0#" in graph
+    assert "Invalid" not in graph
