@@ -21,7 +21,7 @@ def library(folder: Path, *names: str) -> Path:
 
 def kernels(folder: Path) -> dict[str, str]:
     """`isa` and `domains`, from the kernels that shared MKL can load."""
-    names = " ".join(file.name for file in folder.glob("*/*mkl_*"))
+    names = " ".join(file.name for file in (*folder.glob("lib/*.so.*"), *folder.glob("bin/*")))
     vector = set(re.findall(r"mkl_vml_(\w+)\.", names))
     others = set(re.findall(r"mkl_(def|mc3|avx\d+)\.", names))
     special = sorted(vector - {"def", "cmpt", "avx10"})

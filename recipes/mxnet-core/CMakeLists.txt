@@ -70,11 +70,11 @@ add_library(kernels OBJECT
   src/rnn.cc
   src/rnn_sweep.cc
   src/runtime.cc
+  src/sliding.cc
   src/softmax.cc
   src/strided.cc
   src/unary.cc
-  src/weighted.cc
-  src/windows.cc)
+  src/weighted.cc)
 target_compile_features(kernels PUBLIC cxx_std_17)
 target_include_directories(kernels PUBLIC include PRIVATE src)
 target_link_libraries(kernels PUBLIC mxnet::headers)

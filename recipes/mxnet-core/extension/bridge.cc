@@ -23,6 +23,7 @@ class Tensors {
   template <typename View>
   std::vector<View> floats(int count) {
     std::vector<View> views;
+    views.reserve(tensors_.size());
     for (int i = 0; i < count; ++i) views.emplace_back(take(false, false));
     return views;
   }
@@ -31,6 +32,7 @@ class Tensors {
   template <typename View>
   std::vector<View> inputs(const Operator& op) {
     std::vector<View> views;
+    views.reserve(tensors_.size());
     for (int i = 0; i < op.input_count(); ++i) {
       views.emplace_back(take(op.is_integer(i), std::is_same_v<View, Output>));
     }

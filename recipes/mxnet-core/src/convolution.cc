@@ -1,8 +1,8 @@
 #include "mxnet_core/convolution.h"
 
 #include "checks.h"
+#include "sliding.h"
 #include "weighted.h"
-#include "windows.h"
 
 namespace mxnet::core {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "checks.h"
+#include "sliding.h"
 #include "weighted.h"
-#include "windows.h"
 
 namespace mxnet::core {
 namespace {

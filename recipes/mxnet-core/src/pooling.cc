@@ -8,8 +8,8 @@
 #include "checks.h"
 #include "parallel.h"
 #include "simd.h"
+#include "sliding.h"
 #include "strided.h"
-#include "windows.h"
 
 namespace mxnet::core {
 namespace {

@@ -51,10 +51,6 @@ def random_network(draw, shape=None):
     rank = draw.pick(1, 2, 2, 2, 2, 3)
     batch, channels = draw.pick(1, 2, 5), draw.pick(3, 8, 16)
     shape = shape or (batch, channels, *draw.ints(5, (40, 24, 7)[rank - 1], rank))
-        draw.pick(1, 2, 5),
-        draw.pick(3, 8, 16),
-        *draw.ints(5, (40, 24, 7)[rank - 1], rank),
-    )
     rank = len(shape) - 2
     layers = [(mx.sym.var("data"), shape[1])]
 

@@ -8,7 +8,7 @@
 #include "inference/fused.h"
 #include "mxnet_core/binary.h"
 #include "mxnet_core/rearrange.h"
-#include "windows.h"
+#include "sliding.h"
 
 namespace mxnet::core::extension {
 namespace {

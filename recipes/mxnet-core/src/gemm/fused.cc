@@ -30,8 +30,8 @@ Value convolve(const layers::Convolution& layer, Value data, Fusion fusion) {
   return run(layer, data, layer.out, fusion);
 }
 
-Value connect(const layers::FullyConnected& layer, Value data, const Shape& out, Fusion fusion) {
-  return run(layer, data, out, fusion);
+Value connect(const layers::FullyConnected& layer, Value data, const Shape& shape, Fusion fusion) {
+  return run(layer, data, shape, fusion);
 }
 // NOLINTEND(performance-unnecessary-value-param)
 

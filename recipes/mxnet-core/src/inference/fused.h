@@ -36,6 +36,6 @@ constexpr bool can_fuse(const Activation& activation) {
 Value convolve(const layers::Convolution& layer, Value data, Fusion fusion);
 
 /// The data is row-major or `by_features`, and so is the result.
-Value connect(const layers::FullyConnected& layer, Value data, const Shape& out, Fusion fusion);
+Value connect(const layers::FullyConnected& layer, Value data, const Shape& shape, Fusion fusion);
 
 }  // namespace mxnet::core::inference

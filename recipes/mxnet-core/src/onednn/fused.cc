@@ -53,10 +53,10 @@ Value as_image(Value value, const Shape& image) {
 std::optional<layers::Convolution> as_convolution(const layers::FullyConnected& layer,
                                                   const Fusion& fusion) {
   const Shape one(2, 1);
-  const layers::Convolution convolution{{one, one, Shape(2, 0), 1},
-                                        line_of(layer.rows, layer.features),
-                                        Shape{layer.units, layer.features, 1, 1},
-                                        line_of(layer.rows, layer.units)};
+  layers::Convolution convolution{{one, one, Shape(2, 0), 1},
+                                  line_of(layer.rows, layer.features),
+                                  Shape{layer.units, layer.features, 1, 1},
+                                  line_of(layer.rows, layer.units)};
   const auto primitive =
       onednn::convolution(convolution, true, {fusion.addend.has_value(), fusion.activation});
   if (primitive->data_block != 8 || primitive->out_block != 8) return std::nullopt;
