@@ -112,7 +112,7 @@ class MxnetCore(Recipe):
             (
                 options.with_mkl
                 and not options.with_onednn
-                and self.dependencies["mkl"].options.domains != "all",
+                and self.dependencies["mkl"].options.get_safe("domains") == "vector",
                 "Without oneDNN the core's layers need MKL's BLAS. "
                 "Set -o 'mkl/*:domains=all' or -o 'mxnet-core/*:with_onednn=True'.",
             ),

@@ -62,7 +62,8 @@ class OneDnnSource(Common, Recipe):
                 "Set -o 'onednn/*:isa=all'.",
             ),
             (
-                self.options.blas == "mkl" and self.dependencies["mkl"].options.domains != "all",
+                self.options.blas == "mkl"
+                and self.dependencies["mkl"].options.get_safe("domains") == "vector",
                 "blas=mkl needs MKL's BLAS. "
                 "Set -o 'mkl/*:domains=all' or -o 'onednn/*:blas=internal'.",
             ),
@@ -97,6 +98,8 @@ class OneDnnSource(Common, Recipe):
             link.append("-Wl,--no-undefined")
             # Its calls to itself must not reach another oneDNN in the process, such as MXNet's.
             link.append("-Wl,-Bsymbolic-functions")
+            # Upstream compiles the kernels of an instruction set that `isa` leaves out.
+            link.append("-Wl,--gc-sections")
 
         toolchain = build_env.toolchain(self)
         toolchain.cache_variables.update(

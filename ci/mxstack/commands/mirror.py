@@ -19,7 +19,15 @@ from mxstack.release.session import Session, conan_errors, quietly
 SYSTEMS = ("Linux", "Windows", "Macos")
 # Named one by one, so that a key or a build tree left in the checkout is never handed on.
 SOURCE = ("ci", "common", "docs", "examples", "profiles", "recipes", "templates", "test_package")
-TOP_FILES = ("LICENSE", "README.md", "conanfile.py", "mxstack", "mxstack.cmd", "pyproject.toml")
+TOP_FILES = (
+    ".conanignore",
+    "LICENSE",
+    "README.md",
+    "conanfile.py",
+    "mxstack",
+    "mxstack.cmd",
+    "pyproject.toml",
+)
 LITTER = {"__pycache__", "build", "CMakeUserPresets.json"}
 
 

@@ -10,6 +10,8 @@ import pytest
 from draws import Draw
 from harness import assert_same, mx, normal
 
+# Unless told this, every executor fuses by stock's own backend, which gets a few of these wrong.
+os.environ["MXNET_SUBGRAPH_BACKEND"] = "NONE"
 nn = mx.gluon.nn
 SEEDS = range(int(os.environ.get("MXNET_CORE_SEEDS", "30")))
 MODES = [{}, {"static_alloc": True}, {"static_alloc": True, "static_shape": True}]

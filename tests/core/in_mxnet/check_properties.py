@@ -15,12 +15,13 @@ families = pytest.mark.parametrize("family", draws.FAMILIES)
 
 
 def stock(op, inputs, attributes):
-    """float64 keeps stock off its oneDNN path, which fails on some requests and loses some NaNs.
+    """float64 keeps stock off its oneDNN path, which fails on some requests, loses some NaNs,
+    and in 3 dimensions averages the last window of `full` differently.
 
     Its own Deconvolution in turn is wrong with dilation.
     """
     undilated = op == "Deconvolution" and max(attributes["dilate"]) == 1
-    if "softmax" in op or undilated or attributes.get("pooling_convention") == "same":
+    if "softmax" in op or undilated or attributes.get("pool_type") == "avg":
         inputs = [x.astype("float64") if x.dtype == np.float32 else x for x in inputs]
     return run_nd(op, inputs, **attributes)
 
