@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "checks.h"
-#include "numerics.h"
 #include "parallel.h"
 #include "philox.h"
 #include "simd.h"
@@ -47,7 +46,8 @@ void apply_mask(const DropoutParam& param, std::uint64_t seed, const Input& in, 
     } else {
       view.gather(shared.data(), first, count, mask.data());
     }
-    numerics::multiply(count, in.data() + first, mask.data(), out.data() + first);
+    const float *x = in.data() + first, *factors = mask.data();
+    simd::fill(count, out.data() + first, [=](Index i) { return x[i] * factors[i]; });
   });
 }
 

@@ -8,9 +8,8 @@
 
 namespace mxnet::core::numerics {
 
-// These two take one block, of at most kBlock elements. `out` may be an input.
+/// On one block, of at most kBlock elements. `out` may be `in`.
 void apply(Unary function, Index count, const float* in, float* out);
-void multiply(Index count, const float* a, const float* b, float* out);
 
 /// A factor of a product: a dense row-major matrix, or the transpose of one.
 struct Factor {

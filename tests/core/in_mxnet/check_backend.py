@@ -98,7 +98,7 @@ def test_random_networks(seed):
 
 @pytest.mark.parametrize("seed", SEEDS[:4])
 def test_batches_that_run_in_slices(seed):
-    symbol, shape = random_network(Draw(seed), (23, 16, 96, 80))
+    symbol, shape = random_network(Draw(seed), (41, 16, 96, 80))
     assert_agree(symbol, arrays_for(symbol, seed, data=shape))
 
 

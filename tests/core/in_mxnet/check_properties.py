@@ -21,7 +21,7 @@ def stock(op, inputs, attributes):
     Its own Deconvolution in turn is wrong with dilation.
     """
     undilated = op == "Deconvolution" and max(attributes["dilate"]) == 1
-    if "softmax" in op or undilated or attributes.get("pool_type") == "avg":
+    if "softmax" in op or undilated or {"avg", "same"} & set(map(str, attributes.values())):
         inputs = [x.astype("float64") if x.dtype == np.float32 else x for x in inputs]
     return run_nd(op, inputs, **attributes)
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import resource
 import sys
 import time
 from collections.abc import Iterator
@@ -51,7 +50,9 @@ def peak_megabytes(prepare: Prepare, extension: str | None) -> float:
     call = prepare()
     for _ in range(3):
         call()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    # Not getrusage, whose peak is handed down from the parent.
+    status = Path("/proc/self/status").read_text("ascii")
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def weigh(case: Case, extension: str) -> Iterator[Row]:

@@ -8,7 +8,7 @@ namespace mxnet::core::extension {
 namespace {
 
 // The floats of one value that a thread's share of the cache holds beside the next value.
-constexpr Index kCachedFloats = Index{1} << 20;
+constexpr Index kCachedFloats = Index{1} << 21;
 
 // Whether the node treats each sample alone, given the values that are cut by sample.
 bool by_sample(const Plan& plan, const std::vector<Shape>& shapes, std::size_t node,

@@ -73,8 +73,4 @@ void apply(Unary function, Index count, const float* in, float* out) {
   }
 }
 
-void multiply(Index count, const float* a, const float* b, float* out) {
-  vmsMul(static_cast<MKL_INT>(count), a, b, out, kMode);
-}
-
 }  // namespace mxnet::core::numerics

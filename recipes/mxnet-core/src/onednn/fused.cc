@@ -52,11 +52,12 @@ Value as_image(Value value, const Shape& image) {
 // kernel is faster than the inner product, by more than the reorders cost.
 std::optional<layers::Convolution> as_convolution(const layers::FullyConnected& layer,
                                                   const Fusion& fusion) {
-  const Shape one(2, 1);
-  layers::Convolution convolution{{one, one, Shape(2, 0), 1},
-                                  line_of(layer.rows, layer.features),
-                                  Shape{layer.units, layer.features, 1, 1},
-                                  line_of(layer.rows, layer.units)};
+  layers::Convolution convolution;
+  convolution.param.stride = convolution.param.dilate = {1, 1};
+  convolution.param.pad = {0, 0};
+  convolution.data = line_of(layer.rows, layer.features);
+  convolution.weight = {layer.units, layer.features, 1, 1};
+  convolution.out = line_of(layer.rows, layer.units);
   const auto primitive =
       onednn::convolution(convolution, true, {fusion.addend.has_value(), fusion.activation});
   if (primitive->data_block != 8 || primitive->out_block != 8) return std::nullopt;

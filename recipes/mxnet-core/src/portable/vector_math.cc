@@ -63,8 +63,4 @@ void apply(Unary function, Index count, const float* in, float* out) {
   }
 }
 
-void multiply(Index count, const float* a, const float* b, float* out) {
-  for (Index i = 0; i < count; ++i) out[i] = a[i] * b[i];
-}
-
 }  // namespace mxnet::core::numerics
