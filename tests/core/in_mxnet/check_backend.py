@@ -249,6 +249,26 @@ def test_an_executor_trains_once_it_is_told():
         gradients(normalised, "core")
 
 
+@pytest.mark.parametrize(
+    ("layers", "shape"),
+    [
+        (lambda: [nn.Embedding(9, 5), mx.gluon.rnn.LSTM(6, 2, input_size=5), nn.Dense(2)], (4, 3)),
+        (lambda: [mx.gluon.rnn.GRU(6, bidirectional=True, input_size=5), nn.GELU()], (4, 3, 5)),
+        (lambda: [nn.Conv2DTranspose(8, 3, 2), nn.PReLU(), nn.InstanceNorm()], (2, 3, 5, 5)),
+        (lambda: [nn.Conv1D(8, 3), nn.Swish(), nn.AvgPool1D(), nn.LayerNorm()], (2, 3, 9)),
+    ],
+)
+def test_gluons_layers(layers, shape):
+    network = nn.HybridSequential()
+    network.add(*layers())
+    network.initialize(mx.init.Normal(0.5))
+    x = mx.nd.array(Draw(0).uniform(shape, 0, 8))
+    expected = network(x).asnumpy()
+    network.optimize_for(x, backend="core")
+    assert "_core_model" in operators(network._cached_graph[1])
+    assert_same([network(x).asnumpy()], [expected])
+
+
 def test_a_block_takes_other_shapes_and_survives_export(tmp_path):
     (ours, x), (stock, _) = small_network("core"), small_network()
     ours.export(str(tmp_path / "net"))

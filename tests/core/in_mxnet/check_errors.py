@@ -65,6 +65,7 @@ def refused(message):
         ("transpose", [(2, 3)], {"axes": (0, 0)}, "must name each axis"),
         ("Reshape", [(2, 3)], {"shape": (4, -1)}, "cannot reshape (2, 3) by (4, -1)"),
         ("broadcast_add", [2, 3], {}, "do not fit together"),
+        ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "lstm_state_clip_min": 0}, "clip_min=0"),
         ("dot", DENSE[:2], {}, "the extents to sum over differ"),
         ("RNN", [(1, 1, 1), 11, (1, 1, 1)], GRU, "parameters has shape (11), expected (12)"),
         ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "projection_size": 2}, "projection_size=2"),

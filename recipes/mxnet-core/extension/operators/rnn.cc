@@ -33,8 +33,10 @@ class RnnOperator final : public Operator {
     if (param_.layers == 1) dropout_ = 0;
     param_.dropout = mode_.training() ? dropout_ : 0;
     // Gluon always gives these, and None or False unless they are wanted.
-    for (const char* name : {"projection_size", "lstm_state_clip_min", "lstm_state_clip_max",
-                             "lstm_state_clip_nan", "use_sequence_length"}) {
+    for (const char* name : {"projection_size", "lstm_state_clip_min", "lstm_state_clip_max"}) {
+      attributes.choice(name, {"None"});
+    }
+    for (const char* name : {"lstm_state_clip_nan", "use_sequence_length"}) {
       attributes.choice(name, {"False", "false", "0"});
     }
   }
