@@ -1,6 +1,7 @@
 """The check that reads a package's files, in the recipes and behind `mxstack inspect`."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -20,6 +21,7 @@ def test_inspect_reads_the_files(home, tmp_path):
         == {
             **dict(release="2026.2", os="Linux", arch="x86_64"),
             **dict(shared="False", sdl="False", interface="ilp64", threading="intel"),
+            **dict(isa="all", domains="all", fortran="True"),
         }
     )
     rows = [row.split()[-3:] for row in home.mxstack("inspect", reference).stdout.splitlines()]
@@ -40,12 +42,10 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
     installed = home.install(mkl.DEFAULT.reference, tmp_path / "gnu")
     tbb = mkl.SAMPLE[3]
     other = home.install(tbb.reference, tmp_path / "tbb", *tbb.options).package("mkl")
-    copy = shutil.copytree(
-        installed.package("mkl"),
-        tmp_path / "copy",
-        ignore=shutil.ignore_patterns("*avx*", "*vml*", "*mc3*", "*def.so*"),
-    )
-    shutil.copy(next(other.glob("lib/*tbb_thread*")), next(copy.glob("lib/*gnu_thread*")))
+    copy = shutil.copytree(installed.package("mkl"), tmp_path / "copy", copy_function=os.symlink)
+    layer = next(copy.glob("lib/*gnu_thread*.so.*"))
+    layer.unlink()
+    shutil.copy(next(other.glob("lib/*tbb_thread*.so.*")), layer)
     found = report.examine(mkl.DEFAULT.reference, "", installed.nodes["mkl"]["info"], copy)
     assert (found.differences, found.built["threading"]) == (["threading"], "tbb")
 
