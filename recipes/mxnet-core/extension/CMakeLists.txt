@@ -22,6 +22,7 @@ add_library(mxnet_core_ext MODULE
   operators/rnn.cc
   operators/softmax.cc
   ../src/inference/attention.cc
+  ../src/inference/depthwise.cc
   ../src/inference/weights.cc
   ../src/inference/winograd.cc
   ../${layers}/fused.cc

@@ -45,7 +45,10 @@ def outputs(executor):
 
 
 def assert_agree(symbol, arrays):
-    assert_same(outputs(bind(symbol, arrays, "core")), outputs(bind(symbol, arrays, None)), 2e-4)
+    ours, expected = bind(symbol, arrays, "core"), outputs(bind(symbol, arrays, None))
+    # The second call runs on what the first has kept.
+    for _ in range(2):
+        assert_same(outputs(ours), expected, 2e-4)
 
 
 def random_network(draw, shape=None):
@@ -100,6 +103,18 @@ def test_random_networks(seed):
 def test_batches_that_run_in_slices(seed):
     symbol, shape = random_network(Draw(seed), (41, 16, 96, 80))
     assert_agree(symbol, arrays_for(symbol, seed, data=shape))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_depthwise_layers(seed):
+    draw = Draw(seed)
+    channels, pad = draw.pick(8, 8, 24, 12), draw.ints(0, 2, 2)
+    size = [int(draw.random.integers(max(1, 3 - 2 * side), 12)) for side in pad]
+    window = {"kernel": (3, 3), "pad": pad, "stride": draw.ints(1, 3, 2)}
+    x = mx.sym.Convolution(mx.sym.var("data"), num_filter=channels, num_group=channels, **window)
+    x = draw.pick(x, mx.sym.BatchNorm(x, fix_gamma=False))
+    symbol = draw.pick(x, x.relu(), x.clip(-0.5, 1))
+    assert_agree(symbol, arrays_for(symbol, seed, data=(draw.pick(1, 3), channels, *size)))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -182,7 +197,8 @@ def small_network(backend=None, **mode):
     network = nn.HybridSequential(prefix="net_")
     with network.name_scope():
         network.add(nn.Conv2D(16, 3), nn.BatchNorm(), nn.Activation("relu"), nn.Conv2D(32, 3))
-        network.add(nn.BatchNorm(), nn.MaxPool2D(), nn.Dense(40, flatten=False), nn.Dense(3))
+        network.add(nn.Conv2D(32, 3, padding=1, groups=32), nn.BatchNorm(), nn.MaxPool2D())
+        network.add(nn.Dense(40, flatten=False), nn.Dense(3))
     network.initialize(mx.init.Xavier())
     x = mx.nd.array(normal((2, 3, 16, 16))[0])
     network(x)

@@ -8,6 +8,7 @@
 #include "inference/fused.h"
 #include "mxnet_core/binary.h"
 #include "mxnet_core/rearrange.h"
+#include "parallel.h"
 #include "sliding.h"
 
 namespace mxnet::core::extension {
@@ -29,10 +30,11 @@ bool is_full(const Value& value) { return value.size() != 0; }
 class Run {
  public:
   Run(const Plan& plan, const std::vector<Shape>& shapes, const Forward& call,
-      const InputDigest& digest)
+      const InputDigest& digest, KeptKernels& kernels)
       : plan_(plan),
         call_(call),
         digest_(digest),
+        kernels_(kernels),
         shapes_(shapes),
         values_(shapes_.size()),
         readers_(plan.readers) {
@@ -77,7 +79,7 @@ class Run {
     for (Index first = 0; first < batch; first += slicing.samples) {
       for (const ValueId id : slicing.values)
         shapes[id][0] = std::min(slicing.samples, batch - first);
-      Run part(plan_, shapes, call_, digest_);
+      Run part(plan_, shapes, call_, digest_, kernels_);
       part.values_[source].data += values_[source].size() / batch * first;
       part.values_[source].shape = shapes[source];
       part.steps(0, slicing.steps);
@@ -122,11 +124,17 @@ class Run {
            axis_index("softmax", axis, first) == first.size() - 1;
   }
 
-  ChannelMap take_norm(std::size_t node) {
+  // Appends the node's inputs, from the given place on.
+  void take_inputs(std::size_t node, std::size_t first, std::vector<Value>& values) {
     const std::vector<ValueId>& in = inputs_of(node);
-    const Value gamma = take(in[1]), beta = take(in[2]), mean = take(in[3]), variance = take(in[4]);
-    return batch_norm_map(*plan_.role<BatchNormParam>(node), gamma.in(), beta.in(),
-                          {mean.in(), variance.in()});
+    for (std::size_t i = first; i < in.size(); ++i) values.push_back(take(in[i]));
+  }
+
+  // Of gamma, beta, mean and variance, which are the last of the values.
+  ChannelMap channel_map(std::size_t node, const std::vector<Value>& values) const {
+    const auto last = values.end() - 4;
+    return batch_norm_map(*plan_.role<BatchNormParam>(node), last[0].in(), last[1].in(),
+                          {last[2].in(), last[3].in()});
   }
 
   std::uint64_t digest(ValueId id, const Value& value) const {
@@ -136,41 +144,62 @@ class Run {
                                  : inference::digest_of(value.data, value.size());
   }
 
+  // `vectors` are the layer's bias and its norm's parameters, where it has them.
+  inference::Kernel kernel(const Step& step, inference::Weights weights,
+                           const std::vector<Value>& vectors) const {
+    const std::size_t node = step.nodes[0];
+    const std::vector<ValueId>& in = inputs_of(node);
+    std::vector<float> bias(static_cast<std::size_t>(weights.filters));
+    if (in.size() > 2) std::copy_n(vectors[0].data, bias.size(), bias.begin());
+    if (step.norm) {
+      ChannelMap map = channel_map(*step.norm, vectors);
+      for (std::size_t i = 0; i < bias.size(); ++i) {
+        bias[i] = (bias[i] - map.mean[i]) * map.scale[i] + map.shift[i];
+      }
+      weights.scale = std::move(map.scale);
+    }
+    inference::Fusion fusion{std::move(weights), std::move(bias), step.addend.has_value(),
+                             step.activation};
+    const Shape &data = shapes_[in[0]], &weight = shapes_[in[1]];
+    if (const auto* param = plan_.role<ConvolutionParam>(node)) {
+      return inference::convolution(describe_convolution(*param, data, weight), std::move(fusion));
+    }
+    return inference::fully_connected({element_count(data) / weight[1], weight[1], weight[0]},
+                                      shapes_[value_of(node)], std::move(fusion));
+  }
+
+  Value take_data(std::size_t layer) {
+    const std::vector<ValueId>& in = inputs_of(layer);
+    if (plan_.role<ConvolutionParam>(layer)) return take(in[0]);
+    const bool fitting = values_[in[0]].by_features && shapes_[in[0]].back() == shapes_[in[1]][1];
+    return fitting ? take_as_it_is(in[0]) : take_plain(in[0]);
+  }
+
   Value layer(const Step& step) {
     const std::size_t node = step.nodes[0];
     const std::vector<ValueId>& in = inputs_of(node);
     const Value weight = take_plain(in[1]);
-    const Index filters = weight.shape[0];
-    inference::Fusion fusion{
-        {weight.data, filters, weight.size(), [&] { return digest(in[1], weight); }, {}},
-        std::vector<float>(static_cast<std::size_t>(filters)),
-        std::nullopt,
-        step.activation};
-    if (in.size() > 2) std::copy_n(take(in[2]).data, filters, fusion.bias.begin());
-    if (step.norm) {
-      ChannelMap map = take_norm(*step.norm);
-      for (std::size_t i = 0; i < fusion.bias.size(); ++i) {
-        fusion.bias[i] = (fusion.bias[i] - map.mean[i]) * map.scale[i] + map.shift[i];
-      }
-      fusion.weights.scale = std::move(map.scale);
-    }
-    if (step.addend) fusion.addend = take(*step.addend);
-
-    if (const auto* param = plan_.role<ConvolutionParam>(node)) {
-      Value data = take(in[0]);
-      const auto convolution = describe_convolution(*param, data.shape, weight.shape);
-      return inference::convolve(convolution, std::move(data), std::move(fusion));
-    }
-    const bool fitting = values_[in[0]].by_features && shapes_[in[0]].back() == weight.shape[1];
-    Value data = fitting ? take_as_it_is(in[0]) : take_plain(in[0]);
-    const layers::FullyConnected dense{data.size() / weight.shape[1], weight.shape[1], filters};
-    return inference::connect(dense, std::move(data), shapes_[value_of(node)], std::move(fusion));
+    const auto digest_of_weight = [&] { return digest(in[1], weight); };
+    std::vector<Value> vectors;
+    take_inputs(node, 2, vectors);
+    if (step.norm) take_inputs(*step.norm, 1, vectors);
+    const auto make = [&] {
+      return kernel(step, {weight.data, weight.shape[0], weight.size(), digest_of_weight, {}},
+                    vectors);
+    };
+    inference::Addend addend;
+    if (step.addend) addend = take(*step.addend);
+    KeptKernel& kept = kernels_[{node, shapes_[in[0]][0], threading::max_threads()}];
+    return kept.run(vectors, digest_of_weight, make, take_data(node), std::move(addend));
   }
 
   Value norm(const Step& step) {
-    const Value data = take(inputs_of(step.nodes[0])[0]);
+    const std::size_t node = step.nodes[0];
+    const Value data = take(inputs_of(node)[0]);
+    std::vector<Value> vectors;
+    take_inputs(node, 1, vectors);
     Value out = data.exclusive() ? data : Value::fresh(data.shape, data.block);
-    map_channels(take_norm(step.nodes[0]), step.activation, around("BatchNorm", 1, data.shape),
+    map_channels(channel_map(node, vectors), step.activation, around("BatchNorm", 1, data.shape),
                  data.block, data.data, out.memory.get());
     return out;
   }
@@ -194,7 +223,7 @@ class Run {
 
   void single(std::size_t node) {
     std::vector<Value> in;
-    for (const ValueId input : inputs_of(node)) in.push_back(take(input));
+    take_inputs(node, 0, in);
     Value& out = values_[value_of(node)];
     const Shape& shape = shapes_[value_of(node)];
     const auto* pooling = plan_.role<PoolingParam>(node);
@@ -280,6 +309,7 @@ class Run {
   const Plan& plan_;
   const Forward& call_;
   const InputDigest& digest_;
+  KeptKernels& kernels_;
   const std::vector<Shape>& shapes_;
   std::vector<Value> values_;
   std::vector<int> readers_;
@@ -288,8 +318,8 @@ class Run {
 }  // namespace
 
 void infer(const Plan& plan, const std::vector<Shape>& shapes, const Forward& call,
-           const InputDigest& digest) {
-  Run(plan, shapes, call, digest).all();
+           const InputDigest& digest, KeptKernels& kernels) {
+  Run(plan, shapes, call, digest, kernels).all();
 }
 
 }  // namespace mxnet::core::extension

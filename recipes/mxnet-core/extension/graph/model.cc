@@ -18,12 +18,11 @@ namespace {
 class KnownInput {
  public:
   std::uint64_t digest(const Input& input, std::size_t version) {
-    std::array<float, 16> samples{};
+    Samples samples{};
     for (std::size_t i = 0; i < samples.size(); ++i) {
       samples[i] = input.data()[input.size() * static_cast<Index>(i) / Index{samples.size()}];
     }
-    const Stamp now{input.data(), input.size(), version,
-                    inference::digest_of(samples.data(), samples.size())};
+    const Stamp now{input.data(), input.size(), version, samples};
     // Version 0 is a copy that MXNet made for this call.
     if (now != stamp_ || version == 0) digest_ = inference::digest_of(input.data(), input.size());
     stamp_ = now;
@@ -31,7 +30,8 @@ class KnownInput {
   }
 
  private:
-  using Stamp = std::tuple<const float*, Index, std::size_t, std::uint64_t>;
+  using Samples = std::array<float, 16>;
+  using Stamp = std::tuple<const float*, Index, std::size_t, Samples>;
 
   Stamp stamp_;
   std::uint64_t digest_ = 0;
@@ -63,14 +63,17 @@ class Model final : public Operator {
     seeds_.clear();
     const Forward noting_seeds{call.inputs, call.outputs,
                                [&] { return seeds_.emplace_back(call.draw_seed()); }};
-    if (!has_shapes_of(call.inputs))
+    if (!has_shapes_of(call.inputs)) {
       shapes_ = extension::infer_shapes(plan_->graph, plan_->operators, call.inputs);
+      kernels_.clear();
+    }
     std::vector<std::optional<std::uint64_t>> digests(known_.size());
-    infer(*plan_, shapes_, noting_seeds, [&](std::size_t i) {
+    const auto digest_of = [&](std::size_t i) {
       std::optional<std::uint64_t>& digest = digests[i];
       if (!digest) digest = known_[i].digest(call.inputs[i], call.versions[i]);
       return *digest;
-    });
+    };
+    infer(*plan_, shapes_, noting_seeds, digest_of, kernels_);
   }
 
   void backward(const Backward& call) override {
@@ -92,6 +95,7 @@ class Model final : public Operator {
   std::shared_ptr<const Plan> plan_;
   std::vector<Shape> shapes_;
   std::vector<KnownInput> known_;
+  KeptKernels kernels_;
   std::optional<Tape> tape_;
   RawAttributes replay_mode_;
   std::vector<std::uint64_t> seeds_;

@@ -36,7 +36,8 @@ bool by_sample(const Plan& plan, const std::vector<Shape>& shapes, std::size_t n
 Slicing slicing_of(const Plan& plan, const std::vector<Shape>& shapes) {
   const ValueId source = plan.graph.nodes[plan.steps[0].nodes[0]].inputs[0];
   if (shapes[source].size() < 3 || shapes[source][0] < 2) return {};
-  const Index room = kCachedFloats * threading::max_threads();
+  const Index threads = threading::max_threads();
+  const Index room = kCachedFloats * threads;
   Slicing slicing;
   std::vector<ValueId> values{source};
   Index largest = 0;
@@ -50,7 +51,7 @@ Slicing slicing_of(const Plan& plan, const std::vector<Shape>& shapes) {
     const ValueId read = plan.graph.nodes[plan.steps[step].nodes[0]].inputs[0];
     if (step > 0 && element_count(shapes[read]) > room) {
       const Index per_sample = std::max<Index>(1, largest / shapes[source][0]);
-      slicing = {step + 1, std::max<Index>(1, room / per_sample), values};
+      slicing = {step + 1, std::max<Index>(1, kCachedFloats / per_sample) * threads, values};
     }
   }
   return slicing;

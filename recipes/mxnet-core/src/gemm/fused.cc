@@ -9,14 +9,16 @@ namespace mxnet::core::inference {
 namespace {
 
 template <typename Layer>
-Value run(const Layer& layer, const Value& data, const Shape& shape, const Fusion& fusion) {
-  Buffer storage;
-  Value out = Value::fresh(shape);
-  layers::forward(layer, data.data, fusion.weights.scaled(storage), fusion.bias.data(),
-                  out.memory.get());
-  if (fusion.addend) add_n({out.in(), fusion.addend->in()}, out.out());
-  activation_forward(fusion.activation, out.in(), out.out());
-  return out;
+Kernel kernel(const Layer& layer, const Shape& shape, Fusion fusion) {
+  return {fusion.weights.scaled(),
+          [layer, shape, bias = std::move(fusion.bias), activation = fusion.activation](
+              const float* weights, const Value& data, const Addend& addend) {
+            Value out = Value::fresh(shape);
+            layers::forward(layer, data.data, weights, bias.data(), out.memory.get());
+            if (addend) add_n({out.in(), addend->in()}, out.out());
+            activation_forward(activation, out.in(), out.out());
+            return out;
+          }};
 }
 
 }  // namespace
@@ -25,14 +27,12 @@ void store(const Value& value, Index /*block*/, float* out) {
   std::copy_n(value.data, value.size(), out);
 }
 
-// NOLINTBEGIN(performance-unnecessary-value-param): oneDNN's versions take them over
-Value convolve(const layers::Convolution& layer, Value data, Fusion fusion) {
-  return run(layer, data, layer.out, fusion);
+Kernel convolution(const layers::Convolution& layer, Fusion fusion) {
+  return kernel(layer, layer.out, std::move(fusion));
 }
 
-Value connect(const layers::FullyConnected& layer, Value data, const Shape& shape, Fusion fusion) {
-  return run(layer, data, shape, fusion);
+Kernel fully_connected(const layers::FullyConnected& layer, const Shape& shape, Fusion fusion) {
+  return kernel(layer, shape, std::move(fusion));
 }
-// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace mxnet::core::inference

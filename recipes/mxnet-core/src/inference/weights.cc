@@ -71,16 +71,16 @@ std::uint64_t digest_of(const float* data, Index count) {
   return digest;
 }
 
-const float* Weights::scaled(Buffer& storage) const {
-  if (scale.empty()) return data;
-  storage = allocate(size);
+Buffer Weights::scaled() const {
+  if (scale.empty()) return {Buffer(), const_cast<float*>(data)};
+  Buffer storage = allocate(size);
   const Index width = size / filters;
   for (Index filter = 0; filter < filters; ++filter) {
     const float* row = data + filter * width;
     const float factor = scale.data()[filter];
     simd::fill(width, storage.get() + filter * width, [=](Index i) { return row[i] * factor; });
   }
-  return storage.get();
+  return storage;
 }
 
 Buffer Weights::packed(Shape form, Index floats, const std::function<void(float*)>& pack) const {

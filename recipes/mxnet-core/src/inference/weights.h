@@ -21,8 +21,8 @@ struct Weights {
   /// A factor for each filter, from a BatchNorm; or empty.
   std::vector<float> scale;
 
-  /// The row-major weights times their factors, in `storage` if that takes a copy.
-  const float* scaled(Buffer& storage) const;
+  /// The row-major weights times their factors. Without factors, it borrows the data.
+  Buffer scaled() const;
 
   /// What `pack(out)` writes to `floats` of memory. `form` tells it from other forms of the
   /// same weights. MXNET_CORE_CACHE_MB bounds what is kept.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "parallel.h"
 #include "simd.h"
@@ -90,22 +89,17 @@ void transform_patch(const Read& read, Index step, float* out) {
 class Layer {
  public:
   Layer(const layers::Convolution& layer, const Value& data, const float* weights,
-        const Fusion& fusion, bool sum, const Value& out)
+        const float* bias, bool sum, Clamp clamp, const Value& out)
       : in_(data),
         out_(out),
         data_(data.data),
         result_(out.memory.get()),
         weights_(weights),
-        bias_(fusion.bias.data()),
+        bias_(bias),
         sum_(sum),
         pad_y_(layer.param.pad[0]),
-        pad_x_(layer.param.pad[1]) {
-    if (fusion.activation.kind == Activation::kRelu) low_ = 0;
-    if (fusion.activation.kind == Activation::kClip) {
-      low_ = fusion.activation.alpha;
-      high_ = fusion.activation.beta;
-    }
-  }
+        pad_x_(layer.param.pad[1]),
+        clamp_(clamp) {}
 
   // With `spread`, each stage is shared among the threads.
   void run(Index first, Index count, bool spread) const {
@@ -166,7 +160,7 @@ class Layer {
   void write(const std::vector<Tile>& tiles, Index from, Index to, Index step,
              const float* products) const {
     const Image out = out_;
-    const Pack low = Pack::of(low_), high = Pack::of(high_);
+    const Pack low = Pack::of(clamp_.low), high = Pack::of(clamp_.high);
     for (const Tile& tile : tiles) {
       for (Index filter = from; filter < to; filter += kLanes) {
         const auto row = [&](Index i) {
@@ -204,36 +198,11 @@ class Layer {
   bool sum_;
   Index pad_y_;
   Index pad_x_;
-  float low_ = -std::numeric_limits<float>::infinity();
-  float high_ = std::numeric_limits<float>::infinity();
+  Clamp clamp_;
 };
 
-}  // namespace
-
-bool suits(const layers::Convolution& layer, const Activation& activation) {
-  const ConvolutionParam& param = layer.param;
-  const auto wide = [](Index channels) { return channels >= 16 && channels % kLanes == 0; };
-  const bool clamps = activation.kind == Activation::kIdentity ||
-                      activation.kind == Activation::kRelu || activation.kind == Activation::kClip;
-  // With few tiles, the time goes on reading the weights.
-  return clamps && param.stride == Shape{1, 1} && param.dilate == Shape{1, 1} &&
-         param.groups == 1 && layer.weight[2] == 3 && layer.weight[3] == 3 &&
-         wide(layer.weight[0]) && wide(layer.weight[1]) && tile_count(layer.out) >= 24 &&
-         std::min(layer.out[2], layer.out[3]) >= 4;
-}
-
-Value convolve(const layers::Convolution& layer, const Value& data, Fusion fusion, Index block) {
-  const Index filters = layer.weight[0];
-  const Index channels = layer.weight[1];
-  const Buffer weights =
-      fusion.weights.packed({-kPoints, filters}, kPoints * channels * filters,
-                            [&](float* out) { transform_weights(fusion.weights, channels, out); });
-  const bool sum = fusion.addend.has_value();
-  Value out = fusion.output(layer.out, block);
-  const Layer kernel(layer, data, weights.get(), fusion, sum, out);
-
+void in_batches(const Layer& layer, Index tiles, Index channels, Index filters) {
   // A batch of tiles should stay in the cache, yet be long enough to pay for reading the weights.
-  const Index tiles = tile_count(layer.out);
   const Index longest = std::clamp<Index>((channels + filters) / 4, 24, 192);
   const Index threads = threading::max_threads();
   Index batches = (tiles + longest - 1) / longest;
@@ -241,10 +210,40 @@ Value convolve(const layers::Convolution& layer, const Value& data, Fusion fusio
   if (!few) batches = (batches + threads - 1) / threads * threads;
   for_each_block(batches, few ? batches : 1, [&](Index first, Index count) {
     for (Index i = first; i < first + count; ++i) {
-      kernel.run(tiles * i / batches, tiles * (i + 1) / batches - tiles * i / batches, few);
+      layer.run(tiles * i / batches, tiles * (i + 1) / batches - tiles * i / batches, few);
     }
   });
-  return out;
+}
+
+}  // namespace
+
+bool suits(const layers::Convolution& layer, const Activation& activation) {
+  const ConvolutionParam& param = layer.param;
+  const auto wide = [](Index channels) { return channels >= 16 && channels % kLanes == 0; };
+  // With few tiles, the time goes on reading the weights.
+  return Clamp::can_be(activation) && param.stride == Shape{1, 1} && param.dilate == Shape{1, 1} &&
+         param.groups == 1 && layer.weight[2] == 3 && layer.weight[3] == 3 &&
+         wide(layer.weight[0]) && wide(layer.weight[1]) && tile_count(layer.out) >= 24 &&
+         std::min(layer.out[2], layer.out[3]) >= 4;
+}
+
+Kernel kernel(const layers::Convolution& layer, Fusion fusion) {
+  const Index filters = layer.weight[0];
+  const Index channels = layer.weight[1];
+  return {
+      fusion.weights.packed({-kPoints, filters}, kPoints * channels * filters,
+                            [&](float* out) { transform_weights(fusion.weights, channels, out); }),
+      [=, bias = std::move(fusion.bias), clamp = Clamp(fusion.activation)](
+          const float* weights, Value data, Addend addend) {
+        if (data.block % kLanes != 0) data = copy_of(data, kLanes);
+        const bool sum = addend.has_value();
+        // The layout that the data came in is the one that oneDNN's next layer is likely to want.
+        Value out =
+            output_over(std::move(addend), layer.out, data.block == kLanes ? kLanes : filters);
+        in_batches(Layer(layer, data, weights, bias.data(), sum, clamp, out), tile_count(layer.out),
+                   channels, filters);
+        return out;
+      }};
 }
 
 }  // namespace mxnet::core::inference::winograd

@@ -10,7 +10,7 @@ namespace mxnet::core::inference::winograd {
 /// Whether it applies, and saves enough to pay for its transforms and its larger weights.
 bool suits(const layers::Convolution& layer, const Activation& activation);
 
-/// The data's block is a multiple of 8. `block` is the result's, and one too.
-Value convolve(const layers::Convolution& layer, const Value& data, Fusion fusion, Index block);
+/// Its result is in blocks of 8 if the data is, and otherwise has the channels last.
+Kernel kernel(const layers::Convolution& layer, Fusion fusion);
 
 }  // namespace mxnet::core::inference::winograd

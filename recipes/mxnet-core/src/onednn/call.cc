@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include <limits>
-#include <unordered_map>
 
 #include "buffers.h"
 #include "cache.h"
@@ -117,18 +116,20 @@ void reorder(const Desc& from, const float* in, const Desc& to, float* out) {
   stream.wait();
 }
 
-void run(const Primitive& primitive, const std::vector<std::pair<int, const float*>>& operands) {
-  std::unordered_map<int, dnnl::memory> arguments;
-  for (const auto& [id, data] : operands)
-    arguments.emplace(id, wrap(primitive.wanted.at(id), data));
-  Buffer scratch;
-  if (const auto pad = primitive.wanted.find(DNNL_ARG_SCRATCHPAD); pad != primitive.wanted.end()) {
-    scratch = borrow(floats_in(pad->second));
-    arguments.emplace(pad->first, wrap(pad->second, scratch.get()));
+Call::Call(const Primitive& primitive) : code_(primitive.code), stream_(engine()) {
+  for (const auto& [id, desc] : primitive.wanted) {
+    arguments_.emplace(id, wrap(desc, nullptr));
+    if (id == DNNL_ARG_SCRATCHPAD) scratch_floats_ = floats_in(desc);
   }
-  dnnl::stream stream(engine());
-  primitive.code.execute(stream, arguments);
-  stream.wait();
+}
+
+void Call::operator()(const std::vector<std::pair<int, const float*>>& operands) const {
+  for (const auto& [id, data] : operands)
+    arguments_.at(id).set_data_handle(const_cast<float*>(data));
+  const Buffer scratch = scratch_floats_ != 0 ? borrow(scratch_floats_) : nullptr;
+  if (scratch) arguments_.at(DNNL_ARG_SCRATCHPAD).set_data_handle(scratch.get());
+  code_.execute(stream_, arguments_);
+  stream_.wait();
 }
 
 void execute(const Primitive& primitive, std::initializer_list<Operand<const float>> inputs,
@@ -150,7 +151,8 @@ void execute(const Primitive& primitive, std::initializer_list<Operand<const flo
     if (input.data != nullptr) pass(input, true);
   }
   const float* result = pass(output, primitive.sums);
-  run(primitive, operands);
+  const Call call(primitive);
+  call(operands);
   if (result != nullptr) reorder(primitive.wanted.at(output.id), result, output.desc, output.data);
 }
 

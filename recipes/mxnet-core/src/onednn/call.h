@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <map>
 #include <memory>
+#include <unordered_map>
 
 #include "mxnet_core/activation.h"
 
@@ -64,8 +65,20 @@ struct Operand {
 
 void reorder(const Desc& from, const float* in, const Desc& to, float* out);
 
-/// Runs the primitive on memory that has the layouts it wants.
-void run(const Primitive& primitive, const std::vector<std::pair<int, const float*>>& operands);
+/// Runs a primitive on memory that has the layouts it wants, on one thread at a time. It keeps
+/// oneDNN's objects for the arguments, which are slow to make.
+class Call {
+ public:
+  explicit Call(const Primitive& primitive);
+
+  void operator()(const std::vector<std::pair<int, const float*>>& operands) const;
+
+ private:
+  dnnl::primitive code_;
+  mutable dnnl::stream stream_;
+  std::unordered_map<int, dnnl::memory> arguments_;
+  Index scratch_floats_ = 0;
+};
 
 /// Runs the primitive, reordering each operand that it wants in another layout.
 void execute(const Primitive& primitive, std::initializer_list<Operand<const float>> inputs,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "inference/depthwise.h"
 #include "inference/winograd.h"
 #include "onednn/forward.h"
 #include "parallel.h"
@@ -16,29 +17,42 @@ using onednn::row_major;
 Buffer reordered(const Weights& weights, const onednn::Primitive& primitive) {
   const Desc& wanted = primitive.wanted.at(DNNL_ARG_WEIGHTS);
   return weights.packed(primitive.weight_form, onednn::floats_in(wanted), [&](float* out) {
-    Buffer storage;
-    onednn::reorder(row_major(wanted.get_dims()), weights.scaled(storage), wanted, out);
+    onednn::reorder(row_major(wanted.get_dims()), weights.scaled().get(), wanted, out);
   });
 }
 
-Value direct(const layers::Convolution& layer, Value data, Fusion fusion) {
-  const auto primitive =
-      onednn::convolution(layer, true, {fusion.addend.has_value(), fusion.activation});
-  const Buffer weights = reordered(fusion.weights, *primitive);
-  Value out = fusion.output(layer.out, std::max<Index>(1, primitive->out_block));
-  if (data.block == primitive->data_block && out.block == primitive->out_block) {
-    onednn::run(*primitive, {{DNNL_ARG_SRC, data.data},
-                             {DNNL_ARG_WEIGHTS, weights.get()},
-                             {DNNL_ARG_BIAS, fusion.bias.data()},
-                             {DNNL_ARG_DST, out.data}});
-    return out;
-  }
-  onednn::execute(*primitive,
-                  {{DNNL_ARG_SRC, channel_blocks(data.shape, data.block), data.data},
-                   {DNNL_ARG_WEIGHTS, primitive->wanted.at(DNNL_ARG_WEIGHTS), weights.get()},
-                   {DNNL_ARG_BIAS, primitive->wanted.at(DNNL_ARG_BIAS), fusion.bias.data()}},
-                  {DNNL_ARG_DST, channel_blocks(out.shape, out.block), out.memory.get()});
-  return out;
+std::shared_ptr<const onednn::Primitive> primitive_for(const layers::Convolution& layer,
+                                                       const Fusion& fusion) {
+  return onednn::convolution(layer, true, {fusion.sum, fusion.activation});
+}
+
+Kernel direct(const layers::Convolution& layer, Fusion fusion) {
+  const auto primitive = primitive_for(layer, fusion);
+  return {reordered(fusion.weights, *primitive),
+          [primitive, call = onednn::Call(*primitive), shape = layer.out,
+           bias = std::move(fusion.bias)](const float* weights, const Value& data, Addend addend) {
+            Value out =
+                output_over(std::move(addend), shape, std::max<Index>(1, primitive->out_block));
+            if (data.block == primitive->data_block && out.block == primitive->out_block) {
+              call({{DNNL_ARG_SRC, data.data},
+                    {DNNL_ARG_WEIGHTS, weights},
+                    {DNNL_ARG_BIAS, bias.data()},
+                    {DNNL_ARG_DST, out.data}});
+              return out;
+            }
+            onednn::execute(*primitive,
+                            {{DNNL_ARG_SRC, channel_blocks(data.shape, data.block), data.data},
+                             {DNNL_ARG_WEIGHTS, primitive->wanted.at(DNNL_ARG_WEIGHTS), weights},
+                             {DNNL_ARG_BIAS, primitive->wanted.at(DNNL_ARG_BIAS), bias.data()}},
+                            {DNNL_ARG_DST, channel_blocks(out.shape, out.block), out.memory.get()});
+            return out;
+          }};
+}
+
+// Whether oneDNN would run the layer in blocks of 8, as it does on x86 below AVX-512.
+bool in_blocks_of_8(const layers::Convolution& layer, const Fusion& fusion) {
+  const auto primitive = primitive_for(layer, fusion);
+  return primitive->data_block == 8 && primitive->out_block == 8;
 }
 
 // Rows of features as an image of one line, whose channels the features are.
@@ -48,20 +62,44 @@ Value as_image(Value value, const Shape& image) {
   return {image, value.by_features ? value.block : image[1], value.data, std::move(value.memory)};
 }
 
-// The layer as a 1 x 1 convolution, if oneDNN would run that in blocks of 8. Below AVX-512 that
-// kernel is faster than the inner product, by more than the reorders cost.
-std::optional<layers::Convolution> as_convolution(const layers::FullyConnected& layer,
-                                                  const Fusion& fusion) {
+layers::Convolution as_convolution(const layers::FullyConnected& layer) {
   layers::Convolution convolution;
   convolution.param.stride = convolution.param.dilate = {1, 1};
   convolution.param.pad = {0, 0};
   convolution.data = line_of(layer.rows, layer.features);
   convolution.weight = {layer.units, layer.features, 1, 1};
   convolution.out = line_of(layer.rows, layer.units);
-  const auto primitive =
-      onednn::convolution(convolution, true, {fusion.addend.has_value(), fusion.activation});
-  if (primitive->data_block != 8 || primitive->out_block != 8) return std::nullopt;
   return convolution;
+}
+
+Kernel by_convolution(const layers::Convolution& layer, const Shape& shape, Fusion fusion) {
+  Kernel kernel = direct(layer, std::move(fusion));
+  kernel.run = [layer, shape, run = std::move(kernel.run)](const float* weights, Value data,
+                                                           Addend addend) {
+    if (addend) addend = as_image(with_block(std::move(*addend), 1), layer.out);
+    Value out = run(weights, as_image(std::move(data), layer.data), std::move(addend));
+    out.shape = shape;
+    out.by_features = true;
+    return out;
+  };
+  return kernel;
+}
+
+Kernel by_inner_product(const layers::FullyConnected& layer, const Shape& shape, Fusion fusion,
+                        bool packed) {
+  const auto primitive =
+      onednn::inner_product(layer, true, {fusion.sum, fusion.activation}, packed);
+  return {packed ? reordered(fusion.weights, *primitive) : fusion.weights.scaled(),
+          [call = onednn::Call(*primitive), shape, bias = std::move(fusion.bias)](
+              const float* weights, Value data, Addend addend) {
+            data = with_block(std::move(data), 1);
+            Value out = output_over(std::move(addend), shape, 1);
+            call({{DNNL_ARG_SRC, data.data},
+                  {DNNL_ARG_WEIGHTS, weights},
+                  {DNNL_ARG_BIAS, bias.data()},
+                  {DNNL_ARG_DST, out.data}});
+            return out;
+          }};
 }
 
 }  // namespace
@@ -80,45 +118,32 @@ void store(const Value& value, Index block, float* out) {
   });
 }
 
-Value convolve(const layers::Convolution& layer, Value data, Fusion fusion) {
-  Value out;
+Kernel convolution(const layers::Convolution& layer, Fusion fusion) {
+  Kernel kernel;
   onednn::explain_errors("Convolution", "convolution", onednn::Pass::kForward, [&] {
     if (winograd::suits(layer, fusion.activation)) {
-      // The layout that the data came in is the one that oneDNN's next layer is likely to want.
-      if (data.block % 8 != 0) data = copy_of(data, 8);
-      const Index block = data.block == 8 ? 8 : layer.out[1];
-      out = winograd::convolve(layer, data, std::move(fusion), block);
+      kernel = winograd::kernel(layer, std::move(fusion));
+    } else if (depthwise::suits(layer, fusion) && in_blocks_of_8(layer, fusion)) {
+      kernel = depthwise::kernel(layer, std::move(fusion));
     } else {
-      out = direct(layer, std::move(data), std::move(fusion));
+      kernel = direct(layer, std::move(fusion));
     }
   });
-  return out;
+  return kernel;
 }
 
-Value connect(const layers::FullyConnected& layer, Value data, const Shape& shape, Fusion fusion) {
-  Value out;
+Kernel fully_connected(const layers::FullyConnected& layer, const Shape& shape, Fusion fusion) {
+  Kernel kernel;
   onednn::explain_errors("FullyConnected", "inner_product", onednn::Pass::kForward, [&] {
     // With few rows the time goes on reading the weights, and a second copy would not save it.
     const bool packed = layer.rows >= 32;
-    if (const auto convolution = packed ? as_convolution(layer, fusion) : std::nullopt) {
-      if (fusion.addend)
-        fusion.addend = as_image(with_block(std::move(*fusion.addend), 1), convolution->out);
-      out = direct(*convolution, as_image(std::move(data), convolution->data), std::move(fusion));
-      out.shape = shape;
-      out.by_features = true;
-      return;
-    }
-    data = with_block(std::move(data), 1);
-    const auto primitive =
-        onednn::inner_product(layer, true, {fusion.addend.has_value(), fusion.activation}, packed);
-    const Buffer copy = packed ? reordered(fusion.weights, *primitive) : nullptr;
-    out = fusion.output(shape, 1);
-    onednn::run(*primitive, {{DNNL_ARG_SRC, data.data},
-                             {DNNL_ARG_WEIGHTS, packed ? copy.get() : fusion.weights.data},
-                             {DNNL_ARG_BIAS, fusion.bias.data()},
-                             {DNNL_ARG_DST, out.data}});
+    // In blocks, a 1 x 1 convolution beats the inner product by more than the reorders cost.
+    const layers::Convolution line = as_convolution(layer);
+    kernel = packed && in_blocks_of_8(line, fusion)
+                 ? by_convolution(line, shape, std::move(fusion))
+                 : by_inner_product(layer, shape, std::move(fusion), packed);
   });
-  return out;
+  return kernel;
 }
 
 }  // namespace mxnet::core::inference
