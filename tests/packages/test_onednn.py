@@ -92,7 +92,7 @@ def test_the_core_on_a_source_build(home, tmp_path):
     log = home.create("mxnet-core", *asked, env={"ONEDNN_VERBOSE": "1"}).log
     assert "onednn: 3.7.2" in log
     assert "smoke test passed" in log
-    assert set(re.findall(r"primitive,exec,cpu,(\w+),", log)) == FOR_THE_CORE
+    assert set(re.findall(r"primitive,exec,cpu,(\w+),", log)) == {*FOR_THE_CORE, "gemm_api"}
 
 
 @pytest.mark.full
