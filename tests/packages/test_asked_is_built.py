@@ -1,7 +1,6 @@
 """The check that reads a package's files, in the recipes and behind `mxstack inspect`."""
 
 import json
-import os
 import shutil
 
 import pytest
@@ -42,10 +41,12 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
     installed = home.install(mkl.DEFAULT.reference, tmp_path / "gnu")
     tbb = mkl.SAMPLE[3]
     other = home.install(tbb.reference, tmp_path / "tbb", *tbb.options).package("mkl")
-    copy = shutil.copytree(installed.package("mkl"), tmp_path / "copy", copy_function=os.symlink)
-    layer = next(copy.glob("lib/*gnu_thread*.so.*"))
-    layer.unlink()
-    shutil.copy(next(other.glob("lib/*tbb_thread*.so.*")), layer)
+    kernels = shutil.ignore_patterns("*avx*", "*vml*", "*mc3*", "*def.so*")
+    copy = shutil.copytree(installed.package("mkl"), tmp_path / "copy", ignore=kernels)
+    # They are large, and only their names are read.
+    for file in installed.package("mkl").glob("lib/*"):
+        (copy / "lib" / file.name).touch()
+    shutil.copy(next(other.glob("lib/*tbb_thread*")), next(copy.glob("lib/*gnu_thread*")))
     found = report.examine(mkl.DEFAULT.reference, "", installed.nodes["mkl"]["info"], copy)
     assert (found.differences, found.built["threading"]) == (["threading"], "tbb")
 

@@ -36,6 +36,7 @@ FOR_THE_CORE = {"convolution", "inner_product", "reorder"}
 def outcomes(installed, folder):
     """Run every primitive; return the output, and the names under right, wrong and absent."""
     program = installed.cmake(project("onednn", folder)).build / "program"
+    assert re.search(r"GNU_STACK.* RW ", run("readelf", "--segments", "--wide", program).stdout)
     output = installed.run(program, env={"ONEDNN_VERBOSE": "1", "OMP_NUM_THREADS": "2"}).stdout
     kinds = ("right", "wrong", "absent")
     return output, *(set(re.findall(rf"(?m)^{kind}: (\w+)$", output)) for kind in kinds)
