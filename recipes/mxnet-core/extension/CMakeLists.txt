@@ -4,6 +4,7 @@ add_library(mxnet_core_ext MODULE
   bridge.cc
   mode.cc
   operator.cc
+  python_guard.cc
   registry.cc
   graph/graph.cc
   graph/inference.cc

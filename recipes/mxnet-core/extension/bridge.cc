@@ -6,6 +6,8 @@
 #include <limits>
 #include <list>
 
+#include "python_guard.h"
+
 namespace mxnet::core::extension {
 namespace {
 
@@ -147,6 +149,7 @@ mxnet::ext::MXReturnValue initialize(int version) {
     }
     extension::keep_gradient_sums_out_of_place();
     if (_opRegSize() != 0) return;
+    extension::make_optimize_for_wait();
     extension::register_operators();
     extension::register_backend();
   });

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -221,6 +222,27 @@ def test_weights_that_change_take_effect(mode):
         after = ours(x).asnumpy()
         assert_same([after], [stock(x).asnumpy()])
     assert abs(after - before).max() > 0.01
+
+
+def test_partitioning_waits_for_weights_that_are_being_written():
+    """MXNet would not, and now and then the first write to an array would be lost."""
+    written = []
+
+    class Slow(mx.operator.CustomOp):
+        def forward(self, is_train, req, in_data, out_data, aux):
+            time.sleep(0.3)
+            self.assign(out_data[0], req[0], in_data[0])
+            written.append(True)
+
+    @mx.operator.register("slow")
+    class SlowProp(mx.operator.CustomOpProp):
+        def create_operator(self, ctx, shapes, dtypes):
+            return Slow()
+
+    symbol = mx.sym.var("x") * mx.sym.var("weight")
+    weight = mx.nd.Custom(mx.nd.ones(3), op_type="slow")
+    symbol.optimize_for("core", {"x": mx.nd.ones(3), "weight": weight})
+    assert written
 
 
 def test_new_weights_at_the_address_of_freed_ones_take_effect():
