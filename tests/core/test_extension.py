@@ -56,6 +56,12 @@ def test_models_are_right_with_a_small_weight_cache(core, megabytes):
     core.check("check_backend.py", "-k", "random or weights", MXNET_CORE_CACHE_MB=megabytes)
 
 
+@pytest.mark.parametrize("isa", ["SSE41", "AVX2"])
+def test_models_are_right_on_older_processors(core, isa):
+    """The layouts and kernels that the backend chooses depend on the instruction set."""
+    core.check("check_backend.py", "-k", "random or depthwise or dense", ONEDNN_MAX_CPU_ISA=isa)
+
+
 def test_under_address_and_undefined_behaviour_sanitizers(core_with):
     flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     kinds = ("cxxflags", "sharedlinkflags", "exelinkflags")
