@@ -4,6 +4,13 @@ import pytest
 
 from support.home import Home, kept_home
 
+HALF = pytest.StashKey[int]()
+
+
+def half(item):
+    """Two fixed halves of about equal length. Each has a worker and a kept home to itself."""
+    return int(item.nodeid.startswith(("tests/packages/", "tests/core/")))
+
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked full")
@@ -11,19 +18,23 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    # Two fixed halves of about equal length, so that each worker finds its packages in its home.
     for item in items:
-        first = item.nodeid.startswith(("tests/packages/", "tests/core/"))
-        item.add_marker(pytest.mark.xdist_group("a" if first else "b"))
+        item.add_marker(pytest.mark.xdist_group("ab"[half(item)]))
     if not config.getoption("--full"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])
         items[:] = [item for item in items if not item.get_closest_marker("full")]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    # Which worker gets which half changes from run to run.
+    item.config.stash[HALF] = half(item)
+
+
 @pytest.fixture(scope="session")
-def home():
+def home(pytestconfig):
     """The Conan home that is kept between runs. Tests only ever add packages to it."""
-    with kept_home() as kept:
+    with kept_home(pytestconfig.stash[HALF]) as kept:
         yield kept
 
 

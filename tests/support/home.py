@@ -128,13 +128,13 @@ def listed_versions():
 
 
 @contextmanager
-def kept_home():
+def kept_home(preferred):
     """A home outside the checkout that has the binaries of earlier runs, and today's recipes.
 
-    Two programs cannot share a Conan cache, so each run locks the first home that is free.
+    Two programs cannot share a Conan cache, so a run locks its home, or the next that is free.
     """
     CACHE.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])):
+    for number in itertools.count(preferred):
         with (CACHE / f"test-home-{number}.lock").open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
