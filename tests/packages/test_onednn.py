@@ -28,8 +28,6 @@ BUILDS = {
     "threadpool": dict(primitives="matmul,concat,sum,resampling,shuffle", isa="amx", blas="mkl"),
     "llvm": dict(primitives="matmul,rnn,deconvolution,eltwise", isa="avx512"),
 }
-# Intel's builds bring these runtimes into CI at no cost.
-SLOW = ("intel", "tbb")
 FOR_THE_CORE = {"convolution", "inner_product", "reorder"}
 
 
@@ -46,16 +44,17 @@ def test_the_builds_have_every_value():
     builds = [{**onednn.DEFAULTS, "threading": name, **build} for name, build in BUILDS.items()]
     named = {name for build in builds for name in build["primitives"].split(",")}
     assert named | FOR_THE_CORE == set(onednn.PRIMITIVES)
-    # What CI runs: the other source builds, Intel's builds, and the core's.
-    builds = [build for build in builds if build["threading"] not in SLOW]
-    builds += [{**onednn.DEFAULTS, "threading": name, "graph": True} for name in (*SLOW, "msvc")]
+    # Intel's build for Windows, and the core's.
+    builds += [{**onednn.DEFAULTS, "threading": "msvc", "graph": True}]
     builds += [{"threading": "gnu", "isa": "avx2"}]
     for name in onednn.OPTIONS.keys() - {"primitives"}:
         assert {build.get(name, False) for build in builds} >= set(onednn.OPTIONS[name]), name
 
 
+# Each takes about six minutes on 2 cores, so CI has time for one.
 @pytest.mark.parametrize(
-    "threading", [pytest.param(name, marks=[pytest.mark.full] * (name in SLOW)) for name in BUILDS]
+    "threading",
+    [pytest.param(name, marks=[pytest.mark.full] * (name != "sequential")) for name in BUILDS],
 )
 def test_source_build(home, tmp_path, threading):
     build = {**onednn.DEFAULTS, **BUILDS[threading]}
