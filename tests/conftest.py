@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from mxstack.commands.test import GROUPS
 from support.home import Home, kept_home
 
 HALF = pytest.StashKey[int]()
@@ -12,17 +13,31 @@ def half(item):
     return int(item.nodeid.startswith(("tests/packages/", "tests/core/")))
 
 
+def group(item):
+    """The group of slow tests that the item is in, or None."""
+    mark = item.get_closest_marker("full")
+    if mark is None:
+        return None
+    if not mark.args and item.nodeid.startswith("tests/core/"):
+        return "core"
+    if len(mark.args) != 1 or mark.args[0] not in GROUPS:
+        known = ", ".join(GROUPS)
+        raise pytest.UsageError(f"{item.nodeid}: the mark `full` takes one of the groups {known}.")
+    return mark.args[0]
+
+
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked full")
+    parser.addoption("--group", action="append", choices=GROUPS, help="run only these slow tests")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
         item.add_marker(pytest.mark.xdist_group("ab"[half(item)]))
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    wanted = config.getoption("--group") or [None, *GROUPS * config.getoption("--full")]
+    config.hook.pytest_deselected(items=[item for item in items if group(item) not in wanted])
+    items[:] = [item for item in items if group(item) in wanted]
 
 
 @pytest.hookimpl(tryfirst=True)

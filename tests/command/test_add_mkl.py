@@ -31,7 +31,7 @@ def test_what_is_no_new_release_changes_nothing(copy):
         assert_unchanged(copy)
 
 
-@pytest.mark.full
+@pytest.mark.full("command")
 def test_a_release_is_added_only_if_its_smoke_tests_pass(copy):
     main = copy.root / "recipes/mkl/test_package/main.c"
     working = main.read_text()

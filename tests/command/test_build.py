@@ -31,7 +31,7 @@ def decoys(folder):
     return {**roots, "CPATH": str(folder / "include"), "CXXFLAGS": "-fno-such-flag"}
 
 
-@pytest.mark.full
+@pytest.mark.full("command")
 def test_from_an_empty_home_under_awkward_names_beside_stray_libraries(tmp_path):
     awkward = tmp_path / "Program Files (x86)" / "José"
     home = Home(awkward / "conan", index=False, root=copy_checkout(awkward / "mxstack"))
@@ -105,7 +105,7 @@ def test_without_a_compiler_no_default_profile_is_written(tmp_path):
     assert not (tmp_path / "profiles/default").exists()
 
 
-@pytest.mark.full
+@pytest.mark.full("command")
 def test_a_full_disk_and_an_interruption_leave_a_build_that_can_be_run_again(fresh_home, tmp_path):
     # A compiler whose output goes to a device that is always full.
     full = tmp_path / "full"

@@ -79,7 +79,7 @@ def test_sampled_configuration(home, tmp_path, config):
     build_and_run(home, tmp_path, config)
 
 
-@pytest.mark.full
+@pytest.mark.full("mkl")
 @pytest.mark.parametrize("config", [c for c in mkl.ALL if c not in mkl.SAMPLE], ids=str)
 def test_every_other_configuration(passing_home, tmp_path, config):
     passing_home.conan("remove", "mkl/*:*", "--confirm", check=False)
@@ -90,7 +90,7 @@ def build_system_cases():
     """CI takes each linkage and each linker once with every build system; --full takes all."""
     rows = itertools.product(*map(enumerate, (BUILD_SYSTEMS, mkl.SAMPLE[:3], LINKERS)))
     for (i, system), (j, config), (k, linker) in rows:
-        marks = [] if (i + j + k) % 3 == 1 else [pytest.mark.full]
+        marks = [] if (i + j + k) % 3 == 1 else [pytest.mark.full("mkl")]
         yield pytest.param(
             system, config, linker, marks=marks, id=f"{system}-{config.linkage}-{linker}"
         )

@@ -54,7 +54,10 @@ def test_the_builds_have_every_value():
 # Each takes about six minutes on 2 cores, so CI has time for one.
 @pytest.mark.parametrize(
     "threading",
-    [pytest.param(name, marks=[pytest.mark.full] * (name != "sequential")) for name in BUILDS],
+    [
+        pytest.param(name, marks=[pytest.mark.full("onednn")] * (name != "sequential"))
+        for name in BUILDS
+    ],
 )
 def test_source_build(home, tmp_path, threading):
     build = {**onednn.DEFAULTS, **BUILDS[threading]}
@@ -95,7 +98,7 @@ def test_the_core_on_a_source_build(home, tmp_path):
     assert set(re.findall(r"primitive,exec,cpu,(\w+),", log)) == {*FOR_THE_CORE, "gemm_api"}
 
 
-@pytest.mark.full
+@pytest.mark.full("onednn")
 def test_the_untrimmed_build_in_an_empty_home(tmp_path):
     home = Home(tmp_path / "home", index=False)
     tests = f"-c=tools.cmake.cmake_layout:test_folder={tmp_path / 'smoke'}"

@@ -40,7 +40,7 @@ def random_request(rng, definitions):
     return [f"{name}/{version}" for name, version in versions.items()], profile, asked
 
 
-@pytest.mark.parametrize("count", [200, pytest.param(2000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("count", [200, pytest.param(2000, marks=pytest.mark.full("stack"))])
 def test_a_request_is_kept_exactly_or_refused(resolve, capsys, count):
     definitions = {name: node["options_definitions"] for name, node in resolve(CORE)[0].items()}
     rng = random.Random(count)

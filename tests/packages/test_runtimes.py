@@ -36,7 +36,7 @@ def test_another_tbb_in_the_graph_is_refused(fresh_home, tmp_path):
     assert {node["name"] for node in graph["graph"]["nodes"].values()} == {None, "mkl", "onetbb"}
 
 
-@pytest.mark.full
+@pytest.mark.full("stack")
 @pytest.mark.parametrize(
     "asked",
     [

@@ -59,7 +59,7 @@ def test_trimmed_mkl(passing_home, tmp_path, trim, kept):
     assert ("Cannot load" in blas.log and blas.returncode == 2) == ("def" not in kept)
 
 
-@pytest.mark.full
+@pytest.mark.full("stack")
 @pytest.mark.parametrize("workload", ["inference", "training"])
 def test_the_small_stack(home, tmp_path, workload):
     arguments = options("onednn", workload=workload)

@@ -19,6 +19,7 @@ TABLE = {
 RUN, RESOLVED, REFUSED = "built and run", "resolved only", "refused"
 # Where the default oneDNN is compiled from source, the tests take a trimmed one.
 TRIMMED = {"linux-armv8": FOR_THE_CORE, "windows-mingw": FOR_THE_CORE_ON_X86}
+SLOW = {"linux-armv8": pytest.mark.full("arm"), "windows-mingw": pytest.mark.full("mingw")}
 
 
 def where(package, level):
@@ -46,10 +47,7 @@ def test_the_stack_resolves_with_onednn_on(home, profile):
 
 @pytest.mark.parametrize(
     "profile",
-    [
-        pytest.param(profile, marks=[pytest.mark.full] * (profile in TRIMMED))
-        for profile in where("mxnet-core", RUN)
-    ],
+    [pytest.param(profile, marks=SLOW.get(profile, ())) for profile in where("mxnet-core", RUN)],
 )
 def test_the_stack_is_built_and_run(home, profile):
     # The build machine's own flags, which no other compiler must see.
@@ -92,8 +90,8 @@ def test_a_package_is_built_and_run_without_the_core(home, recipe, profile):
     [
         ("linux-armv8", False, False),
         ("windows-mingw", True, False),
-        pytest.param("windows-mingw", False, False, marks=pytest.mark.full),
-        pytest.param("windows-mingw", False, True, marks=pytest.mark.full),
+        pytest.param("windows-mingw", False, False, marks=pytest.mark.full("mingw")),
+        pytest.param("windows-mingw", False, True, marks=pytest.mark.full("mingw")),
     ],
 )
 def test_the_other_back_ends_of_a_cross_build(home, profile, with_mkl, with_onednn):

@@ -60,7 +60,7 @@ def test_mkl(home, config, runtime):
     create_mkl(home, config, runtime)
 
 
-@pytest.mark.full
+@pytest.mark.full("msvc")
 @pytest.mark.parametrize(
     ("linkage", "threading"), list(itertools.product(LINKAGES, ("sequential", "intel", "tbb")))
 )
@@ -74,7 +74,7 @@ def test_mkl_with_every_runtime(passing_home, linkage, threading):
 @pytest.mark.parametrize(
     ("version", "threading"),
     [
-        pytest.param(*case, marks=[] if case == ("2.4.0", "msvc") else [pytest.mark.full])
+        pytest.param(*case, marks=[] if case == ("2.4.0", "msvc") else [pytest.mark.full("msvc")])
         for case in itertools.product(("3.2.0", "2.4.0"), ("msvc", "intel", "tbb"))
     ],
 )

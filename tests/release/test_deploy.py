@@ -45,7 +45,7 @@ def test_the_folder_works_after_a_move_with_no_conan_and_no_variables(real_site,
     assert any("libmkl_vml_" in library.name for library in loaded)
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_cmake_builds_the_smoke_test_on_a_moved_folder(real_site, tmp_path):
     folder, build = deployed_and_moved(real_site(), tmp_path), tmp_path / "build"
     variables = (f"-DCMAKE_PREFIX_PATH={folder}", "-DCMAKE_BUILD_TYPE=Release")
@@ -55,7 +55,7 @@ def test_cmake_builds_the_smoke_test_on_a_moved_folder(real_site, tmp_path):
     assert "smoke test passed" in run(*BARE, build / "smoke").stdout
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 @pytest.mark.parametrize("threading", ["intel", "tbb"])
 def test_intels_runtimes_are_found_in_the_folder(real_site, tmp_path, threading):
     folder = deployed_and_moved(real_site(), tmp_path, f"-o=threading={threading}")
@@ -64,7 +64,7 @@ def test_intels_runtimes_are_found_in_the_folder(real_site, tmp_path, threading)
         run(*BARE, sys.executable, "-I", "-c", load, folder / "lib" / name)
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_mxnet_layout_serves_mxnets_own_headers(real_site, tmp_path):
     folder = tmp_path / "to"
     deploy = ("deploy", "mxnet-headers", "-o=mkldnn=True", "--mxnet-layout", "--to", folder)

@@ -70,7 +70,7 @@ def test_machines_share_the_jobs_that_the_remote_lacks(site, stocked, keys, tmp_
     assert not list(tmp_path.rglob("hit"))
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_it_builds_here_what_it_can(site, server, tmp_path):
     file = write(
         tmp_path,
@@ -97,7 +97,7 @@ def cost(machine, file):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, needed
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_ten_times_the_matrix_costs_at_most_ten_times_as_much(site, tmp_path):
     machine = site()
     shipped = yaml.safe_load((ROOT / "ci/matrix.yml").read_text())

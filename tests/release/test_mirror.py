@@ -31,7 +31,7 @@ def test_a_mirror_holds_the_pinned_inputs_and_notices_damage(site, tmp_path):
     assert "wheels.py has changed" in log and ".whl is missing" in log
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_a_machine_with_no_network_builds_the_stack(site, tmp_path):
     print(site().mxstack("mirror", "--to", tmp_path / "first").stdout)
     mirror = (tmp_path / "first").rename(tmp_path / "the mirror")

@@ -21,7 +21,7 @@ def test_every_byte_arrives_and_only_once(site, stocked, second_server, keys):
     assert "Nothing to promote" in manager.mxstack(*PROMOTE).stdout
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_to_gitea_and_back(site, stocked, second_server, gitea):
     url = gitea.registry()
     manager = site(staging=stocked.url, release=url, back=second_server.url)
@@ -48,7 +48,7 @@ def test_an_older_revision_never_becomes_the_latest(site, stocked, second_server
     assert manager.latest(TBB, "release") == older
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_several_revisions_keep_their_order(site, stocked, second_server, tmp_path):
     root = copy_checkout(tmp_path / "newer")
     manager = site(root=root, staging=stocked.url, release=second_server.url)
@@ -64,7 +64,9 @@ def test_several_revisions_keep_their_order(site, stocked, second_server, tmp_pa
     ("change", "message"),
     [
         (altered, "is corrupt"),
-        pytest.param(lambda data: data[:-9999], "Error while extracting", marks=pytest.mark.full),
+        pytest.param(
+            lambda data: data[:-9999], "Error while extracting", marks=pytest.mark.full("release")
+        ),
     ],
     ids=["altered", "cut"],
 )
@@ -83,7 +85,7 @@ def test_a_corrupt_download(site, stocked, second_server, proxy, change, message
 
 @pytest.mark.parametrize("licence", [COMMUNITY, PRO], ids=["download", "copy"])
 @pytest.mark.parametrize(
-    "file", ["conan_package.tgz", pytest.param("sbom.*", marks=pytest.mark.full)]
+    "file", ["conan_package.tgz", pytest.param("sbom.*", marks=pytest.mark.full("release"))]
 )
 def test_a_change_after_signing_stops_it(site, stocked, second_server, keys, licence, file):
     with stocked.file(file).open("ab") as stream:
@@ -105,7 +107,9 @@ def test_pro_copies_on_the_server_and_resumes(site, stocked, second_server, keys
     assert server.count("GET .*/files/conan_package|PUT") == 0
 
 
-@pytest.mark.parametrize("announced", [True, pytest.param(False, marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "announced", [True, pytest.param(False, marks=pytest.mark.full("release"))]
+)
 def test_community_edition_downloads_and_uploads(site, stocked, second_server, announced):
     with Artifactory(COMMUNITY, staging=stocked, release=second_server) as server:
         if not announced:
@@ -116,7 +120,9 @@ def test_community_edition_downloads_and_uploads(site, stocked, second_server, a
 
 
 @pytest.mark.parametrize(
-    "licence", [PRO, pytest.param(COMMUNITY, marks=pytest.mark.full)], ids=["pro", "community"]
+    "licence",
+    [PRO, pytest.param(COMMUNITY, marks=pytest.mark.full("release"))],
+    ids=["pro", "community"],
 )
 def test_publish_records_build_info_once(site, built, server, licence):
     name = "night/ly, a=b; c&d#é"
@@ -139,7 +145,7 @@ def test_publish_records_build_info_once(site, built, server, licence):
     assert list(artifactory.properties.values()) == (labels if licence == PRO else [])
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 @pytest.mark.parametrize("text", ["", "[1]", '{"requires": [1]}', '{"requires": ["mkl/1"]}'])
 def test_a_bad_lockfile(site, stocked, second_server, tmp_path, text):
     (tmp_path / "conan.lock").write_text(text)
@@ -147,7 +153,7 @@ def test_a_bad_lockfile(site, stocked, second_server, tmp_path, text):
     assert "conan.lock" in manager.fails(*PROMOTE, "--lockfile", tmp_path / "conan.lock")
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_on_gitea_a_binary_would_revive_an_older_recipe(site, built, stocked, gitea, tmp_path):
     url = gitea.registry()
     root = copy_checkout(tmp_path / "newer")

@@ -42,7 +42,7 @@ def test_a_package_changed_in_the_cache_is_not_published(site, built, server):
     assert not server.files()
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_a_package_that_is_not_what_was_asked_is_not_published(site, server, tmp_path):
     root = copy_checkout(tmp_path / "checkout")
     recipe = root / "recipes/intel-tbb/conanfile.py"
@@ -63,7 +63,9 @@ def test_what_cannot_run_here_needs_a_flag(site, server):
     assert json.loads(server.file("check.json").read_text())["smoke_test"] == "not run"
 
 
-@pytest.mark.parametrize("kind", ["conan_server", pytest.param("gitea", marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "kind", ["conan_server", pytest.param("gitea", marks=pytest.mark.full("release"))]
+)
 def test_bad_credentials(site, built, server, kind, request):
     url = server.url if kind == "conan_server" else request.getfixturevalue(kind).registry()
     publisher = site(built, team=url)
@@ -102,8 +104,12 @@ def no_binary_is_served(colleague):
     ("action", "message"),
     [
         (lambda exchange: exchange.answer(502), "it answered 502"),
-        pytest.param(lambda exchange: exchange.answer(429), "answered 429", marks=pytest.mark.full),
-        pytest.param(lambda exchange: time.sleep(5), "timed out", marks=pytest.mark.full),
+        pytest.param(
+            lambda exchange: exchange.answer(429), "answered 429", marks=pytest.mark.full("release")
+        ),
+        pytest.param(
+            lambda exchange: time.sleep(5), "timed out", marks=pytest.mark.full("release")
+        ),
     ],
     ids=["502", "429", "timeout"],
 )
@@ -145,7 +151,7 @@ def test_an_upload_killed_half_way(site, built, proxy, keys):
     colleague.consume(TBB)
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 @pytest.mark.parametrize("file", ["conan_package.tgz", "conaninfo.txt", "conanfile.py"])
 def test_an_upload_to_gitea_killed_half_way(site, built, gitea, file):
     with Proxy(gitea.registry()) as proxy:
@@ -158,7 +164,7 @@ def test_an_upload_to_gitea_killed_half_way(site, built, gitea, file):
         colleague.consume(TBB)
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_a_failed_upload_is_withdrawn_from_gitea(site, built, gitea):
     with Proxy(gitea.registry()) as proxy:
         proxy.spoil("PUT .*conaninfo", lambda exchange: exchange.answer(500))
@@ -166,7 +172,7 @@ def test_a_failed_upload_is_withdrawn_from_gitea(site, built, gitea):
         no_binary_is_served(site(team=proxy.url))
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_a_key_is_checked_before_any_work(site, built, server, keys, tmp_path):
     locked = tmp_path / "locked.key"
     env = {**os.environ, "MXSTACK_SIGNING_PASSPHRASE": PASSWORD}
@@ -179,7 +185,7 @@ def test_a_key_is_checked_before_any_work(site, built, server, keys, tmp_path):
     assert server.file("package/*/*/metadata/sign/*.sig")
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_signatures_are_neither_stale_nor_silently_missing(
     site, built, server, second_server, keys
 ):
@@ -191,7 +197,7 @@ def test_signatures_are_neither_stale_nor_silently_missing(
     assert "not signed" in site(team=server.url).trusting(keys.public).consume(TBB, check=False).log
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

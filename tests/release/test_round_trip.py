@@ -50,7 +50,7 @@ def round_trip(publisher, colleague, for_windows, *flags):
 
 @pytest.mark.parametrize(
     "for_windows",
-    [[ONEDNN], pytest.param([ONEDNN, MKL], marks=pytest.mark.full)],
+    [[ONEDNN], pytest.param([ONEDNN, MKL], marks=pytest.mark.full("release"))],
     ids=["onednn", "onednn-and-mkl"],
 )
 def test_the_stack_through_conan_server_signed(real_site, site, server, keys, for_windows):
@@ -70,7 +70,7 @@ def test_the_stack_through_conan_server_signed(real_site, site, server, keys, fo
     assert not [f for f in small for s in (PASSWORD, secret) if s.encode() in f.read_bytes()]
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_the_stack_through_gitea(real_site, site, gitea):
     url = gitea.registry()
     round_trip(real_site(team=url), site(team=url), [ONEDNN, MKL], "--no-metadata")

@@ -33,13 +33,13 @@ def test_a_package_changed_after_signing(site, stocked, keys):
     colleague.consume(TBB)
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_another_key_is_not_trusted(site, stocked, keys):
     colleague = site(team=stocked.url).trusting(keys.stranger)
     assert "No trusted key signed" in colleague.consume(TBB, check=False).log
 
 
-@pytest.mark.full
+@pytest.mark.full("release")
 def test_a_signed_package_cannot_stand_in_for_another(site, stocked, keys):
     package = stocked.file("conan_package.tgz").parent
     index = package.parent / "revisions.txt"

@@ -10,11 +10,34 @@ from collections.abc import Sequence
 from mxstack.errors import Failure
 from mxstack.project import ROOT, require_checkout
 
+# The tests that are too slow for CI, as `pytest.mark.full` names them. Each takes under an hour.
+GROUPS = ("arm", "command", "core", "mingw", "mkl", "msvc", "onednn", "release", "stack")
+
+
+class Full(argparse.Action):
+    """argparse cannot tell `--full=GROUP` from `--full PATH`, so the value decides."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: object,
+        option: str | None = None,
+    ) -> None:
+        if value is None:
+            args.full = True
+        elif value in GROUPS:
+            args.groups = [*args.groups, value]
+        elif value and (ROOT / str(value).partition("::")[0]).exists():
+            args.full, args.paths = True, [*args.paths, value]
+        else:
+            parser.error(f"'{value}' is neither a path nor one of the groups {', '.join(GROUPS)}")
+
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--full", action="store_true", help="add the tests that are too slow for CI"
-    )
+    text = f"add the tests that are too slow for CI, or run one group alone: {', '.join(GROUPS)}"
+    parser.add_argument("--full", action=Full, nargs="?", metavar="GROUP", help=text)
+    parser.set_defaults(groups=[], paths=[])
     text = "run only pytest, with these paths or (after --) arguments"
     parser.add_argument("pytest", nargs="*", help=text)
 
@@ -64,9 +87,11 @@ def static_checks() -> dict[str, Sequence[Sequence[str]]]:
 def run(args: argparse.Namespace) -> None:
     require_checkout("test")
     install_system_packages()
-    checks = {} if args.pytest else static_checks()
-    selection = args.pytest or ["--numprocesses=2", "--dist=loadgroup", "--durations=10"]
-    checks["pytest"] = [(sys.executable, "-m", "pytest", *["--full"] * args.full, *selection)]
+    chosen = [*args.paths, *args.pytest]
+    slow = ["--full"] if args.full else [f"--group={group}" for group in args.groups]
+    checks = {} if chosen or (args.groups and not args.full) else static_checks()
+    selection = chosen or ["--numprocesses=2", "--dist=loadgroup", "--durations=10"]
+    checks["pytest"] = [(sys.executable, "-m", "pytest", *slow, *selection)]
     failed = []
     for name, commands in checks.items():
         print(f"== {name}")
