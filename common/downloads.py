@@ -1,5 +1,7 @@
 """A cache of pinned downloads, shared by every Conan home: `<cache>/<sha256>/<file name>`."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import shutil

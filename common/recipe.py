@@ -1,17 +1,23 @@
-"""What every recipe shares: its version, and the helpers that it exports with itself."""
+"""What every recipe shares: its version, and the helpers and sources that it exports."""
 
+from __future__ import annotations
+
+import shutil
 from pathlib import Path
 from runpy import run_path
 from types import SimpleNamespace
 from typing import Any
 
 from conan import ConanFile
-from conan.errors import ConanInvalidConfiguration
+from conan.errors import ConanException, ConanInvalidConfiguration
 from conan.tools.files import copy, trim_conandata
 from conan.tools.scm import Version
 
 FOLDER = Path(__file__).parent
 USED: dict[str, SimpleNamespace] = {}
+LIST = "shipped.txt"
+NOT_SOURCES = {"binary", "conandata.yml", "conanfile.py", "config.yml", "test_package"}
+CODE = {".c", ".cc", ".cmake", ".cpp", ".f90", ".h", ".hpp", ".in", ".map", ".py"}
 
 
 def use(name: str) -> Any:
@@ -23,6 +29,32 @@ def use(name: str) -> Any:
     if name not in USED:
         USED[name] = SimpleNamespace(**run_path(str(FOLDER / f"{name}.py"), {"use": use}))
     return USED[name]
+
+
+def shipped(folder: Path) -> list[Path]:
+    """The project's own files under a folder of the checkout. Nothing else may leave it."""
+    root, folder = FOLDER.parent.resolve(), folder.resolve()
+    names = (root / LIST).read_text("utf-8-sig").splitlines()
+    files = [root / name for name in names if name and folder in (root / name).parents]
+    for file in files:
+        if not file.is_file():
+            raise ConanException(f"{file} is missing. Restore it, or take it out of {LIST}.")
+    return files
+
+
+def refuse_unlisted_code(folder: Path, sources: list[Path]) -> None:
+    """Code that somebody forgot to list would be left out of the build without a word."""
+    tops = {folder / file.relative_to(folder).parts[0] for file in sources}
+    nearby = {*folder.iterdir(), *(file for top in tops for file in top.rglob("*"))}
+    forgotten = [
+        file.relative_to(FOLDER.parent.resolve()).as_posix()
+        for file in sorted(nearby - {*sources, folder / "conanfile.py"})
+        if (file.suffix in CODE or file.name == "CMakeLists.txt")
+        and not any(part[0] == "." or part == "build" for part in file.relative_to(folder).parts)
+    ]
+    if forgotten:
+        lines = "\n".join(forgotten)
+        raise ConanException(f"Add these lines to {LIST}, or move the files away:\n{lines}")
 
 
 class Recipe(ConanFile):
@@ -44,6 +76,15 @@ class Recipe(ConanFile):
         for name in ("recipe", *USED):
             copy(self, f"{name}.py", str(FOLDER), str(Path(self.export_folder, "common")))
         trim_conandata(self)
+
+    def export_listed_sources(self) -> None:
+        folder = Path(self.recipe_folder).resolve()
+        sources = [f for f in shipped(folder) if f.relative_to(folder).parts[0] not in NOT_SOURCES]
+        refuse_unlisted_code(folder, sources)
+        for file in sources:
+            target = Path(self.export_sources_folder, file.relative_to(folder))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(file, target)
 
     @property
     def pinned(self) -> Any:

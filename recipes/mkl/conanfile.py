@@ -61,7 +61,6 @@ class Mkl(Recipe):
         "domains": "vector keeps only vector maths and statistics (VML and VSL)",
         "fortran": "The headers and modules for Fortran",
     }
-    exports_sources = "glue/*", "cmake/*"
     build_policy = "missing"
 
     @property
@@ -76,6 +75,9 @@ class Mkl(Recipe):
     @property
     def _has_glue(self) -> bool:
         return bool(self.options.sdl or (self.options.shared and not self._windows))
+
+    def export_sources(self) -> None:
+        self.export_listed_sources()
 
     def configure(self) -> None:
         self.default("sdl", runtimes.mingw(self))

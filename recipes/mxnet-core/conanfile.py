@@ -42,7 +42,6 @@ class MxnetCore(Recipe):
         "onednn_version": "3.2.0 is Intel's build, and the default where there is one",
         "threading": "The threading runtime, and the default for MKL and oneDNN beneath",
     }
-    exports_sources = "CMakeLists.txt", "extension/*", "include/*", "src/*"
     test_package_folder = "../../test_package"
 
     @property
@@ -51,6 +50,7 @@ class MxnetCore(Recipe):
         return bool(self.settings.os == "Linux" and self.settings.arch == "x86_64")
 
     def export_sources(self) -> None:
+        self.export_listed_sources()
         shutil.copy(COMMON.parent / "LICENSE", self.export_sources_folder)
 
     def configure(self) -> None:

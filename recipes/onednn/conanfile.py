@@ -21,12 +21,14 @@ GEMM_ISA = {"sse41": "SSE41", "avx2": "AVX2", "avx512": "AVX512"}
 
 class OneDnnSource(Common, Recipe):
     description = "oneAPI Deep Neural Network Library for CPUs, built from source"
-    exports_sources = "inject.cmake", "units.cmake"
     unlisted_version_hint = "Intel's builds are in recipes/onednn/binary."
 
     @property
     def _primitives(self) -> list[str]:
         return list(onednn.primitives(self.options.primitives))
+
+    def export_sources(self) -> None:
+        self.export_listed_sources()
 
     def configure(self) -> None:
         self.default("threading", runtimes.native(self))

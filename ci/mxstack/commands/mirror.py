@@ -27,6 +27,7 @@ TOP_FILES = (
     "mxstack",
     "mxstack.cmd",
     "pyproject.toml",
+    "shipped.txt",
 )
 LITTER = {"__pycache__", "build", "CMakeUserPresets.json"}
 
