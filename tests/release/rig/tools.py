@@ -1,14 +1,17 @@
 """The servers and linters that these tests run, pinned, and installed outside the checkout."""
 
+import asyncio
 import fcntl
 import hashlib
 import shutil
 import sys
 
+import rattler
+
 from support.home import CACHE, run
 
 CONAN_SERVER = ("conan-server==2.33.0", "bottle==0.13.5", "PyJWT==2.15.1")
-CONDA = ("gitea=1.25.5", "actionlint=1.7.12")
+CONDA = ("gitea ==1.25.5", "actionlint ==1.7.12")
 
 
 def installed(pins, install):
@@ -34,9 +37,9 @@ def conan_server_python():
 
 
 def conda_program(name):
-    def install(folder):
-        assert shutil.which("micromamba"), "Gitea and actionlint are installed by micromamba."
-        channel = ("--override-channels", "--channel=conda-forge")
-        run("micromamba", "create", "--yes", "--quiet", "--prefix", folder, *channel, *CONDA)
+    async def install(folder):
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], CONDA, virtual_packages=machine)
+        await rattler.install(records, folder, show_progress=False)
 
-    return installed(CONDA, install) / name
+    return installed(CONDA, lambda folder: asyncio.run(install(folder))) / name
