@@ -1,11 +1,13 @@
 """What a library or an object file is, as the toolchain's own programs read it."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
 import subprocess
 import sys
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from conan.errors import ConanException
@@ -47,7 +49,7 @@ def run(program: str, *arguments: object) -> str:
     return done.stdout.replace(str(arguments[-1]), "")
 
 
-@cache
+@lru_cache
 def dumpbin() -> str | None:
     """Visual Studio's reader, on a Windows machine that has no binutils."""
     if sys.platform != "win32" or shutil.which("objdump"):

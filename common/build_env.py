@@ -1,5 +1,7 @@
 """The environment in which we compile: the host profile's and the graph's, not the machine's."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 from conan import ConanFile

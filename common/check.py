@@ -1,13 +1,13 @@
 """Asked = built: hold what a package's files say against what Conan resolved."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from conan import ConanFile
 from conan.errors import ConanException
-
-Facts = dict[str, str]
 
 
 def only(folder: Path, *patterns: str) -> Path:
@@ -24,11 +24,11 @@ def macros(header: Path) -> dict[str, str]:
     return dict(re.findall(r"(?m)^#\s*define[ \t]+(\w+)[ \t]*(\S*)", text))
 
 
-def request(version: str, settings: Mapping[str, str], options: Mapping[str, str]) -> Facts:
+def request(version: str, settings: Mapping[str, str], options: Mapping[str, str]) -> dict[str, str]:
     return {"version": version, "release": ".".join(version.split(".")[:2]), **settings, **options}
 
 
-def differences(asked: Mapping[str, str], built: Facts) -> list[str]:
+def differences(asked: Mapping[str, str], built: dict[str, str]) -> list[str]:
     """The names under which the files contradict the request."""
     # fPIC=False allows position-dependent code; a toolchain that never makes any is not wrong.
     demanded = {name: value for name, value in asked.items() if (name, value) != ("fPIC", "False")}
@@ -37,7 +37,7 @@ def differences(asked: Mapping[str, str], built: Facts) -> list[str]:
     ]
 
 
-def verify(recipe: ConanFile, read: Callable[[Path], Facts], **respelt: str) -> None:
+def verify(recipe: ConanFile, read: Callable[[Path], dict[str, str]], **respelt: str) -> None:
     """Fail the package unless `read` finds in it the settings and options that were asked for."""
     folder = Path(recipe.package_folder)
     options = {**dict(recipe.options.items()), **respelt}

@@ -1,5 +1,8 @@
 """What an mxnet-core package is, read from its library."""
 
+from __future__ import annotations
+
+import re
 from pathlib import Path
 
 binaries, check = map(globals()["use"], ("binaries", "check"))

@@ -1,5 +1,7 @@
 """What an mxnet-headers package is, read from its files."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 check = globals()["use"]("check")

@@ -1,5 +1,7 @@
 """What an MKL package is, read from its files."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
 

@@ -1,5 +1,7 @@
 """What a oneDNN package is, read from its library and its generated headers."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 binaries, check, onednn = map(globals()["use"], ("binaries", "check", "onednn"))
@@ -8,7 +10,7 @@ LIBRARY = ("lib/libdnnl.so.*", "lib/libdnnl.*.dylib", "bin/*dnnl.dll", "lib/libd
 
 
 def threading(library: Path, config: dict[str, str]) -> str:
-    configured = config["DNNL_CPU_THREADING_RUNTIME"].removeprefix("DNNL_RUNTIME_")
+    configured = config["DNNL_CPU_THREADING_RUNTIME"].replace("DNNL_RUNTIME_", "")
     linked: str = binaries.threading(library)
     if configured == "THREADPOOL" and linked == "sequential":
         return "threadpool"

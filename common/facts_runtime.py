@@ -1,5 +1,7 @@
 """What a package of one of Intel's runtimes is, read from its library."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 binaries, check = map(globals()["use"], ("binaries", "check"))

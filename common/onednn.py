@@ -1,5 +1,7 @@
 """What oneDNN's two recipes have in common: the options, and what consumers see."""
 
+from __future__ import annotations
+
 from difflib import get_close_matches
 from typing import Any
 

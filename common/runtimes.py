@@ -1,5 +1,9 @@
 """The `threading` option: which runtime a host can have, and how to compile and link for it."""
 
+from __future__ import annotations
+
+from typing import List
+
 from conan import ConanFile
 
 RUNTIMES = ("gnu", "intel", "llvm", "msvc", "tbb")
@@ -33,7 +37,7 @@ def for_mkl(recipe: ConanFile, threading: str) -> str:
     return threading if has_layer else "sequential"
 
 
-class Provides(list[str]):
+class Provides(List[str]):
     """Conan prints a package's whole `provides` in a conflict. This one prints as the reason."""
 
     reason = ""

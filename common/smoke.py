@@ -1,5 +1,7 @@
 """What every recipe's test_package does: build a program on the package, and run it by CTest."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from runpy import run_path
 from typing import Any

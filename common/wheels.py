@@ -1,5 +1,7 @@
 """Files out of pinned wheels, fetched by pip and unpacked unmodified."""
 
+from __future__ import annotations
+
 import re
 import shutil
 from collections.abc import Iterable, Mapping

@@ -1,5 +1,7 @@
 """The whole stack's smoke test: checks every kernel, trains a network, and reads the report."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from runpy import run_path
 from typing import Any

@@ -26,9 +26,8 @@ class IntelCompilerRuntime(Recipe):
         self.refuse(wheels.runtime_rule(self))
 
     def package(self) -> None:
-        wanted = {f"lib/{name}": "lib" for name in LINUX} | {
-            f"bin/{name}": "bin" for name in WINDOWS
-        }
+        wanted = {f"lib/{name}": "lib" for name in LINUX}
+        wanted.update({f"bin/{name}": "bin" for name in WINDOWS})
         wheels.unpack(self, ["intel-cmplr-lib-rt"], wanted)
         if self.settings.os == "Linux":
             # libimf has its own exp, sin and so on. With libm first, the consumer's stay the same.
