@@ -17,6 +17,8 @@ build_env, check, facts, onednn, runtimes, wheels = map(
 )
 
 NEEDED_PRIMITIVES = {"convolution", "inner_product", "reorder"}
+# Stock MXNet brings GNU OpenMP into its process.
+CLASH_WITH_MXNET = ("intel", "llvm")
 
 
 class MxnetCore(Recipe):
@@ -40,7 +42,7 @@ class MxnetCore(Recipe):
         "fPIC": "Position-independent code; a shared library and the extension need it",
         "with_mkl": "Run vector maths on MKL; on wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
-        "extension": "Build the library that stock MXNet loads; on for Linux on x86_64",
+        "extension": "Build the library that stock MXNet loads; on wherever it is safe to load",
         "onednn_version": "3.2.0 is Intel's build, and the default where there is one",
         "threading": "The threading runtime, and the default for MKL and oneDNN beneath",
     }
@@ -58,10 +60,12 @@ class MxnetCore(Recipe):
     def configure(self) -> None:
         intel_onednn = wheels.intel_host(self) and not runtimes.mingw(self)
         self.default("with_mkl", wheels.intel_host(self))
-        self.default("extension", self._mxnet_host and bool(self.options.fPIC))
         self.default("onednn_version", "3.2.0" if intel_onednn else "3.7.2")
-        threading = runtimes.for_intel_builds if intel_onednn else runtimes.native
-        self.default("threading", threading(self))
+        threading = (runtimes.for_intel_builds if intel_onednn else runtimes.native)(self)
+        needs_another = self.options.extension and threading in CLASH_WITH_MXNET
+        self.default("threading", "tbb" if needs_another else threading)
+        safe = str(self.options.threading) not in CLASH_WITH_MXNET
+        self.default("extension", self._mxnet_host and bool(self.options.fPIC) and safe)
         self.provides = runtimes.clashes(self.name, str(self.options.threading))
 
     def layout(self) -> None:
@@ -120,6 +124,20 @@ class MxnetCore(Recipe):
             ),
             *(self._onednn_rules() if options.with_onednn else ()),
         )
+        if options.extension:
+            self._warn_of_a_second_openmp()
+
+    def _warn_of_a_second_openmp(self) -> None:
+        graph = {self.name: self, **{d.ref.name: d for d in self.dependencies.host.values()}}
+        for name, package in graph.items():
+            threading = str(package.options.get_safe("threading"))
+            if threading in CLASH_WITH_MXNET:
+                self.output.warning(
+                    f"With threading={threading} in {name}, the extension brings a second OpenMP "
+                    "runtime into stock MXNet, which can give wrong results or abort. "
+                    "Set -o '*:threading=tbb', or -o 'mxnet-core/*:extension=False'."
+                )
+                return
 
     def _onednn_rules(self) -> list[tuple[bool, str]]:
         dependency = self.dependencies["onednn"]
