@@ -3,7 +3,7 @@ from pathlib import Path
 from runpy import run_path
 from typing import Any
 
-from conan.tools.files import copy
+from conan.tools.files import copy, replace_in_file
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 shared = run_path(str(COMMON / "recipe.py"))
@@ -71,6 +71,10 @@ class MxnetHeaders(Recipe):
         projects = ("dlpack", "dmlc", "mshadow", "mxnet", "nnvm")
         wanted = {f"mxnet/include/{name}/*": f"include/{name}" for name in projects}
         wheels.unpack(self, ["mxnet"], {**wanted, "mxnet/src/lib_api.cc": "src"}, system="Linux")
+        # Since C++20 a constructor cannot be named with template arguments.
+        header = str(Path(self.package_folder, "include/dmlc/parameter.h"))
+        for name in ("FieldEntry<int>", "FieldEntry<optional<int> >"):
+            replace_in_file(self, header, f"{name}() :", "FieldEntry() /* Changed by mxstack. */ :")
         copy(self, "LICENSE", self.source_folder, str(Path(self.package_folder, "licenses")))
         check.verify(self, facts.read)
 

@@ -1,11 +1,24 @@
 """Headers and macros come whole from the packages, with the source and build trees gone."""
 
+import itertools
+import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support import mkl
 from support.home import options, run
 from support.onednn import FOR_THE_CORE_ON_X86
+
+# The header that the others expect first, and those that cannot be included as they are: parts of
+# others, or for GPUs, MPI, Lua, FFTW 2 or MXNet's own sources.
+HEADERS = {
+    "mkl": ("mkl.h", r"offload|variant|mpi|cdft|direct_|/r?fftw(_threads)?\.h"),
+    "onednn": ("dnnl.hpp", "ocl|sycl"),
+    "mxnet-headers": ("mxnet/ndarray.h", r"-inl\.h|half2|lua|kvstore|lib_api"),
+    "mxnet-core": ("mxnet/lib_api.h", "^$"),
+}
 
 
 @pytest.mark.parametrize("version", ["3.7.2", "3.2.0", "2.4.0"])
@@ -29,6 +42,43 @@ def test_every_onednn_header_compiles_on_its_own(home, tmp_path, version):
     for_the_cpu = [name for name in names if "ocl" not in name and "sycl" not in name]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(compile_alone, for_the_cpu))
+
+
+@pytest.mark.parametrize(
+    ("reference", "asked"),
+    [
+        ("mkl/2026.2.0", []),
+        ("mkl/2025.3.1", mkl.SAMPLE[3].options),
+        ("onednn/3.7.2", FOR_THE_CORE_ON_X86),
+        ("onednn/3.2.0", []),
+        ("onednn/2.4.0", []),
+        ("mxnet-headers/1.9.1", options("mxnet-headers", blas="mkl", mkldnn=True)),
+        ("mxnet-core/0.1.0", []),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_headers_compile_as_cpp_17_20_and_23(home, tmp_path, reference, asked):
+    name = reference.partition("/")[0]
+    installed = home.install(reference, tmp_path, *asked)
+    first, left_out = HEADERS[name]
+    include = installed.package(name) / "include"
+    names = sorted(file.relative_to(include).as_posix() for file in include.rglob("*.h*"))
+    headers = [first, *(header for header in names if not re.search(left_out, header))]
+    assert len(headers) > 10
+    (tmp_path / "all.cc").write_text("".join(f"#include <{header}>\n" for header in headers))
+
+    def compile_as(compiler, year):
+        flags = (f"-std=c++{year}", *installed.compile_flags(), "-fsyntax-only", "-w", "-c")
+        run("ccache", compiler, *flags, "all.cc", cwd=tmp_path)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        cases = itertools.product(("g++", "clang++-19"), (17, 20, 23))
+        list(pool.map(lambda case: compile_as(*case), cases))
+
+
+@pytest.mark.full("stack")
+def test_the_stack_is_built_and_run_as_cpp_23(home):
+    assert "smoke test passed" in home.mxstack("build", "-s=compiler.cppstd=23").log
 
 
 @pytest.mark.parametrize(("blas", "mkldnn"), [("none", False), ("mkl", True)])

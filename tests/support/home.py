@@ -60,6 +60,14 @@ class Installed:
     def package(self, name):
         return Path(self.nodes[name]["package_folder"])
 
+    def compile_flags(self):
+        """The include folders and macros of every package in the graph."""
+        infos = [node["cpp_info"]["root"] for node in self.nodes.values() if node["name"]]
+        return [
+            *(f"-isystem{folder}" for info in infos for folder in info["includedirs"] or ()),
+            *(f"-D{define}" for info in infos for define in info["defines"] or ()),
+        ]
+
     def run(self, *command, env=None, **kwargs):
         """Run a program in Conan's run environment."""
         script = ("sh", "-c", '. "$0" && exec "$@"', self.folder / "conanrun.sh")
