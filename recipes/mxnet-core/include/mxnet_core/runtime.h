@@ -16,7 +16,7 @@ struct MklInfo {
 
 struct OneDnnInfo {
   std::string version;
-  std::string isa;        ///< The highest instruction set in use, such as "avx2".
+  std::string isa;        ///< The highest instruction set in use, such as "avx2" or "sve_256".
   std::string threading;  ///< "sequential", "openmp", "tbb" or "threadpool".
 };
 

@@ -1,6 +1,7 @@
 #include <string_view>
 
 #include "onednn/forward.h"
+#include "onednn/isa.h"
 
 namespace mxnet::core {
 namespace {
@@ -53,6 +54,7 @@ dnnl::convolution_forward::primitive_desc describe_forward(const Convolution& la
 // Left to itself oneDNN 3 puts the channels last. Below AVX-512 its kernels for blocks of 8 are
 // faster, except where a wide kernel meets rows too short to fill their registers.
 bool prefers_blocks(const Convolution& layer) {
+  if (!onednn::kOnX86) return false;
   const dnnl::cpu_isa isa = dnnl::get_effective_cpu_isa();
   const auto avx512 = static_cast<unsigned>(dnnl::cpu_isa::avx512_core);
   if (isa == dnnl::cpu_isa::isa_default || (static_cast<unsigned>(isa) & avx512) == avx512) {

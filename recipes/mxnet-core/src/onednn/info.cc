@@ -2,14 +2,31 @@
 #include <oneapi/dnnl/dnnl_debug.h>
 
 #include "layers.h"
+#include "onednn/isa.h"
 
 namespace mxnet::core::layers {
 namespace {
 
+// From oneDNN's src/cpu/aarch64/cpu_isa_traits.hpp. No public header has them.
+std::string arm_isa_name(unsigned isa) {
+  switch (isa) {
+    case 0x1:
+      return "asimd";
+    case 0x3:
+      return "sve_128";
+    case 0x7:
+      return "sve_256";
+    case 0x27:
+      return "sve_512";
+    default:
+      return "unknown";
+  }
+}
+
 std::string isa_name() {
   const dnnl_cpu_isa_t isa = dnnl_get_effective_cpu_isa();
-  // The API names only x86's instruction sets.
   if (isa == dnnl_cpu_isa_default) return "default";
+  if (!onednn::kOnX86) return arm_isa_name(isa);
   const std::string prefix = "cpu_isa_";
   const std::string name = dnnl_cpu_isa2str(isa);
   return name.rfind(prefix, 0) == 0 ? name.substr(prefix.size()) : name;

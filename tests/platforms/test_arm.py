@@ -1,0 +1,40 @@
+"""oneDNN gives Arm's instruction sets the numbers of x86's."""
+
+import json
+
+import pytest
+
+from support.home import ROOT, run
+
+pytestmark = pytest.mark.full("arm")
+
+
+@pytest.fixture(scope="module")
+def smoke_on(home, tmp_path_factory):
+    installed = home.install("mxnet-core/0.1.0", tmp_path_factory.mktemp("arm"), "-pr=linux-armv8")
+    build = installed.cmake(ROOT / "test_package").build
+    [test] = json.loads(run("ctest", "--show-only=json-v1", cwd=build).stdout)["tests"]
+    return lambda processor, **env: (
+        installed.run(*test["command"], env={"QEMU_CPU": processor, **env}).stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("processor", "isa"),
+    [
+        ("cortex-a72", "asimd"),
+        ("max,sve-max-vq=1", "sve_128"),
+        ("max,sve-max-vq=2", "sve_256"),
+        ("max,sve-max-vq=4", "sve_512"),
+    ],
+)
+def test_the_instruction_set_has_its_own_name(smoke_on, processor, isa):
+    output = smoke_on(processor)
+    assert f"onednn isa: {isa}\n" in output
+    assert "smoke test passed" in output
+
+
+def test_the_layout_for_avx2_is_not_tried(smoke_on):
+    output = smoke_on("cortex-a72", ONEDNN_VERBOSE="all")
+    assert "create:dispatch,convolution" in output
+    assert "aBcd8b" not in output
