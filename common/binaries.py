@@ -12,6 +12,8 @@ from pathlib import Path
 
 from conan.errors import ConanException
 
+check = globals()["use"]("check")
+
 SYSTEMS = {"Linux": r"format elf", "Windows": r"format (pe|coff)|machine \(", "Macos": "mach-o"}
 ARCHITECTURES = {"x86_64": r"x86-64|\(x64\)", "armv8": r"aarch64|arm64"}
 RUNTIME_LIBRARIES = {
@@ -114,8 +116,19 @@ def threading(file: Path) -> str:
     return "+".join(found) or "sequential"
 
 
-def position_independent(archive: Path) -> bool:
-    """Whether an ELF archive is free of the relocations that a shared library cannot hold."""
+def vcomp(file: Path) -> dict[str, str]:
+    """Which of Microsoft's OpenMP runtimes the file needs, if any. `threading` calls both msvc."""
+    found = matching({"release": r"vcomp\d+\.", "debug": r"vcomp\d+d\."}, " ".join(needed(file)))
+    return {"vcomp": "+".join(found)} if found else {}
+
+
+def position_independent(library: Path) -> str:
+    """`fPIC`: whether the code is free of the relocations that a shared library cannot hold."""
+    if is_shared(library):
+        return "True"
+    if target(library)["os"] != "Linux":
+        return str(check.UNSEEN)
     pattern = r"R_X86_64_(32S?|TPOFF32) |R_AARCH64_TLSLE"
-    sections = run("readelf", "--relocs", "--wide", archive).split("Relocation section ")
-    return not any(re.search(pattern, text) for text in sections if text.startswith("'.rela.text"))
+    sections = run("readelf", "--relocs", "--wide", library).split("Relocation section ")
+    code = (text for text in sections if text.startswith("'.rela.text"))
+    return str(not any(re.search(pattern, text) for text in code))

@@ -9,6 +9,9 @@ from pathlib import Path
 from conan import ConanFile
 from conan.errors import ConanException
 
+# What a reader gives for an option that leaves no trace in the package's files.
+UNSEEN = "no file shows it"
+
 
 def only(folder: Path, *patterns: str) -> Path:
     """The one regular file of the package that these patterns match."""
@@ -24,17 +27,20 @@ def macros(header: Path) -> dict[str, str]:
     return dict(re.findall(r"(?m)^#\s*define[ \t]+(\w+)[ \t]*(\S*)", text))
 
 
-def request(version: str, settings: Mapping[str, str], options: Mapping[str, str]) -> dict[str, str]:
-    return {"version": version, "release": ".".join(version.split(".")[:2]), **settings, **options}
+def request(
+    version: str, settings: Mapping[str, str], options: Mapping[str, str]
+) -> dict[str, str]:
+    release = ".".join(version.split(".")[:2])
+    # Of Microsoft's two OpenMP runtimes Intel's builds have the release one, so every package must.
+    return {"version": version, "release": release, "vcomp": "release", **settings, **options}
 
 
 def differences(asked: Mapping[str, str], built: dict[str, str]) -> list[str]:
     """The names under which the files contradict the request."""
     # fPIC=False allows position-dependent code; a toolchain that never makes any is not wrong.
     demanded = {name: value for name, value in asked.items() if (name, value) != ("fPIC", "False")}
-    return [
-        name for name in demanded if name in built and asked[name] not in built[name].split("|")
-    ]
+    shown = [name for name in demanded if built.get(name, UNSEEN) != UNSEEN]
+    return [name for name in shown if asked[name] not in built[name].split("|")]
 
 
 def verify(recipe: ConanFile, read: Callable[[Path], dict[str, str]], **respelt: str) -> None:
@@ -46,6 +52,7 @@ def verify(recipe: ConanFile, read: Callable[[Path], dict[str, str]], **respelt:
     faults = [
         f"{name}: asked {asked[name]}, built {built[name]}" for name in differences(asked, built)
     ]
+    faults += [f"nothing checks the option {name}" for name in options if name not in built]
     faults += [
         f"{header.relative_to(folder)} is a link"
         for header in folder.glob("include/**/*")

@@ -14,12 +14,20 @@ def read(folder: Path) -> dict[str, str]:
     static = ("lib/libmxnet_core.a", "lib/mxnet_core.lib")
     library = check.only(folder, *(shared if has_shared else static))
     code = library.read_bytes()
-    return {
+    facts = {
         **binaries.target(library),
         "shared": str(has_shared),
+        "fPIC": binaries.position_independent(library),
         "threading": binaries.threading(library),
+        **binaries.vcomp(library),
         # One entry point of each library, which only the kernels on that library call.
         "with_mkl": str(b"vmsErf" in code),
         "with_onednn": str(b"dnnl_primitive_execute" in code),
         "extension": str(any(folder.glob("lib/libmxnet_core_ext.so"))),
     }
+    if facts["with_onednn"] == "False":
+        facts["onednn_version"] = check.UNSEEN
+    # Packages of earlier recipe revisions lack this name. `inspect` lets them pass, a recipe not.
+    elif version := re.search(rb"compiled_for_onednn_(\d+)_(\d+)_(\d+)", code):
+        facts["onednn_version"] = b".".join(version.groups()).decode()
+    return facts

@@ -30,11 +30,13 @@ def read(folder: Path) -> dict[str, str]:
     def built(names: tuple[str, ...]) -> str:
         return ",".join(name for name in names if config.get(f"BUILD_{name.upper()}") == "1")
 
-    facts = {
+    return {
         "version": ".".join(version[f"DNNL_VERSION_{n}"] for n in ("MAJOR", "MINOR", "PATCH")),
         **binaries.target(library),
         "shared": str(binaries.is_shared(library)),
+        "fPIC": binaries.position_independent(library),
         "threading": threading(library, config),
+        **binaries.vcomp(library),
         "workload": built(("training", "inference")),
         "primitives": built(onednn.PRIMITIVES) or "all",
         "isa": built(onednn.ISAS) or "all",
@@ -43,6 +45,3 @@ def read(folder: Path) -> dict[str, str]:
         "verbose": str(b"VERBOSE_TIMESTAMP" in code),
         "blas": "mkl" if b"cblas_sgemm" in code else "internal",
     }
-    if facts["os"] == "Linux" and facts["shared"] == "False":
-        facts["fPIC"] = str(binaries.position_independent(library))
-    return facts

@@ -109,7 +109,10 @@ def system_libs(recipe: ConanFile) -> list[str]:
 
 
 def link_flags(recipe: ConanFile) -> list[str]:
-    """Only Clang knows the folder of its runtime. MSVC's objects name theirs by themselves."""
+    if recipe.options.threading == "msvc":
+        # Debug objects that saw <omp.h> name vcompd. All others, and Intel's builds, name vcomp.
+        return ["-NODEFAULTLIB:vcompd", "-DEFAULTLIB:vcomp"]
+    # Only Clang knows the folder of its runtime. With MSVC's ABI the objects name it themselves.
     msvc_abi = recipe.settings.get_safe("compiler.runtime")
     return ["-fopenmp"] if recipe.options.threading == "llvm" and not msvc_abi else []
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +36,30 @@ def test_inspect_names_what_it_cannot_find(fresh_home, reference, message):
     done = fresh_home.mxstack("inspect", reference, check=False)
     assert done.returncode == 1
     assert message in done.stderr
+
+
+def test_every_option_is_read_or_said_to_leave_no_trace(home, tmp_path):
+    nodes = home.install("mxnet-core/0.1.0", tmp_path).nodes
+    unseen = set()
+    for found in report.of_graph(nodes.values()):
+        name = found.reference.partition("/")[0]
+        assert nodes[name]["options"].keys() <= found.built.keys()
+        unseen |= {(name, key) for key, value in found.built.items() if value != found.asked[key]}
+    assert unseen == {("mxnet-headers", "blas"), ("mxnet-headers", "mkldnn")}
+
+    core = nodes["mxnet-core"]
+    other = {"options": {**core["options"], "onednn_version": "3.7.2"}}
+    found = report.examine(core["ref"], "", other, Path(core["package_folder"]))
+    assert found.differences == ["onednn_version"]
+
+
+@pytest.mark.full("stack")
+def test_a_static_core_that_is_not_position_independent_is_found_out(home, tmp_path):
+    asked = options("mxnet-core", with_mkl=False, with_onednn=False, shared=False, fPIC=False)
+    installed = home.install("mxnet-core/0.1.0", tmp_path, *asked)
+    wanted = {"options": {"fPIC": "True", "onednn_version": "3.7.2"}}
+    found = report.examine("mxnet-core/0.1.0", "", wanted, installed.package("mxnet-core"))
+    assert found.differences == ["fPIC"]
 
 
 def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
@@ -75,8 +100,15 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
             [],
             "os: asked Linux, built Windows",
         ),
+        (
+            "intel-tbb",
+            '    build_policy = "missing"',
+            '    options = {"fast": [True]}\n    default_options = {"fast": True}',
+            [],
+            "nothing checks the option fast",
+        ),
     ],
-    ids=["threading", "interface", "os"],
+    ids=["threading", "interface", "os", "unchecked"],
 )
 def test_a_recipe_that_packages_something_else_fails(
     tmp_path, recipe, right, wrong, asked, message

@@ -87,7 +87,7 @@ def test_source_build(home, tmp_path, threading):
     reference = f"onednn/3.7.2:{installed.nodes['onednn']['package_id']}"
     (report,) = json.loads(home.mxstack("inspect", reference, "--format=json").stdout)
     assert report["built"]["isa"] == build["isa"]
-    assert report["built"].get("fPIC") == (None if build["shared"] else str(build["fPIC"]))
+    assert report["built"]["fPIC"] == str(build["fPIC"])
 
 
 def test_the_core_on_a_source_build(home, tmp_path):

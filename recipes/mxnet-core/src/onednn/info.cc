@@ -4,7 +4,14 @@
 #include "layers.h"
 #include "onednn/isa.h"
 
+#define JOIN_VERSION(major, minor, patch) compiled_for_onednn_##major##_##minor##_##patch
+#define COMPILED_FOR(major, minor, patch) JOIN_VERSION(major, minor, patch)
+
 namespace mxnet::core::layers {
+
+// The package's check reads the option onednn_version from this name.
+MXNET_CORE_API void COMPILED_FOR(DNNL_VERSION_MAJOR, DNNL_VERSION_MINOR, DNNL_VERSION_PATCH)() {}
+
 namespace {
 
 // From oneDNN's src/cpu/aarch64/cpu_isa_traits.hpp. No public header has them.
