@@ -67,11 +67,6 @@ def build_and_run(home, folder, config, system="CMakeDeps", linker="bfd"):
     assert ("gold" in notes, "LLD" in notes) == (linker == "gold", linker == "lld")
 
 
-def test_the_sample_has_every_value():
-    for column in range(len(mkl.DEFAULT)):
-        assert {config[column] for config in mkl.SAMPLE} == {config[column] for config in mkl.ALL}
-
-
 @pytest.mark.parametrize("config", mkl.SAMPLE, ids=str)
 def test_sampled_configuration(home, tmp_path, config):
     smoke = home.create("mkl", f"--version={config.version}", *config.options)

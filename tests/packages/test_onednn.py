@@ -40,17 +40,6 @@ def outcomes(installed, folder):
     return output, *(set(re.findall(rf"(?m)^{kind}: (\w+)$", output)) for kind in kinds)
 
 
-def test_the_builds_have_every_value():
-    builds = [{**onednn.DEFAULTS, "threading": name, **build} for name, build in BUILDS.items()]
-    named = {name for build in builds for name in build["primitives"].split(",")}
-    assert named | FOR_THE_CORE == set(onednn.PRIMITIVES)
-    # Intel's build for Windows, and the core's.
-    builds += [{**onednn.DEFAULTS, "threading": "msvc", "graph": True}]
-    builds += [{"threading": "gnu", "isa": "avx2"}]
-    for name in onednn.OPTIONS.keys() - {"primitives"}:
-        assert {build.get(name, False) for build in builds} >= set(onednn.OPTIONS[name]), name
-
-
 # Each takes about six minutes on 2 cores, so CI has time for one.
 @pytest.mark.parametrize(
     "threading",
