@@ -18,8 +18,6 @@ def group(item):
     mark = item.get_closest_marker("full")
     if mark is None:
         return None
-    if not mark.args and item.nodeid.startswith("tests/core/"):
-        return "core"
     if len(mark.args) != 1 or mark.args[0] not in GROUPS:
         known = ", ".join(GROUPS)
         raise pytest.UsageError(f"{item.nodeid}: the mark `full` takes one of the groups {known}.")

@@ -39,13 +39,13 @@ def test_in_mxnet(core, checks):
     core.check(checks)
 
 
-@pytest.mark.full
+@pytest.mark.full("core")
 @pytest.mark.parametrize("checks", ["check_properties.py", "check_backend.py", "check_models.py"])
 def test_many_seeds_and_the_whole_zoo(core, checks):
     core.check(checks, MXNET_CORE_SEEDS="300")
 
 
-@pytest.mark.full
+@pytest.mark.full("core")
 def test_without_mkl_and_onednn(core_with):
     core = core_with(*options("mxnet-core", with_mkl=False, with_onednn=False))
     core.check("check_properties.py", "check_backend.py", "-k", "not memory")

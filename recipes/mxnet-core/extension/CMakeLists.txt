@@ -4,7 +4,7 @@ add_library(mxnet_core_ext MODULE
   bridge.cc
   mode.cc
   operator.cc
-  python_guard.cc
+  python_hooks.cc
   registry.cc
   graph/graph.cc
   graph/inference.cc
@@ -22,6 +22,11 @@ add_library(mxnet_core_ext MODULE
   operators/report.cc
   operators/rnn.cc
   operators/softmax.cc
+  symbol/choice.cc
+  symbol/groups.cc
+  symbol/guards.cc
+  symbol/pins.cc
+  symbol/symbol.cc
   ../src/inference/attention.cc
   ../src/inference/depthwise.cc
   ../src/inference/weights.cc
@@ -31,9 +36,24 @@ add_library(mxnet_core_ext MODULE
 target_include_directories(mxnet_core_ext PRIVATE . ../src)
 target_link_libraries(mxnet_core_ext PRIVATE kernels ${CMAKE_DL_LIBS})
 
-# bridge.cc has its own _msgSize and _msgGet, and says why. Apache's warnings are not ours to fix.
+# The extension stays one file, so it holds its Python. Each module comes after those it imports.
+foreach(module IN ITEMS passes fitting blocks executors operators symbols __init__)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mxnet_core_hooks/${module}.py)
+  file(READ mxnet_core_hooks/${module}.py source)
+  string(APPEND modules "{\"${module}\", R\"python(${source})python\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT python_modules.cc @ONLY CONTENT [[
+#include "python_hooks.h"
+std::vector<mxnet::core::extension::PythonModule> mxnet::core::extension::python_modules() {
+  return {@modules@};
+}
+]])
+target_sources(mxnet_core_ext PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/python_modules.cc")
+
+# bridge.cc and backend.cc replace these three, and say why. Apache's warnings are not ours to fix.
 set_source_files_properties("${MXNET_LIB_API_SOURCE}" PROPERTIES
-  COMPILE_DEFINITIONS "_msgSize=unused_msgSize;_msgGet=unused_msgGet"
+  COMPILE_DEFINITIONS
+    "_msgSize=unused_msgSize;_msgGet=unused_msgGet;_passCallGraphPass=unused_passCallGraphPass"
   COMPILE_OPTIONS -w)
 
 # lib_api.h does not mark its entry points visible, so the version script does the hiding.

@@ -1,148 +1,121 @@
-// optimize_for(backend="core"): says which nodes the core takes, and runs each group of them.
-#include <algorithm>
-#include <cstdio>
-#include <set>
+// The backends of optimize_for, and the operator that runs a group. They are graph passes, since
+// MXNet's partitioner makes cycles, renames outputs, and takes the square of a graph's size.
+#include <cstring>
+#include <map>
 
 #include "bridge.h"
-#include "graph/graph.h"
+#include "mode.h"
+#include "symbol/passes.h"
 
 namespace mxnet::core::extension {
 namespace {
 
-constexpr const char* kModelOp = "_core_model";
-
-// MXNet's answer to "which type", or -1 if it was given no arguments to infer one from.
-int type_of(const ext::NodeEntry& entry) {
-  const auto types = entry.node->attrs.find(MX_STR_DTYPE);
-  if (types == entry.node->attrs.end()) return -1;
-  Attributes list(RawAttributes{{"types", types->second}});
-  return static_cast<int>(
-      list.integers("types").value_or(Shape()).at(static_cast<std::size_t>(entry.entry)));
+Symbol settled(Symbol symbol, std::vector<bool> chosen, bool gradients = true) {
+  honour_pins(symbol, chosen);
+  symbol = grouped(std::move(symbol), chosen);
+  add_guards(symbol, gradients);
+  return symbol;
 }
 
-Node bare_node(const ext::Node& node) {
-  return {node.op == "null" ? "" : node.op, node.attrs, std::vector<ValueId>(node.inputs.size())};
+Symbol to_core(Symbol symbol, Attributes& options) {
+  symbol = opened(std::move(symbol));
+  if (const auto training = options.boolean("training")) pin_mode(symbol, *training);
+  std::vector<bool> chosen = choose(symbol, {});
+  return settled(std::move(symbol), std::move(chosen));
 }
 
-bool is_sparse(const ext::Node& node) {
-  const auto storage = node.attrs.find("__storage_type__");
-  return storage != node.attrs.end() && storage->second != "0" && storage->second != "-1";
-}
-
-// The number of outputs that the core would give the node, or 0 if it cannot run it.
-int outputs_on_the_core(const ext::Node& node) {
-  std::unique_ptr<Operator> op;
-  try {
-    op = create(bare_node(node), {{"training", "False"}});
-  } catch (const std::invalid_argument&) {
-    return 0;
-  }
-  for (int i = 0; i < op->input_count(); ++i) {
-    const ext::NodeEntry& input = node.inputs[static_cast<std::size_t>(i)];
-    const int type = type_of(input);
-    if ((type != -1 && !has_type(type, op->is_integer(i))) || is_sparse(*input.node)) return 0;
-  }
-  return op->output_count();
-}
-
-void choose_nodes(const ext::Graph& graph, std::vector<int>& ids) {
-  std::map<const ext::Node*, int> outputs;
-  for (std::size_t i = 0; i < graph.size(); ++i) {
-    outputs[graph.getNode(i)] = outputs_on_the_core(*graph.getNode(i));
-  }
-  // MXNet goes by name, and names need not be unique.
-  std::set<std::string> left;
-  const auto check_read = [&](const ext::NodeEntry& read) {
-    if (read.entry >= outputs[read.node]) left.insert(read.node->name);
-  };
-  std::for_each(graph.outputs.begin(), graph.outputs.end(), check_read);
-  // Whatever makes an integer input stays outside, even when the types are not known.
-  std::set<const ext::Node*> integers;
-  for (std::size_t i = graph.size(); i-- > 0;) {
-    const ext::Node& node = *graph.getNode(i);
-    std::for_each(node.inputs.begin(), node.inputs.end(), check_read);
-    if (node.op == "softmax" && node.inputs.size() > 1) integers.insert(node.inputs[1].node);
-    if (integers.count(&node) == 0) continue;
-    left.insert(node.name);
-    if (outputs[&node] == 0) continue;
-    for (const ext::NodeEntry& input : node.inputs) integers.insert(input.node);
-  }
-  for (std::size_t i = 0; i < graph.size(); ++i) {
-    if (left.count(graph.getNode(i)->name) == 0) ids[i] = -1;  // In any group.
+// Stock has no attribute `training`, so a single operator that has it stays ours.
+void use_stock_operators(Symbol& symbol) {
+  for (SymbolNode& node : symbol.nodes) {
+    for (Symbol& body : node.subgraphs) use_stock_operators(body);
+    const std::string stock = node.stock_name();
+    if (stock.empty() || stock == "runtime_info") continue;
+    if (Attributes(node.attributes).boolean("training")) continue;
+    node.attributes.erase("training");
+    node.op = stock;
   }
 }
 
-Graph read_graph(const std::string& json) {
-  const std::unique_ptr<const ext::Graph> source(ext::Graph::fromString(json));
-  Graph graph;
-  std::map<const ext::Node*, std::size_t> places;
-  const auto id = [&](const ext::NodeEntry& entry) {
-    return value_of(places.at(entry.node), static_cast<std::size_t>(entry.entry));
-  };
-  for (std::size_t i = 0; i < source->size(); ++i) {
-    const ext::Node& original = *source->getNode(i);
-    places[&original] = i;
-    Node& node = graph.nodes.emplace_back(bare_node(original));
-    std::transform(original.inputs.begin(), original.inputs.end(), node.inputs.begin(), id);
-    if (node.op.empty()) graph.inputs.push_back(value_of(i));
-  }
-  for (const ext::NodeEntry& output : source->outputs) graph.outputs.push_back(id(output));
-  return graph;
+Symbol to_stock(Symbol symbol, Attributes& /*options*/) {
+  symbol = opened(std::move(symbol));
+  use_stock_operators(symbol);
+  std::vector<bool> none(symbol.nodes.size());
+  return settled(std::move(symbol), std::move(none));
 }
 
-// While it partitions, MXNet does not ask for an extension's message.
-ext::MXReturnValue reported(const std::function<void()>& body) {
-  try {
-    body();
-    return ext::MX_SUCCESS;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "optimize_for(backend=\"core\"): %s\n", error.what());
-    return ext::MX_FAIL;
-  }
+// MXNet infers nothing inside a group. So to fit a model to its arrays, mxnet_core_hooks has the
+// groups opened by one pass, and formed again by this one.
+Symbol refit(Symbol symbol, Attributes& options) {
+  std::vector<bool> chosen = choose(symbol, {true, options.integers("sparse").value_or(Shape())});
+  return settled(std::move(symbol), std::move(chosen), options.boolean("gradients").value_or(true));
 }
 
-// The backend's one option, which each group carries as an attribute.
-RawAttributes mode_of(const RawAttributes& given) {
-  const auto training = given.find("training");
-  return training == given.end() ? RawAttributes() : RawAttributes{*training};
+using Pass = Symbol (*)(Symbol, Attributes&);
+
+const std::map<std::string, Pass>& passes() {
+  static const std::map<std::string, Pass> all = {
+      {"core", to_core},
+      {"stock", to_stock},
+      {"_core_open", [](Symbol whole, Attributes& /*none*/) { return opened(std::move(whole)); }},
+      {"_core_refit", refit}};
+  return all;
+}
+
+std::string run_pass(const std::string& name, const std::string& json, RawAttributes given) {
+  Attributes options(std::move(given));
+  options.ignore({"dedup_subgraph"});  // MXNet's own. A group never has an input or output twice.
+  const Symbol result = passes().at(name)(without_guards(read_symbol(json)), options);
+  options.refuse_the_rest();
+  return to_json(result);
+}
+
+ext::CustomStatefulOp* state_of_group(const RawAttributes& raw) {
+  const std::string& json = raw.at(MX_STR_SUBGRAPH_SYM_JSON);
+  const auto plan = plan_of(json, [&] { return to_graph(read_symbol(json)); });
+  const std::optional<bool> training = Attributes(raw).boolean("training");
+  return as_state(raw, [plan, training, recording = is_recording()](RawAttributes mode) {
+    if (training) mode["training"] = *training ? "True" : "False";
+    return make_model(plan, mode, recording);
+  });
 }
 
 }  // namespace
 
 void register_backend() {
-  ext::Registry<ext::CustomOp>::get()->add(kModelOp).setIsSubgraphOp().setCreateOpState(
+  ext::CustomOp& group = ext::Registry<ext::CustomOp>::get()->add(kModelOp).setIsSubgraphOp();
+  group.setCreateOpState(
       [](const RawAttributes& raw, const ext::MXContext& /*context*/, const RawShapes& /*shapes*/,
          // NOLINTNEXTLINE(performance-unnecessary-value-param): the API's signature
-         std::vector<int> /*types*/, ext::CustomStatefulOp** state) {
-        return guarded([&] {
-          const std::string& json = raw.at(MX_STR_SUBGRAPH_SYM_JSON);
-          *state = as_state(make_model(json, [&] { return read_graph(json); }, mode_of(raw)));
-        });
-      },
+         std::vector<int> /*types*/,
+         ext::CustomStatefulOp** state) { return guarded([&] { *state = state_of_group(raw); }); },
       "cpu");
-  ext::Registry<ext::CustomPartitioner>::get()
-      ->add("core")
-      .addStrategy("all", kModelOp)
-      .setSupportedOps(
-          "all",
-          [](const ext::Graph* graph, std::vector<int>* ids, const RawAttributes& options) {
-            // lib_api.cc would leak it.
-            const std::unique_ptr<const ext::Graph> owned(graph);
-            return reported([&] {
-              Attributes known(options);
-              known.boolean("training");
-              known.ignore({"dedup_subgraph"});  // MXNet's own.
-              known.refuse_the_rest();
-              choose_nodes(*graph, *ids);
-            });
-          })
-      .setReviewSubgraph("all", [](const ext::Graph* group, int /*id*/, bool* accept,
-                                   const RawAttributes& options, RawAttributes* attributes) {
-        const std::unique_ptr<const ext::Graph> owned(group);
-        *accept = true;
-        *attributes = mode_of(options);
+  // MXNet asks this of the backward pass alone, to which a stock reader may give a sparse gradient.
+  group.setInferSType(
+      [](const RawAttributes& /*raw*/, std::vector<int>* /*inputs*/, std::vector<int>* outputs) {
+        outputs->assign(outputs->size(), ext::kDefaultStorage);
         return ext::MX_SUCCESS;
       });
+  for (const auto& pass : passes()) {
+    ext::Registry<ext::CustomPass>::get()->add(pass.first.c_str()).setBody(nullptr);
+  }
 }
 
 }  // namespace mxnet::core::extension
+
+// This replaces lib_api.cc's, so that the passes get MXNet's own text. They need no array.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): MXNet looks this name up
+int _passCallGraphPass(mxnet::ext::graphPass_t, const char* json, char** out_graph,
+                       const char* const* opt_keys, const char* const* opt_vals, int num_opts,
+                       const char* pass_name, const char* const*, int, void* const*,
+                       const int64_t* const*, const int*, const int*, const size_t*,
+                       const char* const*, const int*, const char* const*, int, void* const*,
+                       const int64_t* const*, const int*, const int*, const size_t*,
+                       const char* const*, const int*, mxnet::ext::nd_malloc_t, const void*) {
+  namespace extension = mxnet::core::extension;
+  return extension::guarded([&] {
+    extension::RawAttributes options;
+    for (int i = 0; i < num_opts; ++i) options[opt_keys[i]] = opt_vals[i];
+    *out_graph = strdup(extension::run_pass(pass_name, json, std::move(options)).c_str());
+    if (*out_graph == nullptr) throw std::bad_alloc();
+  });
+}

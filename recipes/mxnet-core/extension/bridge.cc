@@ -6,7 +6,7 @@
 #include <limits>
 #include <list>
 
-#include "python_guard.h"
+#include "python_hooks.h"
 
 namespace mxnet::core::extension {
 namespace {
@@ -27,6 +27,17 @@ class Tensors {
     std::vector<View> views;
     views.reserve(tensors_.size());
     for (int i = 0; i < count; ++i) views.emplace_back(take(false, false));
+    return views;
+  }
+
+  // Those of the operator's outputs.
+  std::vector<Input> gradients(int count) {
+    std::vector<Input> views;
+    views.reserve(tensors_.size());
+    for (int i = 0; i < count; ++i) {
+      const bool dense = tensors_.at(next_).stype == ext::kDefaultStorage;
+      views.emplace_back(dense ? take(false, false) : filled_out(tensors_[next_++]));
+    }
     return views;
   }
 
@@ -60,14 +71,33 @@ class Tensors {
     return {reinterpret_cast<float*>(narrow.data()), tensor.shape};
   }
 
+  Output filled_out(MXTensor& tensor) {
+    const ext::MXSparse& sparse = *tensor.data<ext::MXSparse>();
+    const auto* values = static_cast<const float*>(sparse.data);
+    float* dense = filled_.emplace_back(static_cast<std::size_t>(tensor.size())).data();
+    const Index width = tensor.size() / std::max<Index>(1, tensor.shape.at(0));
+    for (Index i = 0, row = 0; i < sparse.indices_len; ++i) {
+      if (tensor.stype == ext::kRowSparseStorage) {
+        std::copy_n(values + i * width, width, dense + sparse.indices[i] * width);
+      } else {
+        while (sparse.indptr[row + 1] <= i) ++row;
+        dense[row * width + sparse.indices[i]] = values[i];
+      }
+    }
+    return {dense, tensor.shape};
+  }
+
   std::vector<MXTensor>& tensors_;
   std::size_t next_ = 0;
   std::list<std::vector<std::int32_t>> narrowed_;
+  std::list<std::vector<float>> filled_;
 };
 
 class State final : public ext::CustomStatefulOp {
  public:
-  explicit State(std::shared_ptr<Operator> op) : op_(std::move(op)) {}
+  State(bool has_signal, Maker make) : has_signal_(has_signal), make_(std::move(make)) {
+    if (!has_signal_) operators_[0] = make_({});
+  }
 
   MXReturnValue Forward(std::vector<MXTensor>* inputs, std::vector<MXTensor>* outputs,
                         const ext::OpResource& resource) override {
@@ -77,26 +107,40 @@ class State final : public ext::CustomStatefulOp {
         const std::uint64_t high = generator();
         return high << 32U | generator();
       };
-      std::vector<std::size_t> versions;
-      versions.reserve(inputs->size());
-      for (const MXTensor& input : *inputs) versions.push_back(input.verID);
+      training_ = has_signal_ && *inputs->back().data<float>() != 1;
+      Operator& op = current();
       Tensors in(*inputs), out(*outputs);
-      op_->forward({in.inputs<Input>(*op_), out.floats<Output>(op_->output_count()), draw_seed,
-                    std::move(versions)});
+      op.forward({in.inputs<Input>(op), out.floats<Output>(op.output_count()), draw_seed});
     });
   }
 
   MXReturnValue Backward(std::vector<MXTensor>* inputs, std::vector<MXTensor>* outputs,
                          const ext::OpResource& /*resource*/) override {
     return guarded([&] {
+      Operator& op = current();
+      const int extra = static_cast<int>(outputs->size()) - op.input_count();
       Tensors in(*inputs), out(*outputs);
-      op_->backward({in.floats<Input>(op_->output_count()), in.inputs<Input>(*op_),
-                     in.floats<Input>(op_->output_count()), out.inputs<Output>(*op_)});
+      extension::Backward call{in.gradients(op.output_count()), in.inputs<Input>(op), {}, {}};
+      in.floats<Input>(extra);
+      call.outputs = in.floats<Input>(op.output_count());
+      call.grad_inputs = out.inputs<Output>(op);
+      for (const Output& grad : out.floats<Output>(extra)) std::fill_n(grad.data(), grad.size(), 0);
+      op.backward(call);
     });
   }
 
  private:
-  std::shared_ptr<Operator> op_;
+  Operator& current() {
+    std::shared_ptr<Operator>& op = operators_[training_ ? 1 : 0];
+    if (!op) op = make_(signalled(training_));
+    return *op;
+  }
+
+  bool has_signal_;
+  Maker make_;
+  /// For the signal's two values, and what it said in the latest forward pass.
+  std::array<std::shared_ptr<Operator>, 2> operators_;
+  bool training_ = false;
 };
 
 // From 8 uses of one array on, MXNet has each backward pass add to the gradient in place. It does
@@ -119,8 +163,8 @@ MXReturnValue guarded(const std::function<void()>& body) {
   }
 }
 
-ext::CustomStatefulOp* as_state(std::unique_ptr<Operator> op) {
-  return ext::CustomStatefulOp::create<State>(std::shared_ptr<Operator>(std::move(op)));
+ext::CustomStatefulOp* as_state(const RawAttributes& raw, Maker make) {
+  return ext::CustomStatefulOp::create<State>(raw.count(kSignalled) != 0, std::move(make));
 }
 
 bool has_type(int type, bool integer) {
@@ -149,7 +193,7 @@ mxnet::ext::MXReturnValue initialize(int version) {
     }
     extension::keep_gradient_sums_out_of_place();
     if (_opRegSize() != 0) return;
-    extension::make_optimize_for_wait();
+    extension::install_python_hooks();
     extension::register_operators();
     extension::register_backend();
   });

@@ -12,8 +12,11 @@ using RawShapes = std::vector<std::vector<unsigned int>>;
 /// Turns an exception into a message that MXNet raises in Python.
 ext::MXReturnValue guarded(const std::function<void()>& body);
 
-/// The state that MXNet owns, and calls for each pass.
-ext::CustomStatefulOp* as_state(std::unique_ptr<Operator> op);
+/// Makes an operator, and offers it these attributes for its Mode.
+using Maker = std::function<std::unique_ptr<Operator>(const RawAttributes&)>;
+
+/// The state that MXNet owns for a node with the attributes `raw`, and calls for each pass.
+ext::CustomStatefulOp* as_state(const RawAttributes& raw, Maker make);
 
 /// Whether MXNet's `type` is float32 or, for an `integer` input, int32 or int64.
 bool has_type(int type, bool integer);
@@ -21,7 +24,7 @@ void require_type(int type, bool integer);
 
 void register_operators();
 
-/// The backend "core" of optimize_for.
+/// The backends of optimize_for.
 void register_backend();
 
 }  // namespace mxnet::core::extension

@@ -8,6 +8,8 @@
 namespace mxnet::core::extension {
 namespace {
 
+constexpr const char* kSignalValue = "__core_signal__";
+
 using Query = int (*)(bool*);
 
 // Python loads libmxnet with RTLD_LOCAL, so its C API cannot simply be linked to.
@@ -15,8 +17,7 @@ Query find(const char* name) {
   void* const mxnet = dlopen("libmxnet.so", RTLD_LAZY | RTLD_NOLOAD);
   void* const symbol = dlsym(mxnet != nullptr ? mxnet : RTLD_DEFAULT, name);
   if (symbol == nullptr) {
-    throw std::runtime_error(std::string("cannot find ") + name +
-                             " in this process; set the attribute training");
+    throw std::runtime_error(std::string("cannot find ") + name + " in this process");
   }
   return reinterpret_cast<Query>(symbol);
 }
@@ -29,22 +30,34 @@ bool ask(Query query) {
 
 }  // namespace
 
+RawAttributes signalled(bool training) { return {{kSignalValue, training ? "True" : "False"}}; }
+
+bool is_recording() {
+  static const Query query = find("MXAutogradIsRecording");
+  return ask(query);
+}
+
 Mode::Mode(Attributes& attributes) {
-  if (const auto given = attributes.boolean("training")) {
-    training_ = *given;
-    return;
+  const auto given = attributes.boolean("training");
+  const auto pinned = attributes.boolean(kPinned);
+  if (given || pinned) {
+    training_ = given ? *given : pinned.value_or(false);
+    source_ = kAttribute;
+  } else if (const auto signal = attributes.boolean(kSignalValue)) {
+    training_ = *signal;
+    source_ = kSignal;
+  } else {
+    static const Query is_training = find("MXAutogradIsTraining");
+    training_ = ask(is_training);
+    if (training_ || is_recording()) source_ = kScope;
   }
-  static const Query is_training = find("MXAutogradIsTraining");
-  static const Query is_recording = find("MXAutogradIsRecording");
-  training_ = ask(is_training);
-  recording_ = ask(is_recording);
-  known_ = training_ || recording_;
 }
 
 void Mode::require_known() const {
-  if (known_) return;
+  if (known()) return;
   throw std::invalid_argument(
-      "an extension cannot see an executor's is_train; set training=True or training=False");
+      "an extension cannot see an executor's is_train; pass the symbol through "
+      "optimize_for(\"core\"), or set training=True or training=False");
 }
 
 }  // namespace mxnet::core::extension

@@ -5,25 +5,39 @@
 
 namespace mxnet::core::extension {
 
+/// The attribute `training` for a stock node in a group, where MXNet would refuse that name.
+constexpr const char* kPinned = "__core_training__";
+
+/// The attribute of a node whose last input is the signal of symbol/guards.cc.
+constexpr const char* kSignalled = "__core_signalled__";
+
+/// What to offer an operator, once the signal has told the mode.
+RawAttributes signalled(bool training);
+
+/// Of the calling thread's mx.autograd scope.
+bool is_recording();
+
 class Mode {
  public:
-  /// Our attribute `training` decides, or else the calling thread's mx.autograd scope. That scope
-  /// means something only while an operator is being made: this happens on the user's thread,
-  /// whereas the passes run on MXNet's workers.
+  /// Our attribute `training` decides, or else the signal, or else the calling thread's mx.autograd
+  /// scope. That scope is right only for an imperative call, whose operator is made anew on the
+  /// user's thread.
   explicit Mode(Attributes& attributes);
 
   bool training() const { return training_; }
-  bool recording() const { return recording_; }
-  bool known() const { return known_; }
+  bool fixed() const { return source_ == kAttribute; }
+  bool by_signal() const { return source_ == kSignal; }
+  bool known() const { return source_ != kNothing; }
 
-  /// For the backward pass of an operator whose result depends on the mode. One that autograd did
-  /// not record comes from an executor, and going on would train in inference mode without a word.
+  /// For the backward pass of an operator whose result depends on the mode. One that has no signal
+  /// and was not recorded is an executor's, and would train in inference mode without a word.
   void require_known() const;
 
  private:
+  enum Source { kAttribute, kSignal, kScope, kNothing };
+
   bool training_ = false;
-  bool recording_ = false;
-  bool known_ = true;
+  Source source_ = kNothing;
 };
 
 }  // namespace mxnet::core::extension

@@ -50,6 +50,11 @@ const Catalogue& Catalogue::all() {
   return *whole;
 }
 
+bool Catalogue::has(const std::string& name) const {
+  return std::any_of(entries_.begin(), entries_.end(),
+                     [&](const auto& entry) { return entry.first == name; });
+}
+
 const Factory& Catalogue::find(const std::string& name) const {
   for (const auto& entry : entries_) {
     if (entry.first == name) return entry.second;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "attributes.h"
+#include "mode.h"
 #include "mxnet_core/tensor.h"
 #include "roles.h"
 
@@ -21,8 +22,6 @@ struct Forward {
   std::vector<Output> outputs;
   /// Draws from the generator that mx.random.seed seeds.
   std::function<std::uint64_t()> draw_seed;
-  /// How often MXNet has written each input.
-  std::vector<std::size_t> versions = {};
 };
 
 struct Backward {
@@ -44,6 +43,8 @@ class Operator {
   /// The inputs that `forward` may write to.
   virtual std::vector<int> mutated_inputs() const { return {}; }
   virtual Role role() const { return {}; }
+  /// Null if training and inference give the same.
+  virtual const Mode* mode() const { return nullptr; }
 
   /// Completes the shapes of the inputs after the first, and returns those of the outputs.
   virtual std::vector<Shape> infer_shapes(std::vector<Shape>& inputs) const { return {inputs[0]}; }
@@ -88,6 +89,7 @@ class Catalogue {
   }
 
   const std::vector<std::pair<std::string, Factory>>& entries() const { return entries_; }
+  bool has(const std::string& name) const;
   const Factory& find(const std::string& name) const;
 
  private:

@@ -75,7 +75,11 @@ MXReturnValue list_mutated(std::size_t entry, const RawAttributes& raw, std::vec
 
 MXReturnValue create_state(std::size_t entry, const RawAttributes& raw,
                            ext::CustomStatefulOp** state) {
-  return with_operator(entry, raw, [&](auto op) { *state = as_state(std::move(op)); });
+  return guarded([&] {
+    *state = as_state(raw, [entry, raw](const RawAttributes& mode) {
+      return create(Catalogue::all().entries()[entry].second, raw, mode);
+    });
+  });
 }
 
 struct Callbacks {

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -47,6 +46,7 @@ def outputs(executor):
 
 def assert_agree(symbol, arrays):
     ours, expected = bind(symbol, arrays, "core"), outputs(bind(symbol, arrays, None))
+    assert "_core_model" in operators(ours.get_optimized_symbol())
     # The second call runs on what the first has kept.
     for _ in range(2):
         assert_same(outputs(ours), expected, 2e-4)
@@ -96,7 +96,7 @@ def random_network(draw, shape=None):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_networks(seed):
     symbol, shape = random_network(Draw(seed))
-    assert set(operators(symbol.optimize_for("core"))) == {"_core_model"}
+    assert set(operators(symbol.optimize_for("core", training=False))) == {"_core_model"}
     assert_agree(symbol, arrays_for(symbol, seed, data=shape))
 
 
@@ -181,16 +181,9 @@ def test_nodes_that_share_a_name():
     assert_agree(symbol, arrays_for(symbol, x=(3, 4)))
 
 
-def test_another_type_than_was_optimised_for_is_an_error():
-    symbol = mx.sym.var("x").exp().optimize_for("core")
-    with pytest.raises(mx.MXNetError, match="dtype float64 is not supported"):
-        symbol.eval(x=mx.nd.ones(3, dtype="float64"))[0].asnumpy()
-
-
-def test_an_unknown_option_is_an_error(capfd):
-    with pytest.raises(mx.MXNetError):
+def test_an_unknown_option_is_an_error():
+    with pytest.raises(mx.MXNetError, match="the attribute trainig is not supported"):
         mx.sym.var("x").exp().optimize_for("core", trainig=True)
-    assert "the attribute trainig is not supported" in capfd.readouterr().err
 
 
 def small_network(backend=None, **mode):
@@ -224,25 +217,13 @@ def test_weights_that_change_take_effect(mode):
     assert abs(after - before).max() > 0.01
 
 
-def test_partitioning_waits_for_weights_that_are_being_written():
-    """MXNet would not, and now and then the first write to an array would be lost."""
-    written = []
-
-    class Slow(mx.operator.CustomOp):
-        def forward(self, is_train, req, in_data, out_data, aux):
-            time.sleep(0.3)
-            self.assign(out_data[0], req[0], in_data[0])
-            written.append(True)
-
-    @mx.operator.register("slow")
-    class SlowProp(mx.operator.CustomOpProp):
-        def create_operator(self, ctx, shapes, dtypes):
-            return Slow()
-
+def test_weights_that_are_being_initialised_keep_their_values():
+    """MXNet's own optimize_for touches them without waiting, and now and then loses them."""
     symbol = mx.sym.var("x") * mx.sym.var("weight")
-    weight = mx.nd.Custom(mx.nd.ones(3), op_type="slow")
-    symbol.optimize_for("core", {"x": mx.nd.ones(3), "weight": weight})
-    assert written
+    for _ in range(200):
+        weight = mx.nd.dot(mx.nd.ones((64, 64)), mx.nd.ones((64, 64)))
+        symbol.optimize_for("core", {"x": weight, "weight": weight})
+        assert (weight.asnumpy() == 64).all()
 
 
 def test_new_weights_at_the_address_of_freed_ones_take_effect():
@@ -271,7 +252,7 @@ def test_training_follows_stock(mode):
     assert_same(train(*small_network("core", **mode)), train(*small_network()), 1e-3)
 
 
-def test_an_executor_trains_once_it_is_told():
+def test_an_executor_trains():
     hidden = mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=4)
     plain, normalised = hidden.tanh() * hidden, mx.sym.BatchNorm(hidden).tanh()
 
@@ -283,8 +264,8 @@ def test_an_executor_trains_once_it_is_told():
 
     assert_same(gradients(plain, "core"), gradients(plain, None))
     assert_same(gradients(normalised, "core", training=True), gradients(normalised, None))
-    with pytest.raises(mx.MXNetError, match="set training=True or training=False"):
-        gradients(normalised, "core")
+    with pytest.warns(UserWarning, match="leaves this model to stock MXNet.*grad_req='null'"):
+        assert_same(gradients(normalised, "core"), gradients(normalised, None))
 
 
 @pytest.mark.parametrize(

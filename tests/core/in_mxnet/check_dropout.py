@@ -80,7 +80,10 @@ class Block(mx.gluon.HybridBlock):
         return front.core_Dropout(x * 2) / 2
 
 
-@pytest.mark.parametrize("hybrid", [{"active": False}, {}, {"static_alloc": True}])
+STATIC = {"static_alloc": True, "static_shape": True}
+
+
+@pytest.mark.parametrize("hybrid", [{"active": False}, {}, {"static_alloc": True}, STATIC])
 def test_follows_the_autograd_scope(hybrid):
     block = Block()
     block.hybridize(**hybrid)
@@ -114,6 +117,7 @@ def test_the_attribute_overrides_the_scope():
         assert not drops(lambda x: mx.nd.core_Dropout(x, training=False))
 
 
-def test_training_through_an_executor_needs_the_attribute():
-    with pytest.raises(mx.MXNetError, match="set training=True or training=False"):
-        run_sym("core_Dropout", normal(8))
+def test_an_executor_trains_without_the_attribute():
+    out, grad = run_sym("core_Dropout", [np.ones(256, np.float32)])
+    assert set(out) == {0, 2}
+    assert_same([grad], [out * normal(256, seed=1)[0]], tolerance=0)

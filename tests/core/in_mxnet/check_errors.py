@@ -102,7 +102,7 @@ def test_partly_known_data():
 def test_layer_that_writes_over_its_input():
     x, weight = mx.nd.ones((2, 2)), mx.nd.ones((2, 2))
     with refused("out overlaps data"):
-        mx.nd.core_FullyConnected(x, weight, num_hidden=2, no_bias=True, out=x).asnumpy()
+        mx.nd.core_FullyConnected(x, weight, num_hidden=2, no_bias=True, out=x.detach()).asnumpy()
 
 
 def test_an_error_is_reported_once():

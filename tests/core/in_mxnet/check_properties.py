@@ -26,9 +26,15 @@ def stock(op, inputs, attributes):
     return run_nd(op, inputs, **attributes)
 
 
+def core(run, op, inputs, attributes):
+    """Without `training`, a BatchNorm that learns is left to stock."""
+    told = {"training": True} if op == "BatchNorm" else {}
+    return run(f"core_{op}", inputs, **attributes, **told)
+
+
 def agree(op, inputs, attributes, tolerance=2e-4):
     try:
-        ours = run_nd(f"core_{op}", inputs, **attributes)
+        ours = core(run_nd, op, inputs, attributes)
         assert_same(ours, stock(op, inputs, attributes), tolerance)
     except AssertionError as error:
         error.add_note(f"{op} of {[value.shape for value in inputs]} with {attributes}")
@@ -65,10 +71,7 @@ def test_special_values(family):
         if attributes.get("mode") == "rnn_relu":
             continue  # Here alone, stock's ReLU turns NaN into 0.
         inputs[0].flat[draw.random.integers(inputs[0].size)] = SPECIAL[seed % 3]
-        ours, theirs = (
-            run_nd(f"core_{op}", inputs, **attributes)[0],
-            stock(op, inputs, attributes)[0],
-        )
+        ours, theirs = core(run_nd, op, inputs, attributes)[0], stock(op, inputs, attributes)[0]
         # Whether a sum with an infinity in it ends as NaN depends on its order.
         assert (np.isfinite(ours) == np.isfinite(theirs)).all(), (op, attributes, SPECIAL[seed % 3])
         assert_same([ours[np.isfinite(ours)]], [theirs[np.isfinite(theirs)]], 2e-4)
@@ -77,9 +80,7 @@ def test_special_values(family):
 @families
 def test_through_an_executor(family):
     op, inputs, attributes = family(Draw(0))
-    told = {"training": True} if op == "BatchNorm" else {}
-    ours = run_sym(f"core_{op}", inputs, **attributes, **told)
-    assert_same(ours, stock(op, inputs, attributes), 2e-4)
+    assert_same(core(run_sym, op, inputs, attributes), stock(op, inputs, attributes), 2e-4)
 
 
 def test_calls_from_several_threads():
@@ -122,7 +123,7 @@ def test_calls_from_several_threads():
 )
 def test_empty_data_gives_zeros(op, shapes, attributes, out):
     with mx.np_shape():
-        results = run_nd(f"core_{op}", [abs(value) for value in normal(*shapes)], **attributes)
+        results = core(run_nd, op, [abs(value) for value in normal(*shapes)], attributes)
     assert_same(results, [np.zeros(shape) for shape in [out, *shapes]][: len(results)], 0)
 
 
@@ -143,15 +144,16 @@ def test_deconvolution_in_three_dimensions_is_the_gradient_of_convolution():
 
 
 def test_batch_norm_moves_its_statistics_in_training_only():
-    def moved(op):
+    def moved(op, **told):
         x, *others = map(mx.nd.array, (*normal((4, 3, 5)), *np.ones((4, 3))))
         x.attach_grad()
         with mx.autograd.record():
-            y = op(x, *others, momentum=0.7, output_mean_var=True)
+            y = op(x, *others, momentum=0.7, output_mean_var=True, **told)
         y[0].backward()
         return [array.asnumpy() for array in (*y, op(x, *others), *others[2:])]
 
-    assert_same(moved(mx.nd.core_BatchNorm), moved(mx.nd.BatchNorm))
+    for told in {}, {"training": True}:
+        assert_same(moved(mx.nd.core_BatchNorm, **told), moved(mx.nd.BatchNorm))
 
 
 def test_layer_norm_shows_its_moments():

@@ -38,15 +38,21 @@ using Operators = std::vector<std::unique_ptr<Operator>>;
 /// Throws if the core lacks the node's operator, or one of its attributes.
 std::unique_ptr<Operator> create(const Node& node, const RawAttributes& mode);
 
-/// `mode` holds the attribute `training`, or nothing.
+/// `mode` is offered to each operator, for its Mode.
 Operators create(const Graph& graph, const RawAttributes& mode);
 
 /// The shape of each value.
 std::vector<Shape> infer_shapes(const Graph& graph, const Operators& operators,
                                 const std::vector<Input>& inputs);
 
-/// The operator that runs a graph. `read` is called unless a graph of this text is still kept.
-std::unique_ptr<Operator> make_model(const std::string& text, const std::function<Graph()>& read,
-                                     const RawAttributes& mode);
+struct Plan;
+
+/// `read` is called unless the plan for this text is still kept.
+std::shared_ptr<const Plan> plan_of(const std::string& text, const std::function<Graph()>& read);
+
+/// The operator that runs a graph. If it is `recording`, it keeps what a backward pass needs.
+std::unique_ptr<Operator> make_model(std::shared_ptr<const Plan> plan, const RawAttributes& mode,
+                                     bool recording);
+std::unique_ptr<Operator> make_model(Graph graph, const RawAttributes& mode);
 
 }  // namespace mxnet::core::extension

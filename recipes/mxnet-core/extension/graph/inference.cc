@@ -1,6 +1,7 @@
 #include "graph/inference.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "blocks.h"
 #include "graph/slicing.h"
@@ -27,13 +28,17 @@ Shape as_channels_last(Shape shape, Index block) {
 bool is_plain(const Value& value) { return value.block == 1; }
 bool is_full(const Value& value) { return value.size() != 0; }
 
+// Of the graph's inputs, for one call. Nothing that MXNet gives shows that an array is unchanged:
+// a new one may have a freed one's address and count of writes, and shared memory has no count.
+using Digests = std::unordered_map<ValueId, std::uint64_t>;
+
 class Run {
  public:
-  Run(const Plan& plan, const std::vector<Shape>& shapes, const Forward& call,
-      const InputDigest& digest, KeptKernels& kernels)
+  Run(const Plan& plan, const std::vector<Shape>& shapes, const Forward& call, Digests& digests,
+      KeptKernels& kernels)
       : plan_(plan),
         call_(call),
-        digest_(digest),
+        digests_(digests),
         kernels_(kernels),
         shapes_(shapes),
         values_(shapes_.size()),
@@ -79,7 +84,7 @@ class Run {
     for (Index first = 0; first < batch; first += slicing.samples) {
       for (const ValueId id : slicing.values)
         shapes[id][0] = std::min(slicing.samples, batch - first);
-      Run part(plan_, shapes, call_, digest_, kernels_);
+      Run part(plan_, shapes, call_, digests_, kernels_);
       part.values_[source].data += values_[source].size() / batch * first;
       part.values_[source].shape = shapes[source];
       part.steps(0, slicing.steps);
@@ -138,10 +143,10 @@ class Run {
   }
 
   std::uint64_t digest(ValueId id, const Value& value) const {
-    const std::vector<ValueId>& inputs = plan_.graph.inputs;
-    const auto place = std::find(inputs.begin(), inputs.end(), id);
-    return place != inputs.end() ? digest_(static_cast<std::size_t>(place - inputs.begin()))
-                                 : inference::digest_of(value.data, value.size());
+    if (plan_.operators[id / kMostOutputs]) return inference::digest_of(value.data, value.size());
+    const auto [known, is_new] = digests_.try_emplace(id);
+    if (is_new) known->second = inference::digest_of(value.data, value.size());
+    return known->second;
   }
 
   // `vectors` are the layer's bias and its norm's parameters, where it has them.
@@ -302,13 +307,13 @@ class Run {
     }
     // A Dropout that drops keeps its seed, and other threads may be running this plan.
     const Node& source = plan_.graph.nodes[node];
-    const auto own = source.op == "Dropout" ? create(source, {{"training", "False"}}) : nullptr;
+    const auto own = source.op == "Dropout" ? create(source, signalled(false)) : nullptr;
     (own ? own.get() : op)->forward(call);
   }
 
   const Plan& plan_;
   const Forward& call_;
-  const InputDigest& digest_;
+  Digests& digests_;
   KeptKernels& kernels_;
   const std::vector<Shape>& shapes_;
   std::vector<Value> values_;
@@ -318,8 +323,9 @@ class Run {
 }  // namespace
 
 void infer(const Plan& plan, const std::vector<Shape>& shapes, const Forward& call,
-           const InputDigest& digest, KeptKernels& kernels) {
-  Run(plan, shapes, call, digest, kernels).all();
+           KeptKernels& kernels) {
+  Digests digests;
+  Run(plan, shapes, call, digests, kernels).all();
 }
 
 }  // namespace mxnet::core::extension

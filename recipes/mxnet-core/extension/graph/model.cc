@@ -1,51 +1,27 @@
 // The operator that stands for a part of a model.
 #include <algorithm>
-#include <array>
 
 #include "cache.h"
 #include "graph/inference.h"
 #include "graph/tape.h"
-#include "inference/weights.h"
-#include "mode.h"
 
 namespace mxnet::core::extension {
 namespace {
 
-// Spares reading an input again while MXNet says that it has not been written. MXNet gives no
-// array's identity, and a new one may have a freed one's address and count of writes. That takes a
-// new operator, which knows nothing yet, unless the weights are a static block's data; the samples
-// are for that case.
-class KnownInput {
- public:
-  std::uint64_t digest(const Input& input, std::size_t version) {
-    Samples samples{};
-    for (std::size_t i = 0; i < samples.size(); ++i) {
-      samples[i] = input.data()[input.size() * static_cast<Index>(i) / Index{samples.size()}];
-    }
-    const Stamp now{input.data(), input.size(), version, samples};
-    // Version 0 is a copy that MXNet made for this call.
-    if (now != stamp_ || version == 0) digest_ = inference::digest_of(input.data(), input.size());
-    stamp_ = now;
-    return digest_;
-  }
-
- private:
-  using Samples = std::array<float, 16>;
-  using Stamp = std::tuple<const float*, Index, std::size_t, Samples>;
-
-  Stamp stamp_;
-  std::uint64_t digest_ = 0;
-};
+Mode mode_from(const RawAttributes& offered) {
+  Attributes attributes(offered);
+  return Mode(attributes);
+}
 
 class Model final : public Operator {
  public:
-  Model(std::shared_ptr<const Plan> plan, const RawAttributes& mode)
-      : plan_(std::move(plan)), known_(plan_->graph.inputs.size()) {
-    Attributes attributes(mode);
-    const Mode now(attributes);
+  Model(std::shared_ptr<const Plan> plan, const RawAttributes& mode, bool recording)
+      : plan_(std::move(plan)), mode_(mode_from(mode)) {
     // Made here, on the user's thread, where the operators can see the autograd scope.
-    if (now.training() || now.recording()) tape_.emplace(plan_->graph, mode);
-    if (now.known()) replay_mode_ = {{"training", "False"}};
+    if (recording || plan_->trains || (plan_->follows_mode && mode_.training())) {
+      tape_.emplace(plan_->graph, mode);
+    }
+    if (mode_.known()) replay_mode_ = signalled(false);
   }
 
   int input_count() const override { return static_cast<int>(plan_->graph.inputs.size()); }
@@ -54,6 +30,16 @@ class Model final : public Operator {
   bool is_integer(int input) const override {
     return plan_->integers[plan_->graph.inputs[static_cast<std::size_t>(input)]];
   }
+
+  std::vector<int> mutated_inputs() const override {
+    std::vector<int> places;
+    for (int i = 0; i < input_count(); ++i) {
+      if (plan_->mutated[plan_->graph.inputs[static_cast<std::size_t>(i)]]) places.push_back(i);
+    }
+    return places;
+  }
+
+  const Mode* mode() const override { return plan_->follows_mode ? &mode_ : nullptr; }
 
   void forward(const Forward& call) override {
     if (tape_) {
@@ -67,13 +53,7 @@ class Model final : public Operator {
       shapes_ = extension::infer_shapes(plan_->graph, plan_->operators, call.inputs);
       kernels_.clear();
     }
-    std::vector<std::optional<std::uint64_t>> digests(known_.size());
-    const auto digest_of = [&](std::size_t i) {
-      std::optional<std::uint64_t>& digest = digests[i];
-      if (!digest) digest = known_[i].digest(call.inputs[i], call.versions[i]);
-      return *digest;
-    };
-    infer(*plan_, shapes_, noting_seeds, digest_of, kernels_);
+    infer(*plan_, shapes_, noting_seeds, kernels_);
   }
 
   void backward(const Backward& call) override {
@@ -93,8 +73,8 @@ class Model final : public Operator {
   }
 
   std::shared_ptr<const Plan> plan_;
+  Mode mode_;
   std::vector<Shape> shapes_;
-  std::vector<KnownInput> known_;
   KeptKernels kernels_;
   std::optional<Tape> tape_;
   RawAttributes replay_mode_;
@@ -103,11 +83,19 @@ class Model final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_model(const std::string& text, const std::function<Graph()>& read,
-                                     const RawAttributes& mode) {
+std::shared_ptr<const Plan> plan_of(const std::string& text, const std::function<Graph()>& read) {
   // Unless a block has static shapes, MXNet makes its operators anew for every call.
   static auto* const plans = new Cache<std::string, Plan>(256);
-  return std::make_unique<Model>(plans->get(text, [&] { return Plan(read()); }), mode);
+  return plans->get(text, [&] { return Plan(read()); });
+}
+
+std::unique_ptr<Operator> make_model(std::shared_ptr<const Plan> plan, const RawAttributes& mode,
+                                     bool recording) {
+  return std::make_unique<Model>(std::move(plan), mode, recording);
+}
+
+std::unique_ptr<Operator> make_model(Graph graph, const RawAttributes& mode) {
+  return make_model(std::make_shared<const Plan>(std::move(graph)), mode, false);
 }
 
 }  // namespace mxnet::core::extension

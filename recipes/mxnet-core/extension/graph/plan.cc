@@ -105,13 +105,22 @@ Step step_from(const Plan& plan, const Chain& chain) {
 
 Plan::Plan(Graph whole)
     : graph(std::move(whole)),
-      operators(create(graph, {{"training", "False"}})),
+      operators(create(graph, signalled(false))),
       readers(graph.value_count()),
-      integers(graph.value_count()) {
+      integers(graph.value_count()),
+      mutated(graph.value_count()) {
   // The last node to read each value. Node 0 is an input, so it can stand for none.
   std::vector<std::size_t> reader(graph.value_count());
   for (std::size_t node = 0; node < graph.nodes.size(); ++node) {
     roles.push_back(operators[node] ? operators[node]->role() : Role());
+    if (!operators[node]) continue;
+    if (const Mode* mode = operators[node]->mode()) {
+      follows_mode = follows_mode || !mode->fixed();
+      trains = trains || mode->training();
+    }
+    for (const int input : operators[node]->mutated_inputs()) {
+      mutated[graph.nodes[node].inputs[static_cast<std::size_t>(input)]] = true;
+    }
     int place = 0;
     for (const ValueId input : graph.nodes[node].inputs) {
       if (operators[node]->is_integer(place++)) integers[input] = true;

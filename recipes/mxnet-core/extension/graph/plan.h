@@ -48,6 +48,11 @@ struct Plan {
   std::vector<int> readers;
   /// Whether each value is read as integers.
   std::vector<bool> integers;
+  /// Whether an operator may write to each value.
+  std::vector<bool> mutated;
+  /// Whether any node goes by the caller's mode, and whether any is pinned to training.
+  bool follows_mode = false;
+  bool trains = false;
   std::vector<Step> steps;
 };
 

@@ -46,6 +46,7 @@ void Tape::store(const std::vector<Output>& outputs) const {
 }
 
 void Tape::backward(const Backward& call) {
+  if (shapes_.empty()) throw std::invalid_argument("backward was called before forward");
   bind(call.inputs);
   std::vector<std::vector<float>> grads(graph_.value_count());
   const auto add = [&](ValueId id, std::vector<float> term) {

@@ -1,6 +1,5 @@
 #include "mxnet_core/dropout.h"
 
-#include "mode.h"
 #include "operator.h"
 
 namespace mxnet::core::extension {
@@ -16,6 +15,7 @@ class DropoutOperator final : public Operator {
   }
 
   Role role() const override { return active() ? Role() : role::Identity(); }
+  const Mode* mode() const override { return param_.p != 0 && !always_ ? &mode_ : nullptr; }
 
   std::vector<Shape> infer_shapes(std::vector<Shape>& inputs) const override {
     dropout_mask_shape(param_, inputs[0]);
@@ -29,7 +29,7 @@ class DropoutOperator final : public Operator {
   }
 
   void backward(const Backward& call) override {
-    if (param_.p != 0 && !always_) mode_.require_known();
+    if (mode() != nullptr) mode_.require_known();
     if (!active()) return copy(call.grad_outputs[0], call.grad_inputs[0]);
     dropout_backward(param_, seed_, call.grad_outputs[0], call.grad_inputs[0]);
   }

@@ -1,4 +1,6 @@
 // Functions of one element.
+#include <algorithm>
+
 #include "mxnet_core/activation.h"
 #include "mxnet_core/binary.h"
 #include "mxnet_core/unary.h"
@@ -76,8 +78,16 @@ class PreluOperator final : public Operator {
   }
 
  private:
-  // As in MXNet, the slopes' first axis is the channels unless they have the data's rank.
+  // Stock lays the slopes' axes, from the last, along those of the channels and the batch that they
+  // fit. It refuses all else; then their first axis is the channels, or they have the data's rank.
   static Shape aligned(Shape gamma, const Shape& data) {
+    Shape left = gamma, stock(data.size(), 1);
+    for (std::size_t axis = std::min<std::size_t>(data.size(), 2); axis-- > 0 && !left.empty();) {
+      if (left.back() != data[axis] && left.back() != 1) continue;
+      stock[axis] = left.back();
+      left.pop_back();
+    }
+    if (left.empty()) return stock;
     if (gamma.size() < data.size()) {
       gamma.insert(gamma.begin(), 1);
       gamma.resize(data.size(), 1);

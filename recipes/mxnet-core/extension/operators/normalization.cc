@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "mode.h"
 #include "operator.h"
 #include "strided.h"
 
@@ -32,6 +31,7 @@ class BatchNormOperator final : public Operator {
   int output_count() const override { return shows_moments_ ? 3 : 1; }
   std::vector<int> mutated_inputs() const override { return {3, 4}; }
   Role role() const override { return of_batch() || shows_moments_ ? Role() : param_; }
+  const Mode* mode() const override { return global_ ? nullptr : &mode_; }
 
   std::vector<Shape> infer_shapes(std::vector<Shape>& inputs) const override {
     const Shape channels{inputs[0][axis_index("BatchNorm", param_.axis, inputs[0])]};
@@ -58,7 +58,12 @@ class BatchNormOperator final : public Operator {
   }
 
   void backward(const Backward& call) override {
-    if (!global_) mode_.require_known();
+    if (mode() != nullptr) mode_.require_known();
+    if (of_batch() && mode_.by_signal()) {
+      throw std::invalid_argument(
+          "BatchNorm moves its statistics in the backward pass, where an extension may not write "
+          "them; train what optimize_for(\"stock\") gives, or set training=True");
+    }
     batch_norm_backward(param_, call.grad_outputs[0], call.inputs[0], call.inputs[1],
                         moments(call.inputs), of_batch(), gradients(call));
     for (const Output& moving : {call.grad_inputs[3], call.grad_inputs[4]}) {
@@ -79,6 +84,8 @@ class BatchNormOperator final : public Operator {
     mean_.resize(static_cast<std::size_t>(moving_mean.size()));
     variance_.resize(mean_.size());
     batch_moments(param_, data, {mean_.data(), shape}, {variance_.data(), shape});
+    // Stock moves them in the backward pass, and so not at all in a call that has none.
+    if (mode_.by_signal()) return;
     const auto follow = [&](const std::vector<float>& batch, const Input& moving) {
       std::transform(batch.begin(), batch.end(), moving.data(), const_cast<float*>(moving.data()),
                      [&](float now, float old) { return old * momentum_ + now * (1 - momentum_); });

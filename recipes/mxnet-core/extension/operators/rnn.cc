@@ -1,6 +1,5 @@
 #include "mxnet_core/rnn.h"
 
-#include "mode.h"
 #include "operator.h"
 
 namespace mxnet::core::extension {
@@ -43,6 +42,7 @@ class RnnOperator final : public Operator {
 
   int input_count() const override { return 2 + state_count(); }
   int output_count() const override { return shows_states_ ? 1 + state_count() : 1; }
+  const Mode* mode() const override { return dropout_ != 0 ? &mode_ : nullptr; }
 
   std::vector<Shape> infer_shapes(std::vector<Shape>& inputs) const override {
     const RnnShapes shapes = rnn_shapes(param_, inputs[0]);
@@ -60,7 +60,7 @@ class RnnOperator final : public Operator {
   }
 
   void backward(const Backward& call) override {
-    if (dropout_ != 0) mode_.require_known();
+    if (mode() != nullptr) mode_.require_known();
     rnn_backward(param_, as_outputs(call.grad_outputs), as_inputs(call.inputs),
                  as_inputs(call.grad_inputs));
   }

@@ -16,7 +16,7 @@ struct Weights {
   const float* data;
   Index filters;
   Index size;
-  /// digest_of the data, which the caller may know without reading it.
+  /// digest_of the data, which the caller may have taken already.
   std::function<std::uint64_t()> digest;
   /// A factor for each filter, from a BatchNorm; or empty.
   std::vector<float> scale;

@@ -1,0 +1,16 @@
+"""Closes the gaps of MXNet's extension API from its Python side.
+
+An extension learns of the arrays only when it runs, too late to leave anything to stock MXNet.
+These hooks see them when a model is bound or called. The extension holds this package as text,
+and runs it when it is loaded. It keeps to Python 3.6, as MXNet 1.9.1 does.
+"""
+
+from mxnet_core_hooks.blocks import hook_blocks
+from mxnet_core_hooks.executors import hook_executors
+from mxnet_core_hooks.operators import hook_operators
+from mxnet_core_hooks.symbols import hook_symbols
+
+hook_blocks()
+hook_executors()
+hook_operators()
+hook_symbols()

@@ -1,0 +1,78 @@
+"""A hybridized block runs its model through a CachedOp."""
+
+from typing import Any
+
+import mxnet as mx
+
+from mxnet_core_hooks.fitting import TRUE, Input, Model
+
+StockCachedOp = mx.nd.CachedOp
+
+
+class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
+    """Keeps a stock CachedOp for each kind of call."""
+
+    def __init__(self, sym: Any, flags: Any = ()) -> None:
+        super().__init__(sym, flags)
+        self._model = Model.of(sym)
+        self._flags = dict(flags)
+        self._hook: tuple[Any, ...] | None = None
+        self._fitted: dict[Any, tuple[Any, list[int] | None]] = {}
+        # A block makes a new CachedOp when the types of its parameters change.
+        self._data = self._places("data_indices")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        model = self._model
+        if model is None or len(args) != len(model.inputs):
+            return super().__call__(*args, **kwargs)
+        data = args if self._data is None else [args[i] for i in self._data]
+        recording = mx.autograd.is_recording()
+        key = (recording, *map(kind_of, data))
+        if key not in self._fitted:
+            self._fitted[key] = self._fit(model, args, recording)
+        cached, order = self._fitted[key]
+        return cached(*(args if order is None else [args[i] for i in order]), **kwargs)
+
+    def _register_op_hook(self, callback: Any, monitor_all: bool = False) -> None:
+        super()._register_op_hook(callback, monitor_all)
+        self._hook = callback, monitor_all
+        for cached, _ in self._fitted.values():
+            cached._register_op_hook(*self._hook)
+
+    def _places(self, flag: str) -> "list[int] | None":
+        given = self._flags.get(flag)
+        return given if isinstance(given, (list, tuple)) else None  # type: ignore[return-value]
+
+    def _is_inlined_by_stock(self, model: Model) -> bool:
+        """Only then does stock give the gradient of a gradient."""
+        static = str(self._flags.get("static_alloc")) in TRUE
+        return not static and len(model.operators()) <= int(self._flags.get("inline_limit", 2))
+
+    def _fit(self, model: Model, args: Any, recording: bool) -> "tuple[Any, list[int] | None]":
+        if recording and self._is_inlined_by_stock(model):
+            symbol = model.on_stock()
+        else:
+            symbol = model.fitted(list(map(Input.of, args)), recording)
+        flags, order, names = dict(self._flags), None, symbol.list_inputs()
+        # The groups of version 1 of `_core_model` may have put the inputs in another order.
+        if names != model.inputs:
+            places = {name: i for i, name in enumerate(model.inputs)}
+            order = [places[name] for name in names]
+            for flag in ("data_indices", "param_indices"):
+                listed = set(self._places(flag) or ())
+                flags[flag] = [i for i, old in enumerate(order) if old in listed]
+        cached = StockCachedOp(symbol, list(flags.items()))
+        cached.is_np_sym = self.is_np_sym
+        if self._hook:
+            cached._register_op_hook(*self._hook)
+        return cached, order
+
+
+def kind_of(array: Any) -> "tuple[Any, ...]":
+    shape = array.shape
+    return type(array), array.dtype, len(shape), 0 in shape
+
+
+def hook_blocks() -> None:
+    # mx.library.load goes on to copy all of mx.nd.op into mx.nd.
+    mx.nd.CachedOp = mx.nd.op.CachedOp = CachedOp

@@ -1,0 +1,93 @@
+"""Symbol.bind and Symbol.simple_bind, and so Module."""
+
+import copy
+import functools
+import inspect
+import os
+import threading
+from typing import Any
+
+import mxnet as mx
+
+from mxnet_core_hooks.fitting import BACKEND, Input, Model, is_asked_for
+
+ENVIRONMENT = threading.RLock()
+
+
+def by_name(given: Any, names: "list[str]") -> "dict[str, Any]":
+    """An argument that is a dict, a list in the order of `names`, or one string for all."""
+    if isinstance(given, str):
+        return dict.fromkeys(names, given)
+    return given if isinstance(given, dict) else dict(zip(names, given or ()))
+
+
+def given_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], bool]":
+    names = symbol.list_arguments()
+    arrays = {
+        **by_name(call["args"], names),
+        **by_name(call["aux_states"], symbol.list_auxiliary_states()),
+    }
+    grads, requests = by_name(call["args_grad"], names), by_name(call["grad_req"], names)
+    return (
+        {name: Input.of(one) for name, one in arrays.items() if isinstance(one, mx.nd.NDArray)},
+        any(grads.get(name) is not None and req != "null" for name, req in requests.items()),
+    )
+
+
+def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], bool]":
+    arguments = symbol.list_arguments()
+    names = arguments + symbol.list_auxiliary_states()
+    known = set(names)
+    shapes = {k: v for k, v in call["kwargs"].items() if k in known and isinstance(v, tuple)}
+    arg_shapes, _, aux_shapes = symbol.infer_shape_partial(**shapes)
+    types = {k: v for k, v in (call["type_dict"] or {}).items() if k in known}
+    arg_types, _, aux_types = symbol.infer_type_partial(**types)
+    stypes = call["stype_dict"] or {}
+    found = zip(names, arg_shapes + aux_shapes, arg_types + aux_types)
+    inputs = {
+        name: Input(shape, dtype or mx.base.mx_real_t, stypes.get(name, "default"))
+        for name, shape, dtype in found
+        if shape is not None
+    }
+    return inputs, any(req != "null" for req in by_name(call["grad_req"], arguments).values())
+
+
+def fit(model: Model, inputs: "dict[str, Input]", gradients: bool) -> Any:
+    if not all(name in inputs for name in model.inputs):
+        return model.symbol  # For MXNet to say what is missing.
+    symbol = model.fitted([inputs[name] for name in model.inputs], gradients)
+    # An executor's arrays go by place. Groups of version 1 of `_core_model` may have another order.
+    return symbol if symbol.list_inputs() == model.inputs else model.guarded()
+
+
+def hooked(stock: Any, describe: Any) -> Any:
+    signature = inspect.signature(stock)
+
+    @functools.wraps(stock)
+    def bind(*args: Any, **kwargs: Any) -> Any:
+        call = signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        symbol = call.arguments["self"]
+        with ENVIRONMENT:
+            model, asked = Model.of(symbol), is_asked_for()
+            # MXNet would look for a partitioner of this name.
+            if asked:
+                os.environ[BACKEND] = "NONE"
+            try:
+                if model is not None:
+                    call.arguments["self"] = fit(model, *describe(symbol, call.arguments))
+                executor = stock(*call.args, **call.kwargs)
+            finally:
+                if asked:
+                    os.environ[BACKEND] = "core"
+        if model is not None:
+            executor._symbol = copy.deepcopy(symbol)
+        return executor
+
+    return bind
+
+
+def hook_executors() -> None:
+    symbol = mx.sym.Symbol
+    symbol.bind = hooked(symbol.bind, given_arrays)
+    symbol.simple_bind = hooked(symbol.simple_bind, inferred_arrays)

@@ -1,0 +1,49 @@
+"""The single operators of mx.nd."""
+
+import functools
+from typing import Any
+
+import mxnet as mx
+
+from mxnet_core_hooks.fitting import learns_statistics
+
+PREFIX = "core_"
+
+
+def differentiable(name: str, inputs: "tuple[Any, ...]") -> "tuple[Any, ...]":
+    return inputs[: {"core_BatchNorm": 3, "core_softmax": 1}.get(name)]
+
+
+def hooked(name: str, ours: Any) -> Any:
+    @functools.wraps(ours)
+    def call(*inputs: Any, **attributes: Any) -> Any:
+        recording = mx.autograd.is_recording()
+        learns = name == "core_BatchNorm" and (recording or mx.autograd.is_training())
+        if learns and learns_statistics(attributes):
+            attributes.pop("training", None)
+            return mx.nd.BatchNorm(*inputs, **attributes)
+        # Stock may hold an array in a layout of its own, which an extension cannot write over.
+        out = attributes.get("out")
+        in_place = any(out is one for one in inputs)
+        if in_place:
+            del attributes["out"]
+        if recording:
+            # As in symbol/guards.cc, so that grad_req="add" adds.
+            repeated = differentiable(name, inputs)
+            inputs += repeated
+            attributes["__ext_extra_inputs__"] = len(repeated)
+        result = ours(*inputs, **attributes)
+        return mx.nd.identity(result, out=out) if in_place else result
+
+    return call
+
+
+def hook_operators() -> None:
+    """mx.library.load makes the functions, each time that it has loaded any library."""
+    stock = mx.library._make_ndarray_function
+
+    def make(handle: Any, name: str, function_name: str) -> Any:
+        function = stock(handle, name, function_name)
+        return hooked(name, function) if name.startswith(PREFIX) else function
+
+    mx.library._make_ndarray_function = make

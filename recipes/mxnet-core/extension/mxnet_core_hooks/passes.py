@@ -1,0 +1,64 @@
+"""Runs the extension's graph passes."""
+
+import ctypes
+import itertools
+import re
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+from mxnet.base import _LIB, c_array, c_str, c_str_array, check_call
+
+OURS = re.compile(rb'"op": "(?:_core_model"|core_)')
+
+
+def is_on_the_core(handle: Any) -> bool:
+    text = ctypes.c_char_p()
+    check_call(_LIB.MXSymbolSaveToJSON(handle, ctypes.byref(text)))
+    return OURS.search(text.value or b"") is not None
+
+
+def type_flag(dtype: Any) -> int:
+    """MXNet's number for a type. Its bfloat16 is a NumPy record."""
+    dtype = np.dtype(dtype)
+    return int(mx.nd.ndarray._DTYPE_NP_TO_MX[dtype if dtype.names else dtype.type])
+
+
+def run_pass(
+    symbol: Any,
+    name: str,
+    shapes: "dict[str, tuple[int, ...]] | None" = None,
+    types: "dict[str, Any] | None" = None,
+    options: "dict[str, Any] | None" = None,
+) -> Any:
+    """Symbol.optimize_for, with shapes and types in place of arrays.
+
+    That method takes the square of the number of arguments. And given an array, MXNet touches it
+    without waiting, which loses the values of one that is just being initialised.
+    """
+    shapes, types, options = shapes or {}, types or {}, options or {}
+
+    def no_arrays(names: "list[str]") -> "tuple[int, Any]":
+        # MXNet infers nothing unless it gets a list of arrays, but each may be missing.
+        count = len(names) if shapes or types else 0
+        return count, (ctypes.c_void_p * count)()
+
+    ends = [0, *itertools.accumulate(map(len, shapes.values()))]
+    out = ctypes.c_void_p()
+    new_arrays = [ctypes.c_void_p() for _ in range(6)]
+    check_call(
+        _LIB.MXOptimizeForBackend(
+            *(symbol.handle, c_str(name), mx.cpu().device_typeid, ctypes.byref(out)),
+            *no_arrays(symbol.list_arguments()),
+            *no_arrays(symbol.list_auxiliary_states()),
+            *(len(options), c_str_array(options), c_str_array(list(map(str, options.values())))),
+            *(len(shapes), c_str_array(shapes)),
+            c_array(ctypes.c_int64, list(itertools.chain(*shapes.values()))),
+            c_array(ctypes.c_uint, ends),
+            *(len(types), c_str_array(types)),
+            c_array(ctypes.c_int, list(map(type_flag, types.values()))),
+            *(0, None, None, ctypes.c_bool(False)),  # No storage types, and do infer.
+            *map(ctypes.byref, new_arrays),
+        )
+    )
+    return mx.sym.Symbol(out)

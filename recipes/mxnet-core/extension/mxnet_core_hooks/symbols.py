@@ -1,0 +1,69 @@
+"""What makes one symbol of another: optimize_for, quantization and mixed precision."""
+
+import functools
+from typing import Any
+
+import mxnet as mx
+from mxnet.base import _LIB
+
+from mxnet_core_hooks.passes import is_on_the_core, run_pass
+
+BACKENDS = ("core", "stock")
+
+
+def on_backend(
+    symbol: Any,
+    backend: str,
+    args: Any = None,
+    aux: Any = None,
+    ctx: Any = None,
+    shape_dict: Any = None,
+    type_dict: Any = None,
+    stype_dict: Any = None,
+    skip_infer: bool = False,
+    **options: Any,
+) -> Any:
+    """Takes what Symbol.optimize_for does. What is sparse goes to stock when the model runs."""
+    if skip_infer or not (args or aux):
+        return run_pass(symbol, backend, options=options)
+    known = set(symbol.list_inputs())
+    arrays = {k: v for k, v in dict(args or {}, **(aux or {})).items() if k in known}
+    shapes = {**(shape_dict or {}), **{name: one.shape for name, one in arrays.items()}}
+    types = {**(type_dict or {}), **{name: one.dtype for name, one in arrays.items()}}
+    # MXNet takes a missing type for float32, whatever the others say of it.
+    if not known.issubset(types):
+        arg_types, _, aux_types = symbol.infer_type_partial(**types)
+        names = symbol.list_arguments() + symbol.list_auxiliary_states()
+        types.update((name, one) for name, one in zip(names, arg_types + aux_types) if one)
+    # A model that is tried on an empty batch is still meant for full ones.
+    if any(0 in shape for shape in shapes.values()):
+        shapes = {}
+    return run_pass(symbol, backend, shapes, types, options)
+
+
+def for_our_backends(stock: Any) -> Any:
+    @functools.wraps(stock)
+    def method(self: Any, backend: str, *args: Any, **options: Any) -> Any:
+        return (on_backend if backend in BACKENDS else stock)(self, backend, *args, **options)
+
+    return method
+
+
+def refusing(stock: Any, what: str) -> Any:
+    def convert(handle: Any, *args: Any) -> Any:
+        if is_on_the_core(handle):
+            raise mx.MXNetError(
+                what + " cannot see the operators of a model that is on the core. Convert the "
+                'original model, or what symbol.optimize_for("stock") gives.'
+            )
+        return stock(handle, *args)
+
+    return convert
+
+
+def hook_symbols() -> None:
+    symbol = mx.sym.Symbol
+    symbol.optimize_for = for_our_backends(symbol.optimize_for)
+    symbol.get_backend_symbol = for_our_backends(symbol.get_backend_symbol)
+    _LIB.MXQuantizeSymbol = refusing(_LIB.MXQuantizeSymbol, "Quantization")
+    _LIB.MXReducePrecisionSymbol = refusing(_LIB.MXReducePrecisionSymbol, "AMP")

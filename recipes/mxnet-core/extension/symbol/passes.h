@@ -1,0 +1,51 @@
+// The steps that put a model on the core, and take it off again.
+#pragma once
+
+#include "symbol/symbol.h"
+
+namespace mxnet::core::extension {
+
+/// The attribute of a stock node that came out of a group.
+constexpr const char* kOpened = "__core_opened__";
+
+// groups.cc
+
+/// Makes the chosen nodes into groups. Only a group's last node is read from outside it, so groups
+/// form no cycle, the arguments keep their order, and a group can go by that node's name.
+Symbol grouped(Symbol symbol, const std::vector<bool>& chosen);
+
+/// Puts each group's nodes in its place, as kOpened.
+Symbol opened(Symbol symbol);
+
+// choice.cc
+
+struct Choice {
+  /// Only nodes that are kOpened, and whose types and shapes MXNet has inferred in full.
+  bool refit = false;
+  /// The places, among the model's inputs, of those that are sparse.
+  Shape sparse = {};
+};
+
+/// The stock nodes for which the core gives stock's result.
+std::vector<bool> choose(const Symbol& symbol, const Choice& choice);
+
+/// Removes what MXNet has inferred, which holds for one set of arrays alone, and kOpened.
+void drop_notes(SymbolNode& node);
+
+// pins.cc
+
+/// Fixes the mode of every node that has one.
+void pin_mode(Symbol& symbol, bool training);
+
+/// A pinned node that is not chosen gets the stock attributes that mean the same. Where there are
+/// none, one that was on the core is chosen after all.
+void honour_pins(Symbol& symbol, std::vector<bool>& chosen);
+
+// guards.cc
+
+/// Gives each node of ours the extra inputs that make up for what MXNet does not tell it.
+void add_guards(Symbol& symbol, bool gradients);
+
+Symbol without_guards(Symbol symbol);
+
+}  // namespace mxnet::core::extension
