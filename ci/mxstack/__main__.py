@@ -2,11 +2,26 @@ import argparse
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 import sysconfig
+from contextlib import nullcontext
 
-from mxstack import commands
+from conan.errors import ConanException
+
+from mxstack import commands, conan, home
 from mxstack.errors import Failure
+
+# The tests have homes of their own. Every other command waits for its turn on the user's.
+WITHOUT_HOME = ("test",)
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which ends a command as tidily as Ctrl-C."""
+
+
+def terminate(*_: object) -> None:
+    raise Terminated
 
 
 def parser() -> argparse.ArgumentParser:
@@ -22,7 +37,7 @@ def parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
         module.arguments(command)
-        command.set_defaults(run=module.run)
+        command.set_defaults(run=module.run, uses_home=found.name not in WITHOUT_HOME)
     return top
 
 
@@ -32,14 +47,19 @@ def main() -> int:
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     # The pinned CMake and Ninja, whether or not our environment is activated.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    signal.signal(signal.SIGTERM, terminate)
     try:
-        args.run(args)
-    except (Failure, OSError) as error:
-        print(f"mxstack: {error}", file=sys.stderr)
+        with home.turn() if args.uses_home else nullcontext():
+            args.run(args)
+    except Failure as failure:
+        print(f"mxstack: {failure}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except (ConanException, OSError) as error:
+        print(f"mxstack: {error}{conan.hint(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as interrupt:
         print("mxstack: interrupted. Run it again to go on.", file=sys.stderr)
-        return 130
+        return 143 if isinstance(interrupt, Terminated) else 130
     return 0
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from typing import Any
 
 from mxstack.errors import Failure
@@ -30,7 +31,9 @@ def capture(*arguments: object) -> str:
         check=False,
     )
     if done.returncode:
-        message = done.stderr.partition("ERROR: ")[2] or done.stderr
+        # For an error of the system's, Conan prints a traceback and then the message.
+        last = done.stderr.rpartition("Traceback (most recent call last):")[2]
+        message = last.partition("ERROR: ")[2] or done.stderr
         raise Failure(message.strip() + hint(done.stderr))
     return done.stdout
 
@@ -49,8 +52,16 @@ def stream(*arguments: object) -> None:
         text=True,
         errors="replace",
     ) as process:
-        for line in process.stdout or ():
-            sys.stderr.write(line)
-            advice = advice or hint(line)
+        try:
+            for line in process.stdout or ():
+                sys.stderr.write(line)
+                advice = advice or hint(line)
+        except BaseException:
+            # Conan must have left the home before our turn on it ends.
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=5)
+            process.kill()
+            raise
     if process.returncode:
         raise Failure(f"`conan {arguments[0]}` failed; its error is above.{advice}")
