@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import sys
@@ -85,3 +86,20 @@ def test_it_installs_from_a_remote_and_discards_a_corrupt_download(site, stocked
     machine.mxstack("deploy", TBB, "--to", folder)
     assert proxy.count("GET .*conan_package") == 2
     assert (folder / "lib/libtbb.so").resolve() == folder / "lib/libtbb.so.12"
+
+
+def test_the_umask_of_whoever_deploys_decides_the_modes(site, tmp_path):
+    machine = site()
+
+    def deploy(umask, name):
+        before = os.umask(umask)
+        try:
+            machine.mxstack("deploy", TBB, "--to", tmp_path / name)
+        finally:
+            os.umask(before)
+        return {path: path.stat().st_mode & 0o777 for path in (tmp_path / name).rglob("*")}
+
+    assert set(deploy(0o077, "first").values()) == {0o600, 0o700}
+    for path, mode in deploy(0o022, "second").items():
+        assert mode == (0o755 if path.is_dir() else 0o644), path
+    assert {mode for path, mode in deploy(0o002, "first").items() if path.is_file()} == {0o664}

@@ -2,12 +2,21 @@
 
 import json
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from mxstack.errors import Failure
 from mxstack.release.folder import LEDGER, Folder, Link
+from support.home import ROOT
+
+SECOND = """
+import pathlib, sys
+from mxstack.release.folder import Folder
+Folder(pathlib.Path(sys.argv[1]), "deploy").write({"b": b"second", "c": b"second"})
+"""
 
 
 def tree(folder):
@@ -87,3 +96,29 @@ def test_a_ledger_that_is_not_ours(tmp_path, ledger, message):
     (tmp_path / LEDGER).write_text(ledger)
     with pytest.raises(Failure, match=message):
         Folder(tmp_path, "deploy")
+
+
+def test_a_second_writer_waits_for_the_first(tmp_path, monkeypatch):
+    replace, seconds, said = Path.replace, [], []
+
+    def joined_by_a_second(file, target):
+        if not seconds:
+            command = [sys.executable, "-c", SECOND, tmp_path]
+            seconds.append(subprocess.Popen(command, cwd=ROOT / "ci", stderr=subprocess.PIPE))
+            said.append(seconds[0].stderr.readline().decode())
+        return replace(file, target)
+
+    monkeypatch.setattr(Path, "replace", joined_by_a_second)
+    Folder(tmp_path, "deploy").write({"a": b"first", "b": b"first"})
+    assert seconds[0].communicate()[1] == b""
+    assert said == [f"mxstack: waiting for another command that is using {tmp_path}\n"]
+    assert tree(tmp_path) == {"b": b"second", "c": b"second"}
+    ledger = json.loads((tmp_path / LEDGER).read_text())
+    assert (ledger["complete"], set(ledger["files"])) == (True, {"b", "c"})
+
+
+def test_files_that_appear_while_the_packages_are_built_are_noticed(tmp_path):
+    late = Folder(tmp_path, "deploy")
+    Folder(tmp_path, "deploy").write({"a": b"early", "b": b"early"})
+    late.write({"b": b"late"})
+    assert tree(tmp_path) == {"b": b"late"}

@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from mxstack.errors import Failure
+from mxstack.files import turn
 from mxstack.project import helper
 
 FORMAT = 1
 LEDGER = "mxstack.json"
 STAGE = ".mxstack-partial"
+LOCK = ".mxstack-lock"
 
 
 @dataclass(frozen=True)
@@ -39,18 +41,37 @@ def content_of(file: Path) -> Content:
     return Link(str(file.readlink())) if file.is_symlink() else file
 
 
+def create(file: Path, content: Content) -> None:
+    """Of a source's mode only "executable" is kept, so that the user's umask decides the rest."""
+    if isinstance(content, Link):
+        file.symlink_to(content.target)
+    elif isinstance(content, bytes):
+        file.write_bytes(content)
+    else:
+        file.touch(full_mode(content))
+        shutil.copyfile(content, file)
+
+
+def full_mode(content: Content) -> int:
+    return 0o777 if isinstance(content, Path) and content.stat().st_mode & 0o111 else 0o666
+
+
 class Folder:
     def __init__(self, path: Path, kind: str) -> None:
         """Refuse at once a folder that this `kind` of command did not write."""
         self.path, self.kind = path.expanduser().resolve(), kind
+        self._survey()
+
+    def _survey(self) -> None:
         # During an update, a file has both its old hash and its new one.
         self.ours: dict[str, list[str]] = {}
+        present = self.path.iterdir() if self.path.exists() else ()
+        names = sorted(file.name for file in present if file.name not in (STAGE, LOCK))
+        # After the listing: another command writes its ledger before any other file.
         if (self.path / LEDGER).exists():
             self._read_ledger()
-            return
-        present = self.path.iterdir() if self.path.exists() else ()
-        if names := sorted(file.name for file in present if file.name != STAGE):
-            raise self._refusal(f"holds files that `mxstack {kind}` did not write", names)
+        elif names:
+            raise self._refusal(f"holds files that `mxstack {self.kind}` did not write", names)
 
     def _refusal(self, reason: str, names: list[str]) -> Failure:
         shown = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
@@ -90,6 +111,16 @@ class Folder:
 
     def write(self, files: Mapping[str, Content]) -> None:
         """Make our part of the folder exactly `files`."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with turn(self.path / LOCK, self.path, keep=False):
+            self._survey()
+            self._update(files)
+
+    def _has_mode(self, name: str, content: Content, allowed: int) -> bool:
+        wanted = full_mode(content) & allowed
+        return isinstance(content, Link) or (self.path / name).stat().st_mode & 0o777 == wanted
+
+    def _update(self, files: Mapping[str, Content]) -> None:
         wanted = {name: fingerprint(content) for name, content in files.items()}
         found = {name: self._found(name) for name in {*wanted, *self.ours}}
         ours = {name for name in found if found[name] and found[name] in self.ours.get(name, ())}
@@ -99,17 +130,17 @@ class Folder:
         stage = self.path / STAGE
         if stage.exists():
             shutil.rmtree(stage)
-        stage.mkdir(parents=True)
+        stage.mkdir()
         try:
-            changed = [name for name in wanted if found[name] != wanted[name]]
+            # A new folder has all that the umask, or a default ACL, allows here.
+            allowed = stage.stat().st_mode
+            changed = [
+                name
+                for name, content in files.items()
+                if found[name] != wanted[name] or not self._has_mode(name, content, allowed)
+            ]
             for number, name in enumerate(changed):
-                content, staged = files[name], stage / str(number)
-                if isinstance(content, Link):
-                    staged.symlink_to(content.target)
-                elif isinstance(content, bytes):
-                    staged.write_bytes(content)
-                else:
-                    shutil.copy(content, staged)
+                create(stage / str(number), files[name])
             either = {name: [str(found[name])] for name in ours}
             for name in changed:
                 either.setdefault(name, []).append(wanted[name])
