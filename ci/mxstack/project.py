@@ -23,8 +23,14 @@ def require_checkout(job: str) -> None:
         raise Failure(f"{job} needs the repository. Clone it, and run ./mxstack there.")
 
 
+def shipped(folder: Path = ROOT) -> list[Path]:
+    """The files under a folder that shipped.txt lists."""
+    return list(helper("recipe").shipped(folder))
+
+
 def package_names() -> list[str]:
-    return sorted(config.parent.name for config in RECIPES.glob("*/config.yml"))
+    configs = (file for file in shipped(RECIPES) if file.name == "config.yml")
+    return sorted(config.parent.name for config in configs if config.parents[1] == RECIPES)
 
 
 def versions(name: str) -> list[str]:

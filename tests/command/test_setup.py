@@ -1,8 +1,22 @@
 """`mxstack setup`."""
 
 import json
+import shutil
+import sys
 
-from support.home import ROOT, Home, copy_checkout
+import pytest
+
+from support.home import ROOT, Home, copy_checkout, run
+
+# The home is a disk of so many pages. After the first run it grows.
+SMALL_DISK = """
+mount -t tmpfs -o "nr_blocks=$1" disk "$CONAN_HOME"
+"$0" -P -m mxstack setup >&2 || echo failed
+mount -o remount,nr_blocks=9999 "$CONAN_HOME"
+"$0" -P -m mxstack setup
+conan profile show -pr linux-gcc
+cp -r "$CONAN_HOME" "$2"
+"""
 
 
 def remotes(home):
@@ -38,3 +52,33 @@ def test_a_server_with_the_name_of_the_index_is_kept(fresh_home):
     fresh_home.conan("remote", "add", "mxstack-recipes", "http://127.0.0.1/unused")
     assert "is a server of yours" in fresh_home.mxstack("setup", check=False).stderr
     assert remotes(fresh_home)[0]["url"] == "http://127.0.0.1/unused"
+
+
+def settings(folder):
+    tops = ("profiles", "templates", "extensions")
+    files = [folder / "settings.yml", *(f for top in tops for f in (folder / top).rglob("*"))]
+    kept = (file for file in files if file.is_file() and file.suffix != ".pyc")
+    return {file.relative_to(folder): file.read_bytes() for file in kept}
+
+
+# The disk fills up in Conan's own first run, at the default profile, and among our profiles.
+@pytest.mark.parametrize(
+    "pages",
+    [n if n == 25 else pytest.param(n, marks=pytest.mark.full("command")) for n in range(1, 37)],
+)
+def test_a_rerun_repairs_what_a_full_disk_left(passing_home, tmp_path, pages):
+    (tmp_path / "disk").mkdir()
+    env = {**passing_home.env, "CONAN_HOME": str(tmp_path / "disk")}
+    private = ("unshare", "--user", "--map-root-user", "--mount", "sh", "-ec", SMALL_DISK)
+    done = run(*private, sys.executable, pages, tmp_path / "copy", env=env)
+    assert done.stdout.startswith("failed")
+    assert settings(tmp_path / "copy") == settings(passing_home.folder)
+    assert "disk is full" in done.stderr and "Traceback" not in done.log, done.log
+
+
+def test_what_an_interrupted_run_left_is_not_taken_for_the_users(passing_home, tmp_path):
+    folder = shutil.copytree(passing_home.folder, tmp_path / "home")
+    for name in ("default", "linux-gcc", ".mxstack-partial-0"):
+        (folder / "profiles" / name).write_bytes(b"")
+    assert "Kept" not in passing_home.mxstack("setup", env={"CONAN_HOME": str(folder)}).log
+    assert settings(folder) == settings(passing_home.folder)

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from support.home import ROOT, Home, copy_checkout, listed_versions, run
+from support.home import ROOT, Home, copy_checkout, listed_versions, run, tracked
+from support.strays import leaked, scatter
 
 
 @pytest.fixture(scope="module")
@@ -17,17 +18,15 @@ def repository(tmp_path_factory):
     run("git", "add", ".", cwd=folder)
     author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     run("git", *author, "commit", "--quiet", "--message=test", cwd=folder)
-    return folder
+    return scatter(folder)
 
 
 def revisions(home):
     """Of every recipe, as the home's index serves it."""
-    found = {}
-    for name, version, _ in listed_versions():
-        listing = home.conan("list", f"{name}/{version}#*", "-r=mxstack-recipes", "-f=json").stdout
-        [(reference, entry)] = json.loads(listing)["mxstack-recipes"].items()
-        [found[reference]] = entry["revisions"]
-    return found
+    listing = home.conan("list", "*#*", "-r=mxstack-recipes", "-f=json").stdout
+    served = json.loads(listing)["mxstack-recipes"]
+    references = (f"{name}/{version}" for name, version, _ in listed_versions())
+    return {reference: list(served[reference]["revisions"]) for reference in references}
 
 
 @pytest.fixture(scope="module")
@@ -63,19 +62,25 @@ def test_pip_install(repository, checkout_revisions, tmp_path, origin):
     assert not any((tmp_path / "elsewhere").iterdir())
     assert str(tmp_path / "venv") in home.conan("remote", "list").stdout
     assert revisions(home) == checkout_revisions
+    assert not leaked(tmp_path)
     assert "needs the repository" in mxstack("test", check=False).stderr
     shutil.rmtree(home.folder)
 
 
-def test_conan_config_install(repository, tmp_path):
+@pytest.mark.parametrize("kind", ["dir", pytest.param("git", marks=pytest.mark.full("command"))])
+def test_conan_config_install(repository, checkout_revisions, tmp_path, kind):
     home = Home(tmp_path / "home", index=False)
     before = set(home.folder.iterdir())
-    home.conan("config", "install", repository, "--type=git")
+    home.conan("config", "install", repository, f"--type={kind}")
     assert {path.name for path in set(home.folder.iterdir()) - before} == {"templates"}
-    for file in (ROOT / "profiles").rglob("*"):
+    for file in tracked("profiles", "templates"):
         assert (home.folder / file.relative_to(ROOT)).exists()
     home.conan("remote", "add", "mxstack-recipes", repository, "--type=local-recipes-index")
     home.conan("new", "mxstack", "-d", "name=app", f"--output={tmp_path / 'app'}")
     graph = home.conan("graph", "info", tmp_path / "app", "-pr=windows-msvc").log
     assert "mkl/2026.2.0#" in graph
     assert "Invalid" not in graph
+    assert revisions(home) == checkout_revisions
+    home.conan("config", "install", repository / "ci/mxstack/release/sign", "-tf", "plugin")
+    assert (home.folder / "plugin/sign.py").is_file()
+    assert not leaked(home.folder)

@@ -1,9 +1,15 @@
 """Only what shipped.txt lists leaves a checkout."""
 
 import json
+import os
+import shutil
+import sys
 from pathlib import Path
 
-from support.home import ROOT, Home, copy_checkout, tracked
+import tomllib
+
+from support.home import ROOT, Home, copy_checkout, run, tracked
+from support.strays import leaked, scatter
 
 FOR_DEVELOPERS = ("tests/", ".ci/", ".clang-", ".git")
 
@@ -33,3 +39,38 @@ def test_a_recipe_exports_no_stray_file_and_refuses_unlisted_code(tmp_path):
     assert done.returncode
     assert "Add these lines to shipped.txt" in done.log
     assert "recipes/mkl/glue/new.c" in done.log
+
+
+def test_conan_config_install_is_given_each_profile_and_template_by_name():
+    listed = (ROOT / "shipped.txt").read_text().splitlines()
+    wanted = [f"!{name}" for name in listed if name.startswith(("profiles/", "templates/"))]
+    assert (ROOT / ".conanignore").read_text().splitlines()[1:] == ["*", *wanted]
+
+
+def test_no_stray_file_or_recipe_reaches_the_conan_home(tmp_path):
+    checkout = scatter(copy_checkout(tmp_path / "checkout"))
+    shutil.copytree(checkout / "recipes/intel-tbb", checkout / "recipes/private")
+    home = Home(tmp_path / "home", index=False, root=checkout)
+    report = home.mxstack("setup").stdout
+    assert not leaked(home.folder)
+    assert "private/*" not in (home.folder / "remotes.json").read_text()
+    assert f"Left out {checkout / 'profiles/from-linux/team.key'}" in report
+
+
+def test_no_stray_file_reaches_the_wheel_or_the_source_archive(tmp_path):
+    checkout = scatter(copy_checkout(tmp_path / "checkout"))
+    backend = tomllib.loads((ROOT / "pyproject.toml").read_text())["build-system"]["requires"]
+    pip = (sys.executable, "-m", "pip", "install", "--no-compile")
+    run(*pip, f"--target={tmp_path / 'backend'}", *backend)
+    env = {**os.environ, "PYTHONPATH": str(tmp_path / "backend")}
+    run(sys.executable, "-m", "hatchling", "build", env=env, cwd=checkout)
+    shutil.unpack_archive(next(checkout.glob("dist/*.whl")), tmp_path / "out/wheel", "zip")
+    shutil.unpack_archive(next(checkout.glob("dist/*.tar.gz")), tmp_path / "out", filter="data")
+    assert not leaked(tmp_path / "out")
+    assert {top.name.partition("-")[0] for top in tmp_path.glob("out/wheel/*")} == {"mxstack"}
+    [source] = tmp_path.glob("out/mxstack-*")
+    for name in (ROOT / "shipped.txt").read_text().splitlines():
+        assert (source / name).is_file()
+        if name.startswith(("common/", "profiles/", "recipes/")):
+            carried = tmp_path / "out/wheel/mxstack/carried" / name
+            assert carried.read_bytes() == (ROOT / name).read_bytes()

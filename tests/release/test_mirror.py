@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from release.rig.site import TBB
-from support.home import ROOT, run
+from support.home import ROOT, copy_checkout, run
+from support.strays import leaked, scatter
 
 # A namespace whose only network device is a loopback that is down.
 NO_NETWORK = ("unshare", "--user", "--map-root-user", "--net")
@@ -19,9 +20,11 @@ def offline(mirror, *arguments, check=True):
     return run(*NO_NETWORK, *command, env=env, check=check)
 
 
-def test_a_mirror_holds_the_pinned_inputs_and_notices_damage(site, tmp_path):
-    mirror = tmp_path / "mirror"
-    site().mxstack("mirror", TBB, "mxnet-headers", "--system=Windows", "--to", mirror)
+def test_a_mirror_holds_the_pinned_inputs_and_no_stray_file_and_notices_damage(site, tmp_path):
+    mirror, machine = tmp_path / "mirror", site(root=scatter(copy_checkout(tmp_path / "checkout")))
+    machine.mxstack("mirror", TBB, "mxnet-headers", "--system=Windows", "--to", mirror)
+    assert not leaked(mirror) + leaked(machine.folder)
+    assert os.access(mirror / "source/mxstack", os.X_OK)
     names = sorted(file.name.partition("-")[0] for file in mirror.glob("downloads/*/*"))
     assert names == ["mxnet", "tbb", "tbb_devel"]
     assert list(mirror.glob("tools/conan-*.whl"))

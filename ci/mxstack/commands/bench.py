@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mxstack import request
+from mxstack import files, request
 from mxstack.bench import builds, core, libraries, results
 from mxstack.bench.context import Context
 from mxstack.commands.setup import set_up
@@ -79,6 +79,7 @@ def run(args: argparse.Namespace) -> None:
     print(*(f"{key}: {value}" for key, value in notes.items()), "", results.render(rows), sep="\n")
     if args.json:
         figures = [{**asdict(row), "ratio": row.ratio} for row in rows]
-        args.json.write_text(json.dumps({"machine": notes, "rows": figures}, indent=1), "utf-8")
+        files.write(args.json, json.dumps({"machine": notes, "rows": figures}, indent=1).encode())
     if args.chart:
-        results.draw(rows, notes["processor"], args.chart)
+        with files.replacing(args.chart) as chart:
+            results.draw(rows, notes["processor"], chart)

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomllib
 
-from mxstack.project import ROOT, helper, require_checkout
+from mxstack.project import ROOT, helper, require_checkout, shipped
 from mxstack.release import offline, parcels
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration, Graphs
@@ -17,19 +17,6 @@ from mxstack.release.folder import Content, Folder
 from mxstack.release.session import Session, conan_errors, quietly
 
 SYSTEMS = ("Linux", "Windows", "Macos")
-# Named one by one, so that a key or a build tree left in the checkout is never handed on.
-SOURCE = ("ci", "common", "docs", "examples", "profiles", "recipes", "templates", "test_package")
-TOP_FILES = (
-    ".conanignore",
-    "LICENSE",
-    "README.md",
-    "conanfile.py",
-    "mxstack",
-    "mxstack.cmd",
-    "pyproject.toml",
-    "shipped.txt",
-)
-LITTER = {"__pycache__", "build", "CMakeUserPresets.json"}
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,13 +64,7 @@ def tools(folder: Path, args: argparse.Namespace) -> None:
 
 
 def source() -> dict[str, Content]:
-    files = [ROOT / name for name in TOP_FILES]
-    files += sorted(file for name in SOURCE for file in (ROOT / name).rglob("*"))
-    return {
-        f"source/{file.relative_to(ROOT).as_posix()}": file
-        for file in files
-        if file.is_file() and not LITTER.intersection(file.relative_to(ROOT).parts)
-    }
+    return {f"source/{file.relative_to(ROOT).as_posix()}": file for file in shipped()}
 
 
 @conan_errors()

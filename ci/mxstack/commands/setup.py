@@ -2,13 +2,17 @@
 
 import argparse
 import hashlib
+import sys
 from pathlib import Path
+from typing import TextIO
 
-from mxstack import conan, toolchain
+from mxstack import conan, files, toolchain
 from mxstack.errors import Failure
-from mxstack.project import ROOT, package_names
+from mxstack.project import PROFILES, ROOT, package_names, shipped
 
 INDEX = "mxstack-recipes"
+# .conanignore gives `conan config install` the same.
+FOLDERS = ("profiles", "templates")
 # The hash of every profile that we have written into the home, to tell them from the user's.
 LEDGER = "mxstack-profiles.txt"
 
@@ -17,29 +21,35 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     del parser
 
 
-def shipped_files() -> list[Path]:
-    """What `conan config install` takes too."""
-    files = (file for top in ("profiles", "templates") for file in (ROOT / top).rglob("*"))
-    return sorted(file for file in files if file.is_file() and file.suffix != ".pyc")
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
-def install_profiles(home: Path) -> None:
+def install_profiles(home: Path, notes: TextIO | None = None) -> None:
+    """Notes go to standard error, unless `notes` names another stream."""
+    notes = notes or sys.stderr
+    sources = {file: file.read_bytes() for top in FOLDERS for file in shipped(ROOT / top)}
+    for folder in {home, *(home / file.parent.relative_to(ROOT) for file in sources)}:
+        folder.mkdir(parents=True, exist_ok=True)
+        files.sweep(folder)
     ledger = home / LEDGER
-    written = set(ledger.read_text("ascii").split()) if ledger.is_file() else set()
-    for source in shipped_files():
+    written = set(ledger.read_text("ascii", "replace").split()) if ledger.is_file() else set()
+    # The ledger goes first, so that no interruption leaves a profile of ours that it lacks.
+    if new := set(map(digest, sources.values())) - written:
+        files.write(ledger, "\n".join(sorted(written | new)).encode())
+    for source, ours in sources.items():
         target = home / source.relative_to(ROOT)
-        ours = source.read_bytes()
-        present = target.read_bytes() if target.exists() else None
-        if present is None or hashlib.sha256(present).hexdigest() in written:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(ours)
-            target.chmod(source.stat().st_mode)
-        elif present != ours:
-            kind = source.relative_to(ROOT).parts[0].removesuffix("s")
-            print(f"Kept your own {kind} {target}; ours is {source}.")
+        present = target.read_bytes() if target.is_file() else None
+        if present == ours:
             continue
-        written.add(hashlib.sha256(ours).hexdigest())
-    ledger.write_text("\n".join(sorted(written)), "ascii")
+        if files.is_blank(target) or (present and digest(present) in written):
+            files.write(target, ours)
+        else:
+            kind = source.relative_to(ROOT).parts[0].removesuffix("s")
+            print(f"Kept your own {kind} {target}; ours is {source}.", file=notes)
+    for file in sorted(PROFILES.rglob("[!.]*")):
+        if file.is_file() and file not in sources:
+            print(f"Left out {file}, which shipped.txt does not list.", file=notes)
 
 
 def add_index() -> None:
@@ -61,10 +71,12 @@ def add_index() -> None:
 
 def set_up() -> Path:
     home = Path(conan.capture("config", "home").strip())
-    if not (home / "profiles" / "default").exists():
+    default = home / "profiles" / "default"
+    if files.is_blank(default):
         toolchain.require_any_compiler()
-        conan.capture("profile", "detect")
-    install_profiles(home)
+        with files.replacing(default) as partial:
+            conan.capture("profile", "detect", f"--name={partial}")
+    install_profiles(home, sys.stdout)
     add_index()
     return home
 
