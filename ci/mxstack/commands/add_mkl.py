@@ -1,26 +1,30 @@
 """Add a release of MKL to the recipe: fetch its wheels, record their hashes, run the smoke tests.
 
-If a test fails, the recipe is put back as it was.
+The recipe changes only once every test has passed, and the Conan cache never does.
 """
 
 import argparse
 import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import yaml
 from conan.errors import ConanException
 
-from mxstack import conan, request
+from mxstack import conan, files, request
 from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
-from mxstack.project import CACHE, RECIPES, helper, require_checkout, versions
+from mxstack.project import CACHE, RECIPES, ROOT, helper, require_checkout, shipped, versions
 
 RECIPE = RECIPES / "mkl"
 NEEDED = ("mkl", "mkl-devel", "mkl-include")
 # Intel does not publish these for every release.
 OPTIONAL = ("mkl-static", "onemkl-license")
 TESTED = ("shared=True", "shared=False", "sdl=True", "threading=intel", "threading=tbb")
+TRIALS = "mxstack-trials"
 
 Hashes = dict[str, dict[str, str]]
 
@@ -61,31 +65,66 @@ def fetch_all(version: str) -> Hashes:
     return hashes
 
 
-def insert(file: Path, key: str, version: str, entry: object) -> None:
-    """As text, which keeps the file's comments."""
-    lines = yaml.safe_dump(entry).splitlines()
-    block = f'  "{version}":\n' + "".join(f"    {line}\n" for line in lines)
+def with_entry(file: Path, key: str, version: str, entry: object) -> bytes:
+    """The file with one more release. It is edited as text, which keeps its comments."""
     text = file.read_text("utf-8-sig")
     if f"{key}:\n" not in text:
         raise Failure(f"{file} has no line '{key}:' to add the release under.")
-    file.write_text(text.replace(f"{key}:\n", f"{key}:\n{block}", 1), "utf-8", newline="\n")
+    try:
+        present = (yaml.safe_load(text)[key] or {}).get(version)
+    except yaml.YAMLError as error:
+        raise Failure(f"{file} is not valid YAML: {error}") from None
+    if present not in (None, entry):
+        raise Failure(f"{file} has another entry for {version}. Remove it, and run this again.")
+    lines = yaml.safe_dump(entry).splitlines()
+    block = f'  "{version}":\n' + "".join(f"    {line}\n" for line in lines)
+    return text.replace(f"{key}:\n", f"{key}:\n{'' if present else block}", 1).encode()
 
 
-def smoke_test(version: str, hashes: Hashes) -> None:
+def add(recipe: Path, version: str, hashes: Hashes) -> None:
+    data, config = recipe / "conandata.yml", recipe / "config.yml"
+    with files.turn(recipe / ".mxstack-lock", recipe, keep=False):
+        files.sweep(recipe)
+        # config.yml is replaced last, so a run that is killed between the two can be run again.
+        with files.replacing(config) as new_config:
+            new_config.write_bytes(with_entry(config, "versions", version, {"folder": "."}))
+            files.write(data, with_entry(data, "sources", version, hashes))
+
+
+@contextmanager
+def trial(home: Path) -> Iterator[Path]:
+    """A folder for gigabytes of packages. One that a killed run left is removed with it."""
+    trials = home / TRIALS
+    shutil.rmtree(trials, ignore_errors=True)
+    trials.mkdir(exist_ok=True)
+    try:
+        yield Path(mkdtemp(dir=trials))
+    finally:
+        shutil.rmtree(trials, ignore_errors=True)
+
+
+def smoke_test(version: str, hashes: Hashes, scratch: Path) -> None:
+    """On a copy of the recipe and an empty cache, where no build of the user's can find it."""
+    for file in shipped():
+        copy = scratch / "source" / file.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    recipe = scratch / "source" / RECIPE.relative_to(ROOT)
+    add(recipe, version, hashes)
     static = all("mkl-static" in wheels for wheels in hashes.values())
-    with TemporaryDirectory() as scratch:
-        common = [
-            *("--update", "--build=missing", *request.remote_arguments()),
-            f"--conf=tools.cmake.cmake_layout:test_folder={scratch}/tests",
-        ]
-        for option in TESTED:
-            if static or option != "shared=False":
-                print(f"Testing mkl/{version} with {option}")
-                conan.stream("create", RECIPE, f"--version={version}", f"-o=&:{option}", *common)
-        print(f"Testing the core on mkl/{version}")
-        profile = Path(scratch, "profile")
-        profile.write_text(f"include(default)\n[replace_requires]\nmkl/*: mkl/{version}\n", "utf-8")
-        conan.stream("create", request.CORE, f"--profile={profile}", *common)
+    common = [
+        *("--update", "--build=missing", *request.remote_arguments()),
+        f"--core-conf=core.cache:storage_path={scratch.as_posix()}/p",
+        f"--conf=tools.cmake.cmake_layout:test_folder={scratch}/tests",
+    ]
+    for option in TESTED:
+        if static or option != "shared=False":
+            print(f"Testing mkl/{version} with {option}")
+            conan.stream("create", recipe, f"--version={version}", f"-o=&:{option}", *common)
+    print(f"Testing the core on mkl/{version}")
+    profile = scratch / "profile"
+    profile.write_text(f"include(default)\n[replace_requires]\nmkl/*: mkl/{version}\n", "utf-8")
+    conan.stream("create", request.CORE, f"--profile={profile}", *common)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -95,17 +134,9 @@ def run(args: argparse.Namespace) -> None:
         raise Failure(f"'{version}' is not a release of MKL. Write it as in 2026.2.2.")
     if version in versions("mkl"):
         raise Failure(f"the recipe has mkl/{version} already.")
-    set_up()
+    home = set_up()
     hashes = fetch_all(version)
-    before = {file: file.read_bytes() for file in (RECIPE / "conandata.yml", RECIPE / "config.yml")}
-    try:
-        insert(RECIPE / "conandata.yml", "sources", version, hashes)
-        insert(RECIPE / "config.yml", "versions", version, {"folder": "."})
-        smoke_test(version, hashes)
-    except BaseException:
-        for file, content in before.items():
-            file.write_bytes(content)
-        # Or else the core's version range would pick it from the cache.
-        conan.capture("remove", f"mkl/{version}*", "--confirm")
-        raise
-    print(f"Added mkl/{version}. Commit {' and '.join(map(str, before))}.")
+    with trial(home) as scratch:
+        smoke_test(version, hashes, scratch)
+    add(RECIPE, version, hashes)
+    print(f"Added mkl/{version}. Commit {RECIPE / 'conandata.yml'} and {RECIPE / 'config.yml'}.")
