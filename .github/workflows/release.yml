@@ -51,9 +51,12 @@ jobs:
           name: lockfile
           path: ${{ runner.temp }}/records/conan.lock
 
+  # A stage waits for the earlier ones, and runs even if they failed for some platform.
   stage1:
     needs: [plan]
-    if: ${{ !failure() && !cancelled() && fromJSON(needs.plan.outputs.stages).stage1.include[0] }}
+    if: >-
+      !cancelled() && needs.plan.result == 'success'
+      && fromJSON(needs.plan.outputs.stages).stage1.include[0]
     uses: ./.github/workflows/stage.yml
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages).stage1) }}
@@ -61,24 +64,33 @@ jobs:
 
   stage2:
     needs: [plan, stage1]
-    if: ${{ !failure() && !cancelled() && fromJSON(needs.plan.outputs.stages).stage2.include[0] }}
+    if: >-
+      !cancelled() && needs.plan.result == 'success'
+      && fromJSON(needs.plan.outputs.stages).stage2.include[0]
     uses: ./.github/workflows/stage.yml
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages).stage2) }}
+      after-failure: ${{ contains(needs.*.result, 'failure') }}
     secrets: inherit
 
   stage3:
     needs: [plan, stage1, stage2]
-    if: ${{ !failure() && !cancelled() && fromJSON(needs.plan.outputs.stages).stage3.include[0] }}
+    if: >-
+      !cancelled() && needs.plan.result == 'success'
+      && fromJSON(needs.plan.outputs.stages).stage3.include[0]
     uses: ./.github/workflows/stage.yml
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages).stage3) }}
+      after-failure: ${{ contains(needs.*.result, 'failure') }}
     secrets: inherit
 
   stage4:
     needs: [plan, stage1, stage2, stage3]
-    if: ${{ !failure() && !cancelled() && fromJSON(needs.plan.outputs.stages).stage4.include[0] }}
+    if: >-
+      !cancelled() && needs.plan.result == 'success'
+      && fromJSON(needs.plan.outputs.stages).stage4.include[0]
     uses: ./.github/workflows/stage.yml
     with:
       matrix: ${{ toJSON(fromJSON(needs.plan.outputs.stages).stage4) }}
+      after-failure: ${{ contains(needs.*.result, 'failure') }}
     secrets: inherit

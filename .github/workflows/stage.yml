@@ -8,6 +8,10 @@ on:
         description: One stage of `mxstack matrix --github`
         type: string
         required: true
+      after-failure:
+        description: Whether a job of an earlier stage failed
+        type: boolean
+        default: false
 
 permissions:
   contents: read
@@ -43,6 +47,8 @@ jobs:
       - name: Build, check and publish
         env:
           JOB: ${{ matrix.job }}
+          # Or all that need a failed binary would build it again, and mix their uploads of it.
+          ALONE: ${{ inputs.after-failure && 'yes' || '' }}
           CONAN_LOGIN_USERNAME_TEAM: ${{ secrets.CONAN_USER }}
           CONAN_PASSWORD_TEAM: ${{ secrets.CONAN_PASSWORD }}
           SIGNING_KEY: ${{ secrets.SIGNING_KEY }}
@@ -51,5 +57,9 @@ jobs:
             export MXSTACK_SIGNING_KEY="$RUNNER_TEMP/signing.key"
             (umask 077 && printenv SIGNING_KEY > "$MXSTACK_SIGNING_KEY")
           fi
-          python mxstack publish --matrix --job="$JOB" --to team \
+          # Git's bash puts its own libstdc++-6.dll first, which MinGW's programs cannot load.
+          if [ "$RUNNER_OS" = Windows ] && compiler=$(command -v g++); then
+            PATH="${compiler%/*}:$PATH"
+          fi
+          python mxstack publish --matrix --job="$JOB" ${ALONE:+--alone} --to team \
             --build-number="$GITHUB_RUN_NUMBER-$JOB"

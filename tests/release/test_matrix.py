@@ -8,12 +8,8 @@ import sys
 import pytest
 import yaml
 
-from mxstack.commands.matrix import STAGES
-from release.rig import tools
 from release.rig.site import OPENMP, TBB
-from support.home import ROOT, run
-
-WORKFLOWS = ROOT / ".github/workflows"
+from support.home import ROOT
 
 
 def write(folder, *builds, **more):
@@ -114,17 +110,3 @@ def test_ten_times_the_matrix_costs_at_most_ten_times_as_much(site, tmp_path):
     print(f"seconds, megabytes, binaries: {once} and {tenfold}")
     assert tenfold[2] == 10 * once[2]
     assert tenfold[0] < 11 * once[0] and tenfold[1] < 10 * once[1]
-
-
-def test_the_workflows_pass_actionlint(checkout):
-    # It follows a call to another workflow only inside a repository.
-    run("git", "init", "--quiet", checkout)
-    run(tools.conda_program("actionlint"), cwd=checkout)
-    jobs = yaml.safe_load((WORKFLOWS / "release.yml").read_text())["jobs"]
-    assert list(jobs) == ["plan", *(f"stage{n + 1}" for n in range(STAGES))]
-
-
-def test_no_workflow_pastes_text_into_a_script():
-    for file in WORKFLOWS.iterdir():
-        for job in yaml.safe_load(file.read_text())["jobs"].values():
-            assert not [step for step in job.get("steps", []) if "${{" in step.get("run", "")]

@@ -27,6 +27,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     text = "publish all of a matrix that this machine can build (default: ci/matrix.yml)"
     add("--matrix", nargs="?", type=Path, const=plan.MATRIX, metavar="FILE", help=text)
     add("--job", help="with --matrix: only this job of `mxstack matrix --github`")
+    add("--alone", action="store_true", help="with --job: fail if the remote lacks a dependency")
     add("--recipes-only", action="store_true", help="upload the recipes, and no binary")
     add("--dry-run", action="store_true", help="list what would be uploaded, and build nothing")
     add("--allow-untested", action="store_true", help="upload binaries that cannot run here")
@@ -42,6 +43,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def require_consistent(args: argparse.Namespace) -> None:
     if args.job is not None and not args.matrix:
         raise Failure("--job needs --matrix.")
+    if args.alone and args.job is None:
+        raise Failure("--alone needs --job.")
     if args.matrix and (args.references or args.options or args.settings):
         raise Failure("with --matrix, the file names the packages, options and settings.")
     if args.key and args.no_metadata:
@@ -101,6 +104,12 @@ def jobs_for(
     jobs = [job for p, job in planned.jobs.items() if (p.ref, p.package_id) not in published]
     if args.matrix and args.job is None:
         jobs = plan.possible_here(jobs)
+    needed = {package for job in jobs for package in job.depends}
+    if args.alone and (lacked := [items.label(j.package) for j in jobs if j.package in needed]):
+        raise Failure(
+            f"this job needs {', '.join(lacked)}, which {remote.name} lacks. "
+            "Mend the job that builds it, and run both again."
+        )
     untested = ", ".join(items.label(job.package) for job in jobs if not job.can_run)
     if untested and not args.allow_untested:
         raise Failure(

@@ -21,6 +21,10 @@ class Exchange(BaseHTTPRequestHandler):
 
     def serve(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.headers.get("Transfer-Encoding"):
+            # Only an empty file comes in chunks.
+            assert self.rfile.read(5) == b"0\r\n\r\n"
+            del self.headers["Transfer-Encoding"]
         self.server.seen.append(f"{self.command} {self.path}")
         with suppress(ConnectionError):
             self.server.dispatch(self)

@@ -14,6 +14,10 @@ from release.rig import tools
 from support.home import run
 
 PASSWORD = "s3cret-Pa55_word"
+# The second of each is the account that docs/publishing.md names.
+WRITERS, READERS = ("writer", "publisher"), ("reader", "colleague")
+# Shared, so that one login serves every repository, as on one Artifactory.
+SECRET = secrets.token_hex(32)
 CONAN_SERVER_CONF = """\
 [server]
 jwt_secret: {secret}
@@ -27,12 +31,11 @@ disk_storage_path: ./data
 disk_authorize_timeout: 1800
 updown_secret: {secret}
 [write_permissions]
-*/*@*/*: writer
+*/*@*/*: {writers}
 [read_permissions]
-*/*@*/*: writer, reader
+*/*@*/*: ?
 [users]
-writer: {password}
-reader: {password}
+{users}
 """
 # The conan_server command would listen on every interface.
 LAUNCH = """\
@@ -111,7 +114,10 @@ class ConanServer:
 @contextmanager
 def conan_server(folder):
     port = free_port()
-    conf = CONAN_SERVER_CONF.format(secret=secrets.token_hex(32), port=port, password=PASSWORD)
+    users = "\n".join(f"{user}: {PASSWORD}" for user in (*WRITERS, *READERS))
+    conf = CONAN_SERVER_CONF.format(
+        secret=SECRET, port=port, writers=", ".join(WRITERS), users=users
+    )
     (folder / "server.conf").write_text(conf)
     with serving([tools.conan_server_python(), "-I", "-c", LAUNCH, folder], port, folder):
         yield ConanServer(folder, port)

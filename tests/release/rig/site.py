@@ -1,12 +1,22 @@
 """A team member's machine: a Conan home with the team's remotes, and a login."""
 
+import argparse
+import importlib
+import io
 import json
+import os
 import shutil
+from contextlib import redirect_stdout
+from unittest.mock import patch
 
+import pytest
+
+from mxstack.errors import Failure
 from release.rig.servers import PASSWORD
 from support.home import ROOT, Home
 
 TBB, OPENMP = "intel-tbb/2023.2.0", "intel-openmp/2025.3.3"
+PROMOTE = ("promote", "--from=staging", "--to=release")
 CONF = "core.gzip:compresslevel=1\ncore.net.http:max_retries=1\ncore.download:retry_wait=0\n"
 
 
@@ -45,6 +55,21 @@ class Site(Home):
         assert "Traceback" not in done.log and PASSWORD not in done.log, done.log
         print(done.stderr.rpartition("mxstack: ")[2])
         return done.log
+
+    def call(self, command, *arguments):
+        """What a command prints when it runs in this process, which saves a second of imports."""
+        module = importlib.import_module(f"mxstack.commands.{command}")
+        parser = argparse.ArgumentParser()
+        module.arguments(parser)
+        with patch.dict(os.environ, self.env, clear=True), redirect_stdout(io.StringIO()) as output:
+            module.run(parser.parse_args(list(map(str, arguments))))
+        return output.getvalue()
+
+    def refusal(self, *arguments):
+        """The message of a `call` that must fail."""
+        with pytest.raises(Failure) as failure:
+            self.call(*arguments)
+        return str(failure.value)
 
     def consume(self, *references, arguments=(), check=True):
         """Install with plain Conan, building nothing."""
