@@ -1,9 +1,13 @@
 import itertools
+import json
+import re
 import shutil
 from contextlib import ExitStack
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from release.rig import servers
 from release.rig.proxy import Proxy
@@ -114,3 +118,26 @@ def stocked(signed_release, server):
     """A server that has TBB, signed."""
     shutil.copytree(signed_release, server.data, dirs_exist_ok=True)
     return server
+
+
+@pytest.fixture
+def sample(server, tmp_path):
+    """A server that has a tiny mkl/0.1, as the first release of `publish` signed it."""
+    stored = yaml.safe_load(Path(__file__).with_name("format-1.yml").read_bytes())
+    revision, package_id, package_revision = re.split("[#:]", stored["reference"])[1:]
+    root = server.data / "mkl/0.1/_/_" / revision
+    recipe, package = root / "export", root / "package" / package_id / package_revision
+    files = {recipe / name: data for name, data in stored["recipe"].items()}
+    files |= {package / name: data for name, data in stored["package"].items()}
+    for folder in (root, package):
+        index = {"revisions": [{"revision": folder.name, "time": 1}]}
+        files[folder.with_name("revisions.txt")] = json.dumps(index)
+    key, lockfile, matrix = (tmp_path / f"sample.{kind}" for kind in ("pem", "lock", "yml"))
+    files |= {key: stored["key"], matrix: stored["matrix"]}
+    files[lockfile] = stored["package"]["metadata/mxstack/conan.lock"]
+    for file, data in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data if isinstance(data, bytes) else data.encode())
+    return SimpleNamespace(
+        server=server, recipe=recipe, package=package, key=key, lockfile=lockfile, matrix=matrix
+    )

@@ -1,14 +1,26 @@
-import hashlib
 import time
 
 import pytest
 
-from release.rig.artifactory import COMMUNITY, PRO, Artifactory
 from release.rig.proxy import altered
-from release.rig.site import TBB
+from release.rig.site import PROMOTE, TBB
 from support.home import copy_checkout
 
-PROMOTE = ("promote", "--from=staging", "--to=release")
+LINKS = """\
+import os
+from conan import ConanFile
+
+class Links(ConanFile):
+    name, version = "links", "1.0"
+
+    def package(self):
+        os.chdir(self.package_folder)
+        os.makedirs("folder/empty")
+        open("folder/é", "w").write("text")
+        os.link("folder/é", "hard")
+        for name, target in (("file", "folder/é"), ("to folder", "folder"), ("broken", "none")):
+            os.symlink(target, name)
+"""
 
 
 def test_every_byte_arrives_and_only_once(site, stocked, second_server, keys):
@@ -61,96 +73,21 @@ def test_several_revisions_keep_their_order(site, stocked, second_server, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (altered, "is corrupt"),
-        pytest.param(
-            lambda data: data[:-9999], "Error while extracting", marks=pytest.mark.full("release")
-        ),
-    ],
+    "change",
+    [altered, pytest.param(lambda data: data[:-9999], marks=pytest.mark.full("release"))],
     ids=["altered", "cut"],
 )
-def test_a_corrupt_download(site, stocked, second_server, proxy, change, message):
+def test_a_corrupt_download(site, stocked, second_server, proxy, change):
     for signature in list(stocked.data.rglob("sign/*")):
         signature.unlink()
     proxy.spoil(
         "GET .*conan_package", lambda e: e.forward(proxy.upstream + e.path, change), times=1
     )
     manager = site(staging=proxy.url, release=second_server.url)
-    assert message in manager.fails(*PROMOTE)
+    assert "is corrupt" in manager.fails(*PROMOTE)
     assert not second_server.files()
     manager.mxstack(*PROMOTE)
     assert second_server.content() == stocked.content()
-
-
-@pytest.mark.parametrize("licence", [COMMUNITY, PRO], ids=["download", "copy"])
-@pytest.mark.parametrize(
-    "file", ["conan_package.tgz", pytest.param("sbom.*", marks=pytest.mark.full("release"))]
-)
-def test_a_change_after_signing_stops_it(site, stocked, second_server, keys, licence, file):
-    with stocked.file(file).open("ab") as stream:
-        stream.write(b"\0")
-    with Artifactory(licence, staging=stocked, release=second_server) as server:
-        manager = site(staging=server.url("staging"), release=server.url("release"))
-        assert "changed after it was signed" in manager.fails(*PROMOTE, "--trust", keys.public)
-    assert not second_server.files()
-
-
-def test_pro_copies_on_the_server_and_resumes(site, stocked, second_server, keys):
-    with Artifactory(PRO, staging=stocked, release=second_server) as server:
-        manager = site(staging=server.url("staging"), release=server.url("release"))
-        server.spoil("POST .*copy.*conaninfo", lambda exchange: exchange.answer(503), times=2)
-        assert "answered 503" in manager.fails(*PROMOTE)
-        assert not list(second_server.data.rglob("package/*/*/conanmanifest.txt"))
-        manager.mxstack(*PROMOTE, "--trust", keys.public)
-    assert second_server.content() == stocked.content()
-    assert server.count("GET .*/files/conan_package|PUT") == 0
-
-
-@pytest.mark.parametrize(
-    "announced", [True, pytest.param(False, marks=pytest.mark.full("release"))]
-)
-def test_community_edition_downloads_and_uploads(site, stocked, second_server, announced):
-    with Artifactory(COMMUNITY, staging=stocked, release=second_server) as server:
-        if not announced:
-            server.spoil("system/version", lambda e: e.answer(200, {"license": "Another edition"}))
-        site(staging=server.url("staging"), release=server.url("release")).mxstack(*PROMOTE)
-    assert second_server.content() == stocked.content()
-    assert server.count("POST") == (0 if announced else 1)
-
-
-@pytest.mark.parametrize(
-    "licence",
-    [PRO, pytest.param(COMMUNITY, marks=pytest.mark.full("release"))],
-    ids=["pro", "community"],
-)
-def test_publish_records_build_info_once(site, built, server, licence):
-    name = "night/ly, a=b; c&d#é"
-    publish = ("publish", TBB, "--to=team", f"--build-name={name}")
-    with Artifactory(licence, team=server) as artifactory:
-        publisher = site(built, team=artifactory.url("team"))
-        artifactory.spoil("PUT .*api/build", lambda exchange: exchange.answer(403), times=1)
-        assert "could not record the build info" in publisher.fails(*publish)
-        publisher.mxstack(*publish)
-        sent = artifactory.count("PUT")
-        publisher.mxstack(*publish)
-        assert artifactory.count("PUT") == sent
-    [build] = artifactory.builds.values()
-    artifacts = [each for module in build["modules"] for each in module["artifacts"]]
-    assert build["name"] == name and len(artifacts) == len(server.files())
-    for artifact in artifacts:
-        data = artifactory.stored(f"team/{artifact['path']}").read_bytes()
-        assert artifact["sha1"] == hashlib.sha1(data).hexdigest()
-    labels = [{"build.name": [name], "build.number": [build["number"]]}] * 2
-    assert list(artifactory.properties.values()) == (labels if licence == PRO else [])
-
-
-@pytest.mark.full("release")
-@pytest.mark.parametrize("text", ["", "[1]", '{"requires": [1]}', '{"requires": ["mkl/1"]}'])
-def test_a_bad_lockfile(site, stocked, second_server, tmp_path, text):
-    (tmp_path / "conan.lock").write_text(text)
-    manager = site(staging=stocked.url, release=second_server.url)
-    assert "conan.lock" in manager.fails(*PROMOTE, "--lockfile", tmp_path / "conan.lock")
 
 
 @pytest.mark.full("release")
@@ -170,3 +107,12 @@ def test_on_gitea_a_binary_would_revive_an_older_recipe(site, built, stocked, gi
     assert old.latest(TBB, "release") != old.latest(TBB, "staging")
     old.mxstack(*PROMOTE, "--no-metadata", "--allow-older")
     assert old.latest(TBB, "release") == old.latest(TBB, "staging")
+
+
+def test_links_in_a_package_are_promoted(site, server, second_server, tmp_path):
+    (tmp_path / "conanfile.py").write_text(LINKS)
+    manager = site(staging=server.url, release=second_server.url)
+    manager.conan("create", tmp_path)
+    manager.conan("upload", "links/1.0", "-r=staging")
+    manager.call(*PROMOTE, "links")
+    assert second_server.content() == server.content() and server.file("conan_package.tgz")

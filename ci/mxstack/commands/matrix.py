@@ -54,6 +54,8 @@ def run(args: argparse.Namespace) -> None:
     session = Session()
     catalogue = Catalogue(session)
     remotes = [Remote(session, name) for name in args.remote]
+    for remote in remotes:
+        remote.log_in_if_given()
     graphs = Graphs(session, [remote.conan for remote in remotes])
     matrix = plan.read_matrix(graphs, catalogue, args.file)
     planned = plan.of_matrix(graphs, matrix, profiles=args.profile, conf=args.conf)
@@ -67,6 +69,9 @@ def run(args: argparse.Namespace) -> None:
             f"{len(planned.refused)} refused. Binaries: {len(planned.jobs)} needed, "
             f"{len(planned.jobs) - len(jobs)} on the remote, {len(jobs)} to build."
         )
+        for remote in remotes if len(jobs) == len(planned.jobs) else ():
+            if hint := remote.hint_at_login():
+                print(f"{remote.name} shows none of them.{hint}")
     if args.github:
         print(for_github(matrix, jobs))
     elif jobs and not args.dry_run:

@@ -4,21 +4,23 @@ A release is the recipe revisions of a lockfile, or else the source's latest, wi
 """
 
 import argparse
-import json
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from conan.api.model import RecipeReference
+from conan.errors import ConanException
 
 from mxstack.errors import Failure
 from mxstack.project import package_names
-from mxstack.release import items, promotion
+from mxstack.release import inputs, items, promotion, signing
 from mxstack.release.artifactory import Artifactory
 from mxstack.release.items import Item
 from mxstack.release.remote import Remote
-from mxstack.release.session import Session, conan_errors
+from mxstack.release.session import Session, conan_errors, quietly
 
-MAX_LOCKFILE_BYTES = 1 << 20
+MAX_LOCKFILE_BYTES = inputs.MIB
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,40 +38,50 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def locked(file: Path) -> list[Item]:
-    if file.stat().st_size > MAX_LOCKFILE_BYTES:
-        raise Failure(f"{file} is larger than the limit of 1 MiB for a lockfile.")
+    data = inputs.read(file, MAX_LOCKFILE_BYTES)
     try:
         # An entry that locks packages too is a list, with the recipe first.
-        entries = json.loads(file.read_bytes())["requires"]
+        entries = inputs.json_object(data)["requires"]
         recipes = [RecipeReference.loads(e if isinstance(e, str) else e[0]) for e in entries]
-    except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise Failure(f"{file} is not a Conan lockfile: {error}") from error
+        for recipe in recipes:
+            with quietly():
+                recipe.validate_ref(allow_uppercase=True)
+    except (ValueError, LookupError, TypeError, AttributeError, ConanException) as error:
+        raise Failure(f"{file} is not a Conan lockfile: {str(error)[:200]}") from error
     for recipe in recipes:
-        if not recipe.revision:
+        if not items.REVISION.fullmatch(recipe.revision or ""):
             raise Failure(f"{file} locks no revision of {recipe}.")
     return recipes
 
 
 def chosen(source: Remote, args: argparse.Namespace) -> list[Item]:
     recipes = locked(args.lockfile) if args.lockfile else []
+    source.log_in_if_given()
     for text in args.references or ([] if args.lockfile else package_names()):
         reference, _, revision = text.partition("#")
         pattern = f"{reference}{'' if '/' in reference else '/*'}#{revision or 'latest'}"
         found = source.select(pattern)
         if args.references and not found:
-            raise Failure(f"{source.name} has no {text}.")
+            raise Failure(f"{source.name} has no {text}.{source.hint_at_login()}")
         recipes += found
     if not recipes:
-        raise Failure(f"{source.name} has nothing to promote.")
+        raise Failure(f"{source.name} has nothing to promote.{source.hint_at_login()}")
     return recipes
 
 
-def promote(source: Remote, target: Remote, args: argparse.Namespace) -> None:
+def promote(
+    source: Remote, target: Remote, trusted: Sequence[Path], args: argparse.Namespace
+) -> None:
     if source.url == target.url:
         raise Failure("--from and --to are the same repository.")
     target.log_in()
     release = promotion.release(source, chosen(source, args))
-    moved = [item for item in release if not target.has(item)]
+    has = [target.has(item) for item in release]
+    moved = [item for item, there in zip(release, has, strict=True) if not there]
+    here, there = Artifactory.behind(source), Artifactory.behind(target)
+    pair = (here, there) if here and there and here.base == there.base else None
+    if pair:
+        promotion.require_own(*pair, list(compress(release, has)))
     older = [items.label(item) for item in moved if promotion.is_older(source, target, item)]
     if older and not args.allow_older:
         raise Failure(
@@ -87,21 +99,17 @@ def promote(source: Remote, target: Remote, args: argparse.Namespace) -> None:
     if not moved:
         print(f"Nothing to promote: {target.name} has it all.")
         return
-    here, there = Artifactory.behind(source), Artifactory.behind(target)
-    if not (
-        here
-        and there
-        and here.base == there.base
-        and not args.no_metadata
-        and there.is_pro()
-        and promotion.on_server(here, there, moved, args.trust)
-    ):
-        promotion.through_here(source, target, moved, args.trust, bare=args.no_metadata)
+    copies = pair and not args.no_metadata and pair[1].is_pro
+    if not (pair and copies and promotion.on_server(*pair, moved, trusted)):
+        promotion.through_here(source, target, moved, trusted, bare=args.no_metadata)
     if lost := [items.label(item) for item in moved if not target.has(item)]:
         raise Failure(
             f"{target.name} took {', '.join(lost)}, but does not list it yet. Run this again; on "
             "Artifactory, recalculate the repository's index if that does not help."
         )
+    # conan_server shows what a revision holds only now that it is whole.
+    for item in moved if trusted else ():
+        promotion.require_no_stray(target, item, source.files(item))
     newest = {str(item): item for item in moved if not items.is_package(item)}.values()
     if behind := [items.label(recipe) for recipe in newest if target.is_superseded(recipe)]:
         raise Failure(
@@ -113,10 +121,10 @@ def promote(source: Remote, target: Remote, args: argparse.Namespace) -> None:
 
 @conan_errors()
 def run(args: argparse.Namespace) -> None:
-    for key in args.trust:
-        if not key.is_file():
-            raise Failure(f"--trust needs the file of a public key, and there is no {key}.")
-    # An empty cache, so that what arrives is the source's bytes and not a local copy's.
-    with TemporaryDirectory(ignore_cleanup_errors=True) as storage:
+    # The files go through the temporary folder, so the home's cache stays out of it.
+    with (
+        signing.public_keys(args.trust) as trusted,
+        TemporaryDirectory(ignore_cleanup_errors=True) as storage,
+    ):
         session = Session(storage=Path(storage))
-        promote(Remote(session, args.source), Remote(session, args.to), args)
+        promote(Remote(session, args.source), Remote(session, args.to), trusted, args)

@@ -7,6 +7,7 @@ import argparse
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from mxstack.errors import Failure
 from mxstack.release import build_info, checks, configuration, items, parcels, plan, signing
@@ -61,11 +62,16 @@ def on_remote(remote: Remote, planned: plan.Plan) -> list[Item]:
 
 
 def require_signed(remote: Remote, present: Sequence[Item]) -> None:
-    if unsigned := [item for item in present if signing.SIGNATURE not in remote.files(item)]:
+    names = {item: remote.files(item) for item in present}
+    if unsigned := [item for item in present if signing.SIGNATURE not in names[item]]:
         raise Failure(
             f"{remote.name} already has these unsigned, and nothing published is ever changed: "
             f"{', '.join(map(items.label, unsigned))}. Remove them there, or publish with no key."
         )
+    for item in present:
+        with TemporaryDirectory() as scratch:
+            lists = remote.fetch(item, signing.lists_among(names[item]), Path(scratch))
+            signing.require_complete(item, lists, names[item])
 
 
 def send(remote: Remote, sent: Sequence[Item], args: argparse.Namespace) -> None:
@@ -131,6 +137,9 @@ def run(args: argparse.Namespace) -> None:
     session = Session()
     remote = Remote(session, args.to)
     remote.log_in()
+    for other in session.remotes(args.remote) if args.remote else ():
+        if other.name != args.to and "://" in other.url and session.password(other):
+            Remote(session, other.name).log_in_if_given()
     catalogue = Catalogue(session)
     graphs = Graphs(session, session.remotes([args.to, *args.remote]))
     if args.matrix:
@@ -172,4 +181,4 @@ def run(args: argparse.Namespace) -> None:
         print(f"{folder.path} has the lockfile and the SBOMs.")
     server = Artifactory.behind(remote)
     if server and not (args.no_build_info or args.recipes_only):
-        build_info.record(server, [*present, *sent], args.build_name, args.build_number)
+        build_info.record(server, present, sent, args.build_name, args.build_number)

@@ -1,13 +1,14 @@
 """Artifactory's record of which files belong to one build."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime, timezone
 from pathlib import PurePosixPath
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from conan import conan_version
 
+from mxstack.release import items
 from mxstack.release.artifactory import Artifactory, folder_of
 from mxstack.release.items import Item
 
@@ -21,24 +22,38 @@ def module(server: Artifactory, item: Item) -> dict[str, object]:
             **server.checksums(item, name),
         }
         for name in sorted(server.remote.files(item))
-        if not name.startswith(".")
     ]
     return {"id": item.repr_notime(), "type": "conan", "artifacts": artifacts}
 
 
-def record(server: Artifactory, published: Sequence[Item], name: str, number: str | None) -> None:
+def is_recorded(server: Artifactory, name: str, number: str, ids: Set[str], *, same: bool) -> bool:
+    """Community Edition shows only a build's numbers, which is enough if its content is `same`."""
+    what, path = "read the build info", f"build/{quote(name, safe='')}"
+    with server.remote.doing(what):
+        if server.is_pro:
+            earlier = server.call(what, "get", f"{path}/{quote(number, safe='')}", (400, 404)) or {}
+            return ids <= {each["id"] for each in earlier.get("buildInfo", {}).get("modules", [])}
+        runs = (server.call(what, "get", path, (400, 404)) or {}).get("buildsNumbers", [])
+        return same and any(unquote(run["uri"]) == f"/{number}" for run in runs)
+
+
+def record(
+    server: Artifactory,
+    present: Sequence[Item],
+    sent: Sequence[Item],
+    name: str,
+    given_number: str | None,
+) -> None:
+    published = [*present, *sent]
+    ids = sorted(item.repr_notime() for item in published)
     # The default follows the content, so that a second run finds the record of the first.
-    content = "\n".join(sorted(item.repr_notime() for item in published))
-    number = number or hashlib.sha256(content.encode()).hexdigest()[:12]
-    path = f"build/{quote(name, safe='')}/{quote(number, safe='')}"
-    if earlier := server.call("read the build info", "get", path, absent=404):
-        recorded = {each["id"] for each in earlier.get("buildInfo", {}).get("modules", [])}
-        if recorded.issuperset(content.splitlines()):
-            print(f"{server.remote.name} already has the build info {name}/{number}.")
-            return
-    if server.is_pro():
-        for item in published:
-            server.add_properties(item, {"build.name": name, "build.number": number})
+    number = given_number or hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
+    if is_recorded(server, name, number, set(ids), same=not (given_number and sent)):
+        print(f"{server.remote.name} already has the build info {name}/{number}.")
+        return
+    for item in published if server.is_pro else ():
+        if not server.add_properties(item, {"build.name": name, "build.number": number}):
+            print(f"{server.remote.name} takes no properties on {items.label(item)}.")
     now = datetime.now(timezone.utc)
     info = {
         "version": "1.0.1",
@@ -48,5 +63,7 @@ def record(server: Artifactory, published: Sequence[Item], name: str, number: st
         "buildAgent": {"name": "conan", "version": str(conan_version)},
         "modules": [module(server, item) for item in published],
     }
-    server.call("record the build info", "put", "build", json=info)
-    print(f"Recorded the build info {name}/{number}.")
+    if server.call("record the build info", "put", "build", json=info) is None:
+        print(f"The licence of {server.remote.name} takes no build info, so none was recorded.")
+    else:
+        print(f"Recorded the build info {name}/{number}.")

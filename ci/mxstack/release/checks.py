@@ -11,7 +11,7 @@ from conan.tools.sbom import cyclonedx_1_6
 
 from mxstack import conan, report, toolchain
 from mxstack.errors import Failure
-from mxstack.release import items, parcels
+from mxstack.release import inputs, items, parcels
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration, Graphs
 from mxstack.release.items import Item
@@ -78,10 +78,10 @@ def smoke_test(job: Job, catalogue: Catalogue, lockfile: Path) -> None:
 
 def passed_before(receipt: Path, package: Item) -> bool:
     try:
-        earlier = json.loads(receipt.read_bytes())
-    except (FileNotFoundError, ValueError):
+        earlier = inputs.json_object(inputs.read(receipt))
+    except (Failure, ValueError):
         return False
-    return bool(earlier["package"] == package.repr_notime() and earlier["smoke_test"] == "passed")
+    return (earlier.get("package"), earlier.get("smoke_test")) == (package.repr_notime(), "passed")
 
 
 def check(graphs: Graphs, catalogue: Catalogue, job: Job) -> Item:

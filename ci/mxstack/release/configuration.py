@@ -5,14 +5,18 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from mxstack import request
+from mxstack.errors import Failure
+from mxstack.release import inputs
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.session import Session
 
 # A release needs the binaries that a consumer of the top package alone could do without.
 EVERY_BINARY = "tools.graph:skip_binaries=False"
+MAX_PROFILE_BYTES = inputs.MIB
 
 
 @dataclass(frozen=True)
@@ -66,8 +70,13 @@ class Graphs:
     def load(self, wanted: Configuration) -> tuple[Any, Any]:
         """The graph, not yet analysed, and its host profile."""
         api = self.session.api
+        profiles = list(wanted.profiles) or [api.profiles.get_default_host()]
+        for name in profiles:
+            if (file := Path(api.profiles.get_path(name))).stat().st_size > MAX_PROFILE_BYTES:
+                limit = inputs.amount(MAX_PROFILE_BYTES)
+                raise Failure(f"{file} is larger than the limit of {limit} for a profile.")
         host = api.profiles.get_profile(
-            list(wanted.profiles) or [api.profiles.get_default_host()],
+            profiles,
             list(wanted.settings),
             list(wanted.options),
             [*wanted.conf, EVERY_BINARY],

@@ -1,5 +1,6 @@
 """An item is what a server stores as one: a recipe revision, or a package revision."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
@@ -7,6 +8,7 @@ from conan.api.model import PackagesList, PkgReference
 
 Item: TypeAlias = Any
 MANIFEST = "conanmanifest.txt"
+REVISION = re.compile(r"[A-Za-z0-9]{1,64}")
 
 
 def is_package(item: Item) -> bool:
@@ -33,6 +35,12 @@ def package_list(items: Iterable[Item]) -> Any:
 
 def entry(listed: Any, item: Item) -> Any:
     return listed.package_dict(item) if is_package(item) else listed.recipe_dict(item)
+
+
+def is_inside(name: str) -> bool:
+    """Whether a name that a server gives stays within the item's folder."""
+    parts = set(re.split(r"[/\\]", name))
+    return len(name) <= 4096 and "\0" not in name and name[1:2] != ":" and not parts & {"", ".."}
 
 
 def in_safe_order(names: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from conan.tools.scm import Version
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from mxstack.errors import Failure
+from mxstack.release import inputs
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration
 
@@ -191,10 +192,7 @@ class Reader:
 
 
 def read(file: Path, catalogue: Catalogue, profiles: Collection[str]) -> Matrix:
-    with file.open("rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise Failure(f"{file} is larger than the limit of {MAX_BYTES // 1024} KiB.")
+    data = inputs.read(file, MAX_BYTES)
     try:
         node = yaml.compose(data, Loader)
         if node is None:

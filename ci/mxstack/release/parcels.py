@@ -59,7 +59,8 @@ def upload(remote: Remote, parcels: Sequence[Parcel]) -> None:
             except Failure as failure:
                 if position:
                     remote.withdraw_if_partial(parcel.item)
-                refused = not any(sign in str(failure) for sign in ("Gave up", "no right"))
+                others = ("Gave up", "no right", "takes no upload")
+                refused = not any(sign in str(failure) for sign in others)
                 if name.startswith("metadata/") and refused:
                     raise Failure(f"{failure}\n{NO_METADATA}") from failure
                 raise

@@ -1,10 +1,12 @@
 """A Conan server: what it has, how to write to it, and what its errors mean."""
 
 import re
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 from urllib.parse import quote, urlsplit
 
 from conan.api.model import ListPattern, PkgReference, RecipeReference
@@ -12,9 +14,15 @@ from conan.errors import ConanException
 from requests import RequestException
 
 from mxstack.errors import Failure
+from mxstack.project import package_names
 from mxstack.release import items
 from mxstack.release.items import Item
 from mxstack.release.session import Forbidden, NotFound, Session, Unauthorized, quietly
+
+MAX_FILES = 1000
+# What the reading of an answer raises when a part is missing or of another type.
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError)
+T = TypeVar("T")
 
 
 class Remote:
@@ -55,6 +63,13 @@ class Remote:
             return f"it timed out (the conf core.net.http:timeout sets the limit). {tries}"
         if status := re.search(r"(?:^|Server exception |Error )(429|50[0234])\b", cause):
             return f"it answered {status[1]}. {tries}"
+        if cause.startswith("405") and "/api/conan/" in self.url:
+            return (
+                "the repository takes no upload. Name a local one, or a virtual one that has a "
+                "default deployment repository."
+            )
+        if isinstance(error, MISSHAPEN) and not isinstance(error, RequestException):
+            cause = f"its answer is not as expected: {cause}"
         for secret in (password, self.session.token(self.conan)):
             cause = cause.replace(secret, "***") if secret else cause
         return " ".join(cause.split())[:600] or "it refused, and gave no reason."
@@ -64,7 +79,7 @@ class Remote:
         with quietly() as log:
             try:
                 yield
-            except (ConanException, RequestException) as error:
+            except (ConanException, RequestException, *MISSHAPEN) as error:
                 reason = self._explain(error, log.getvalue())
                 raise Failure(f"{self.name}: could not {what}: {reason}") from error
 
@@ -75,6 +90,37 @@ class Remote:
                 self.session.api.remotes.user_login(self.conan, *given)
             else:
                 self.session.api.remotes.user_auth(self.conan, force=True)
+
+    def log_in_if_given(self) -> None:
+        """Conan waits for a 401, but Artifactory may show a stranger an empty repository."""
+        if not self.session.password(self.conan):
+            return
+        try:
+            self.log_in()
+        except Failure as failure:
+            # CONAN_PASSWORD is every remote's, also that of a public one which has no such user.
+            if not (isinstance(failure.__cause__, Unauthorized) and self._shows_ours()):
+                raise
+            print(f"{failure} Going on with what it shows without.", file=sys.stderr)
+
+    def _shows_ours(self) -> bool:
+        with suppress(Failure):
+            return any(self.select(f"{name}/*#latest") for name in package_names())
+        return False
+
+    def hint_at_login(self) -> str:
+        """For when something is not found."""
+        if self.session.token(self.conan):
+            return ""
+        return f" It may hide packages from those who are not logged in. {self._credentials_cure}"
+
+    def _logged_in(self, request: Callable[[], T]) -> T:
+        """Conan does the same for its own requests: a token may expire in a long run."""
+        try:
+            return request()
+        except Unauthorized:
+            self.log_in()
+            return request()
 
     def select(self, pattern: str) -> list[Item]:
         """The recipe revisions that a pattern of `conan list` matches."""
@@ -100,25 +146,41 @@ class Remote:
             return list(listing.recipe_revisions(RecipeReference.loads(str(item)), self.conan))
         return []
 
-    def files(self, item: Item) -> list[str]:
-        """The names of an item's files. Conan reads this list, but has no command to show it."""
+    def _files_url(self, item: Item) -> str:
         ref = items.recipe_of(item)
         parts = [ref.name, ref.version, ref.user or "_", ref.channel or "_"]
         parts += ["revisions", ref.revision]
         if items.is_package(item):
             parts += ["packages", item.package_id, "revisions", item.revision]
-        path = "/".join(quote(str(part), safe="") for part in parts)
-        token = self.session.token(self.conan)
-        with self.doing(f"list the files of {items.label(item)}"):
+        return f"{self.url}/v2/conans/{'/'.join(quote(str(p), safe='') for p in parts)}/files"
+
+    def files(self, item: Item) -> list[str]:
+        """The names of an item's files. Conan reads this list, but has no command to show it."""
+
+        def request() -> list[str]:
+            token = self.session.token(self.conan)
             response = self.session.http.get(
-                f"{self.url}/v2/conans/{path}/files",
+                self._files_url(item),
                 headers={"Authorization": f"Bearer {token}"} if token else {},
                 verify=self.conan.verify_ssl,
             )
             if response.status_code == 404:
                 return []
+            if response.status_code == 401:
+                raise Unauthorized(response.reason)
             response.raise_for_status()
             return [name.replace("\\", "/") for name in response.json()["files"]]
+
+        with self.doing(f"list the files of {items.label(item)}"):
+            names = self._logged_in(request)
+            if len(names) > MAX_FILES:
+                raise ConanException(f"it has more than the limit of {MAX_FILES}.")
+            if odd := [
+                name for name in names if not (items.is_inside(name) and name.isprintable())
+            ]:
+                raise ConanException(f"{odd[0]!r} cannot be the name of one.")
+        # Artifactory keeps these two for itself in each repository.
+        return [name for name in names if name not in (".timestamp", "index.json")]
 
     def is_whole(self, item: Item) -> bool:
         """Gitea lists a revision from its first file on, and Conan would then never finish it."""
@@ -144,19 +206,20 @@ class Remote:
         latest = self.revisions(package)[:1]
         return latest[0] if latest and self.is_whole(latest[0]) else None
 
-    def fetch_metadata(self, item: Item, patterns: Sequence[str], folder: Path) -> Path:
-        download = self.session.api.download
-        fetch: Any = (
-            download.package_metadata if items.is_package(item) else download.recipe_metadata
-        )
-        with self.doing(f"download the metadata of {items.label(item)}"):
-            fetch(item, self.conan, patterns, str(folder))
-        return folder / "metadata"
+    def fetch(self, item: Item, names: Iterable[str], folder: Path) -> dict[str, Path]:
+        """These files as they are. Conan's own download skips some, and unpacks the others."""
+        files = {name: folder / name for name in names}
+        for name, file in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            url = f"{self._files_url(item)}/{quote(name)}"
+            with self.doing(f"download {name} of {items.label(item)}"):
+                self._logged_in(partial(self.session.download, self.conan, url, file))
+        return files
 
     def put(self, item: Item, name: str, file: Path) -> None:
         """One file a call: given several, Conan sends the manifest even if the archive failed."""
         listed = items.package_list([item])
-        items.entry(listed, item).update(upload=True, files={name: str(file)})
+        items.entry(listed, item).update(upload=True, files={quote(name): str(file)})
         with self.doing(f"upload {name} of {items.label(item)}"):
             self.session.api.upload.upload_full(listed, self.conan, [], is_prepared=True)
 

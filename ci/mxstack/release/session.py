@@ -7,8 +7,9 @@ The private names used here belong to the version of Conan that pyproject.toml p
 import io
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,12 +19,14 @@ from conan.errors import ConanException
 from conan.internal.api.remotes.localdb import LocalDB
 from conan.internal.errors import AuthenticationException, ForbiddenException, NotFoundException
 from conan.internal.model.conf import ConfDefinition
+from conan.internal.rest.file_downloader import FileDownloader
 from conan.internal.rest.remote_credentials import RemoteCredentials
+from conan.internal.rest.rest_client_v2 import JWTAuth
 from requests import Response
-from urllib3 import Retry
 
 from mxstack.conan import hint
 from mxstack.errors import Failure
+from mxstack.release import answers
 from mxstack.request import CONAN_CENTER
 
 RETRIES = 4
@@ -76,10 +79,10 @@ class Session:
         # A `requests` session that has the user's proxies, certificates and timeout.
         self.http: Any = self._helpers.requester
         self._refused: set[str] = set()
-        self.http._http_requester.hooks["response"].append(self._end_login_loop)
+        self._send, self.http._call_method = self.http._call_method, self._send_guarded
         for adapter in self.http._http_requester.adapters.values():
             # Conan gives up at once on a 429, and waits only a tenth of a second after a 5xx.
-            adapter.max_retries = Retry(
+            adapter.max_retries = answers.Retries(
                 total=self.retries,
                 status_forcelist=(429, 500, 502, 503, 504),
                 allowed_methods=None,
@@ -88,6 +91,10 @@ class Session:
                 retry_after_max=LONGEST_WAIT,
                 raise_on_status=False,
             )
+
+    def _send_guarded(self, method: str, url: str, **options: Any) -> Any:
+        hooks = {"response": [self._end_login_loop, partial(answers.bound, url)]}
+        return self._send(method, url, hooks=hooks, **options)
 
     def _end_login_loop(self, response: Response, **_: object) -> None:
         """Gitea answers 401 to a user who may not write, and Conan would log in again for ever."""
@@ -125,6 +132,25 @@ class Session:
     def metadata(self, package: Any) -> Path:
         """The public call refuses to name this folder after `conan cache clean` has removed it."""
         return Path(self._helpers.cache.pkg_layout(package).metadata())
+
+    def download(self, remote: Any, url: str, file: Path) -> None:
+        conf = partial(self.api.config.get, check_type=int)
+        FileDownloader(self.http).download(
+            url,
+            str(file),
+            retry=conf("core.download:retry", default=2),
+            retry_wait=conf("core.download:retry_wait", default=1),
+            verify_ssl=remote.verify_ssl,
+            auth=JWTAuth(self.token(remote)),
+            overwrite=True,
+        )
+
+    def verify(self, item: Any, folder: Path, files: Mapping[str, Path]) -> None:
+        """Ask the home's signing plugin, if it has one, as Conan does after a download."""
+        own = {name: str(file) for name, file in files.items() if not name.startswith("metadata/")}
+        self._helpers.remote_manager._signer.verify(
+            item, str(folder), str(folder / "metadata"), own
+        )
 
     def token(self, remote: Any) -> str | None:
         """What the server gave Conan at the last login."""

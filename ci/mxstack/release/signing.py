@@ -3,23 +3,42 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mxstack.errors import Failure
-from mxstack.release import items
+from mxstack.release import inputs, items
 from mxstack.release.items import Item
 from mxstack.release.session import Session, quietly
 from mxstack.release.sign import sign as plugin
 
 FOLDER = "metadata/sign/"
-SIGNATURE = FOLDER + plugin.SIGNATURE
+MANIFEST, STATEMENT, SIGNATURE, INDEX = (
+    FOLDER + name for name in (plugin.MANIFEST, plugin.STATEMENT, plugin.SIGNATURE, plugin.INDEX)
+)
+MAX_KEY_BYTES = 64 * inputs.KIB
 
 
 def require_usable(key: Path) -> None:
+    # The name is shown only if it is a file's, since the variable may hold the key by mistake.
+    if os.path.exists(key) and not (key.is_file() and key.stat().st_size <= MAX_KEY_BYTES):  # noqa: PTH110
+        raise Failure(f"{key} is not a file within the limit of {inputs.amount(MAX_KEY_BYTES)}.")
     with TemporaryDirectory() as scratch:
         plugin.sign_file(key.absolute(), Path(plugin.__file__), Path(scratch, "signature"))
+
+
+@contextmanager
+def public_keys(files: Sequence[Path]) -> Iterator[list[Path]]:
+    """Checked copies, since a pipe can be read only once."""
+    with TemporaryDirectory() as scratch:
+        copies = {Path(scratch, f"{number}.pem"): file for number, file in enumerate(files)}
+        for copy, file in copies.items():
+            copy.write_bytes(inputs.read(file, MAX_KEY_BYTES))
+            if not plugin.openssl("pkey", "-pubin", "-in", copy, "-noout"):
+                raise Failure(f"--trust needs a public key in PEM form, and {file} is not one.")
+        yield list(copies)
 
 
 def sign(session: Session, signed: Sequence[Item], key: Path) -> None:
@@ -40,19 +59,64 @@ def sign(session: Session, signed: Sequence[Item], key: Path) -> None:
             raise Failure(f"could not sign {items.label(item)}: {error}")
 
 
-def verify(item: Item, metadata: Path, hashes: Mapping[str, str], trusted: Sequence[Path]) -> None:
-    """Hold the files' sha256 against the signed list, and with keys, the list against those."""
-    if trusted:
-        plugin.check(item, metadata / "sign", [key.absolute() for key in trusted])
-    manifest = metadata / "sign" / plugin.MANIFEST
-    if not manifest.is_file():
-        return
+def lists_among(names: Sequence[str]) -> list[str]:
+    return [name for name in names if name in (MANIFEST, STATEMENT, SIGNATURE, INDEX)]
+
+
+def signed_hashes(item: Item, files: Mapping[str, Path]) -> dict[str, str]:
+    """The sha256 of each file that was signed, by our plugin or by another."""
+    signed: dict[str, str] = {}
     try:
-        signed = {
-            file["file"]: file["sha256"] for file in json.loads(manifest.read_bytes())["files"]
-        }
-    except (ValueError, KeyError, TypeError) as error:
-        raise Failure(f"the signature of {items.label(item)} is damaged.") from error
-    for name in sorted({*hashes, *signed}):
-        if not name.startswith("metadata/") and signed.get(name) != hashes.get(name):
-            raise Failure(f"{name} of {items.label(item)} changed after it was signed.")
+        if MANIFEST in files:
+            listed = inputs.json_object(inputs.read(files[MANIFEST]))["files"]
+            signed |= {entry["file"]: entry["sha256"] for entry in listed}
+        if STATEMENT in files:
+            listed = inputs.json_object(inputs.read(files[STATEMENT]))["files"]
+            signed |= {f"metadata/{name}": digest for name, digest in listed.items()}
+        if not all(map(items.is_inside, signed)):
+            raise ValueError("it names a file that cannot be one")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Failure(f"the signature of {items.label(item)} is damaged: {error}.") from error
+    return signed
+
+
+def require_complete(item: Item, files: Mapping[str, Path], names: Sequence[str]) -> None:
+    ours = (MANIFEST, STATEMENT, SIGNATURE, INDEX) if {STATEMENT, SIGNATURE} & {*names} else ()
+    if lost := sorted({*ours, *signed_hashes(item, files)} - {*names}):
+        raise Failure(f"{lost[0]} of {items.label(item)} was removed after it was signed.")
+
+
+def require_trusted(item: Item, files: Mapping[str, Path], keys: Sequence[Path]) -> None:
+    if SIGNATURE not in files:
+        raise Failure(f"{items.label(item)} is not signed.")
+    plugin.check(item, files[SIGNATURE].parent, keys)
+    # Conan writes this file after the signing, but its content is always the same.
+    if inputs.read(files[INDEX]) != json.dumps({"signatures": plugin.METHODS}, indent=2).encode():
+        raise Failure(f"{INDEX} of {items.label(item)} changed after it was signed.")
+    with TemporaryDirectory() as scratch:
+        # openssl ignores what follows a signature of full length.
+        shorter = Path(scratch, "signature")
+        shorter.write_bytes(inputs.read(files[SIGNATURE])[:-1])
+        if plugin.is_signed(files[STATEMENT], shorter, keys):
+            raise Failure(f"{SIGNATURE} of {items.label(item)} changed after it was signed.")
+
+
+def verify(
+    item: Item, files: Mapping[str, Path], hashes: Mapping[str, str], keys: Sequence[Path]
+) -> None:
+    """Hold the sha256 of all its files against the signed lists, and those against any keys."""
+    label = items.label(item)
+    require_complete(item, files, list(hashes))
+    if keys:
+        require_trusted(item, files, keys)
+    if MANIFEST not in files:
+        return
+    signed = signed_hashes(item, files)
+    for name in sorted(hashes.keys() - {STATEMENT, SIGNATURE, INDEX}):
+        if name in signed:
+            if signed[name] != hashes[name]:
+                raise Failure(f"{name} of {label} changed after it was signed.")
+        elif keys or not name.startswith("metadata/"):
+            raise Failure(f"{name} of {label} is not among the files that were signed.")
+        elif STATEMENT in files:
+            print(f"{name} of {label} is not signed, and --trust would refuse it.")

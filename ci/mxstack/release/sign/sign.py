@@ -9,7 +9,7 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,15 @@ MANIFEST = "pkgsign-manifest.json"
 STATEMENT = "mxstack-statement.json"
 SIGNATURE = f"{STATEMENT}.sig"
 FORMAT = 1
+# Conan writes METHODS into this file once the plugin has signed.
+INDEX = "pkgsign-signatures.json"
+METHODS: "list[dict[str, object]]" = [
+    {
+        "method": "openssl-dgst-sha256",
+        "provider": "mxstack",
+        "sign_artifacts": {"manifest": MANIFEST, "statement": STATEMENT, "signature": SIGNATURE},
+    }
+]
 
 
 def openssl(*arguments: object) -> bool:
@@ -64,21 +73,27 @@ def sign(ref: Any, signature_folder: str, **_: object) -> list[dict[str, object]
     if KEY not in os.environ:
         raise ConanException(f"Set {KEY} to the file of the private key.")
     folder = Path(signature_folder)
-    covered = [folder / MANIFEST, *sorted(folder.parent.glob("mxstack/*"))]
+    later = [folder / name for name in (STATEMENT, SIGNATURE, INDEX)]
+    covered = [
+        file for file in sorted(folder.parent.rglob("*")) if file.is_file() and file not in later
+    ]
     files = {file.relative_to(folder.parent).as_posix(): digest(file) for file in covered}
     statement = {"format": FORMAT, "reference": ref.repr_notime(), "files": files}
     (folder / STATEMENT).write_text(json.dumps(statement, indent=2), "ascii")
     sign_file(Path(os.environ[KEY]), folder / STATEMENT, folder / SIGNATURE)
-    artifacts = {"manifest": MANIFEST, "statement": STATEMENT, "signature": SIGNATURE}
-    return [{"method": "openssl-dgst-sha256", "provider": "mxstack", "sign_artifacts": artifacts}]
+    return METHODS
+
+
+def is_signed(file: Path, signature: Path, keys: Sequence[Path]) -> bool:
+    signed = ("-signature", signature, file)
+    return any(openssl("dgst", "-sha256", "-verify", key, *signed) for key in keys)
 
 
 def check(ref: Any, folder: Path, keys: Sequence[Path]) -> None:
     name = ref.repr_notime()
     if not all((folder / file).is_file() for file in (MANIFEST, STATEMENT, SIGNATURE)):
         raise ConanException(f"{name} is not signed.")
-    signed = ("-signature", folder / SIGNATURE, folder / STATEMENT)
-    if not any(openssl("dgst", "-sha256", "-verify", key, *signed) for key in keys):
+    if not is_signed(folder / STATEMENT, folder / SIGNATURE, keys):
         raise ConanException(f"No trusted key signed {name}, or it changed after it was signed.")
     statement = json.loads((folder / STATEMENT).read_bytes())
     if statement["format"] > FORMAT:
@@ -89,9 +104,20 @@ def check(ref: Any, folder: Path, keys: Sequence[Path]) -> None:
         # An installation downloads no metadata but the signature.
         if (folder.parent / path).is_file() and digest(folder.parent / path) != expected:
             raise ConanException(f"{path} of {name} changed after it was signed.")
+    for file in sorted(folder.parent.glob("mxstack/*")):
+        if (path := f"mxstack/{file.name}") not in statement["files"] and file.is_file():
+            raise ConanException(f"{path} of {name} is not among the files that were signed.")
 
 
-def verify(ref: Any, signature_folder: str, **_: object) -> None:
+def require_exports(ref: Any, folder: Path, files: Collection[str]) -> None:
+    """Conan checks only the files that it got, and takes a recipe that lacks its exports."""
+    for entry in json.loads((folder / MANIFEST).read_bytes())["files"]:
+        if entry["file"].startswith("conan_export.") and entry["file"] not in files:
+            name = ref.repr_notime()
+            raise ConanException(f"{entry['file']} of {name} was removed after it was signed.")
+
+
+def verify(ref: Any, signature_folder: str, files: Collection[str] = (), **_: object) -> None:
     if getattr(ref, "ref", ref).name not in PACKAGES:
         return
     trusted = Path(__file__).parent / "trusted"
@@ -99,3 +125,5 @@ def verify(ref: Any, signature_folder: str, **_: object) -> None:
     if not keys:
         raise ConanException(f"No key is trusted. Put your team's public key in {trusted}.")
     check(ref, Path(signature_folder), keys)
+    if "conanfile.py" in files:
+        require_exports(ref, Path(signature_folder), files)
