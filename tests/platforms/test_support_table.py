@@ -6,7 +6,6 @@ import re
 import pytest
 
 from support.home import ROOT, options
-from support.onednn import FOR_THE_CORE, FOR_THE_CORE_ON_X86
 
 INTRODUCTION = (ROOT / "docs/platforms.md").read_text().partition("\n## ")[0]
 ROWS = re.findall(r"(?m)^\| `([\w-]+)` +\|(.*)\|$", INTRODUCTION)
@@ -17,8 +16,7 @@ TABLE = {
     for profile, cells in ROWS
 }
 RUN, RESOLVED, REFUSED = "built and run", "resolved only", "refused"
-# Where the default oneDNN is compiled from source, the tests take a trimmed one.
-TRIMMED = {"linux-armv8": FOR_THE_CORE, "windows-mingw": FOR_THE_CORE_ON_X86}
+# Their default oneDNN is compiled from source.
 SLOW = {"linux-armv8": pytest.mark.full("arm"), "windows-mingw": pytest.mark.full("mingw")}
 
 
@@ -52,7 +50,7 @@ def test_the_stack_resolves_with_onednn_on(home, profile):
 def test_the_stack_is_built_and_run(home, profile):
     # The build machine's own flags, which no other compiler must see.
     env = {"CXXFLAGS": "-msse4.1", "CFLAGS": "-msse4.1", "ONEDNN_VERBOSE": "1"}
-    done = home.mxstack("build", "-pr", profile, *TRIMMED.get(profile, ()), env=env)
+    done = home.mxstack("build", "-pr", profile, env=env)
     assert "smoke test passed" in done.log
     assert re.search(r"exec,cpu,convolution", done.log)
     assert ("1: mkl: off" in done.log) == (TABLE[profile]["mkl"] == REFUSED)
@@ -96,6 +94,6 @@ def test_a_package_is_built_and_run_without_the_core(home, recipe, profile):
 )
 def test_the_other_back_ends_of_a_cross_build(home, profile, with_mkl, with_onednn):
     asked = options("mxnet-core", with_mkl=with_mkl, with_onednn=with_onednn)
-    log = home.create("mxnet-core", "-pr", profile, *asked, *TRIMMED[profile]).log
+    log = home.create("mxnet-core", "-pr", profile, *asked).log
     assert ("1: mkl: off" in log, "1: onednn: off" in log) == (not with_mkl, not with_onednn)
     assert "smoke test passed" in log

@@ -11,7 +11,7 @@ from mxstack.errors import Failure
 from mxstack.project import ROOT, require_checkout
 
 # The tests that are too slow for CI, as `pytest.mark.full` names them. Each takes under an hour.
-GROUPS = ("arm", "command", "core", "mingw", "mkl", "msvc", "onednn", "release", "stack")
+GROUPS = ("arm", "command", "core", "mingw", "mkl", "msvc", "onednn", "release", "stack", "units")
 
 
 class Full(argparse.Action):
