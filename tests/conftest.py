@@ -31,8 +31,11 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    # A file that shares neither a kept home nor the servers goes to whichever worker ends first.
+    tied = {item.path for item in items if {"home", "empty"} & set(item.fixturenames)}
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("ab"[half(item)]))
+        name = "ab"[half(item)] if item.path in tied else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(name))
     wanted = config.getoption("--group") or [None, *GROUPS * config.getoption("--full")]
     config.hook.pytest_deselected(items=[item for item in items if group(item) not in wanted])
     items[:] = [item for item in items if group(item) in wanted]

@@ -23,7 +23,8 @@ def collected(*arguments):
 
 
 def test_a_group_runs_alone_and_a_path_after_full_is_still_a_path():
-    quick, groups = collected(FILE), collected("--full=arm", "--full=mingw", FILE)
+    quick = collected(FILE)
+    groups = collected("--full=arm", "--full=mingw", "--full=msvc", FILE)
     assert quick
     assert groups
     assert not quick & groups

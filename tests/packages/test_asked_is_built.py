@@ -86,12 +86,13 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
             [],
             "threading: asked gnu, built tbb",
         ),
-        (
+        pytest.param(
             "mkl",
             'f"intel_{self.options.interface}"',
             '"intel_lp64"',
             options("mkl", interface="ilp64", shared=False),
             "interface: asked ilp64, built lp64",
+            marks=pytest.mark.full("mkl"),
         ),
         (
             "intel-tbb",

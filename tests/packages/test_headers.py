@@ -35,9 +35,9 @@ def test_every_onednn_header_compiles_on_its_own(home, tmp_path, version):
     assert ("mkldnn.hpp" in names) == (version == "2.4.0")
 
     def compile_alone(name):
-        source = tmp_path / (name.replace("/", "-") + (".c" if name.endswith(".h") else ".cc"))
-        source.write_text(f"#include <{name}>\n")
-        run("gcc", "-fsyntax-only", f"-I{include}", source)
+        source = name.replace("/", "-") + (".c" if name.endswith(".h") else ".cc")
+        (tmp_path / source).write_text(f"#include <{name}>\n")
+        run("ccache", "gcc", "-fsyntax-only", f"-I{include}", "-c", source, cwd=tmp_path)
 
     for_the_cpu = [name for name in names if "ocl" not in name and "sycl" not in name]
     with ThreadPoolExecutor(2) as pool:

@@ -89,6 +89,7 @@ def test_intels_files_are_unmodified_and_come_with_their_licences(home, tmp_path
     assert (package / "licenses/third-party-programs.txt").is_file()
 
 
+@pytest.mark.full("mkl")
 def test_an_installed_mkl_is_packaged_when_a_conf_names_it(home, tmp_path, dead_index):
     # The layout of Intel's installer, filled from our own package.
     package = home.install(mkl.DEFAULT.reference, tmp_path / "files").package("mkl")

@@ -82,10 +82,10 @@ def test_every_other_configuration(passing_home, tmp_path, config):
 
 
 def build_system_cases():
-    """CI takes each linkage and each linker once with every build system; --full takes all."""
+    """CI takes one case of each build system, which between them have every linkage and linker."""
     rows = itertools.product(*map(enumerate, (BUILD_SYSTEMS, mkl.SAMPLE[:3], LINKERS)))
     for (i, system), (j, config), (k, linker) in rows:
-        marks = [] if (i + j + k) % 3 == 1 else [pytest.mark.full("mkl")]
+        marks = [] if (j, k) == (i % 3, (i + i // 3 + 1) % 3) else [pytest.mark.full("mkl")]
         yield pytest.param(
             system, config, linker, marks=marks, id=f"{system}-{config.linkage}-{linker}"
         )
@@ -142,6 +142,7 @@ def test_find_blas_and_lapack(home, tmp_path, config, generator):
     assert f"with {other} integers, but MKL is {config.interface}" in refused.log
 
 
+@pytest.mark.full("mkl")
 @pytest.mark.parametrize(
     ("name", "calls"),
     [("eigen", ["DGETRF", "FFT"]), ("armadillo", ["DGEMM", "DGESDD"])],

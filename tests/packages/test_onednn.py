@@ -29,6 +29,7 @@ BUILDS = {
     "llvm": dict(primitives="matmul,rnn,deconvolution,eltwise", isa="avx512"),
 }
 FOR_THE_CORE = {"convolution", "inner_product", "reorder"}
+SLOW = pytest.mark.full("onednn")
 
 
 def outcomes(installed, folder):
@@ -40,14 +41,9 @@ def outcomes(installed, folder):
     return output, *(set(re.findall(rf"(?m)^{kind}: (\w+)$", output)) for kind in kinds)
 
 
-# Each takes about six minutes on 2 cores, so CI has time for one.
-@pytest.mark.parametrize(
-    "threading",
-    [
-        pytest.param(name, marks=[pytest.mark.full("onednn")] * (name != "sequential"))
-        for name in BUILDS
-    ],
-)
+# Each takes about six minutes on 2 cores. CI has time for one, and takes the core's.
+@SLOW
+@pytest.mark.parametrize("threading", BUILDS)
 def test_source_build(home, tmp_path, threading):
     build = {**onednn.DEFAULTS, **BUILDS[threading]}
     profile = ["-pr=linux-clang"] if threading == "llvm" else []
@@ -87,7 +83,7 @@ def test_the_core_on_a_source_build(home, tmp_path):
     assert set(re.findall(r"primitive,exec,cpu,(\w+),", log)) == {*FOR_THE_CORE, "gemm_api"}
 
 
-@pytest.mark.full("onednn")
+@pytest.mark.full("untrimmed")
 def test_the_untrimmed_build_in_an_empty_home(tmp_path):
     home = Home(tmp_path / "home", index=False)
     tests = f"-c=tools.cmake.cmake_layout:test_folder={tmp_path / 'smoke'}"
@@ -97,8 +93,8 @@ def test_the_untrimmed_build_in_an_empty_home(tmp_path):
     assert_one_runtime(output, "gnu")
 
 
-@pytest.mark.parametrize("threading", ["gnu", "intel", "tbb"])
-@pytest.mark.parametrize("version", ["3.2.0", "2.4.0"])
+@pytest.mark.parametrize("threading", ["gnu", "intel", pytest.param("tbb", marks=SLOW)])
+@pytest.mark.parametrize("version", ["3.2.0", pytest.param("2.4.0", marks=SLOW)])
 def test_intels_build(home, tmp_path, version, threading):
     asked = options("onednn", threading=threading)
     assert "matmul: ran" in home.create("onednn/binary", f"--version={version}", *asked).log
@@ -113,7 +109,11 @@ def test_intels_build(home, tmp_path, version, threading):
     ("version", "asked"),
     [
         ("3.2.0", options("onednn", threading="intel")),
-        ("3.7.2", [*QUICK, *options("onednn", threading="sequential", **BUILDS["sequential"])]),
+        pytest.param(
+            "3.7.2",
+            [*QUICK, *options("onednn", threading="sequential", **BUILDS["sequential"])],
+            marks=SLOW,
+        ),
     ],
     ids=["intels", "static"],
 )

@@ -6,6 +6,7 @@ import pytest
 
 from support.home import ROOT, options, run
 
+SLOW = pytest.mark.full("mkl")
 WITH_AVX2 = ("Haswell", "EPYC")
 BLAS = """
 #include <mkl_cblas.h>
@@ -27,8 +28,8 @@ def kernels(package):
 @pytest.mark.parametrize(
     ("trim", "kept"),
     [
-        ({"isa": "avx2"}, {"def", "avx2", "vml_def", "vml_avx2"}),
-        ({"isa": "generic", "fortran": False}, {"def", "vml_def"}),
+        pytest.param({"isa": "avx2"}, {"def", "avx2", "vml_def", "vml_avx2"}, marks=SLOW),
+        pytest.param({"isa": "generic", "fortran": False}, {"def", "vml_def"}, marks=SLOW),
         ({"isa": "avx512", "domains": "vector"}, {"vml_def", "vml_avx512", "vml_avx10"}),
     ],
 )

@@ -16,8 +16,14 @@ TABLE = {
     for profile, cells in ROWS
 }
 RUN, RESOLVED, REFUSED = "built and run", "resolved only", "refused"
-# Their default oneDNN is compiled from source.
-SLOW = {"linux-armv8": pytest.mark.full("arm"), "windows-mingw": pytest.mark.full("mingw")}
+SLOW = {
+    # Their default oneDNN is compiled from source.
+    "linux-armv8": pytest.mark.full("arm"),
+    "windows-mingw": pytest.mark.full("mingw"),
+    # test_windows.py runs both packages with the first, and MKL with a static runtime.
+    "windows-msvc": pytest.mark.full("msvc"),
+    "windows-msvc-static": pytest.mark.full("msvc"),
+}
 
 
 def where(package, level):
@@ -73,7 +79,7 @@ def test_what_is_only_resolved_says_why_it_cannot_be_built_here(home, profile):
 @pytest.mark.parametrize(
     ("recipe", "profile"),
     [
-        (recipe, profile)
+        pytest.param(recipe, profile, marks=SLOW.get(profile, ()))
         for package, recipe in (("mkl", "mkl"), ("onednn", "onednn/binary"))
         for profile in where(package, RUN)
         if profile not in where("mxnet-core", RUN)

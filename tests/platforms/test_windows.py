@@ -83,6 +83,7 @@ def test_onednn(home, version, threading):
     assert "matmul: ran" in home.create("onednn/binary", *asked).log
 
 
+@pytest.mark.full("msvc")
 def test_a_checkout_with_crlf_conversion_has_the_same_revisions(tmp_path):
     origin, clone = copy_checkout(tmp_path / "origin"), tmp_path / "clone"
     author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")

@@ -11,7 +11,19 @@ from mxstack.errors import Failure
 from mxstack.project import ROOT, require_checkout
 
 # The tests that are too slow for CI, as `pytest.mark.full` names them. Each takes under an hour.
-GROUPS = ("arm", "command", "core", "mingw", "mkl", "msvc", "onednn", "release", "stack", "units")
+GROUPS = (
+    "arm",
+    "command",
+    "core",
+    "mingw",
+    "mkl",
+    "msvc",
+    "onednn",
+    "release",
+    "stack",
+    "units",
+    "untrimmed",
+)
 
 
 class Full(argparse.Action):
