@@ -1,11 +1,12 @@
 """The extension inside the real MXNet 1.9.1."""
 
+import ast
 import re
 from pathlib import Path
 
 import pytest
 
-from support.home import options, run
+from support.home import options, run, tracked
 
 CHECKS = sorted(path.name for path in Path(__file__).parent.glob("in_mxnet/check_*.py"))
 
@@ -33,6 +34,24 @@ mask = mx.nd.core_Dropout(mx.nd.ones(100_003), mode="always").asnumpy()
 print(ctypes.CDLL("libgomp.so.1").omp_get_max_threads(), hashlib.sha256(mask).hexdigest())
 """
 
+# MXNet has read its limit for sums in place before the extension is there to raise it.
+LOADED_LATE = """
+import mxnet as mx
+x = mx.sym.var("x")
+symbol = mx.sym.add_n(*(mx.sym.flip(x * i, axis=0) for i in range(12)))
+
+def gradient(symbol):
+    executor = symbol.bind(mx.cpu(), [mx.nd.ones(1)], [mx.nd.zeros(1)])
+    executor.forward(True)
+    executor.backward(mx.nd.ones(1))
+    return executor.grad_arrays[0].asscalar()
+
+stock = gradient(symbol)
+import harness
+mx.library.load(harness.os.environ["MXNET_CORE_EXTENSION"])
+print(stock, gradient(symbol.optimize_for("core")))
+"""
+
 
 @pytest.mark.parametrize("checks", CHECKS)
 def test_in_mxnet(core, checks):
@@ -43,6 +62,26 @@ def test_in_mxnet(core, checks):
 @pytest.mark.parametrize("checks", ["check_properties.py", "check_backend.py", "check_models.py"])
 def test_many_seeds_and_the_whole_zoo(core, checks):
     core.check(checks, MXNET_CORE_SEEDS="300")
+
+
+@pytest.mark.full("differential")
+@pytest.mark.parametrize("checks", ["check_tangles.py", "check_sequences.py"])
+def test_20000_random_cases(core, checks):
+    core.check(checks, MXNET_CORE_CASES="20000")
+
+
+def test_loading_late_and_twice_loses_no_gradient(core):
+    done = core.python("-c", LOADED_LATE)
+    assert done.stdout.split() == ["66.0", "66.0"]
+    assert "Load the extension before the first backward pass" in done.stderr
+
+
+def test_the_hooks_are_python_3_6():
+    files = tracked("recipes/mxnet-core/extension/mxnet_core_hooks")
+    assert files
+    for file in files:
+        ast.parse(file.read_text(), feature_version=(3, 6))
+        assert "__future__" not in file.read_text()
 
 
 @pytest.mark.full("core")
@@ -76,7 +115,7 @@ def test_under_address_and_undefined_behaviour_sanitizers(core_with):
     )
     env = {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
     checks = [name for name in CHECKS if name != "check_models.py"]
-    core.check(*checks, "--capture=sys", "-k", "not memory and not unknown_option", **env)
+    core.check(*checks, "--capture=sys", "-k", "not memory and not grows", **env)
 
 
 def test_mask_does_not_depend_on_the_thread_count(core):

@@ -10,10 +10,10 @@
 namespace mxnet::core::extension {
 namespace {
 
-Symbol settled(Symbol symbol, std::vector<bool> chosen, bool gradients = true) {
+Symbol settled(Symbol symbol, std::vector<bool> chosen, Attributes& options) {
   honour_pins(symbol, chosen);
   symbol = grouped(std::move(symbol), chosen);
-  add_guards(symbol, gradients);
+  add_guards(symbol, options.boolean("gradients").value_or(true));
   return symbol;
 }
 
@@ -21,7 +21,7 @@ Symbol to_core(Symbol symbol, Attributes& options) {
   symbol = opened(std::move(symbol));
   if (const auto training = options.boolean("training")) pin_mode(symbol, *training);
   std::vector<bool> chosen = choose(symbol, {});
-  return settled(std::move(symbol), std::move(chosen));
+  return settled(std::move(symbol), std::move(chosen), options);
 }
 
 // Stock has no attribute `training`, so a single operator that has it stays ours.
@@ -36,18 +36,18 @@ void use_stock_operators(Symbol& symbol) {
   }
 }
 
-Symbol to_stock(Symbol symbol, Attributes& /*options*/) {
+Symbol to_stock(Symbol symbol, Attributes& options) {
   symbol = opened(std::move(symbol));
   use_stock_operators(symbol);
   std::vector<bool> none(symbol.nodes.size());
-  return settled(std::move(symbol), std::move(none));
+  return settled(std::move(symbol), std::move(none), options);
 }
 
 // MXNet infers nothing inside a group. So to fit a model to its arrays, mxnet_core_hooks has the
 // groups opened by one pass, and formed again by this one.
 Symbol refit(Symbol symbol, Attributes& options) {
   std::vector<bool> chosen = choose(symbol, {true, options.integers("sparse").value_or(Shape())});
-  return settled(std::move(symbol), std::move(chosen), options.boolean("gradients").value_or(true));
+  return settled(std::move(symbol), std::move(chosen), options);
 }
 
 using Pass = Symbol (*)(Symbol, Attributes&);

@@ -95,7 +95,10 @@ class Tensors {
 
 class State final : public ext::CustomStatefulOp {
  public:
-  State(bool has_signal, Maker make) : has_signal_(has_signal), make_(std::move(make)) {
+  State(const RawAttributes& raw, Maker make)
+      : has_signal_(raw.count(kSignalled) != 0),
+        forward_only_(raw.count(kForwardOnly) != 0),
+        make_(std::move(make)) {
     if (!has_signal_) operators_[0] = make_({});
   }
 
@@ -117,6 +120,11 @@ class State final : public ext::CustomStatefulOp {
   MXReturnValue Backward(std::vector<MXTensor>* inputs, std::vector<MXTensor>* outputs,
                          const ext::OpResource& /*resource*/) override {
     return guarded([&] {
+      if (forward_only_) {
+        throw std::invalid_argument(
+            "outside Python, this model has gradients only after MXOptimizeForBackend for "
+            "\"core\"");
+      }
       Operator& op = current();
       const int extra = static_cast<int>(outputs->size()) - op.input_count();
       Tensors in(*inputs), out(*outputs);
@@ -137,6 +145,7 @@ class State final : public ext::CustomStatefulOp {
   }
 
   bool has_signal_;
+  bool forward_only_;
   Maker make_;
   /// For the signal's two values, and what it said in the latest forward pass.
   std::array<std::shared_ptr<Operator>, 2> operators_;
@@ -164,7 +173,7 @@ MXReturnValue guarded(const std::function<void()>& body) {
 }
 
 ext::CustomStatefulOp* as_state(const RawAttributes& raw, Maker make) {
-  return ext::CustomStatefulOp::create<State>(raw.count(kSignalled) != 0, std::move(make));
+  return ext::CustomStatefulOp::create<State>(raw, std::move(make));
 }
 
 bool has_type(int type, bool integer) {

@@ -12,6 +12,9 @@ using RawShapes = std::vector<std::vector<unsigned int>>;
 /// Turns an exception into a message that MXNet raises in Python.
 ext::MXReturnValue guarded(const std::function<void()>& body);
 
+/// The attribute of a node that could not honour grad_req="add", and so refuses a backward pass.
+constexpr const char* kForwardOnly = "__core_forward_only__";
+
 /// Makes an operator, and offers it these attributes for its Mode.
 using Maker = std::function<std::unique_ptr<Operator>(const RawAttributes&)>;
 

@@ -57,7 +57,9 @@ struct Window {
   Span x;
 
   float divisor(const PoolingParam& param) const {
-    if (param.type != PoolingParam::kAverage) return 1;
+    // A window may lie wholly outside the data, and its average is then 0.
+    const bool empty = z.last <= z.first || y.last <= y.first || x.last <= x.first;
+    if (param.type != PoolingParam::kAverage || empty) return 1;
     if (param.count_include_pad) return static_cast<float>(z.padded * y.padded * x.padded);
     return static_cast<float>((z.last - z.first) * (y.last - y.first) * (x.last - x.first));
   }

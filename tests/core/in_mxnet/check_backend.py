@@ -1,6 +1,5 @@
 """optimize_for(backend="core") against the same model in stock MXNet."""
 
-import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,17 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from draws import Draw
-from harness import assert_same, mx, normal
+from harness import FLAGS, assert_same, block_of, compiled, mx, normal, operators
 
-# Unless told this, every executor fuses by stock's own backend, which gets a few of these wrong.
-os.environ["MXNET_SUBGRAPH_BACKEND"] = "NONE"
 nn = mx.gluon.nn
 SEEDS = range(int(os.environ.get("MXNET_CORE_SEEDS", "30")))
-MODES = [{}, {"static_alloc": True}, {"static_alloc": True, "static_shape": True}]
-
-
-def operators(symbol):
-    return [node["op"] for node in json.loads(symbol.tojson())["nodes"] if node["op"] != "null"]
 
 
 def arrays_for(symbol, seed=0, given=None, **shapes):
@@ -201,7 +193,7 @@ def small_network(backend=None, **mode):
     return network, x
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", FLAGS)
 def test_weights_that_change_take_effect(mode):
     (ours, x), (stock, _) = small_network("core", **mode), small_network()
     before = ours(x).asnumpy()
@@ -215,6 +207,31 @@ def test_weights_that_change_take_effect(mode):
         after = ours(x).asnumpy()
         assert_same([after], [stock(x).asnumpy()])
     assert abs(after - before).max() > 0.01
+
+
+@pytest.mark.parametrize("flags", FLAGS)
+def test_weights_that_are_an_input(flags):
+    """Each new array has the address of the one before, and differs from it in one row."""
+    block = block_of(lambda front, x, w: front.FullyConnected(x, w, no_bias=True, num_hidden=64))
+    x, ones = mx.nd.ones((32, 64)), mx.nd.ones((64, 64))
+    compiled(block, True, x, ones, **flags)
+
+    def without(unit):
+        weight = ones.copy()
+        weight[unit] = 0
+        return block(x, weight).asnumpy()[0].argmin()
+
+    assert list(map(without, range(64))) == list(range(64))
+
+
+def test_weights_that_are_written_through_shared_memory():
+    weight = np.ones((64, 64), np.float32)
+    arrays = [mx.nd.ones((32, 64)), mx.nd.from_numpy(weight[:], zero_copy=True)]
+    symbol = mx.sym.FullyConnected(mx.sym.var("x"), no_bias=True, num_hidden=64)
+    executor = symbol.optimize_for("core").bind(mx.cpu(), arrays)
+    for unit in range(8):
+        weight[unit, 9] = 2
+        assert outputs(executor)[0][0, unit] == 65
 
 
 def test_weights_that_are_being_initialised_keep_their_values():
@@ -236,7 +253,7 @@ def test_new_weights_at_the_address_of_freed_ones_take_effect():
         mx.nd.waitall()
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", FLAGS)
 def test_training_follows_stock(mode):
     def train(network, x):
         trainer = mx.gluon.Trainer(network.collect_params(), "sgd", {"learning_rate": 0.002})
@@ -296,6 +313,25 @@ def test_a_block_takes_other_shapes_and_survives_export(tmp_path):
     for batch in x, x[:1], x.tile((3, 1, 1, 1)):
         expected = stock(batch).asnumpy()
         assert_same([ours(batch).asnumpy(), loaded(batch).asnumpy()], [expected] * 2)
+
+
+@pytest.mark.parametrize("flags", FLAGS)
+def test_an_empty_batch_after_a_full_one(flags):
+    """Many of stock's operators fail on one, so it stays on the core."""
+    network = nn.HybridSequential()
+    network.add(nn.Conv2D(8, 3), nn.MaxPool2D(), nn.Activation("tanh"), nn.Flatten(), nn.Dense(3))
+    network.initialize()
+    expected = network(mx.nd.ones((1, 2, 6, 6))).asnumpy()
+    with mx.np_shape():
+        compiled(network, True, mx.nd.ones((2, 2, 6, 6)), **flags)
+        for batch in 2, 0, 2, 0:
+            x = mx.nd.ones((batch, 2, 6, 6))
+            assert_same([network(x).asnumpy()], [expected.repeat(batch, 0)])
+            with mx.autograd.record():
+                y = network(x)
+            y.backward()
+            assert_same([network[4].bias.grad().asnumpy()], [np.full(3, batch)])
+        mx.nd.waitall()
 
 
 def test_models_on_several_threads():

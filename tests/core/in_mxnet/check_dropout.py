@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import assert_matches_stock, assert_same, mx, normal, run_nd, run_sym
+from harness import FLAGS, assert_matches_stock, assert_same, mx, normal, run_nd, run_sym
 
 
 def mask(shape=64, **attributes):
@@ -80,10 +80,7 @@ class Block(mx.gluon.HybridBlock):
         return front.core_Dropout(x * 2) / 2
 
 
-STATIC = {"static_alloc": True, "static_shape": True}
-
-
-@pytest.mark.parametrize("hybrid", [{"active": False}, {}, {"static_alloc": True}, STATIC])
+@pytest.mark.parametrize("hybrid", [{"active": False}, *FLAGS])
 def test_follows_the_autograd_scope(hybrid):
     block = Block()
     block.hybridize(**hybrid)

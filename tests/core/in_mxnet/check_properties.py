@@ -1,5 +1,6 @@
 """Every operator against stock MXNet, forward and backward, over seeded random requests."""
 
+import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -83,6 +84,22 @@ def test_through_an_executor(family):
     assert_same(core(run_sym, op, inputs, attributes), stock(op, inputs, attributes), 2e-4)
 
 
+@pytest.mark.parametrize("data", [(2, 2), (2, 2, 2), (2, 2, 2, 2), (2, 3, 2, 3), (3, 3, 3, 3, 3)])
+def test_prelu_with_every_shape_of_slopes_that_stock_takes(data):
+    batch, channels = data[:2]
+    for slopes in [(1,), (batch,), (channels,), *itertools.product((1, batch), (1, channels))]:
+        agree("LeakyReLU", normal(data, slopes), {"act_type": "prelu"})
+
+
+@pytest.mark.parametrize("kind", ["avg", "sum"])
+@pytest.mark.parametrize("counted", [False, True])
+def test_windows_that_lie_outside_the_data(kind, counted):
+    window = {"kernel": (2, 1), "stride": (4, 3), "pad": (0, 1), "pooling_convention": "full"}
+    agree(
+        "Pooling", normal((2, 2, 4, 4)), window | {"pool_type": kind, "count_include_pad": counted}
+    )
+
+
 def test_calls_from_several_threads():
     requests = [family(Draw(seed)) for family in draws.FAMILIES for seed in (0, 1)]
 
@@ -105,6 +122,7 @@ def test_calls_from_several_threads():
         ("add_n", [(2, 0), (2, 0)], {"num_args": 2}, (2, 0)),
         ("concat", [(0, 2), (0, 3)], {"num_args": 2}, (0, 5)),
         ("transpose", [(0, 2, 3)], {}, (3, 2, 0)),
+        ("Flatten", [(0, 2, 3)], {}, (0, 6)),
         ("softmax", [(3, 0)], {}, (3, 0)),
         ("dot", [(2, 0), (0, 3)], {}, (2, 3)),
         ("batch_dot", [(0, 2, 3), (0, 3, 4)], {}, (0, 2, 4)),

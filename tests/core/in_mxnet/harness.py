@@ -4,12 +4,37 @@ The check_*.py files here run in a child process, which test_extension.py starts
 environment. The dynamic loader reads that only at start-up, and a crash must not end the suite.
 """
 
+import json
 import os
 
 import mxnet as mx
 import numpy as np
 
+# Unless told this, every executor fuses by stock's own backend, which gets a few graphs wrong.
+os.environ.setdefault("MXNET_SUBGRAPH_BACKEND", "NONE")
 mx.library.load(os.environ["MXNET_CORE_EXTENSION"], verbose=False)
+
+FLAGS = [{}, {"static_alloc": True}, {"static_alloc": True, "static_shape": True}]
+
+
+def operators(symbol):
+    return [node["op"] for node in json.loads(symbol.tojson())["nodes"] if node["op"] != "null"]
+
+
+def block_of(forward):
+    class Block(mx.gluon.HybridBlock):
+        def hybrid_forward(self, front, *inputs):
+            return forward(front, *inputs)
+
+    return Block()
+
+
+def compiled(block, core, *inputs, **flags):
+    if core:
+        block.optimize_for(*inputs, backend="core", **flags)
+    else:
+        block.hybridize(**flags)
+    return block
 
 
 def normal(*shapes, seed=0):

@@ -49,11 +49,17 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         return not static and len(model.operators()) <= int(self._flags.get("inline_limit", 2))
 
     def _fit(self, model: Model, args: Any, recording: bool) -> "tuple[Any, list[int] | None]":
+        flags = dict(self._flags)
+        if recording:
+            # With it, MXNet loses gradients in the step after one that called the block twice.
+            flags["static_shape"] = False
         if recording and self._is_inlined_by_stock(model):
             symbol = model.on_stock()
         else:
             symbol = model.fitted(list(map(Input.of, args)), recording)
-        flags, order, names = dict(self._flags), None, symbol.list_inputs()
+            # Groups are few, and inlining changes the gradient of an input that is an output.
+            flags["inline_limit"] = 0
+        order, names = None, symbol.list_inputs()
         # The groups of version 1 of `_core_model` may have put the inputs in another order.
         if names != model.inputs:
             places = {name: i for i, name in enumerate(model.inputs)}

@@ -40,14 +40,17 @@ def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Inp
     known = set(names)
     shapes = {k: v for k, v in call["kwargs"].items() if k in known and isinstance(v, tuple)}
     arg_shapes, _, aux_shapes = symbol.infer_shape_partial(**shapes)
-    types = {k: v for k, v in (call["type_dict"] or {}).items() if k in known}
-    arg_types, _, aux_types = symbol.infer_type_partial(**types)
+    types = call["type_dict"]
+    if types is None:
+        declared = {name for name, own in symbol.attr_dict().items() if "__dtype__" in own}
+        types = {name: "float32" for name in arguments if name not in declared}
+    arg_types, _, aux_types = symbol.infer_type_partial(**{k: types[k] for k in known & set(types)})
     stypes = call["stype_dict"] or {}
     found = zip(names, arg_shapes + aux_shapes, arg_types + aux_types)
     inputs = {
-        name: Input(shape, dtype or mx.base.mx_real_t, stypes.get(name, "default"))
+        name: Input(shape, dtype, stypes.get(name, "default"))
         for name, shape, dtype in found
-        if shape is not None
+        if shape is not None and dtype is not None
     }
     return inputs, any(req != "null" for req in by_name(call["grad_req"], arguments).values())
 
@@ -72,7 +75,7 @@ def hooked(stock: Any, describe: Any) -> Any:
             model, asked = Model.of(symbol), is_asked_for()
             # MXNet would look for a partitioner of this name.
             if asked:
-                os.environ[BACKEND] = "NONE"
+                del os.environ[BACKEND]
             try:
                 if model is not None:
                     call.arguments["self"] = fit(model, *describe(symbol, call.arguments))

@@ -11,6 +11,7 @@ import mxnet as mx
 from mxnet_core_hooks.passes import is_on_the_core, run_pass
 
 BACKEND = "MXNET_SUBGRAPH_BACKEND"
+NO_CAP = "2147483647"  # As bridge.cc sets it.
 TRUE = ("True", "true", "1")
 
 
@@ -38,7 +39,8 @@ def learns_statistics(attributes: "dict[str, Any]") -> bool:
 def sums_gradients_in_place() -> bool:
     """MXNet reads its limit once, perhaps before the extension could raise it."""
     terms, x, grad = 16, mx.sym.var("x", shape=(1,)), mx.nd.zeros(1)
-    if int(os.environ.get("MXNET_EXEC_INPLACE_GRAD_SUM_CAP", "0")) < 2**31 - 1:
+    # os.environ has only what the user set.
+    if os.environ.get("MXNET_EXEC_INPLACE_GRAD_SUM_CAP", NO_CAP) != NO_CAP:
         return True
     total = mx.sym.core_add_n(*[x] * terms, num_args=terms)
     with mx.autograd.pause():
@@ -84,7 +86,7 @@ class Model:
             warnings.warn("mxnet-core leaves this model to stock MXNet: " + reason, stacklevel=4)
         named = dict(zip(self.inputs, inputs))
         ambiguous = any(named[name] != one for name, one in zip(self.inputs, inputs))
-        if reason or ambiguous or any(0 in one.shape for one in inputs):
+        if reason or ambiguous:
             return self.on_stock()
         shapes = {name: one.shape for name, one in named.items()}
         types = {name: one.dtype for name, one in named.items()}

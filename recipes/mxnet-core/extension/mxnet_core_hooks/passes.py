@@ -7,7 +7,7 @@ from typing import Any
 
 import mxnet as mx
 import numpy as np
-from mxnet.base import _LIB, c_array, c_str, c_str_array, check_call
+from mxnet.base import _LIB, c_array, c_handle_array, c_str, c_str_array, check_call
 
 OURS = re.compile(rb'"op": "(?:_core_model"|core_)')
 
@@ -31,26 +31,24 @@ def run_pass(
     types: "dict[str, Any] | None" = None,
     options: "dict[str, Any] | None" = None,
 ) -> Any:
-    """Symbol.optimize_for, with shapes and types in place of arrays.
+    """Symbol.optimize_for, with the shapes and types of all inputs, or of none, for arrays.
 
     That method takes the square of the number of arguments. And given an array, MXNet touches it
     without waiting, which loses the values of one that is just being initialised.
     """
     shapes, types, options = shapes or {}, types or {}, options or {}
 
-    def no_arrays(names: "list[str]") -> "tuple[int, Any]":
-        # MXNet infers nothing unless it gets a list of arrays, but each may be missing.
-        count = len(names) if shapes or types else 0
-        return count, (ctypes.c_void_p * count)()
-
+    # MXNet infers nothing unless it gets lists of arrays. An argument may be missing from its list.
+    arguments = len(symbol.list_arguments()) if shapes else 0
+    names = symbol.list_auxiliary_states() if shapes else []
+    states = [mx.nd.empty(shapes[name], mx.cpu(), types[name]) for name in names]
     ends = [0, *itertools.accumulate(map(len, shapes.values()))]
     out = ctypes.c_void_p()
     new_arrays = [ctypes.c_void_p() for _ in range(6)]
     check_call(
         _LIB.MXOptimizeForBackend(
             *(symbol.handle, c_str(name), mx.cpu().device_typeid, ctypes.byref(out)),
-            *no_arrays(symbol.list_arguments()),
-            *no_arrays(symbol.list_auxiliary_states()),
+            *(arguments, (ctypes.c_void_p * arguments)(), len(states), c_handle_array(states)),
             *(len(options), c_str_array(options), c_str_array(list(map(str, options.values())))),
             *(len(shapes), c_str_array(shapes)),
             c_array(ctypes.c_int64, list(itertools.chain(*shapes.values()))),

@@ -24,20 +24,16 @@ def on_backend(
     **options: Any,
 ) -> Any:
     """Takes what Symbol.optimize_for does. What is sparse goes to stock when the model runs."""
+    options["gradients"] = False  # Until it is bound or called with some.
     if skip_infer or not (args or aux):
         return run_pass(symbol, backend, options=options)
     known = set(symbol.list_inputs())
     arrays = {k: v for k, v in dict(args or {}, **(aux or {})).items() if k in known}
     shapes = {**(shape_dict or {}), **{name: one.shape for name, one in arrays.items()}}
     types = {**(type_dict or {}), **{name: one.dtype for name, one in arrays.items()}}
-    # MXNet takes a missing type for float32, whatever the others say of it.
-    if not known.issubset(types):
-        arg_types, _, aux_types = symbol.infer_type_partial(**types)
-        names = symbol.list_arguments() + symbol.list_auxiliary_states()
-        types.update((name, one) for name, one in zip(names, arg_types + aux_types) if one)
-    # A model that is tried on an empty batch is still meant for full ones.
-    if any(0 in shape for shape in shapes.values()):
-        shapes = {}
+    # MXNet would take a missing type for float32, and many operators refuse a missing shape.
+    if not all(name in types and name in shapes for name in known):
+        return run_pass(symbol, backend, options=options)
     return run_pass(symbol, backend, shapes, types, options)
 
 

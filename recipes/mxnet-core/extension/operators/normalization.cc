@@ -143,6 +143,8 @@ class LrnOperator final : public Operator {
  public:
   explicit LrnOperator(Attributes& attributes) {
     param_.size = required("nsize", attributes.positive("nsize"));
+    // The kernel would refuse it too, but then it is too late to leave the node to stock.
+    if (param_.size % 2 == 0) throw std::invalid_argument("nsize is even, expected an odd number");
     param_.alpha = attributes.real("alpha").value_or(param_.alpha);
     param_.beta = attributes.real("beta").value_or(param_.beta);
     param_.knorm = attributes.real("knorm").value_or(param_.knorm);

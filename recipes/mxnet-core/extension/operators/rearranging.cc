@@ -88,11 +88,18 @@ std::optional<Shape> decode(const Shape& codes, const Shape& data) {
   return element_count(out) == element_count(data) ? std::optional(out) : std::nullopt;
 }
 
-class ReshapeOperator final : public Operator {
+class Reshaping : public Operator {
  public:
-  ReshapeOperator(Shape codes, bool reverse) : codes_(std::move(codes)), reverse_(reverse) {}
-
   Role role() const override { return role::Reshape(); }
+  void forward(const Forward& call) override { copy(call.inputs[0], call.outputs[0]); }
+  void backward(const Backward& call) override { copy(call.grad_outputs[0], call.grad_inputs[0]); }
+};
+
+class ReshapeOperator final : public Reshaping {
+ public:
+  explicit ReshapeOperator(Attributes& attributes)
+      : codes_(required("shape", attributes.integers("shape"))),
+        reverse_(attributes.boolean("reverse").value_or(false)) {}
 
   std::vector<Shape> infer_shapes(std::vector<Shape>& inputs) const override {
     const auto ordered = [&](Shape shape) {
@@ -107,30 +114,30 @@ class ReshapeOperator final : public Operator {
     return {ordered(*out)};
   }
 
-  void forward(const Forward& call) override { copy(call.inputs[0], call.outputs[0]); }
-  void backward(const Backward& call) override { copy(call.grad_outputs[0], call.grad_inputs[0]); }
-
  private:
   Shape codes_;
   bool reverse_;
 };
 
-std::unique_ptr<Operator> make_reshape(Attributes& attributes) {
-  return std::make_unique<ReshapeOperator>(required("shape", attributes.integers("shape")),
-                                           attributes.boolean("reverse").value_or(false));
-}
+// No Reshape to (0, -1), whose -1 could be anything in an empty batch.
+class FlattenOperator final : public Reshaping {
+ public:
+  explicit FlattenOperator(Attributes& /*attributes*/) {}
 
-std::unique_ptr<Operator> make_flatten(Attributes& /*attributes*/) {
-  return std::make_unique<ReshapeOperator>(Shape{0, -1}, false);
-}
+  std::vector<Shape> infer_shapes(std::vector<Shape>& inputs) const override {
+    const Shape& data = inputs[0];
+    if (data.empty()) throw std::invalid_argument("data has no axes");
+    return {{data[0], element_count({data.begin() + 1, data.end()})}};
+  }
+};
 
 }  // namespace
 
 void add_rearranging(Catalogue& catalogue) {
   catalogue.add<TransposeOperator>("transpose");
   for (const char* name : {"Concat", "concat"}) catalogue.add<ConcatOperator>(name);
-  for (const char* name : {"Reshape", "reshape"}) catalogue.add(name, make_reshape);
-  for (const char* name : {"Flatten", "flatten"}) catalogue.add(name, make_flatten);
+  for (const char* name : {"Reshape", "reshape"}) catalogue.add<ReshapeOperator>(name);
+  for (const char* name : {"Flatten", "flatten"}) catalogue.add<FlattenOperator>(name);
 }
 
 }  // namespace mxnet::core::extension

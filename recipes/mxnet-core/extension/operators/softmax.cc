@@ -14,6 +14,11 @@ class SoftmaxOperator final : public Operator {
                log},
         use_length_(attributes.boolean("use_length").value_or(false)) {
     attributes.choice("dtype", {"float32"});
+    // The kernel would refuse it too, but then it is too late to leave the node to stock.
+    if (!(param_.temperature > 0)) {
+      throw std::invalid_argument("temperature is " + std::to_string(param_.temperature) +
+                                  ", expected above 0");
+    }
     if (log && use_length_) throw std::invalid_argument("use_length is for softmax only");
   }
 

@@ -20,7 +20,8 @@ Shape numbers(const std::string& tuple) {
 // From "[0,4]" and "[[2,3],None]".
 std::vector<Facts> facts_of(const SymbolNode& node) {
   std::vector<Facts> facts;
-  if (!node.has(MX_STR_DTYPE) || !node.has(MX_STR_SHAPE)) return facts;
+  // A group of version 1 has these attributes with gaps in them.
+  if (node.is_group() || !node.has(MX_STR_DTYPE) || !node.has(MX_STR_SHAPE)) return facts;
   const std::string& shapes = node.attributes.at(MX_STR_SHAPE);
   std::size_t first = 1;
   for (const Index type : numbers(node.attributes.at(MX_STR_DTYPE))) {
@@ -93,7 +94,7 @@ class Chooser {
 
   bool fits(const Facts& value, bool integer) const {
     if (choice_.refit && (value.type == kUnknown || !value.shape)) return false;
-    if (value.shape && (value.shape->empty() || element_count(*value.shape) == 0)) return false;
+    if (value.shape && value.shape->empty()) return false;
     return value.type == kUnknown || has_type(static_cast<int>(value.type), integer);
   }
 

@@ -2,9 +2,10 @@
 // added to. Stock operators know both, so extra inputs have them do the work:
 //
 // - The signal is a stock Dropout of the number 1. It stays 1 only when MXNet predicts.
-// - An input that is given twice has two gradients, of which ours makes the second zero. A stock
+// - An input that is read twice has two gradients, of which ours makes the second zero. A stock
 //   add_n sums them, and it is that operator which writes or adds to the user's array.
 #include <algorithm>
+#include <iterator>
 
 #include "bridge.h"
 #include "mode.h"
@@ -15,12 +16,18 @@ namespace {
 
 bool is_ours(const SymbolNode& node) { return node.is_group() || !node.stock_name().empty(); }
 
-void repeat_inputs(SymbolNode& node, const Operator& op) {
+// Through a slice: given the input itself, MXNet would forget the shape that it infers for it.
+// The slices are to stand in the symbol from `first` on.
+void read_twice(SymbolNode& node, const Operator& op, std::size_t first,
+                std::vector<SymbolNode>& added) {
+  const RawAttributes one_row = {{"axis", "0"}, {"begin", "0"}, {"end", "1"}};
   std::vector<bool> mutated(node.inputs.size());
   for (const int input : op.mutated_inputs()) mutated.at(static_cast<std::size_t>(input)) = true;
   for (std::size_t i = 0; i < mutated.size(); ++i) {
-    const Entry input = node.inputs[i];
-    if (!mutated[i] && !op.is_integer(static_cast<int>(i))) node.inputs.push_back(input);
+    if (mutated[i] || op.is_integer(static_cast<int>(i))) continue;
+    const std::size_t place = first + added.size();
+    added.push_back({"slice_axis", "_core_row" + std::to_string(place), one_row, {node.inputs[i]}});
+    node.inputs.push_back({place});
   }
 }
 
@@ -33,8 +40,9 @@ bool needs_signal(const SymbolNode& node, const Operator& op) {
 
 void add_guards(Symbol& symbol, bool gradients) {
   const std::size_t count = symbol.nodes.size();
-  symbol.nodes.push_back({"_ones", "_core_one", {{"shape", "(1,)"}, {"dtype", "float32"}}});
-  symbol.nodes.push_back({"Dropout", "_core_signal", {{"p", "0.5"}}, {{count}}});
+  std::vector<SymbolNode> added = {
+      {"_ones", "_core_one", {{"shape", "(1,)"}, {"dtype", "float32"}}},
+      {"Dropout", "_core_signal", {{"p", "0.5"}}, {{count}}}};
   for (std::size_t i = 0; i < count; ++i) {
     SymbolNode& node = symbol.nodes[i];
     const std::unique_ptr<Operator> op = is_ours(node) ? node.on_the_core() : nullptr;
@@ -43,7 +51,11 @@ void add_guards(Symbol& symbol, bool gradients) {
       continue;
     }
     const std::size_t own = node.inputs.size();
-    if (gradients) repeat_inputs(node, *op);
+    if (gradients) {
+      read_twice(node, *op, count, added);
+    } else {
+      node.attributes[kForwardOnly] = "True";
+    }
     if (needs_signal(node, *op)) {
       node.inputs.push_back({count + 1});
       node.attributes[kSignalled] = "True";
@@ -51,6 +63,7 @@ void add_guards(Symbol& symbol, bool gradients) {
     const std::size_t extra = node.inputs.size() - own;
     if (extra > 0) node.attributes[MX_STR_EXTRA_INPUTS] = std::to_string(extra);
   }
+  std::move(added.begin(), added.end(), std::back_inserter(symbol.nodes));
   symbol = pruned(std::move(symbol));
 }
 
@@ -63,8 +76,8 @@ Symbol without_guards(Symbol symbol) {
     const Index extra = Attributes(node.attributes).integer(MX_STR_EXTRA_INPUTS).value_or(0);
     const auto count = static_cast<Index>(node.inputs.size());
     node.inputs.resize(static_cast<std::size_t>(count - std::clamp<Index>(extra, 0, count)));
-    node.attributes.erase(MX_STR_EXTRA_INPUTS);
-    node.attributes.erase(kSignalled);
+    for (const char* note : {MX_STR_EXTRA_INPUTS, kSignalled, kForwardOnly})
+      node.attributes.erase(note);
   }
   return pruned(std::move(symbol));
 }

@@ -44,6 +44,7 @@ void honour_pins(Symbol& symbol, std::vector<bool>& chosen);
 // guards.cc
 
 /// Gives each node of ours the extra inputs that make up for what MXNet does not tell it.
+/// Without `gradients` they are fewer, and the node is kForwardOnly.
 void add_guards(Symbol& symbol, bool gradients);
 
 Symbol without_guards(Symbol symbol);

@@ -1,0 +1,137 @@
+"""Training or inference, and gradients that add up. check_sequences.py has the random cases."""
+
+import ctypes
+
+import numpy as np
+import pytest
+from harness import FLAGS, assert_same, compiled, mx, normal, operators
+
+nn, autograd = mx.gluon.nn, mx.autograd
+
+
+def network(*layers):
+    mx.random.seed(3)
+    block = nn.HybridSequential()
+    block.add(*layers)
+    block.initialize(mx.init.Normal(0.5))
+    return block
+
+
+@pytest.mark.parametrize("flags", FLAGS)
+def test_train_mode_leaves_no_trace(flags):
+    block, x = (
+        network(nn.BatchNorm(in_channels=8), nn.Dropout(0.5)),
+        mx.nd.arange(256).reshape(-1, 8),
+    )
+    expected = block(x).asnumpy()
+    compiled(block, True, x, **flags)
+    for _ in range(2):
+        with autograd.train_mode():
+            assert (block(x).asnumpy() == 0).mean() > 0.3
+        assert_same([block(x).asnumpy()], [expected])
+
+
+def test_module_fits_and_validates_as_stock_does():
+    x, weight = normal((64, 6), (3, 6))
+    labels = (x @ weight.T).argmax(1)
+    hidden = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=8, name="hidden")
+    hidden = mx.sym.BatchNorm(hidden, name="norm").relu()
+    scores = mx.sym.FullyConnected(hidden, num_hidden=3, name="scores")
+    symbol = mx.sym.SoftmaxOutput(scores, name="softmax")
+
+    def fit(symbol):
+        mx.random.seed(1)
+        module, batches = mx.mod.Module(symbol), lambda: mx.io.NDArrayIter(x, labels, 16)
+        module.fit(batches(), batches(), initializer=mx.init.Xavier(), num_epoch=3)
+        learnt = [one for part in module.get_params() for _, one in sorted(part.items())]
+        return [one.asnumpy() for one in (module.predict(batches()), *learnt)]
+
+    assert_same(fit(symbol.optimize_for("core")), fit(symbol))
+
+
+@pytest.mark.parametrize("flags", FLAGS)
+def test_gradients_add_up_for_parameters_and_inputs(flags):
+    def run(core):
+        block = network(nn.Dense(4, "tanh", in_units=2), nn.Dense(1, in_units=4))
+        block.collect_params().setattr("grad_req", "add")
+        x = mx.nd.ones((1, 2))
+        x.attach_grad("add")
+        compiled(block, core, x, **flags)
+        for _ in range(3):
+            with autograd.record():
+                y = block(x)
+            y.backward()
+        return [one.asnumpy() for one in (x.grad, block[0].weight.grad(), block[1].bias.grad())]
+
+    assert_same(run(True), run(False))
+
+
+def test_gradients_of_a_single_operator_add_up():
+    x = mx.nd.ones(2)
+    x.attach_grad("add")
+    for _ in range(3):
+        with autograd.record():
+            y = mx.nd.core_square(x)
+        y.backward()
+    assert x.grad.asnumpy().tolist() == [6, 6]
+
+
+def test_a_step_after_one_that_called_a_static_block_twice():
+    block, x = network(nn.Dense(2, "tanh", in_units=2), nn.Dense(1, in_units=2)), mx.nd.ones((1, 2))
+    compiled(block, True, x, **FLAGS[-1])
+    for calls in 2, 1, 1:
+        with autograd.record():
+            outs = [block(x) for _ in range(calls)]
+        autograd.backward(outs)
+        assert block[1].bias.grad().asscalar() == calls
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("training", [False, True])
+def test_the_option_outweighs_the_call(training, dtype):
+    symbol = mx.sym.Dropout(mx.sym.var("x").relu()).optimize_for("core", training=training)
+    executor = symbol.bind(mx.cpu(), [mx.nd.ones(256, dtype=dtype)])
+    for mode in False, True:
+        assert set(executor.forward(mode)[0].asnumpy()) == ({0, 2} if training else {1})
+
+
+def as_another_language_would(symbol):
+    """Through the C API alone, past the hooks."""
+    out, unused = ctypes.c_void_p(), [ctypes.byref(ctypes.c_void_p()) for _ in range(6)]
+    nothing = (0, None, 0, None, 0, None, None, 0, None, None, None, 0, None, None, 0, None, None)
+    start = symbol.handle, b"core", 1, ctypes.byref(out)
+    mx.base.check_call(mx.base._LIB.MXOptimizeForBackend(*start, *nothing, False, *unused))
+    return mx.sym.Symbol(out)
+
+
+def bound_past_the_hooks(symbol, request):
+    return mx.sym.Symbol.simple_bind.__wrapped__(symbol, mx.cpu(), request, x=(64, 4))
+
+
+def test_the_c_api_trains_predicts_and_adds():
+    symbol = mx.sym.Dropout(mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=4, name="fc"))
+    executor = bound_past_the_hooks(as_another_language_would(symbol), "add")
+    assert "FullyConnected" not in operators(executor.get_optimized_symbol())
+    executor.arg_dict["fc_bias"][:] = 1
+    expected = np.zeros(4)
+    for training in True, False, True:
+        out = executor.forward(training)[0].asnumpy()
+        assert set(out.flat) == ({0, 2} if training else {1})
+        executor.backward(mx.nd.ones((64, 4)))
+        expected += out.sum(0)
+    assert_same([executor.grad_dict["fc_bias"].asnumpy()], [expected])
+
+
+@pytest.mark.parametrize(
+    ("optimize", "cure"),
+    [
+        (as_another_language_would, r'optimize_for\("stock"\) gives, or set training=True'),
+        (lambda symbol: symbol.optimize_for("core"), 'MXOptimizeForBackend for "core"'),
+    ],
+)
+def test_what_the_c_api_cannot_train_is_an_error(optimize, cure):
+    executor = bound_past_the_hooks(optimize(mx.sym.BatchNorm(mx.sym.var("x"))), "write")
+    executor.forward(True)
+    executor.backward(mx.nd.ones((64, 4)))
+    with pytest.raises(mx.MXNetError, match=cure):
+        mx.nd.waitall()
