@@ -15,6 +15,7 @@ GROUPS = (
     "arm",
     "command",
     "core",
+    "differential",
     "mingw",
     "mkl",
     "msvc",
