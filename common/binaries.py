@@ -128,7 +128,19 @@ def position_independent(library: Path) -> str:
         return "True"
     if target(library)["os"] != "Linux":
         return str(check.UNSEEN)
-    pattern = r"R_X86_64_(32S?|TPOFF32) |R_AARCH64_TLSLE"
     sections = run("readelf", "--relocs", "--wide", library).split("Relocation section ")
-    code = (text for text in sections if text.startswith("'.rela.text"))
-    return str(not any(re.search(pattern, text) for text in code))
+    code = "".join(text for text in sections if text.startswith("'.rela.text"))
+    absolute = re.search(r"R_X86_64_(32S?|TPOFF32) |R_AARCH64_TLSLE", code)
+    # Most compilers default to code for a PIE, whose only mark may be a relative address of a
+    # symbol that another library could define.
+    relative = re.findall(r"R_(?:X86_64_PC32|AARCH64_ADR_PREL_PG_HI21) +\w+ (\S+)", code)
+    return str(not absolute and replaceable(library).isdisjoint(relative))
+
+
+def replaceable(archive: Path) -> set[str]:
+    """The symbols that no member of an ELF archive keeps to itself."""
+    table = run("readelf", "--syms", "--wide", archive)
+    visible = re.findall(r"(?m) (?:GLOBAL|WEAK|UNIQUE) +DEFAULT +\w+ (\S+)$", table)
+    private = re.findall(r"(?m) (?:LOCAL +DEFAULT|HIDDEN|PROTECTED|INTERNAL) +\w+ (\S+)$", table)
+    # The toolchain's own, such as libgcc's __cpu_model, end up inside every library.
+    return {name for name in visible if not name.startswith(("__", "_GLOBAL_"))} - set(private)

@@ -7,8 +7,19 @@ from pathlib import Path
 import pytest
 
 from mxstack import report
+from mxstack.project import helper
 from support import mkl
-from support.home import Home, copy_checkout, options
+from support.home import Home, copy_checkout, options, run
+
+VARIABLES = """
+int open_to_all;
+static int local;
+__attribute__((visibility("hidden"))) int hidden;
+#ifdef __x86_64__
+int wide(void) { return __builtin_cpu_supports("avx2"); }
+#endif
+int count(void) { return ++open_to_all + ++local + ++hidden; }
+"""
 
 
 def test_inspect_reads_the_files(home, tmp_path):
@@ -60,6 +71,17 @@ def test_a_static_core_that_is_not_position_independent_is_found_out(home, tmp_p
     wanted = {"options": {"fPIC": "True", "onednn_version": "3.7.2"}}
     found = report.examine("mxnet-core/0.1.0", "", wanted, installed.package("mxnet-core"))
     assert found.differences == ["fPIC"]
+
+
+@pytest.mark.parametrize("flag", ["-fPIC", "-fpic", "-fPIE", "-fno-pie"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang-19", "aarch64-linux-gnu-gcc"])
+def test_fpic_is_read_as_the_linker_would_judge_it(tmp_path, compiler, flag):
+    (tmp_path / "it.c").write_text(VARIABLES)
+    run(compiler, flag, "-c", "it.c", cwd=tmp_path)
+    run("ar", "rc", "libit.a", "it.o", cwd=tmp_path)
+    links = not run(compiler, "-shared", "it.o", cwd=tmp_path, check=False).returncode
+    assert links == (flag.lower() == "-fpic")
+    assert helper("binaries").position_independent(tmp_path / "libit.a") == str(links)
 
 
 def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
