@@ -138,7 +138,8 @@ class Tangle:
             *(lambda: flip(x, axis=1), lambda: flip(x, axis=0, name="twin")),
             *(lambda: sym.BlockGrad(x), lambda: sym.smooth_l1(x, scalar=1).tanh()),
             lambda: sym.broadcast_sub(x, sym.sum(y, axis=1, keepdims=True) / 8),
-            lambda: x + sym.ones_like(y),
+            # Stock skips what only ones_like reads, and a LayerNorm's gradient is then garbage.
+            lambda: x + sym.ones_like(self.values[0].tanh()) * y.sigmoid().ceil(),
             lambda: (x.astype("float64").tanh() * 2).astype("float32"),
             lambda: sym.concat(*reversed(list(sym.split(x, self.channels, axis=1))[:]), dim=1),
             lambda: sym.stack(x, y).sum(axis=0) / 2,
@@ -171,7 +172,7 @@ class StockFails(Exception):
 
 @contextlib.contextmanager
 def stock_runs():
-    """Stock has faults of its own, such as a BatchNorm whose output nothing needs."""
+    """Stock has faults of its own, and a case that meets one is not counted."""
     try:
         yield
     except mx.MXNetError as error:
