@@ -11,6 +11,7 @@ from conan.internal.model.conf import load_global_conf
 from conan.internal.paths import get_conan_user_home
 
 from mxstack import files
+from mxstack.errors import Failure
 
 # The locks that a command holds, for a command that it starts through a hook or a recipe.
 HELD = "MXSTACK_HELD_LOCKS"
@@ -22,8 +23,14 @@ GENERATED = (
 )
 
 
-def folder() -> Path:
-    return Path(get_conan_user_home())
+def storage(home: Path) -> Path:
+    try:
+        return Path(load_global_conf(str(home)).get("core.cache:storage_path") or home / "p")
+    except OSError:
+        raise
+    # The file is a template, and Conan lets the errors of Jinja and of Python through.
+    except Exception as error:
+        raise Failure(f"cannot use {home / 'global.conf'}: {error}") from error
 
 
 @contextmanager
@@ -50,9 +57,8 @@ def undo_failed_first_run(home: Path) -> None:
 @contextmanager
 def turn() -> Iterator[None]:
     """Have the home to ourselves, and its packages, which another home may share."""
-    home = folder()
+    home = Path(get_conan_user_home())
     with holding(home / "mxstack.lock"):
         undo_failed_first_run(home)
-        storage = load_global_conf(str(home)).get("core.cache:storage_path") or home / "p"
-        with holding(Path(storage, "mxstack-packages.lock")):
+        with holding(storage(home) / "mxstack-packages.lock"):
             yield

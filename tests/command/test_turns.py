@@ -46,3 +46,10 @@ def test_a_command_that_a_command_starts_does_not_wait_for_it(tmp_path, dry_run)
     hook.write_text(NESTED.format(python=sys.executable))
     dry_run(home)
     assert (home.folder / "nested.log").read_text().startswith("mxstack: the Conan cache has no")
+
+
+@pytest.mark.parametrize("text", ["core.cache:storage_path={{", "core.cache:storage_path=3"])
+def test_a_global_conf_that_hides_where_the_packages_are_is_named(passing_home, tmp_path, text):
+    (tmp_path / "global.conf").write_text(text)
+    done = passing_home.mxstack("setup", env={"CONAN_HOME": str(tmp_path)}, check=False)
+    assert done.stderr.startswith(f"mxstack: cannot use {tmp_path / 'global.conf'}: "), done.log
