@@ -37,7 +37,7 @@ target_include_directories(mxnet_core_ext PRIVATE . ../src)
 target_link_libraries(mxnet_core_ext PRIVATE kernels ${CMAKE_DL_LIBS})
 
 # The extension stays one file, so it holds its Python. Each module comes after those it imports.
-foreach(module IN ITEMS passes fitting blocks executors operators symbols __init__)
+foreach(module IN ITEMS environment passes fitting blocks executors operators symbols __init__)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mxnet_core_hooks/${module}.py)
   file(READ mxnet_core_hooks/${module}.py source)
   string(APPEND modules "{\"${module}\", R\"python(${source})python\"},\n")

@@ -115,6 +115,32 @@ def test_writing_over_an_array_in_one_of_stocks_layouts():
     assert_same([y.asnumpy(), z.asnumpy()], [expected] * 2)
 
 
+@pytest.mark.parametrize("flags", FLAGS[:2])
+def test_groups_between_stocks_convolutions(flags):
+    """Their arrays, and the memory that MXNet uses again, are in the layouts of its oneDNN."""
+    window = {"kernel": (3, 3), "pad": (1, 1), "num_filter": 16, "no_bias": True}
+
+    def run(core):
+        x = mx.sym.var("x")
+        weight = mx.sym.var("weight")
+        for _ in range(3):
+            layer = mx.sym.Convolution(mx.sym.var("y"), mx.sym.var("w"), **window).tanh()
+            layer = layer.optimize_for("core") if core else layer
+            x = layer(y=mx.sym.Convolution(x, weight, **window), w=weight)
+        arrays = [mx.nd.array(one / 9) for one in normal((2, 16, 7, 7), (16, 16, 3, 3))]
+        cached, results = mx.nd.CachedOp(x, list(flags.items())), []
+        for array in arrays:
+            array.attach_grad("add")
+        for _ in range(2):
+            with autograd.record():
+                y = cached(*arrays)
+            y.backward()
+            results += [one.asnumpy() for one in (cached(*arrays), *(a.grad for a in arrays))]
+        return results
+
+    assert_same(run(True), run(False), 1e-3)
+
+
 def test_the_backend_of_the_environment(monkeypatch):
     monkeypatch.setenv("MXNET_SUBGRAPH_BACKEND", "core")
     symbol, x = mx.sym.var("x").tanh() * 2, mx.nd.ones(3)

@@ -76,6 +76,34 @@ def test_gradients_of_a_single_operator_add_up():
     assert x.grad.asnumpy().tolist() == [6, 6]
 
 
+def test_single_operators_in_a_loop_train_and_add():
+    def step(row, _):
+        return mx.sym.core_Dropout(row), []
+
+    rows, _ = mx.sym.contrib.foreach(step, mx.sym.var("x"), [])
+    cached, x = mx.nd.CachedOp(rows), mx.nd.ones((2, 256))
+    x.attach_grad("add")
+    x.grad[:] = 1
+    assert set(cached(x).asnumpy().flat) == {1}
+    with autograd.record():
+        out = cached(x)
+    out.backward()
+    assert set(out.asnumpy().flat) == {0, 2}
+    assert_same([x.grad.asnumpy()], [1 + out.asnumpy()])
+
+
+def test_numpy_arrays_stay_numpy_arrays():
+    with mx.util.np_shape(), mx.util.np_array():
+        block = network(nn.Dense(3, "tanh", in_units=2), nn.Dense(3, in_units=3))
+        expected = block(mx.np.ones((2, 2))).asnumpy()
+        compiled(block, True, mx.np.ones((2, 2)))
+        with autograd.record():
+            y = block(mx.np.ones((2, 2)))
+        y.backward()
+        assert isinstance(y, mx.np.ndarray)
+        assert_same([y.asnumpy(), block[1].bias.grad().asnumpy()], [expected, np.full(3, 2)])
+
+
 def test_a_step_after_one_that_called_a_static_block_twice():
     block, x = network(nn.Dense(2, "tanh", in_units=2), nn.Dense(1, in_units=2)), mx.nd.ones((1, 2))
     compiled(block, True, x, **FLAGS[-1])

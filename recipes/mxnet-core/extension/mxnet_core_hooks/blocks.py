@@ -67,8 +67,8 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             for flag in ("data_indices", "param_indices"):
                 listed = set(self._places(flag) or ())
                 flags[flag] = [i for i, old in enumerate(order) if old in listed]
+        symbol = symbol.as_np_ndarray() if self.is_np_sym else symbol
         cached = StockCachedOp(symbol, list(flags.items()))
-        cached.is_np_sym = self.is_np_sym
         if self._hook:
             cached._register_op_hook(*self._hook)
         return cached, order

@@ -3,15 +3,12 @@
 import copy
 import functools
 import inspect
-import os
-import threading
 from typing import Any
 
 import mxnet as mx
 
-from mxnet_core_hooks.fitting import BACKEND, Input, Model, is_asked_for
-
-ENVIRONMENT = threading.RLock()
+from mxnet_core_hooks.environment import backend_hidden
+from mxnet_core_hooks.fitting import Input, Model
 
 
 def by_name(given: Any, names: "list[str]") -> "dict[str, Any]":
@@ -57,7 +54,7 @@ def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Inp
 
 def fit(model: Model, inputs: "dict[str, Input]", gradients: bool) -> Any:
     if not all(name in inputs for name in model.inputs):
-        return model.symbol  # For MXNet to say what is missing.
+        return model.guarded()  # For MXNet to say what is missing.
     symbol = model.fitted([inputs[name] for name in model.inputs], gradients)
     # An executor's arrays go by place. Groups of version 1 of `_core_model` may have another order.
     return symbol if symbol.list_inputs() == model.inputs else model.guarded()
@@ -71,18 +68,11 @@ def hooked(stock: Any, describe: Any) -> Any:
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
         symbol = call.arguments["self"]
-        with ENVIRONMENT:
-            model, asked = Model.of(symbol), is_asked_for()
-            # MXNet would look for a partitioner of this name.
-            if asked:
-                del os.environ[BACKEND]
-            try:
-                if model is not None:
-                    call.arguments["self"] = fit(model, *describe(symbol, call.arguments))
-                executor = stock(*call.args, **call.kwargs)
-            finally:
-                if asked:
-                    os.environ[BACKEND] = "core"
+        model = Model.of(symbol)
+        if model is not None:
+            call.arguments["self"] = fit(model, *describe(symbol, call.arguments))
+        with backend_hidden():
+            executor = stock(*call.args, **call.kwargs)
         if model is not None:
             executor._symbol = copy.deepcopy(symbol)
         return executor

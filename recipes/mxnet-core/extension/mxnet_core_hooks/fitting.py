@@ -1,17 +1,12 @@
 """Decides, once the arrays are known, what of a model runs on the core."""
 
-import functools
 import json
-import os
 import warnings
 from typing import Any, NamedTuple
 
-import mxnet as mx
-
+from mxnet_core_hooks.environment import is_asked_for, why_stock_must_train
 from mxnet_core_hooks.passes import is_on_the_core, run_pass
 
-BACKEND = "MXNET_SUBGRAPH_BACKEND"
-NO_CAP = "2147483647"  # As bridge.cc sets it.
 TRUE = ("True", "true", "1")
 
 
@@ -25,33 +20,10 @@ class Input(NamedTuple):
         return Input(array.shape, array.dtype, array.stype)
 
 
-def is_asked_for() -> bool:
-    return os.environ.get(BACKEND) == "core"
-
-
 def learns_statistics(attributes: "dict[str, Any]") -> bool:
     """Of a BatchNorm. Stock's moves them in its backward pass, where ours may not write."""
     fixed = any(str(attributes.get(key)) != "None" for key in ("training", "__core_training__"))
     return not fixed and str(attributes.get("use_global_stats")) not in TRUE
-
-
-@functools.cache
-def sums_gradients_in_place() -> bool:
-    """MXNet reads its limit once, perhaps before the extension could raise it."""
-    terms, x, grad = 16, mx.sym.var("x", shape=(1,)), mx.nd.zeros(1)
-    # os.environ has only what the user set.
-    if os.environ.get("MXNET_EXEC_INPLACE_GRAD_SUM_CAP", NO_CAP) != NO_CAP:
-        return True
-    total = mx.sym.core_add_n(*[x] * terms, num_args=terms)
-    with mx.autograd.pause():
-        one = mx.nd.ones(1)
-        executor = STOCK_BIND(total, mx.cpu(), [one], [grad])
-        executor.forward(is_train=True)
-        executor.backward(one)
-    return bool(grad.asscalar() != terms)
-
-
-STOCK_BIND = mx.sym.Symbol.bind
 
 
 class Model:
@@ -105,12 +77,4 @@ class Model:
                     "it has gradients and a BatchNorm that learns. It predicts on the core "
                     "outside autograd.record(), or when it is bound with grad_req='null'."
                 )
-        for variable in ("MXNET_BACKWARD_DO_MIRROR", "MXNET_MEMORY_OPT"):
-            if os.environ.get(variable, "0") != "0":
-                return variable + " runs nodes twice, and ours would drop other units each time."
-        if sums_gradients_in_place():
-            return (
-                "MXNet sums gradients in place. Load the extension before the first backward "
-                "pass, and leave MXNET_EXEC_INPLACE_GRAD_SUM_CAP unset."
-            )
-        return None
+        return why_stock_must_train()
