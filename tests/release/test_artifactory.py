@@ -1,4 +1,4 @@
-"""publish, promote and matrix on the stand-in for Artifactory."""
+"""Our commands on the stand-in for Artifactory."""
 
 import hashlib
 
@@ -122,6 +122,13 @@ def test_matrix_logs_in_to_a_remote_that_hides(site, stocked, tmp_path):
 def test_publish_logs_in_to_the_remotes_that_it_takes_from(site, stocked, second_server):
     with Artifactory(PRO, hidden=True, other=stocked) as server:
         site(team=second_server.url, other=server.url("other")).call(*PUBLISH, "-r=other")
+    assert server.count("GET .*conan_package.tgz") == 1
+
+
+@pytest.mark.full("release")
+def test_deploy_logs_in_to_the_remote_that_it_takes_from(site, stocked, tmp_path):
+    with Artifactory(PRO, hidden=True, team=stocked) as server:
+        site(team=server.url("team")).call("deploy", TBB, "-r=team", "--to", tmp_path / "stack")
     assert server.count("GET .*conan_package.tgz") == 1
 
 

@@ -4,7 +4,7 @@ import json
 import time
 from pathlib import Path
 
-from mxstack import conan
+from mxstack import conan, files
 from mxstack.bench.context import Context
 from mxstack.bench.programs import CORES, run
 from mxstack.project import CACHE, newest
@@ -34,7 +34,7 @@ def build(context: Context) -> tuple[Path, float]:
         run("cmake", "--build", folder, f"-j{CORES}")
         run("cmake", "--install", folder, "--prefix", kept)
         timed = {"seconds": time.monotonic() - start, "date": time.strftime("%F")}
-        record.write_text(json.dumps(timed), "utf-8")
+        files.write(record, json.dumps(timed).encode())
     found = json.loads(record.read_bytes())
     context.notes["upstream's build"] = f"of {found['date']}; delete {kept} to time it again"
     return kept, found["seconds"]

@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 
 from mxstack import conan, report, request, toolchain
 from mxstack.commands.setup import set_up
+from mxstack.release.remote import log_in_to_sources
+from mxstack.release.session import Session, conan_errors
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +22,9 @@ def run(args: argparse.Namespace) -> None:
     set_up()
 
     print("[2/3] Resolving the request")
+    if args.remote:
+        with conan_errors():
+            log_in_to_sources(Session(), args.remote)
     asked = request.profile_arguments(args)
     remotes = request.remote_arguments(args.remote)
     toolchain.require_for(request.resolve(asked, remotes))

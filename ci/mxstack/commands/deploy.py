@@ -12,6 +12,7 @@ from mxstack.release import checks, configuration, parcels, plan
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Graphs
 from mxstack.release.folder import Content, Folder, content_of
+from mxstack.release.remote import log_in_to_sources
 from mxstack.release.session import Session, conan_errors, quietly
 
 
@@ -71,6 +72,7 @@ def run(args: argparse.Namespace) -> None:
         raise Failure("deploy takes one REF, and writes it with all that it needs.")
     folder = Folder(args.to, "deploy")
     session = Session()
+    log_in_to_sources(session, args.remote)
     [wanted] = configuration.requested(args, Catalogue(session))
     graphs = Graphs(session, session.remotes(args.remote))
     names = {package.ref.name for package in plan.of_request(graphs, [wanted]).jobs}

@@ -16,7 +16,7 @@ from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Graphs
 from mxstack.release.folder import Content, Folder
 from mxstack.release.items import Item
-from mxstack.release.remote import Remote
+from mxstack.release.remote import Remote, log_in_to_sources
 from mxstack.release.session import Session, conan_errors, quietly
 from mxstack.release.sign.sign import KEY
 
@@ -137,9 +137,7 @@ def run(args: argparse.Namespace) -> None:
     session = Session()
     remote = Remote(session, args.to)
     remote.log_in()
-    for other in session.remotes(args.remote) if args.remote else ():
-        if other.name != args.to and "://" in other.url and session.password(other):
-            Remote(session, other.name).log_in_if_given()
+    log_in_to_sources(session, [name for name in args.remote if name != args.to])
     catalogue = Catalogue(session)
     graphs = Graphs(session, session.remotes([args.to, *args.remote]))
     if args.matrix:

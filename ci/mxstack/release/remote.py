@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -229,3 +229,10 @@ class Remote:
             if item in self.revisions(item) and not self.is_whole(item):
                 with self.doing(f"remove {items.label(item)}"):
                     (remove.package if items.is_package(item) else remove.recipe)(item, self.conan)
+
+
+def log_in_to_sources(session: Session, names: Sequence[str]) -> None:
+    """Those of the named remotes that are servers, and for which Conan has a password."""
+    for source in session.remotes(names) if names else ():
+        if "://" in source.url and session.password(source):
+            Remote(session, source.name).log_in_if_given()
