@@ -36,6 +36,7 @@ class Core:
         quiet = ("-q", "--disable-warnings", "--tb=short")
         done = self.python("-m", "pytest", *isolated, *quiet, *arguments, **env)
         assert re.search(r"^\d+ passed", done.stdout, re.MULTILINE), done.log
+        return done.stdout
 
 
 @pytest.fixture(scope="session")

@@ -67,7 +67,9 @@ def test_many_seeds_and_the_whole_zoo(core, checks):
 @pytest.mark.full("differential")
 @pytest.mark.parametrize("checks", ["check_tangles.py", "check_sequences.py"])
 def test_20000_random_cases(core, checks):
-    core.check(checks, MXNET_CORE_CASES="20000")
+    log = core.check(checks, "-rP", "--show-capture=stdout", MXNET_CORE_CASES="20000")
+    print(log)
+    assert "20000 cases, of which 0 failed" in log
 
 
 def test_loading_late_and_twice_loses_no_gradient(core):
