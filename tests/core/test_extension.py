@@ -37,19 +37,32 @@ print(ctypes.CDLL("libgomp.so.1").omp_get_max_threads(), hashlib.sha256(mask).he
 # MXNet has read its limit for sums in place before the extension is there to raise it.
 LOADED_LATE = """
 import mxnet as mx
-x = mx.sym.var("x")
-symbol = mx.sym.add_n(*(mx.sym.flip(x * i, axis=0) for i in range(12)))
 
-def gradient(symbol):
+def total(front, x):
+    return front.add_n(*(front.flip(x * i, axis=0) for i in range(12)))
+
+def by_executor(symbol):
     executor = symbol.bind(mx.cpu(), [mx.nd.ones(1)], [mx.nd.zeros(1)])
     executor.forward(True)
     executor.backward(mx.nd.ones(1))
     return executor.grad_arrays[0].asscalar()
 
-stock = gradient(symbol)
-import harness
-mx.library.load(harness.os.environ["MXNET_CORE_EXTENSION"])
-print(stock, gradient(symbol.optimize_for("core")))
+def by_autograd(function):
+    x = mx.nd.ones(1)
+    x.attach_grad()
+    with mx.autograd.record():
+        y = function(x)
+    y.backward()
+    return x.grad.asscalar()
+
+symbol = total(mx.sym, mx.sym.var("x"))
+print(by_executor(symbol))
+from harness import FLAGS, block_of, compiled, os
+mx.library.load(os.environ["MXNET_CORE_EXTENSION"], verbose=False)
+print(by_executor(symbol.optimize_for("core")))
+for flags in FLAGS:
+    print(by_autograd(compiled(block_of(total), True, mx.nd.ones(1), **flags)))
+print(by_autograd(lambda x: mx.nd.add_n(*(mx.nd.core__mul_scalar(x, scalar=i) for i in range(12)))))
 """
 
 
@@ -74,7 +87,7 @@ def test_20000_random_cases(core, checks):
 
 def test_loading_late_and_twice_loses_no_gradient(core):
     done = core.python("-c", LOADED_LATE)
-    assert done.stdout.split() == ["66.0", "66.0"]
+    assert done.stdout.split() == ["66.0"] * 6
     assert "Load the extension before the first backward pass" in done.stderr
 
 

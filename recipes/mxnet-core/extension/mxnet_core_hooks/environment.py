@@ -40,7 +40,8 @@ def sums_gradients_in_place() -> bool:
     if os.environ.get("MXNET_EXEC_INPLACE_GRAD_SUM_CAP", NO_CAP) != NO_CAP:
         return True
     terms, x = 16, mx.sym.var("x", shape=(1,))
-    total = mx.sym.core_add_n(*[x] * terms, num_args=terms)
+    # Only terms that come from different nodes are added in place.
+    total = mx.sym.add_n(*(mx.sym.core_identity(x) for _ in range(terms)))
     with mx.autograd.pause(), backend_hidden():
         one, grad = mx.nd.ones(1, mx.cpu()), mx.nd.zeros(1, mx.cpu())
         executor = STOCK_BIND(total, mx.cpu(), [one], [grad])
