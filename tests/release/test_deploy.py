@@ -59,7 +59,8 @@ def test_cmake_builds_the_smoke_test_on_a_moved_folder(real_site, tmp_path):
 @pytest.mark.full("release")
 @pytest.mark.parametrize("threading", ["intel", "tbb"])
 def test_intels_runtimes_are_found_in_the_folder(real_site, tmp_path, threading):
-    folder = deployed_and_moved(real_site(), tmp_path, f"-o=threading={threading}")
+    asked = (f"-o=threading={threading}", "-o=extension=True")
+    folder = deployed_and_moved(real_site(), tmp_path, *asked)
     for name in ("libmxnet_core.so", "libmxnet_core_ext.so"):
         load = "import ctypes, sys; ctypes.CDLL(sys.argv[1])"
         run(*BARE, sys.executable, "-I", "-c", load, folder / "lib" / name)
