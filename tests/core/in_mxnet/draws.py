@@ -216,7 +216,8 @@ def layer_norm(draw):
 def lrn(draw):
     attributes = {"nsize": draw.pick(1, 3, 5, 7), "alpha": draw.pick(1e-4, 0.5)}
     attributes |= {"beta": draw.pick(0.75, 0.5), "knorm": draw.pick(2, 1)}
-    return "LRN", [draw.normal(draw.ints(1, 9, 4))], attributes
+    # With AVX-512, stock's gradient for an image of one value is garbage.
+    return "LRN", [draw.normal((*draw.ints(1, 9, 3), *draw.ints(2, 9, 1)))], attributes
 
 
 def rnn(draw):
