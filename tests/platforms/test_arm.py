@@ -10,13 +10,21 @@ pytestmark = pytest.mark.full("arm")
 
 
 @pytest.fixture(scope="module")
-def smoke_on(home, tmp_path_factory):
-    installed = home.install("mxnet-core/0.1.0", tmp_path_factory.mktemp("arm"), "-pr=linux-armv8")
-    build = installed.cmake(ROOT / "test_package").build
+def installed(home, tmp_path_factory):
+    return home.install("mxnet-core/0.1.0", tmp_path_factory.mktemp("arm"), "-pr=linux-armv8")
+
+
+def emulated(installed, project):
+    build = installed.cmake(ROOT / project).build
     [test] = json.loads(run("ctest", "--show-only=json-v1", cwd=build).stdout)["tests"]
     return lambda processor, **env: (
         installed.run(*test["command"], env={"QEMU_CPU": processor, **env}).stdout
     )
+
+
+@pytest.fixture(scope="module")
+def smoke_on(installed):
+    return emulated(installed, "test_package")
 
 
 @pytest.mark.parametrize(
@@ -34,7 +42,8 @@ def test_the_instruction_set_has_its_own_name(smoke_on, processor, isa):
     assert "smoke test passed" in output
 
 
-def test_the_layout_for_avx2_is_not_tried(smoke_on):
-    output = smoke_on("cortex-a72", ONEDNN_VERBOSE="all")
-    assert "create:dispatch,convolution" in output
+def test_the_layout_for_avx2_is_not_taken(installed):
+    convolve_on = emulated(installed, "tests/consumers/convolution")
+    output = convolve_on("max,sve-max-vq=2", ONEDNN_VERBOSE="1")
+    assert "exec,cpu,convolution" in output and "sum: 72\n" in output
     assert "aBcd8b" not in output
