@@ -65,7 +65,7 @@ def test_no_stray_file_reaches_the_wheel_or_the_source_archive(tmp_path):
     env = {**os.environ, "PYTHONPATH": str(tmp_path / "backend")}
     run(sys.executable, "-m", "hatchling", "build", env=env, cwd=checkout)
     shutil.unpack_archive(next(checkout.glob("dist/*.whl")), tmp_path / "out/wheel", "zip")
-    shutil.unpack_archive(next(checkout.glob("dist/*.tar.gz")), tmp_path / "out", filter="data")
+    run("tar", "-xf", next(checkout.glob("dist/*.tar.gz")), "-C", tmp_path / "out")
     assert not leaked(tmp_path / "out")
     assert {top.name.partition("-")[0] for top in tmp_path.glob("out/wheel/*")} == {"mxstack"}
     [source] = tmp_path.glob("out/mxstack-*")
