@@ -33,6 +33,34 @@ def kernels(folder: Path) -> dict[str, str]:
     }
 
 
+def linked(folder: Path) -> list[Path]:
+    """The libraries that -lmkl gives on Linux, if they are shared."""
+    script = "".join(file.read_text("ascii") for file in folder.glob("lib/libmkl.so"))
+    return [folder / "lib" / name for name in re.findall(r"libmkl_[\w.]+", script)]
+
+
+def single_library(folder: Path) -> bool:
+    names = [file.name for file in (*linked(folder), *folder.glob("bin/*"))]
+    return any("mkl_rt." in name for name in names)
+
+
+def fftw(folder: Path) -> str:
+    if (folder / "include/fftw/fftw3.h").is_file():
+        return "True"
+    hidden = linked(folder) and "fftw_execute" not in binaries.symbols(linked(folder)[0])
+    return "False" if hidden else "functions without headers"
+
+
+def mpi(folder: Path) -> str:
+    """By the symbols that BLACS expects: only Open MPI's handles are objects."""
+    if not any(folder.glob("lib/libmkl_blacs_*")):
+        return "none"
+    library(folder, "scalapack_*")
+    library(folder, "cdft_core")
+    expected = binaries.symbols(library(folder, "blacs_*"), undefined=True)
+    return "openmpi" if "ompi_mpi_comm_world" in expected else "intelmpi"
+
+
 def read(folder: Path) -> dict[str, str]:
     layer = library(folder, "sequential", "*_thread")
     shared = binaries.is_shared(library(folder, "core"))
@@ -46,9 +74,11 @@ def read(folder: Path) -> dict[str, str]:
         "release": release(folder),
         **binaries.target(layer),
         "shared": str(shared),
-        "sdl": str(any(folder.glob("lib/*mkl_rt.*"))),
+        "sdl": str(single_library(folder)),
         "interface": "+".join(sorted(widths)) or "none",
         "threading": threading,
         **(kernels(folder) if shared else {"isa": "all", "domains": "all"}),
         "fortran": str(any(folder.glob("include/*.f90"))),
+        "fftw": fftw(folder),
+        "mpi": mpi(folder),
     }

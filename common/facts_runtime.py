@@ -8,7 +8,7 @@ binaries, check = map(globals()["use"], ("binaries", "check"))
 
 
 def read(folder: Path) -> dict[str, str]:
-    linux = ("lib/libiomp5.so", "lib/libtbb.so.12", "lib/libimf.so")
+    linux = ("lib/libiomp5.so", "lib/libtbb.so.12", "lib/libimf.so", "lib/libmpi.so.12")
     library = check.only(folder, *linux, "bin/libiomp5md.dll", "bin/tbb12.dll", "bin/libmmd.dll")
     return {
         **binaries.target(library),

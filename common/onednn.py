@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from conan import ConanFile
+from conan.tools.files import save
 
 runtimes = globals()["use"]("runtimes")
 
@@ -31,6 +33,7 @@ PRIMITIVES = (
     "sum",
 )
 ISAS = ("sse41", "avx2", "avx512", "amx")
+CMAKE_VARIABLES = "lib/cmake/dnnl-variables.cmake"
 
 OPTIONS = {
     "shared": [True, False],
@@ -117,8 +120,22 @@ def option_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
     return rules
 
 
+def write_cmake_variables(recipe: ConanFile) -> None:
+    """Those of oneDNN's own CMake package."""
+    runtime = cpu_runtime(str(recipe.options.threading))
+    variables = {
+        "CPU_RUNTIME": runtime,
+        "CPU_THREADING_RUNTIME": runtime,
+        "GPU_RUNTIME": "NONE",
+        "BLAS_VENDOR": "MKL" if recipe.options.blas == "mkl" else "NONE",
+    }
+    lines = (f'set(DNNL_{name} "{value}")\n' for name, value in variables.items())
+    save(recipe, str(Path(recipe.package_folder, CMAKE_VARIABLES)), "".join(lines))
+
+
 def package_info(recipe: ConanFile) -> None:
     info = recipe.cpp_info
+    info.set_property("cmake_build_modules", [CMAKE_VARIABLES])
     info.set_property("cmake_file_name", "dnnl")
     info.set_property("cmake_target_name", "DNNL::dnnl")
     info.set_property("pkg_config_name", "dnnl")

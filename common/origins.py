@@ -19,6 +19,10 @@ def upstream(recipe: ConanFile, pin: Any, folder: Path) -> None:
 
 
 def debian(recipe: ConanFile, pin: Any, folder: Path) -> None:
+    debian_source("onednn", pin["suite"], folder)
+
+
+def debian_source(name: str, suite: str, folder: Path) -> None:
     """Ask the machine's Debian mirror through a private list, leaving apt's own state alone."""
     query = ("indextargets", "--format", "$(REPO_URI)", "Label: Debian")
     mirrors = downloads.client("apt-get", *query).split()
@@ -28,7 +32,7 @@ def debian(recipe: ConanFile, pin: Any, folder: Path) -> None:
         lists = Path(state, "lists")
         (lists / "partial").mkdir(parents=True)
         sources = Path(state, "debian.list")
-        sources.write_text(f"deb-src [signed-by={KEYRING}] {mirrors[0]} {pin['suite']} main\n")
+        sources.write_text(f"deb-src [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
         private = (
             f"-oDir::Etc::SourceList={sources}",
             "-oDir::Etc::SourceParts=-",
@@ -36,7 +40,7 @@ def debian(recipe: ConanFile, pin: Any, folder: Path) -> None:
             f"-oDir::Cache={state}",
         )
         downloads.client("apt-get", *private, "update", "--error-on=any")
-        downloads.client("apt-get", *private, "source", "--download-only", "onednn", cwd=folder)
+        downloads.client("apt-get", *private, "source", "--download-only", name, cwd=folder)
 
 
 ORIGINS = {"upstream": upstream, "debian": debian}

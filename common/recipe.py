@@ -60,8 +60,6 @@ def refuse_unlisted_code(folder: Path, sources: list[Path]) -> None:
 class Recipe(ConanFile):
     version: str | None
     unlisted_version_hint = ""
-    # A range, so that a consumer can pick the version by requiring MKL first.
-    any_mkl = "mkl/[>=2024]"
 
     def set_version(self) -> None:
         listed = sorted(self.conan_data["sources"], key=Version)

@@ -77,6 +77,17 @@ def require(recipe: ConanFile) -> None:
         recipe.requires(packaged[0], transitive_headers=False, transitive_libs=True)
 
 
+def release_tbb_rule(recipe: ConanFile) -> tuple[bool, str]:
+    """For Intel's binaries, when [replace_requires] has put another package for our TBB."""
+    tbb = recipe.dependencies["intel-tbb"] if recipe.options.threading == "tbb" else None
+    name = tbb and tbb.ref.name
+    return (
+        bool(tbb and tbb.settings.get_safe("build_type") == "Debug"),
+        f"Intel's {recipe.name} loads TBB by its release name, which a Debug {name} lacks. "
+        f"Set -s '{name}/*:build_type=Release'.",
+    )
+
+
 def compile_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
     """What stops the host's compiler from building code for the runtime that was asked for."""
     threading, compiler = str(recipe.options.threading), str(recipe.settings.compiler)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
+import subprocess
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -27,9 +29,27 @@ def intel_host(recipe: ConanFile) -> bool:
     return str(recipe.settings.os) in PLATFORMS and recipe.settings.arch == "x86_64"
 
 
-def runtime_rule(recipe: ConanFile) -> tuple[bool, str]:
+def glibc_rule(recipe: ConanFile) -> tuple[bool, str]:
+    """Conan has no setting for the C library, so this asks the host's compiler, if it is there."""
+    named = recipe.conf.get("tools.build:compiler_executables", default={})
+    compiler = named.get("c") or recipe.buildenv.vars(recipe).get("CC") or os.environ.get("CC", "cc")
+    macros = ""
+    if recipe.settings.os == "Linux" and shutil.which(compiler):
+        ask = (compiler, "-E", "-dM", "-include", "stdio.h", "-xc", os.devnull)
+        macros = subprocess.run(ask, capture_output=True, encoding="latin-1", check=False).stdout
     return (
-        not intel_host(recipe),
+        "__linux__" in macros and "__GLIBC__" not in macros,
+        f"Intel's binaries need glibc, and {compiler} builds for another C library, such as musl. "
+        "Use a compiler for glibc, or do without them (for the core, -o 'mxnet-core/*:with_mkl="
+        "False' and -o 'mxnet-core/*:onednn_version=3.7.2').",
+    )
+
+
+def runtime_rule(recipe: ConanFile) -> tuple[bool, str]:
+    if intel_host(recipe):
+        return glibc_rule(recipe)
+    return (
+        True,
         f"Intel has no build of this runtime for {recipe.settings.os} on {recipe.settings.arch}. "
         "Set -o '*:threading=...' to the compiler's own OpenMP, or to sequential.",
     )
@@ -63,15 +83,19 @@ def destination(path: str, wanted: Mapping[str, str]) -> PurePosixPath | None:
 
 
 def unpack(
-    recipe: ConanFile, names: Iterable[str], wanted: Mapping[str, str], system: str | None = None
+    recipe: ConanFile,
+    names: Iterable[str],
+    wanted: Mapping[str, str],
+    system: str | None = None,
+    to: Path | None = None,
 ) -> None:
-    """Write the wanted files of these wheels, and their licences, into the package."""
+    """Write the wanted files of these wheels and their licences into the package, or into `to`."""
     for name in names:
         with ZipFile(fetch(recipe, name, system or str(recipe.settings.os))) as wheel:
             for member in wheel.infolist():
                 path = destination(PREFIX.sub("", member.filename), {**wanted, **LICENCES})
                 if path and not member.is_dir():
-                    file = Path(recipe.package_folder, path)
+                    file = Path(to or recipe.package_folder, path)
                     file.parent.mkdir(parents=True, exist_ok=True)
                     with wheel.open(member) as source, file.open("wb") as target:
                         shutil.copyfileobj(source, target, 1 << 20)

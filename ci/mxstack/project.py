@@ -39,8 +39,9 @@ def versions(name: str) -> list[str]:
     return sorted(config["versions"], key=Version)
 
 
-def newest(name: str) -> str:
-    return f"{name}/{versions(name)[-1]}"
+def default_reference(name: str) -> str:
+    """The newest version, which for MKL must have every linkage."""
+    return f"{name}/{helper('mkl_default').version() if name == 'mkl' else versions(name)[-1]}"
 
 
 @cache

@@ -13,9 +13,12 @@ from mxstack.project import helper
 
 READERS = {
     "intel-compiler-rt": "facts_runtime",
+    "intel-mpi": "facts_runtime",
     "intel-openmp": "facts_runtime",
     "intel-tbb": "facts_runtime",
     "mkl": "facts_mkl",
+    "mkl-fftw": "facts_replacement",
+    "mkl-openblas": "facts_replacement",
     "mxnet-core": "facts_core",
     "mxnet-headers": "facts_headers",
     "onednn": "facts_onednn",

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 import shutil
 from pathlib import Path
 from runpy import run_path
@@ -7,28 +8,15 @@ from typing import Any
 
 from conan.errors import ConanException
 from conan.tools.cmake import CMake, cmake_layout
-from conan.tools.files import copy, save
+from conan.tools.files import copy, rmdir, save
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 shared = run_path(str(COMMON / "recipe.py"))
 Recipe: Any = shared["Recipe"]
-build_env, check, facts, runtimes, wheels = map(
-    shared["use"], ("build_env", "check", "facts_mkl", "runtimes", "wheels")
+binaries, build_env, check, facts, mkl_default, mkl_layout, runtimes, wheels = map(
+    shared["use"],
+    "binaries build_env check facts_mkl mkl_default mkl_layout runtimes wheels".split(),  # noqa: SIM905
 )
-
-LAYERS = {
-    "sequential": "sequential",
-    "gnu": "gnu_thread",
-    "intel": "intel_thread",
-    "tbb": "tbb_thread",
-}
-# Shared MKL loads the kernels of the processor that it finds itself on, or failing that `def`.
-KERNELS = {
-    "all": ("def", "mc3", "avx*"),
-    "generic": ("def",),
-    "avx2": ("def", "avx2"),
-    "avx512": ("def", "avx512", "avx10"),
-}
 
 
 class Mkl(Recipe):
@@ -42,10 +30,12 @@ class Mkl(Recipe):
         "shared": [True, False],
         "sdl": [False, True],
         "interface": ["lp64", "ilp64"],
-        "threading": list(LAYERS),
-        "isa": list(KERNELS),
+        "threading": list(mkl_layout.LAYERS),
+        "isa": list(mkl_layout.KERNELS),
         "domains": ["all", "vector"],
         "fortran": [True, False],
+        "fftw": [True, False],
+        "mpi": ["none", "intelmpi", "openmpi"],
     }
     default_options = {
         "shared": True,
@@ -53,6 +43,7 @@ class Mkl(Recipe):
         "isa": "all",
         "domains": "all",
         "fortran": True,
+        "mpi": "none",
     }
     options_description = {
         "shared": "Shared libraries, or static ones",
@@ -62,6 +53,8 @@ class Mkl(Recipe):
         "isa": "The kernels to keep beside the generic ones",
         "domains": "vector keeps only vector maths and statistics (VML and VSL)",
         "fortran": "The headers and modules for Fortran",
+        "fftw": "MKL's FFTW headers and functions; False leaves those names to the real FFTW",
+        "mpi": "The MPI for ScaLAPACK, BLACS, the cluster FFT and the cluster sparse solver",
     }
     build_policy = "missing"
 
@@ -70,13 +63,20 @@ class Mkl(Recipe):
         return bool(self.settings.os == "Windows")
 
     @property
-    def _layers(self) -> list[str]:
-        """Interface, threading and core, in link order."""
-        return [f"intel_{self.options.interface}", LAYERS[str(self.options.threading)], "core"]
+    def _has_glue(self) -> bool:
+        return bool(self.options.sdl or not self._windows)
 
     @property
-    def _has_glue(self) -> bool:
-        return bool(self.options.sdl or (self.options.shared and not self._windows))
+    def _can_hide_fftw(self) -> bool:
+        return bool(self.options.shared and not (self.options.sdl or self._windows))
+
+    @property
+    def _stage(self) -> Path:
+        return Path(self.build_folder, "intel")
+
+    def set_version(self) -> None:
+        self.version: str | None = self.version or mkl_default.version()
+        super().set_version()
 
     def export_sources(self) -> None:
         self.export_listed_sources()
@@ -84,6 +84,8 @@ class Mkl(Recipe):
     def configure(self) -> None:
         self.default("sdl", runtimes.mingw(self))
         self.default("threading", runtimes.for_mkl(self, runtimes.native(self)))
+        hide = self.conf.get("user.mxstack:prefer_real_fftw", check_type=bool)
+        self.default("fftw", not (hide and self._can_hide_fftw))
         self.provides = runtimes.clashes(self.name, str(self.options.threading))
 
     def layout(self) -> None:
@@ -91,6 +93,8 @@ class Mkl(Recipe):
 
     def requirements(self) -> None:
         runtimes.require(self)
+        if self.options.mpi == "intelmpi" and not self._windows:
+            self.requires("intel-mpi/2021.19.0", transitive_headers=True, transitive_libs=True)
 
     def package_id(self) -> None:
         # Intel's files serve every compiler. Our glue does too, save between MSVC and MinGW.
@@ -114,6 +118,8 @@ class Mkl(Recipe):
                 f"{get('arch')}. Drop the requirement (for the core, -o "
                 "'mxnet-core/*:with_mkl=False'; for oneDNN, -o 'onednn/*:blas=internal').",
             ),
+            wheels.glibc_rule(self),
+            runtimes.release_tbb_rule(self),
             (
                 options.sdl and not options.shared,
                 "The single dynamic library has no static form. "
@@ -145,114 +151,130 @@ class Mkl(Recipe):
                 "Intel compiled the static TBB layer with /MD. Set -s compiler.runtime=dynamic "
                 "and -s compiler.runtime_type=Release, or -o 'mkl/*:shared=True'.",
             ),
+            (
+                not (options.fftw or self._can_hide_fftw),
+                "MKL's FFTW functions can be hidden only on Linux, with -o 'mkl/*:shared=True' and "
+                "-o 'mkl/*:sdl=False'. Otherwise set -o 'mkl/*:fftw=True', and put the real FFTW's "
+                "headers and library before MKL's.",
+            ),
+            (
+                options.mpi != "none" and self._windows,
+                "The cluster libraries are packaged for Linux only. Set -o 'mkl/*:mpi=none'.",
+            ),
+            (
+                options.mpi != "none" and (options.sdl or options.domains != "all"),
+                "The cluster libraries need MKL's layers and all its domains. "
+                "Set -o 'mkl/*:sdl=False' and -o 'mkl/*:domains=all', or -o 'mkl/*:mpi=none'.",
+            ),
         )
 
     def generate(self) -> None:
         if self._has_glue:
+            layout = mkl_layout.Layout(self)
             toolchain = build_env.toolchain(self)
             toolchain.cache_variables.update(
-                MKL_SDL=bool(self.options.sdl),
+                MKL_LINK=layout.link,
                 MKL_INTERFACE=str(self.options.interface),
                 MKL_THREADING=str(self.options.threading),
+                MKL_GF=bool(layout.gf),
+                MKL_RT=bool(layout.rt),
+                MKL_CLUSTER=bool(layout.cluster),
+                MKL_STAGE=self._stage.as_posix(),
             )
             toolchain.generate()
 
     def build(self) -> None:
+        layout, lib = mkl_layout.Layout(self), self._stage / "lib"
+        rmdir(self, str(self._stage))
+        unused = ("mkl-static",) if self.options.shared else ("mkl", "mkl-devel")
+        names = [name for name in self.pinned[str(self.settings.os)] if name not in unused]
+        self._take(names, layout.files())
+        for name in layout.gf:
+            if not any(lib.glob(f"libmkl_{name}.*")):
+                self._take(["mkl-static"], {f"lib/libmkl_{name}.a": "glue"})
+        if not self.options.fftw:
+            rmdir(self, str(self._stage / "include/fftw"))
+            for layer in (f for n in (layout.intel, *layout.gf) for f in lib.glob(f"libmkl_{n}.*")):
+                functions = re.findall(r"(?m) [TW] (\w+)$", binaries.symbols(layer))
+                lines = (f"FORWARD({name})\n" for name in functions if "fftw" not in name.lower())
+                save(self, str(self._stage / "glue" / f"{layer.name}.inc"), "".join(lines))
         if self._has_glue:
             cmake = CMake(self)
             cmake.configure(build_script_folder="glue")
             cmake.build()
 
-    def package(self) -> None:
-        package = Path(self.package_folder)
-        if root := self.conf.get("user.mxstack:mkl_root"):
-            self._copy_installation(Path(root).expanduser())
-        else:
-            unused = ("mkl-static",) if self.options.shared else ("mkl", "mkl-devel")
-            names = [name for name in self.pinned[str(self.settings.os)] if name not in unused]
-            wheels.unpack(self, names, self._files())
-        if self._has_glue:
-            CMake(self).install()
-        if not self._windows:
-            self._write_link_script(package / "lib")
-        copy(self, "*.cmake", str(Path(self.source_folder, "cmake")), str(package / "lib/cmake"))
-        link = "sdl" if self.options.sdl else "dynamic" if self.options.shared else "static"
-        built = {"LINK": link, "INTERFACE": self.options.interface, "THREADING": self._layers[1]}
-        lines = (f"set(_mkl_built_{name} {value})\n" for name, value in built.items())
-        save(self, str(package / "lib/cmake/built.cmake"), "".join(lines))
-        check.verify(self, facts.read)
-
-    def _windows_libs(self) -> list[str]:
-        if self.options.sdl:
-            return ["mkl_rt"]
-        return [f"mkl_{layer}{'_dll' * bool(self.options.shared)}" for layer in self._layers]
-
-    def _files(self) -> dict[str, str]:
-        """What to take from Intel's installation prefix, and the folder for each pattern."""
-        kernels = KERNELS[str(self.options.isa)]
-        loaded = [*self._layers, *["rt"] * bool(self.options.sdl), *(f"vml_{k}" for k in kernels)]
-        # vml_cmpt serves MKL_CBWR=COMPATIBLE.
-        loaded += ["vml_cmpt"] * (self.options.isa == "all")
-        loaded += kernels * (self.options.domains == "all")
-        if self._windows:
-            patterns = [f"lib/{name}.lib" for name in self._windows_libs()]
-            patterns += [f"bin/mkl_{name}.*.dll" for name in loaded if self.options.shared]
-        elif self.options.shared:
-            patterns = [f"lib/libmkl_{name}.so.*" for name in loaded]
-        else:
-            patterns = [f"lib/libmkl_{name}.a" for name in self._layers]
-        patterns += ["include/*"] if self.options.fortran else ["include/*.h", "include/*.hpp"]
-        return {pattern: pattern.partition("/")[0] for pattern in patterns}
-
-    def _copy_installation(self, root: Path) -> None:
+    def _take(self, names: list[str], wanted: dict[str, str]) -> None:
+        """Put files into the stage, out of these wheels or the installation that a conf names."""
+        named = self.conf.get("user.mxstack:mkl_root")
+        if not named:
+            wheels.unpack(self, names, wanted, to=self._stage)
+            return
+        root = Path(named).expanduser()
         conf = f"user.mxstack:mkl_root={root}"
         if not (root / "include/mkl_version.h").is_file():
             raise ConanException(f"{conf} has no include/mkl_version.h. Name MKL's own folder.")
         if not f"{self.version}.".startswith(f"{facts.release(root)}."):
             raise ConanException(f"{conf} holds MKL {facts.release(root)}, not {self.version}.")
-        wanted = {**self._files(), "share/doc/mkl/licensing/*": "licenses"}
+        wanted = {**wanted, "share/doc/mkl/licensing/*": "licenses"}
         for file in root.glob("*/**/*"):
             path = wheels.destination(file.relative_to(root).as_posix(), wanted)
             if path and file.is_file():
-                Path(self.package_folder, path.parent).mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, Path(self.package_folder, path))
+                (self._stage / path.parent).mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, self._stage / path)
 
-    def _write_link_script(self, lib: Path) -> None:
-        """Make the whole link line one library, `mkl`, that no build system can reorder or thin."""
-        if self.options.shared:
-            names = ["rt"] if self.options.sdl else self._layers
-            files = " ".join(check.only(lib, f"libmkl_{name}.so.*").name for name in names)
-            save(self, str(lib / "libmkl.so"), f"INPUT(mkl_glue.o {files})\n")
-        else:
-            # The three archives need one another.
-            files = " ".join(check.only(lib, f"libmkl_{name}.a").name for name in self._layers)
-            save(self, str(lib / "libmkl.a"), f"GROUP({files})\n")
+    def package(self) -> None:
+        package, layout = Path(self.package_folder), mkl_layout.Layout(self)
+        for folder in ("bin", "include", "lib", "licenses"):
+            if (self._stage / folder).is_dir():
+                shutil.move(str(self._stage / folder), package / folder)
+        if self._has_glue:
+            CMake(self).install()
+        if not self._windows:
+            layout.write_link_names(package / "lib")
+        copy(self, "*.cmake", str(Path(self.source_folder, "cmake")), str(package / "lib/cmake"))
+        built = {"VERSION": [self.version], **layout.for_cmake(package), **self._usage(layout)}
+        lines = (f'set(_mkl_built_{name} "{";".join(values)}")\n' for name, values in built.items())
+        save(self, str(package / "lib/cmake/mkl/built.cmake"), "".join(lines))
+        check.verify(self, facts.read)
+
+    def _usage(self, layout: Any) -> dict[str, list[str]]:
+        """What a consumer needs, for Conan's generators and for the package's own CMake file."""
+        defines = ["MKL_ILP64"] * (self.options.interface == "ilp64")
+        defines += ["MXSTACK_MKL_VECTOR_ONLY"] * (self.options.domains == "vector")
+        libs, system_libs, flags = ["mkl"], layout.system_libs, []
+        if self._windows:
+            libs, system_libs = ["mkl_glue"] * bool(self.options.sdl) + layout.windows_libs, []
+        if self._windows and self.options.sdl:
+            # Nothing calls the glue, so the linker must be told to take it from its archive.
+            symbol = f"mkl_glue_{self.options.interface}"
+            flags = [f"-Wl,-u,{symbol}" if runtimes.mingw(self) else f"-INCLUDE:{symbol}"]
+        elif not (self._windows or self.options.shared):
+            # A plugin that exported MKL's names would call its host's BLAS in their place.
+            flags = [f"-Wl,--exclude-libs={':'.join(f'libmkl_{n}.a' for n in layout.linked)}"]
+        return {
+            "INCLUDES": ["include", *["include/fftw"] * bool(self.options.fftw)],
+            "DEFINES": defines,
+            "LIBS": libs,
+            "SYSTEM_LIBS": system_libs,
+            "FLAGS": flags,
+        }
 
     def package_info(self) -> None:
-        info = self.cpp_info
+        info, layout = self.cpp_info, mkl_layout.Layout(self)
         info.set_property("cmake_file_name", "MKL")
         info.set_property("cmake_target_name", "MKL::MKL")
         info.set_property("cmake_config_version_compat", "AnyNewerVersion")
-        info.set_property("cmake_build_modules", ["lib/cmake/intel-variables.cmake"])
+        info.set_property("cmake_build_modules", ["lib/cmake/mkl/MKLConfig.cmake"])
+        info.set_property("pkg_config_aliases", [layout.pkg_config_name])
         info.builddirs = ["lib/cmake"]
-        info.includedirs = ["include", "include/fftw"]
+        usage = self._usage(layout)
+        info.includedirs, info.defines = usage["INCLUDES"], usage["DEFINES"]
+        info.libs, info.system_libs = usage["LIBS"], usage["SYSTEM_LIBS"]
+        info.sharedlinkflags = usage["FLAGS"]
+        if self._windows:
+            info.exelinkflags = usage["FLAGS"]
         if self.options.interface == "ilp64":
-            info.defines = ["MKL_ILP64"]
             # Intel tells CMake users to copy the target's compile options, not its definitions.
             info.cflags = ["-DMKL_ILP64"]
             info.cxxflags = ["-DMKL_ILP64"]
-        if self.options.domains == "vector":
-            info.defines.append("MXSTACK_MKL_VECTOR_ONLY")
-        if not self._windows:
-            info.libs = ["mkl"]
-            tbb = ["stdc++"] * (self.options.threading == "tbb" and not self.options.shared)
-            info.system_libs = [*runtimes.system_libs(self), *tbb, "pthread", "m", "dl"]
-            return
-        info.libs = self._windows_libs()
-        if self.options.sdl:
-            info.libs.insert(0, "mkl_glue")
-            # Nothing calls the glue, so the linker must be told to take it from its archive.
-            symbol = f"mkl_glue_{self.options.interface}"
-            keep = f"-Wl,-u,{symbol}" if runtimes.mingw(self) else f"-INCLUDE:{symbol}"
-            info.exelinkflags = [keep]
-            info.sharedlinkflags = [keep]
+        self.buildenv_info.define_path("MKLROOT", self.package_folder)

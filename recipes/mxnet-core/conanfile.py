@@ -12,6 +12,7 @@ from conan.tools.files import copy
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 shared = run_path(str(COMMON / "recipe.py"))
 Recipe: Any = shared["Recipe"]
+NeedsMkl: Any = shared["use"]("mkl_default").NeedsMkl
 build_env, check, facts, onednn, runtimes, wheels = map(
     shared["use"], ("build_env", "check", "facts_core", "onednn", "runtimes", "wheels")
 )
@@ -21,7 +22,7 @@ NEEDED_PRIMITIVES = {"convolution", "inner_product", "reorder"}
 CLASH_WITH_MXNET = ("intel", "llvm")
 
 
-class MxnetCore(Recipe):
+class MxnetCore(NeedsMkl, Recipe):
     name = "mxnet-core"
     description = "MXNet's CPU operators on MKL and oneDNN, as kernels and as an MXNet extension"
     license = "Apache-2.0"

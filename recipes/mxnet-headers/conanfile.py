@@ -8,6 +8,7 @@ from conan.tools.files import copy, replace_in_file
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 shared = run_path(str(COMMON / "recipe.py"))
 Recipe: Any = shared["Recipe"]
+NeedsMkl: Any = shared["use"]("mkl_default").NeedsMkl
 check, facts, wheels = map(shared["use"], ("check", "facts_headers", "wheels"))
 
 # Left undefined, several of these default to 1 and ask for headers or instructions that the host
@@ -28,7 +29,7 @@ OFF = (
 MKL = ("MSHADOW_USE_MKL", "MXNET_USE_BLAS_MKL", "USE_MKL")
 
 
-class MxnetHeaders(Recipe):
+class MxnetHeaders(NeedsMkl, Recipe):
     name = "mxnet-headers"
     description = "Apache MXNet's headers (mxnet, mshadow, dmlc, nnvm, dlpack) and lib_api.cc"
     license = "Apache-2.0"

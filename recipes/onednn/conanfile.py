@@ -15,13 +15,14 @@ build_env, check, facts, onednn, origins, runtimes = map(
     shared["use"], ("build_env", "check", "facts_onednn", "onednn", "origins", "runtimes")
 )
 Common: Any = onednn.Common
+NeedsMkl: Any = shared["use"]("mkl_default").NeedsMkl
 
 ARCHITECTURES = {"x86_64": "X64", "armv8": "AARCH64"}
 # The GEMM kernels have a switch of their own, on which AMX is spelt ALL.
 GEMM_ISA = {"sse41": "SSE41", "avx2": "AVX2", "avx512": "AVX512"}
 
 
-class OneDnnSource(Common, Recipe):
+class OneDnnSource(Common, NeedsMkl, Recipe):
     description = "oneAPI Deep Neural Network Library for CPUs, built from source"
     unlisted_version_hint = "Intel's builds are in recipes/onednn/binary."
 
@@ -146,6 +147,7 @@ class OneDnnSource(Common, Recipe):
             copy(self, name, self.source_folder, str(package / "licenses"))
         for folder in ("lib/cmake", "share"):
             rmdir(self, str(package / folder))
+        onednn.write_cmake_variables(self)
         check.verify(self, facts.read, primitives=",".join(self._primitives))
 
     def package_info(self) -> None:

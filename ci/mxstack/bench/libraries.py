@@ -8,7 +8,7 @@ from mxstack.bench import upstream
 from mxstack.bench.context import Context
 from mxstack.bench.programs import THREADS, run
 from mxstack.bench.results import Row
-from mxstack.project import newest
+from mxstack.project import default_reference
 
 SOURCE = Path(__file__).with_name("speed")
 GOAL = 0.97
@@ -18,7 +18,7 @@ def intel_wheel(context: Context) -> Path:
     """The whole of Intel's wheel, as pip installs it."""
     prefix = context.scratch / "intel"
     pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--ignore-installed")
-    run(*pip, f"--prefix={prefix}", newest("mkl").replace("/", "=="))
+    run(*pip, f"--prefix={prefix}", default_reference("mkl").replace("/", "=="))
     return prefix
 
 
@@ -39,7 +39,7 @@ def measure(context: Context) -> Iterator[Row]:
         works = [work for work in known if context.only.search(f"{package} {work}")]
         if not works:
             continue
-        installed = context.install(newest(package))
+        installed = context.install(default_reference(package))
         build = installed.generated / "build"
         toolchain = f"--toolchain={installed.generated / 'conan_toolchain.cmake'}"
         settings = ("-DCMAKE_BUILD_TYPE=Release", f"-DLIBRARY={package}")

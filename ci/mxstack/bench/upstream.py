@@ -7,7 +7,7 @@ from pathlib import Path
 from mxstack import conan, files
 from mxstack.bench.context import Context
 from mxstack.bench.programs import CORES, run
-from mxstack.project import CACHE, newest
+from mxstack.project import CACHE, default_reference
 
 OPTIONS = (
     "-DDNNL_BUILD_TESTS=OFF",
@@ -20,7 +20,7 @@ OPTIONS = (
 
 def build(context: Context) -> tuple[Path, float]:
     """Its prefix and its seconds. It takes most of an hour on 2 cores, so it is kept."""
-    reference = newest("onednn")
+    reference = default_reference("onednn")
     compiler = run("c++", "-dumpfullversion", "-dumpversion").strip()
     kept = CACHE / "upstream" / f"{reference}-{compiler}-{CORES}"
     record = kept / "build.json"

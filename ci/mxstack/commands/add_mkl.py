@@ -17,7 +17,7 @@ from conan.errors import ConanException
 from mxstack import conan, files, request
 from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
-from mxstack.project import CACHE, RECIPES, ROOT, helper, require_checkout, shipped, versions
+from mxstack.project import CACHE, RECIPES, ROOT, default_reference, helper, require_checkout, shipped, versions
 
 RECIPE = RECIPES / "mkl"
 NEEDED = ("mkl", "mkl-devel", "mkl-include")
@@ -139,4 +139,5 @@ def run(args: argparse.Namespace) -> None:
     with trial(home) as scratch:
         smoke_test(version, hashes, scratch)
     add(RECIPE, version, hashes)
+    print(f"The default is {default_reference('mkl')}.")
     print(f"Added mkl/{version}. Commit {RECIPE / 'conandata.yml'} and {RECIPE / 'config.yml'}.")

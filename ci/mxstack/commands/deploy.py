@@ -1,19 +1,18 @@
 """Build what is missing, then write a self-contained folder that can be moved anywhere."""
 
 import argparse
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from mxstack.errors import Failure
-from mxstack.project import helper
-from mxstack.release import checks, configuration, parcels, plan
+from mxstack.release import checks, configuration, package_files, parcels, plan, system_needs
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Graphs
-from mxstack.release.folder import Content, Folder, content_of
+from mxstack.release.folder import Content, Folder, Link, content_of
 from mxstack.release.remote import log_in_to_sources
-from mxstack.release.session import Session, conan_errors, quietly
+from mxstack.release.session import Session, conan_errors
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +20,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--to", required=True, type=Path, metavar="DIR", help="a new, empty or deployed folder")
     text = "also put oneDNN's headers in include/mkldnn, as MXNet's own packaging does"
-    add("--mxnet-layout", action="store_true", help=text)
+    only = parser.add_mutually_exclusive_group().add_argument
+    only("--mxnet-layout", action="store_true", help=text)
+    text = "write only the shared libraries and the licences, to ship with a program"
+    only("--runtime", action="store_true", help=text)
 
 
 def places(node: Any, *, mxnet_layout: bool) -> Iterator[tuple[str, Content]]:
@@ -37,33 +39,11 @@ def places(node: Any, *, mxnet_layout: bool) -> Iterator[tuple[str, Content]]:
             yield f"include/mkldnn/{rest}", file
 
 
-def cmake_files(session: Session, graph: Any) -> dict[str, Content]:
-    """Conan's own package files for CMake, which it makes relative for a deployed graph."""
-    with TemporaryDirectory() as name, quietly():
-        scratch = Path(name).resolve()
-        consumer = graph.root.conanfile
-        consumer.folders.generators = "cmake"
-        for dependency in consumer.dependencies.host.values():
-            dependency.set_deploy_folder(str(scratch))
-        session.api.install.install_consumer(
-            graph, ["CMakeDeps"], str(scratch), str(scratch), envs_generation="false"
-        )
-        return {f"cmake/{file.name}": file.read_bytes() for file in scratch.glob("cmake/*.cmake")}
-
-
-def system_libraries(files: dict[str, Content]) -> list[str]:
-    binaries = helper("binaries")
-    ours = {Path(name).name.lower() for name in files}
-    needed = {
-        library.rpartition("/")[2]
-        for name, file in files.items()
-        # The unversioned libmkl.so and the like are linker scripts.
-        if name.startswith(("lib/", "bin/"))
-        and isinstance(file, Path)
-        and file.stat().st_size > 999
-        for library in binaries.needed(file)
-    }
-    return sorted(library for library in needed if library.lower() not in ours)
+def needed_to_run(name: str, content: Content) -> bool:
+    if isinstance(content, Link):
+        # A versioned link is a name that the loader asks for.
+        return re.fullmatch(r"lib/[^/]+\.(so\.[\d.]+|\d+\.dylib)", name) is not None
+    return name.startswith("licenses/") or system_needs.is_shared_library(name, content)
 
 
 @conan_errors()
@@ -82,14 +62,19 @@ def run(args: argparse.Namespace) -> None:
     graph, _ = checks.install(graphs, wanted)
     checks.asked_against_built(graph)
     files: dict[str, Content] = {}
-    for node in (node for node in graph.nodes[1:] if node.context == "host"):
+    nodes = [node for node in graph.nodes[1:] if node.context == "host"]
+    for node in nodes:
         for name, content in places(node, mxnet_layout=args.mxnet_layout):
             if files.setdefault(name, content) != content:
                 raise Failure(f"{node.ref} and another package both have {name}.")
-    files[checks.SBOM] = checks.sbom(graph)
-    files[checks.LOCKFILE] = session.api.lockfile.update_lockfile(None, graph).dumps().encode()
-    files |= cmake_files(session, graph)
+    needs = system_needs.describe(files, [node.conanfile for node in nodes])
+    if args.runtime:
+        files = {name: content for name, content in files.items() if needed_to_run(name, content)}
+    else:
+        files[checks.SBOM] = checks.sbom(graph)
+        files[checks.LOCKFILE] = session.api.lockfile.update_lockfile(None, graph).dumps().encode()
+        files |= package_files.of_graph(session, graph)
     folder.write(files)
     size = parcels.megabytes(sum(f.stat().st_size for f in files.values() if isinstance(f, Path)))
     print(f"{folder.path} has {', '.join(sorted(names))}: {len(files)} files, {size}.")
-    print(f"From the system it needs: {', '.join(system_libraries(files)) or 'nothing'}.")
+    print(f"From the system it needs: {needs}.")

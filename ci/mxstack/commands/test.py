@@ -13,13 +13,17 @@ from mxstack.project import ROOT, require_checkout
 # The tests that are too slow for CI, as `pytest.mark.full` names them. Each takes under an hour.
 GROUPS = (
     "arm",
+    "cluster",
     "command",
     "core",
     "differential",
     "mingw",
     "mkl",
     "msvc",
+    "netlib",
+    "numpy",
     "onednn",
+    "projects",
     "release",
     "stack",
     "units",

@@ -8,7 +8,7 @@ import yaml
 
 from mxstack.commands.setup import install_profiles, set_up
 from mxstack.errors import Failure
-from mxstack.project import RECIPES, package_names, versions
+from mxstack.project import RECIPES, default_reference, package_names, versions
 from mxstack.release.session import Session
 
 
@@ -40,9 +40,9 @@ class Catalogue:
                 self.recipes[str(ref)] = Recipe(ref, options, tests.resolve())
 
     def reference(self, text: str) -> str:
-        """NAME/VERSION for NAME/VERSION, or for NAME and its newest version."""
-        name, _, version = text.partition("/")
-        reference = f"{name}/{version or self.versions.get(name, [''])[-1]}"
+        """NAME/VERSION for NAME/VERSION, or for NAME and its default version."""
+        name = text.rstrip("/")
+        reference = default_reference(name) if name in self.versions else text
         if reference not in self.recipes:
             raise Failure(f"'{text}' is not one of our packages: {', '.join(self.recipes)}.")
         return reference

@@ -1,2 +1,2 @@
-set(_mkl_as BLAS)
 include("${CMAKE_CURRENT_LIST_DIR}/find-as.cmake")
+_mkl_find_as(BLAS)

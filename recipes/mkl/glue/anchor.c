@@ -1,19 +1,26 @@
-// MKL's shared layers do not name one another, nor libm, nor their OpenMP runtime, so under
-// --as-needed a linker drops those that the consumer does not call itself. This refers to one
-// symbol of each.
+// MKL's shared libraries do not name one another, so under --as-needed a linker drops those that
+// the consumer does not call itself. This refers to one symbol of each.
+#include "system.h"
 
 void MKL_Get_Version(void);
 void mkl_serv_get_max_threads(void);
 void mkl_serv_cpu_detect(void);
-void omp_get_max_threads(void);
-double log(double x);
+void zdotc_(void);
+void pddot_(void);
+void mkl_cdft_DftiCommitDescriptorDM(void);
+void MKLMPI_Get_wrappers(void);
 
-static void (*const GLUE[])(void) = {
-    MKL_Get_Version,     mkl_serv_get_max_threads, mkl_serv_cpu_detect, (void (*)(void))log,
-#if OPENMP
-    omp_get_max_threads,
+__attribute__((constructor)) static void GLUE(void) {
+#ifdef LAYERS
+  KEEP(MKL_Get_Version);
+  KEEP(mkl_serv_get_max_threads);
+  KEEP(mkl_serv_cpu_detect);
+  keep_the_runtime();
+#elif defined(GFORTRAN)
+  KEEP(zdotc_);
+#elif defined(CLUSTER)
+  KEEP(pddot_);
+  KEEP(mkl_cdft_DftiCommitDescriptorDM);
+  KEEP(MKLMPI_Get_wrappers);
 #endif
-};
-
-// Every linker keeps constructors, and so what they refer to, under --gc-sections.
-__attribute__((constructor)) static void keep(void) { __asm__ volatile("" : : "r"(GLUE)); }
+}

@@ -1,39 +1,76 @@
 // The single dynamic library picks its layers at the first call, from the environment unless it was
-// told. This tells it, before the consumer's own constructors run.
+// told. This tells it, before the consumer's own constructors run. The choice holds for the whole
+// process, so another library may have made it already.
+//
+// Without INTERFACE_LAYER this is for `-lmkl_rt`, whose user picks the interface as on Intel's own.
+#include "system.h"
 
 // The values of mkl_service.h.
-enum { LP64 = 0, ILP64 = 1 };
+enum { LP64 = 0, ILP64 = 1, GNU_CALLS = 2 };
 enum { INTEL = 0, SEQUENTIAL = 1, GNU = 3, TBB = 4 };
 
+// Each returns the layer that is in force.
 int MKL_Set_Interface_Layer(int layer);
 int MKL_Set_Threading_Layer(int layer);
-int omp_get_max_threads(void);
-double log(double x);
+
+#define QUOTED(name) #name
+#define NAME(macro) QUOTED(macro)
+#define EARLIER "another library in this process has set libmkl_rt to "
+
+#ifdef GFORTRAN
+__attribute__((weak, visibility("hidden"))) const int mkl_glue_has_gfortran = 1;
+#elif !defined(_WIN32)
+extern __attribute__((weak, visibility("hidden"))) const int mkl_glue_has_gfortran;
+#endif
+
+#ifdef INTERFACE_LAYER
+static void select_interface(void) {
+#ifdef GFORTRAN
+  const int found = MKL_Set_Interface_Layer(INTERFACE_LAYER + GNU_CALLS);
+#else
+  const int found = MKL_Set_Interface_Layer(INTERFACE_LAYER);
+#endif
+  if ((found & ILP64) != INTERFACE_LAYER) {
+    STOP("this code needs " NAME(INTERFACE_LAYER) " integers, but " EARLIER
+         "the other width. Build both with one -o 'mkl/*:interface=...', or this one with "
+         "-o 'mkl/*:sdl=False' -o 'mkl/*:shared=False'.");
+  }
+#ifdef GFORTRAN
+  if (!(found & GNU_CALLS)) {
+    STOP("this code needs gfortran's calling convention, but " EARLIER
+         "Intel's. Build with -o 'mkl/*:sdl=False'.");
+  }
+#else
+  if (found & GNU_CALLS) {
+    SAY("warning: " EARLIER "gfortran's calling convention. From this code, ?dotc, ?dotu and "
+        "?ladiv are safe only through CBLAS.");
+  }
+#endif
+}
+#endif
 
 #ifdef _MSC_VER
-#define CONSTRUCTOR static
+static void select_layers(void) {
 #elif defined(_WIN32)
-#define CONSTRUCTOR __attribute__((constructor(101)))
+__attribute__((constructor(101))) void GLUE(void) {
 #else
-#define CONSTRUCTOR __attribute__((constructor(101))) static
-#endif
-
-#ifdef _MSC_VER
-#define SELECT select_layers
+__attribute__((constructor(101))) static void GLUE(void) {
+#ifdef INTERFACE_LAYER
+  keep_the_runtime();
 #else
-#define SELECT GLUE
+  KEEP(log);
 #endif
-
-CONSTRUCTOR void SELECT(void) {
-  MKL_Set_Interface_Layer(INTERFACE_LAYER);
-  MKL_Set_Threading_Layer(THREADING_LAYER);
-#ifndef _WIN32
-  // The layers name neither libm nor their OpenMP runtime; this keeps both under --as-needed.
-  __asm__ volatile("" : : "r"(log));
-#if OPENMP
-  __asm__ volatile("" : : "r"(omp_get_max_threads));
+#ifndef GFORTRAN
+  if (&mkl_glue_has_gfortran) return;
 #endif
 #endif
+#ifdef INTERFACE_LAYER
+  select_interface();
+#endif
+  if (MKL_Set_Threading_Layer(THREADING_LAYER) != THREADING_LAYER) {
+    SAY("warning: this code was built for the threading layer " NAME(THREADING_LAYER) ", but "
+        EARLIER "a different one, which stays in force.");
+  }
 }
 
 #ifdef _MSC_VER

@@ -1,8 +1,10 @@
 #include "domains.h"
 
-#include <fftw3.h>
 #include <mkl.h>
 #include <stdio.h>
+#ifndef WITHOUT_FFTW
+#include <fftw3.h>
+#endif
 
 static int near_to(double value, double expected, double tolerance) {
   return value - expected <= tolerance && expected - value <= tolerance;
@@ -55,6 +57,7 @@ static int fft(void) {
   return ran && is_spectrum_of_1234(x);
 }
 
+#ifndef WITHOUT_FFTW
 static int fftw(void) {
   fftw_complex x[] = {{1, 0}, {2, 0}, {3, 0}, {4, 0}};
   fftw_plan plan = fftw_plan_dft_1d(4, x, x, FFTW_FORWARD, FFTW_ESTIMATE);
@@ -65,6 +68,7 @@ static int fftw(void) {
   fftw_destroy_plan(plan);
   return is_spectrum_of_1234((const double*)x);
 }
+#endif
 
 static int vml(void) {
   const double x[] = {0.5, 1};
@@ -113,8 +117,12 @@ int check_mkl_domains(void) {
     const char* name;
     int (*check)(void);
     int vector;
-  } domains[] = {{"BLAS", blas, 0}, {"LAPACK", lapack, 0}, {"FFT", fft, 0},      {"FFTW3", fftw, 0},
-                 {"VML", vml, 1},   {"VSL", vsl, 1},       {"sparse", sparse, 0}};
+  } domains[] = {
+      {"BLAS", blas, 0}, {"LAPACK", lapack, 0}, {"FFT", fft, 0},
+#ifndef WITHOUT_FFTW
+      {"FFTW3", fftw, 0},
+#endif
+      {"VML", vml, 1}, {"VSL", vsl, 1}, {"sparse", sparse, 0}};
 #ifdef MXSTACK_MKL_VECTOR_ONLY
   const int whole = 0;
 #else

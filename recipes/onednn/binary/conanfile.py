@@ -60,6 +60,7 @@ class OneDnnBinary(Common, Recipe):
             )
         )
         self.refuse(*onednn.option_rules(self))
+        self.refuse(wheels.glibc_rule(self), runtimes.release_tbb_rule(self))
         asked = dict(self.options.items())
         asked["primitives"] = ",".join(onednn.primitives(asked["primitives"]))
         flavours = FLAVOURS[str(self.settings.os)]
@@ -97,6 +98,7 @@ class OneDnnBinary(Common, Recipe):
         replace_in_file(
             self, str(header), "#include <functional>", f"{missing}#include <functional>"
         )
+        onednn.write_cmake_variables(self)
         check.verify(self, facts.read, primitives="all")
 
     def package_info(self) -> None:

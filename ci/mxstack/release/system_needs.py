@@ -1,0 +1,55 @@
+"""What the libraries of a deployed folder need from the system that runs them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from conan.tools.scm import Version
+
+from mxstack.project import helper
+from mxstack.release.folder import Content
+
+# For what a package has its consumers link, and does not name itself.
+SONAMES = {"gomp": "libgomp.so.1", "m": "libm.so.6", "stdc++": "libstdc++.so.6"}
+# Each of these has one line of versioned symbols.
+VERSIONED = {"GLIBC": "glibc", "GLIBCXX": "libstdc++ with GLIBCXX"}
+# The tag of Intel's wheels. Their libraries name few versions themselves.
+INTELS_GLIBC = "2.28"
+
+
+def is_shared_library(name: str, content: Content) -> bool:
+    """The unversioned libmkl.so and the like are linker scripts."""
+    if not (isinstance(content, Path) and re.fullmatch(r"(lib|bin)/[^/]+", name)):
+        return False
+    with content.open("rb") as stream:
+        script = stream.read(6) in (b"INPUT(", b"ASSERT")
+    return bool(helper("binaries").is_shared(content)) and not script
+
+
+def unnamed(package: Any) -> Iterable[str]:
+    info = package.cpp_info.aggregated_components()
+    yield from (SONAMES[name] for name in info.system_libs if name in SONAMES)
+    if package.options.get_safe("mpi") == "openmpi":
+        yield "libmpi.so.40"
+    if package.ref.name == "intel-mpi":
+        yield "libfabric.so.1"
+
+
+def describe(files: Mapping[str, Content], packages: list[Any]) -> str:
+    binaries = helper("binaries")
+    libraries = [Path(str(file)) for name, file in files.items() if is_shared_library(name, file)]
+    needed = {name.rpartition("/")[2] for file in libraries for name in binaries.needed(file)}
+    needed |= {name for package in packages for name in unnamed(package)}
+    intels = any(p.ref.name.startswith(("mkl", "intel-")) and p.settings.os == "Linux" for p in packages)
+    needed |= {"libc.so.6"} if intels else set()
+    ours = {Path(name).name.lower() for name in files}
+    names = sorted(name for name in needed if name.lower() not in ours)
+
+    elf = (file for file in libraries if ".so" in file.suffixes)
+    versions = "".join(binaries.run("objdump", "-p", file) for file in elf)
+    versions += f" GLIBC_{INTELS_GLIBC}" * intels
+    for prefix, label in VERSIONED.items():
+        if found := re.findall(rf"\b{prefix}_([\d.]+)", versions):
+            names.append(f"{label} {max(found, key=Version)} or later")
+    return ", ".join(names) or "nothing"

@@ -1,0 +1,181 @@
+"""Which of Intel's libraries one configuration of MKL has, and the names that link them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from conan import ConanFile
+
+check, runtimes = map(globals()["use"], ("check", "runtimes"))
+
+# For each value of `threading`: MKL's layer, and its name in Intel's pkg-config files.
+LAYERS = {
+    "sequential": ("sequential", "seq"),
+    "gnu": ("gnu_thread", "gomp"),
+    "intel": ("intel_thread", "iomp"),
+    "tbb": ("tbb_thread", "tbb"),
+}
+# Shared MKL loads the kernels of the processor that it finds itself on, or failing that `def`.
+KERNELS = {
+    "all": ("def", "mc3", "avx*"),
+    "generic": ("def",),
+    "avx2": ("def", "avx2"),
+    "avx512": ("def", "avx512", "avx10"),
+}
+
+
+class Layout:
+    """Libraries are named without their `libmkl_`."""
+
+    def __init__(self, recipe: ConanFile) -> None:
+        self.options = options = recipe.options
+        self.windows = recipe.settings.os == "Windows"
+        self.link = "sdl" if options.sdl else "dynamic" if options.shared else "static"
+        width, whole = options.interface, options.domains == "all"
+        self.intel = f"intel_{width}"
+        self.thread, self._pkg_config_thread = LAYERS[str(options.threading)]
+        self.layers = [self.intel, self.thread, "core"]
+        # gfortran's layer differs only in BLAS and LAPACK.
+        self.gf = [f"gf_{width}"] * (whole and not self.windows)
+        cluster = [f"scalapack_{width}", "cdft_core", f"blacs_{options.mpi}_{width}"]
+        self.cluster = cluster * (options.mpi != "none")
+        # Many projects look for no other name. It has FFTW's functions too.
+        by_name = self.link == "dynamic" and self.gf and options.fftw
+        self.rt = ["rt"] * bool(options.sdl or by_name)
+        self.linked = [*self.layers, *self.gf, *self.cluster, *self.rt]
+        tbb = ["stdc++"] * (options.threading == "tbb" and not options.shared)
+        self.system_libs = [*runtimes.system_libs(recipe), *tbb, "pthread", "m", "dl"]
+        self.suffix = ".so" if options.shared else ".a"
+
+    @property
+    def kernels(self) -> list[str]:
+        kernels = KERNELS[str(self.options.isa)]
+        # vml_cmpt serves MKL_CBWR=COMPATIBLE.
+        vector = [f"vml_{name}" for name in (*kernels, *["cmpt"] * (self.options.isa == "all"))]
+        return [*vector, *kernels * (self.options.domains == "all")]
+
+    @property
+    def pkg_config_name(self) -> str:
+        """Intel's."""
+        layers = f"-{self.options.interface}-{self._pkg_config_thread}"
+        return f"mkl-{self.link}{'' if self.options.sdl else layers}"
+
+    @property
+    def windows_libs(self) -> list[str]:
+        if self.options.sdl:
+            return ["mkl_rt"]
+        return [f"mkl_{layer}{'_dll' * bool(self.options.shared)}" for layer in self.layers]
+
+    def files(self) -> dict[str, str]:
+        """What to take from Intel's installation prefix, and the folder for each pattern."""
+        loaded = [*self.linked, *self.kernels]
+        if self.windows:
+            patterns = [f"lib/{name}.lib" for name in self.windows_libs]
+            patterns += [f"bin/mkl_{name}.*.dll" for name in loaded if self.options.shared]
+        elif self.options.shared:
+            patterns = [f"lib/libmkl_{name}.so.*" for name in loaded]
+        else:
+            patterns = [f"lib/libmkl_{name}.a" for name in self.linked]
+        patterns += ["include/*"] if self.options.fortran else ["include/*.h", "include/*.hpp"]
+        return {pattern: pattern.partition("/")[0] for pattern in patterns}
+
+    def file(self, lib: Path, name: str) -> str:
+        """What a program links for one of Intel's libraries on Linux."""
+        forwarder = lib / f"libmkl_{name}_nofftw.so"
+        if forwarder.exists():
+            return forwarder.name
+        return str(check.only(lib, f"libmkl_{name}.so.*", f"libmkl_{name}.a").name)
+
+    def _line(self, lib: Path, *, gf: bool = False, cluster: bool = False, up: str = "") -> str:
+        """A whole link line as a linker script, which no build system can reorder or thin."""
+
+        def files(names: Iterable[str]) -> str:
+            return " ".join(up + self.file(lib, name) for name in names)
+
+        # The interface layer has stubs for the cluster FFT, so that must come first.
+        before, after = (self.cluster[:-1], self.cluster[-1:]) if cluster else ([], [])
+        if not self.options.shared:
+            # The archives need one another.
+            group = files([*before, *(self.gf if gf else [self.intel]), *self.layers[1:], *after])
+            return f"INPUT({up}mkl_glue.o) GROUP({group}) INPUT(-ldl)"
+        glue = " ".join(f"{up}mkl_glue{o}.o" for o in ["", *["_gf"] * gf, *["_cluster"] * cluster])
+        if self.options.sdl:
+            return f"INPUT({glue} {files(self.rt)} -ldl)"
+        # After gfortran's layer, Intel's is kept only for what the former lacks.
+        interface = f"{files([*before, *self.gf * gf])} AS_NEEDED({files([self.intel])})"
+        return f"INPUT({glue} {interface} {files([*self.layers[1:], *after])} -ldl)"
+
+    def _beneath(self) -> str:
+        """For a name that a project finds by itself, and so links with nothing from Conan."""
+        runtime = {"intel": ["iomp5"], "tbb": ["tbb"]}.get(str(self.options.threading), [])
+        return f"INPUT({' '.join(f'-l{name}' for name in (*runtime, *self.system_libs))})"
+
+    def _single_library(self, lib: Path) -> str:
+        if self.rt:
+            return f"INPUT(mkl_glue_rt.o {self.file(lib, 'rt')} -lm -ldl)"
+        if self.options.interface == "lp64":
+            return f"{self._line(lib)} {self._beneath()}"
+        reason = "mkl_rt takes 32-bit integers by default. Set -o mkl/*:interface=lp64"
+        return f'ASSERT(0, "{reason}");'
+
+    def _for_cmakes_find_blas(self, lib: Path) -> dict[str, str]:
+        """CMake's own module takes `threaded` to be one layer for each compiler. Only it looks in
+        this folder, where those names lead to the layer that we have."""
+        if self.options.shared:
+            line = f"INPUT({' '.join(f'../../{self.file(lib, n)}' for n in self.layers[1:])})"
+        else:
+            line = self._line(lib, up="../../")
+        script = f"{line} {self._beneath()}"
+        if self.thread == "sequential":
+            return {"compiler/lib/libmkl_sequential": script}
+        names = ["mkl_intel_thread", "mkl_gnu_thread", *["iomp5"] * (self.thread != "intel_thread")]
+        return {f"compiler/lib/lib{name}": script for name in names}
+
+    def write_link_names(self, lib: Path) -> None:
+        scripts = {
+            f"libmkl{'_gf' * gf}{'_cluster' * cluster}": self._line(lib, gf=gf, cluster=cluster)
+            for gf in {False, bool(self.gf)}
+            for cluster in {False, bool(self.cluster)}
+        }
+        if self.options.domains == "all":
+            scripts["libmkl_rt"] = self._single_library(lib)
+            scripts.update(self._for_cmakes_find_blas(lib))
+        if not self.options.fftw:
+            scripts[f"libmkl_{self.intel}"] = f"{self._line(lib)} {self._beneath()}"
+        for name in self.gf * bool(self.options.shared):
+            own = f"{self.file(lib, name)} AS_NEEDED({self.file(lib, self.intel)})"
+            scripts[f"libmkl_{name}"] = f"INPUT({own})"
+        for name in self.linked * bool(self.options.shared):
+            if f"libmkl_{name}" not in scripts:
+                (lib / f"libmkl_{name}.so").symlink_to(self.file(lib, name))
+        for name, script in scripts.items():
+            (lib / name).parent.mkdir(parents=True, exist_ok=True)
+            (lib / f"{name}{self.suffix}").write_text(f"{script}\n")
+        # Makefiles name Intel's older folder. A link to a folder would upset Conan's deployers.
+        (lib / "intel64").mkdir()
+        for file in lib.glob("*mkl*"):
+            (lib / "intel64" / file.name).symlink_to(f"../{file.name}")
+
+    def for_cmake(self, package: Path) -> dict[str, Iterable[str]]:
+        """The facts that the package's CMake files work from."""
+
+        def loaded(*names: str) -> list[str]:
+            forms = ("lib/libmkl_{}.so.*", "lib/libmkl_{}_nofftw.so", "bin/mkl_{}.*.dll")
+            files = (f for name in names for form in forms for f in package.glob(form.format(name)))
+            return sorted(file.relative_to(package).as_posix() for file in files)
+
+        sdl = self.rt * bool(self.options.sdl)
+        return {
+            "LINK": [self.link],
+            "INTERFACE": [str(self.options.interface)],
+            "THREADING": [self.thread],
+            "MPI": [str(self.options.mpi)],
+            "DOMAINS": [str(self.options.domains)],
+            "SUFFIX": [self.suffix],
+            "GF": self.gf,
+            "CLUSTER": self.cluster,
+            "LIBRARIES": (sdl or self.layers) if self.windows else self.linked,
+            "LOADED": loaded(*self.layers, *sdl, *self.cluster, *self.kernels),
+            "LOADED_GF": loaded(*self.gf),
+        }

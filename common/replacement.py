@@ -1,0 +1,69 @@
+"""What the packages share that put MKL under another library's names."""
+
+from __future__ import annotations
+
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from conan.tools.files import copy, save
+
+check, facts, mkl_default = map(globals()["use"], ("check", "facts_replacement", "mkl_default"))
+NeedsMkl: Any = mkl_default.NeedsMkl
+
+
+class Replacement(NeedsMkl):
+    """The first base class. A version is that of the release whose names the package has."""
+
+    license = "Apache-2.0"
+    settings: Any = "os", "arch", "compiler", "build_type"
+    build_policy = "missing"
+
+    def export_sources(self) -> None:
+        self.export_listed_sources()
+        copy(self, "LICENSE", str(Path(__file__).parents[1]), self.export_sources_folder)
+
+    def require_mkl(self, **options: object) -> None:
+        self.requires(
+            self.any_mkl,
+            options=options,
+            transitive_headers=True,
+            transitive_libs=True,
+            package_id_mode="full_package_mode",
+        )
+
+    @property
+    def mkl_options(self) -> Any:
+        return self.dependencies["mkl"].options
+
+    def domains_rule(self) -> tuple[bool, str]:
+        reason = f"{self.name} needs more than MKL's vector maths. Set -o 'mkl/*:domains=all'."
+        return self.mkl_options.domains != "all", reason
+
+    def finish_package(self, names: Iterable[str], own: str = "") -> None:
+        """Add the headers, and the names for projects that look for the library themselves."""
+        package = Path(self.package_folder)
+        copy(self, "include/*", self.export_sources_folder, str(package))
+        copy(self, "LICENSE", self.export_sources_folder, str(package / "licenses"))
+        if self.settings.os == "Linux":
+            beneath = [each.cpp_info for each in self.dependencies.host.values()]
+            libs = [lib for info in beneath for lib in (*info.libs, *info.system_libs)]
+            script = f"INPUT({own} {' '.join(f'-l{lib}' for lib in libs)})\n"
+            for name in names:
+                suffix = ".so" if self.mkl_options.shared else ".a"
+                save(self, str(package / "lib" / f"lib{name}{suffix}"), script)
+        check.verify(self, facts.read)
+
+    def show_the_linker_mkl(self) -> None:
+        """Our linker scripts cannot hold a path into another package."""
+        if self.settings.os != "Linux":
+            return
+        for dependency in self.dependencies.host.values():
+            for folder in dependency.cpp_info.libdirs:
+                
+                self.buildenv_info.prepend_path("LIBRARY_PATH", folder)
+                # CMake would take it for a system folder, and leave it out of run paths.
+                for language in ("C", "CXX", "Fortran"):
+                    variable = f"CMAKE_{language}_IMPLICIT_LINK_DIRECTORIES_EXCLUDE"
+                    self.buildenv_info.append(variable, folder, separator=";")

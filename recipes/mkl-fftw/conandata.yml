@@ -1,0 +1,3 @@
+# The release of FFTW whose names this package has. Nothing is downloaded.
+sources:
+  "3.3.10": {}

@@ -1,0 +1,57 @@
+from pathlib import Path
+from runpy import run_path
+from typing import Any
+
+COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
+shared = run_path(str(COMMON / "recipe.py"))
+Recipe: Any = shared["Recipe"]
+Replacement: Any = shared["use"]("replacement").Replacement
+
+PRECISIONS = {"double": "fftw3", "single": "fftw3f"}
+# The options that other recipes read or set. True demands what MKL always has, or never.
+PRESENT = ("precision_double", "precision_single", "openmp", "threads")
+ABSENT = ("precision_longdouble", "precision_quad")
+
+
+class MklFftw(Replacement, Recipe):
+    name = "mkl-fftw"
+    description = "MKL under the names of ConanCenter's fftw"
+    package_type = "static-library"
+    settings: Any = "os", "arch"
+    provides = "fftw"
+    options: Any = {name: [True, False] for name in (*PRESENT, *ABSENT)}
+    default_options = {name: name in PRESENT for name in options}
+
+    def requirements(self) -> None:
+        self.require_mkl(fftw=True)
+
+    def validate(self) -> None:
+        self.refuse(
+            self.domains_rule(),
+            (not self.mkl_options.fftw, "mkl-fftw needs -o 'mkl/*:fftw=True'."),
+            *(
+                (
+                    self.options.get_safe(name),
+                    f"MKL computes in single and double precision only. Set -o '*:{name}=False', "
+                    "or drop -pr replace/fftw.",
+                )
+                for name in ABSENT
+            ),
+        )
+
+    def package(self) -> None:
+        kinds = ("", "_omp", "_threads")
+        self.finish_package(name + kind for name in PRECISIONS.values() for kind in kinds)
+
+    def package_info(self) -> None:
+        self.cpp_info.set_property("cmake_file_name", "FFTW3")
+        self.cpp_info.set_property("cmake_target_name", "fftw::fftw")
+        self.cpp_info.set_property("pkg_config_name", "fftw")
+        for precision, name in PRECISIONS.items():
+            component = self.cpp_info.components[f"fftwlib_{precision}"]
+            component.set_property("cmake_target_name", f"FFTW3::{name}")
+            component.set_property("pkg_config_name", name)
+            component.requires = ["mkl::mkl"]
+        # The one component of older revisions of ConanCenter's recipe.
+        self.cpp_info.components["fftwlib"].requires = ["fftwlib_double"]
+        self.show_the_linker_mkl()

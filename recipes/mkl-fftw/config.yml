@@ -1,0 +1,3 @@
+versions:
+  "3.3.10":
+    folder: "."

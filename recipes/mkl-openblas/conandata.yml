@@ -1,0 +1,3 @@
+# The release of OpenBLAS whose names this package has. Nothing is downloaded.
+sources:
+  "0.3.30": {}

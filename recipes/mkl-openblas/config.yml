@@ -1,0 +1,3 @@
+versions:
+  "0.3.30":
+    folder: "."

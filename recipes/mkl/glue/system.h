@@ -1,0 +1,68 @@
+// The little that the glue needs of its system, declared here so that no header is needed.
+#ifndef MKL_GLUE_SYSTEM_H
+#define MKL_GLUE_SYSTEM_H
+
+#ifdef _WIN32
+
+void* GetStdHandle(unsigned long which);
+int WriteFile(void* file, const void* data, unsigned long size, unsigned long* done, void* async);
+void ExitProcess(unsigned status);
+
+static inline void say_bytes(const char* text, unsigned long size) {
+  WriteFile(GetStdHandle((unsigned long)-12), text, size, &size, 0);
+}
+#define EXIT ExitProcess
+
+#else
+
+enum { RTLD_LAZY = 1, RTLD_NOLOAD = 4, RTLD_GLOBAL = 0x100, RTLD_NODELETE = 0x1000 };
+void* dlopen(const char* file, int mode);
+void* dlsym(void* library, const char* name);
+long write(int file, const void* data, unsigned long size);
+void _exit(int status);  // NOLINT(bugprone-reserved-identifier)
+const char* gnu_get_libc_version(void);
+
+static inline void say_bytes(const char* text, unsigned long size) { write(2, text, size); }
+#define EXIT _exit
+
+// Makes the linker keep the library that defines a symbol, under --as-needed too. It is used in
+// constructors, which every linker keeps under --gc-sections.
+#define KEEP(symbol) __asm__ volatile("" : : "r"(symbol))
+
+// The linker names this function when it misses the symbol.
+__attribute__((constructor)) static void mkl_needs_glibc_not_musl(void) {
+  KEEP(gnu_get_libc_version);
+}
+
+// A runtime's threads outlive the plugin that started them, so its code must too.
+__attribute__((constructor)) static void pin_the_runtime(void) {
+#ifdef THREADING_GNU
+  dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+#elif defined(THREADING_INTEL)
+  dlopen("libiomp5.so", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+#elif defined(THREADING_TBB)
+  dlopen("libtbb.so.12", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+#endif
+}
+
+double log(double x);
+int omp_get_max_threads(void);
+int TBB_runtime_interface_version(void);
+
+// MKL's shared layers name neither libm nor their OpenMP runtime, and have no path to TBB.
+static inline void keep_the_runtime(void) {
+  KEEP(log);
+#if defined(THREADING_GNU) || defined(THREADING_INTEL)
+  KEEP(omp_get_max_threads);
+#elif defined(THREADING_TBB)
+  KEEP(TBB_runtime_interface_version);
+#endif
+}
+
+#endif
+
+#define SAY(text) say_bytes("mkl: " text "\n", sizeof("mkl: " text "\n") - 1)
+// With the status of MKL's own fatal errors.
+#define STOP(text) (SAY(text), EXIT(2))
+
+#endif

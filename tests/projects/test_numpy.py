@@ -1,0 +1,48 @@
+"""NumPy from its sdist, with its own switch for MKL."""
+
+import re
+
+import pytest
+
+from support import mkl
+from support.home import options
+from support.loaded import assert_only_our_mkl, traced
+
+NUMPY = "numpy==2.4.6"
+SHA256 = "f3a3570c4a2a16746ac2c31a7c7c7b0c186b95ce902e33db6f28094ed7387dda"
+SOLVE = """
+import numpy
+print(numpy.__config__.CONFIG["Build Dependencies"]["lapack"]["name"])
+print(numpy.linalg.solve([[1, 2], [4, 4]], [11, 28]))
+"""
+
+
+@pytest.mark.full("numpy")
+@pytest.mark.parametrize("interface", ["lp64", "ilp64"])
+def test_numpy(home, tmp_path, python, tell, interface):
+    asked = options("mkl", interface=interface)
+    installed = home.install(mkl.DEFAULT.reference, tmp_path, *asked, generators=["PkgConfigDeps"])
+    (tmp_path / "pin.txt").write_text(f"{NUMPY} --hash=sha256:{SHA256}\n")
+    switches = ["-Dblas=mkl", *["-Duse-ilp64=true"] * (interface == "ilp64")]
+    installed.run(
+        *(python, "-m", "pip", "install", "--no-binary=numpy", "--no-build-isolation"),
+        *("--no-cache-dir", f"--requirement={tmp_path / 'pin.txt'}"),
+        env={
+            "PKG_CONFIG_PATH": str(tmp_path),
+            "PATH": f"{python.parent}:{home.env['PATH']}",
+            "TMPDIR": str(tmp_path),
+            # On the command line they would not reach a package that a file requires.
+            "PIP_CONFIG_SETTINGS": " ".join(f"setup-args={switch}" for switch in switches),
+        },
+    )
+
+    done = traced(installed.run, python, "-c", SOLVE, env={"MKL_VERBOSE": "1"}, cwd=tmp_path)
+    assert_only_our_mkl(done, installed.package("mkl"))
+    assert f"mkl-dynamic-{interface}-gomp" in done.stdout
+    assert re.search(rf"(?s){interface} gnu_thread.*MKL_VERBOSE DGESV", done.stdout)
+    assert "[3. 4.]" in done.stdout
+
+    tests = ("--pyargs", "numpy.linalg", "-q", "-m", "not slow", "-p", "no:cacheprovider")
+    own = installed.run(python, "-m", "pytest", *tests, cwd=tmp_path).stdout.splitlines()[-1]
+    tell(f"{NUMPY}, {interface}: {own}")
+    assert int(re.search(r"(\d+) passed", own)[1]) > 400
