@@ -11,7 +11,7 @@ RUNTIME_FILES = {"gnu": "libgomp", "intel": "libiomp5", "llvm": "libomp", "tbb":
 def project(name, folder):
     """A copy to build in. The MKL projects compute with the recipe's own smoke test."""
     shutil.copytree(ROOT / "tests/consumers", folder / "consumers", dirs_exist_ok=True)
-    for file in (ROOT / "recipes/mkl/test_package").glob("domains.*"):
+    for file in (ROOT / "recipes/mkl/test_package").glob("*.[ch]"):
         shutil.copy(file, folder / "consumers/mkl")
     return folder / "consumers" / name
 

@@ -73,6 +73,11 @@ class Installed:
         script = ("sh", "-c", '. "$0" && exec "$@"', self.folder / "conanrun.sh")
         return run(*script, *command, env={**self.env, **(env or {})}, **kwargs)
 
+    def enter_build_environment(self):
+        script = ("sh", "-c", '. "$0" && env -0', self.folder / "conanbuild.sh")
+        variables = run(*script, env=self.env).stdout.split("\0")[:-1]
+        self.env = dict(variable.split("=", 1) for variable in variables)
+
     def cmake(self, source, *arguments, check=True):
         """Configure and build a project on the generated files. The result has `build`."""
         build = Path(mkdtemp(dir=self.folder, prefix="build-"))

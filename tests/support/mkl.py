@@ -4,8 +4,31 @@ import itertools
 import re
 from typing import NamedTuple
 
+import yaml
+
+from mxstack.project import CACHE, helper
 from support.consumers import assert_one_runtime
-from support.home import options
+from support.home import ROOT, options
+
+PINS = yaml.safe_load((ROOT / "recipes/mkl/conandata.yml").read_text())["sources"]
+VERSION = helper("mkl_default").version()
+# What consumers/fortran/program.f90 prints.
+FORTRAN_ANSWERS = [
+    *("zdotc", "30", "0", "zdotu", "-10", "28", "cdotc", "30", "0", "zladiv", "3", "4"),
+    *("dgesv", "3", "4", "2", "2", "vdsqrt", "5", "7"),
+]
+# Two ranks through shared memory, for either MPI.
+ONE_MACHINE = {
+    **dict(I_MPI_FABRICS="shm", I_MPI_HYDRA_BOOTSTRAP="fork"),
+    **dict(OMPI_MCA_btl="self,vader", OMPI_MCA_pml="ob1", OMPI_MCA_rmaps_base_oversubscribe="1"),
+    **dict(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1"),
+}
+
+
+def wheel(version, name):
+    """A Linux wheel that the recipe has downloaded."""
+    [file] = (CACHE / "downloads" / PINS[version]["Linux"][name]).iterdir()
+    return file
 
 
 class Mkl(NamedTuple):
@@ -40,13 +63,13 @@ LINKAGES = ("shared", "static", "sdl")
 ALL = [
     Mkl(*values)
     for values in itertools.product(
-        ("2026.2.0", "2025.3.1"), LINKAGES, ("lp64", "ilp64"), ("sequential", "gnu", "intel", "tbb")
+        (VERSION, "2025.3.1"), LINKAGES, ("lp64", "ilp64"), ("sequential", "gnu", "intel", "tbb")
     )
 ]
-DEFAULT = Mkl("2026.2.0", "shared", "lp64", "gnu")
-STATIC = Mkl("2026.2.0", "static", "ilp64", "intel")
+DEFAULT = Mkl(VERSION, "shared", "lp64", "gnu")
+STATIC = Mkl(VERSION, "static", "ilp64", "intel")
 # Neither of these is what the single library would pick by itself.
-SDL = Mkl("2026.2.0", "sdl", "ilp64", "gnu")
+SDL = Mkl(VERSION, "sdl", "ilp64", "gnu")
 SAMPLE = [
     DEFAULT,
     STATIC,

@@ -28,6 +28,7 @@ GROUPS = (
     "stack",
     "units",
     "untrimmed",
+    "versions",
 )
 
 

@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES C)
+find_package(MKL CONFIG REQUIRED)
+add_library(plugin MODULE plugin.c)
+target_link_libraries(plugin PRIVATE MKL::MKL)
+add_executable(host host.c)
+add_executable(host_on_openblas host.c)
+target_link_libraries(host_on_openblas PRIVATE -Wl,--no-as-needed openblas)

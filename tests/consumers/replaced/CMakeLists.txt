@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES C CXX)
+
+function(program name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+endfunction()
+
+find_package(OpenBLAS CONFIG REQUIRED)
+find_package(FFTW3 CONFIG REQUIRED)
+program(blas_target blas.c OpenBLAS::OpenBLAS)
+program(blas_component complex.cc OpenBLAS::pthread)
+program(fftw_targets fftw.c FFTW3::fftw3 FFTW3::fftw3f)
+program(no_plan no_plan.c FFTW3::fftw3)
+
+set(CMAKE_PREFIX_PATH ${CMAKE_BINARY_DIR})
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(both REQUIRED IMPORTED_TARGET openblas fftw3 fftw3f)
+program(blas_pkg_config blas.c PkgConfig::both)
+program(fftw_pkg_config fftw.c PkgConfig::both)
+
+find_library(library openblas REQUIRED)
+find_path(headers cblas.h REQUIRED)
+program(blas_by_name blas.c ${library})
+target_include_directories(blas_by_name PRIVATE ${headers} $ENV{MKLROOT}/include)
+
+set(BLA_VENDOR OpenBLAS)
+find_package(LAPACK REQUIRED)
+program(blas_vendor plain.c LAPACK::LAPACK)
+target_compile_definitions(blas_vendor PRIVATE INTEGER=int)
