@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -61,7 +60,6 @@ class Replacement(NeedsMkl):
             return
         for dependency in self.dependencies.host.values():
             for folder in dependency.cpp_info.libdirs:
-                
                 self.buildenv_info.prepend_path("LIBRARY_PATH", folder)
                 # CMake would take it for a system folder, and leave it out of run paths.
                 for language in ("C", "CXX", "Fortran"):

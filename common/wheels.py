@@ -32,7 +32,9 @@ def intel_host(recipe: ConanFile) -> bool:
 def glibc_rule(recipe: ConanFile) -> tuple[bool, str]:
     """Conan has no setting for the C library, so this asks the host's compiler, if it is there."""
     named = recipe.conf.get("tools.build:compiler_executables", default={})
-    compiler = named.get("c") or recipe.buildenv.vars(recipe).get("CC") or os.environ.get("CC", "cc")
+    compiler = (
+        named.get("c") or recipe.buildenv.vars(recipe).get("CC") or os.environ.get("CC", "cc")
+    )
     macros = ""
     if recipe.settings.os == "Linux" and shutil.which(compiler):
         ask = (compiler, "-E", "-dM", "-include", "stdio.h", "-xc", os.devnull)

@@ -17,6 +17,9 @@ DEFINES = {
     "GLUE": "glue",
     "INTERFACE_LAYER": "LP64",
     "THREADING_LAYER": "GNU",
+    "THREADING_GNU": 1,
+    "LAYERS": 1,
+    **dict.fromkeys(("LAYER", "THREAD", "CORE"), '"library"'),
     "INTEGER": "int",
 }
 # They need a Windows compiler, or are nearly all Eigen's and Armadillo's code.
@@ -26,6 +29,7 @@ ELSEWHERE = (":!*_windows.cc", ":!profiles/", ":!tests/consumers/outside/")
 def test_clang_tidy(home, tmp_path):
     graphs = (
         ["mkl/2026.2.0", "onednn/3.2.0", "mxnet-headers/1.9.1"],
+        "intel-mpi/2021.19.0",
         "intel-tbb/2023.2.0",
         "intel-openmp/2025.3.3",
     )
@@ -39,6 +43,7 @@ def test_clang_tidy(home, tmp_path):
             flags += [f"-D{define}" for define in info["defines"] or ()]
             revisions.append(node["ref"])
     flags += [f"-I{ROOT}/recipes/mxnet-core/{folder}" for folder in ("include", "src", "extension")]
+    flags += [f"-I{ROOT}/recipes/mkl-openblas/include/openblas"]
 
     # A file that passed is not read again until something that could change the verdict does.
     shared = [*tracked("*.h", ".clang-tidy", "pyproject.toml"), ROOT / "tests/test_clang_tidy.py"]
@@ -49,7 +54,7 @@ def test_clang_tidy(home, tmp_path):
         passed = CACHE / "clang-tidy" / hashlib.sha256(context + file.read_bytes()).hexdigest()
         if passed.exists():
             return ""
-        language = ["-std=gnu11", "-DOPENMP=1"] if file.suffix == ".c" else ["-std=c++17"]
+        language = ["-std=gnu11"] if file.suffix == ".c" else ["-std=c++17"]
         done = run("clang-tidy", "--quiet", file, "--", *language, "-fopenmp", *flags, check=False)
         if done.returncode:
             return done.log

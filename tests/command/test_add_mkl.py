@@ -1,5 +1,6 @@
 """`mxstack add-mkl`, in a copy of the checkout."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -9,9 +10,10 @@ from zipfile import ZipFile
 import pytest
 import yaml
 
+from support import mkl
 from support.home import ROOT, Home, copy_checkout
 
-# A real release that the recipe does not list. Intel published no static libraries of it.
+# A real release, which the copy's recipe does not list. Intel published no static libraries of it.
 RELEASE = "2026.2.2"
 HOLLOW = "2099.0.0"
 FILES = ("recipes/mkl/conandata.yml", "recipes/mkl/config.yml")
@@ -98,11 +100,16 @@ def test_a_run_that_is_killed_between_the_two_files_can_be_finished(tmp_path):
 
 @pytest.mark.full("command")
 def test_a_release_is_added_only_if_its_smoke_tests_pass(copy):
+    listed = {name: yaml.safe_load((copy.root / name).read_text()) for name in FILES}
+    for name in FILES:
+        text = (copy.root / name).read_text()
+        (copy.root / name).write_text(re.sub(rf'  "{RELEASE}":\n(    .*\n)+', "", text))
+    before = [(copy.root / name).read_text() for name in FILES]
     main = copy.root / "recipes/mkl/test_package/main.c"
     working = main.read_text()
     main.write_text("int main(void) { return 1; }\n")
     assert copy.mxstack("add-mkl", RELEASE, check=False).returncode == 1
-    assert_unchanged(copy)
+    assert [(copy.root / name).read_text() for name in FILES] == before
     assert RELEASE not in copy.conan("list", "mkl").stdout
 
     main.write_text(working)
@@ -110,10 +117,7 @@ def test_a_release_is_added_only_if_its_smoke_tests_pass(copy):
     assert done.log.count("mkl test passed") == 4
     assert f"mkl: {RELEASE[:6]}" in done.log
     assert "smoke test passed" in done.log
-    old, new = (
-        yaml.safe_load((top / FILES[0]).read_text())["sources"] for top in (ROOT, copy.root)
-    )
-    assert {"mkl", "mkl-devel", "mkl-include"} <= set(new.pop(RELEASE)["Windows"])
-    assert new == old
+    assert f"The default is {mkl.DEFAULT.reference}." in done.log
+    assert {name: yaml.safe_load((copy.root / name).read_text()) for name in FILES} == listed
     static = copy.conan("install", f"--requires=mkl/{RELEASE}", "-o=*:shared=False", check=False)
     assert f"no static libraries of {RELEASE}" in static.log

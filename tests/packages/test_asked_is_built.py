@@ -24,15 +24,15 @@ int count(void) { return ++open_to_all + ++local + ++hidden; }
 
 def test_inspect_reads_the_files(home, tmp_path):
     node = home.install(mkl.STATIC.reference, tmp_path, *mkl.STATIC.options).nodes["mkl"]
-    reference = f"mkl/2026.2.0:{node['package_id'][:10]}"
+    reference = f"{mkl.STATIC.reference}:{node['package_id'][:10]}"
     (found,) = json.loads(home.mxstack("inspect", reference, "--format=json").stdout)
     assert (
         found["built"]
         == found["asked"]
         == {
-            **dict(release="2026.2", os="Linux", arch="x86_64"),
+            **dict(release=mkl.VERSION.rpartition(".")[0], os="Linux", arch="x86_64"),
             **dict(shared="False", sdl="False", interface="ilp64", threading="intel"),
-            **dict(isa="all", domains="all", fortran="True"),
+            **dict(isa="all", domains="all", fortran="True", fftw="True", mpi="none"),
         }
     )
     rows = [row.split()[-3:] for row in home.mxstack("inspect", reference).stdout.splitlines()]
@@ -110,10 +110,10 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
         ),
         pytest.param(
             "mkl",
-            'f"intel_{self.options.interface}"',
+            'f"intel_{width}"',
             '"intel_lp64"',
             options("mkl", interface="ilp64", shared=False),
-            "interface: asked ilp64, built lp64",
+            "interface: asked ilp64, built ilp64+lp64",
             marks=pytest.mark.full("mkl"),
         ),
         (
@@ -137,8 +137,8 @@ def test_a_recipe_that_packages_something_else_fails(
     tmp_path, recipe, right, wrong, asked, message
 ):
     checkout = copy_checkout(tmp_path / "checkout")
-    file = checkout / "recipes" / recipe / "conanfile.py"
-    assert right in file.read_text()
+    files = (checkout / "recipes" / recipe / "conanfile.py", checkout / "common/mkl_layout.py")
+    [file] = (file for file in files if right in file.read_text())
     file.write_text(file.read_text().replace(right, wrong))
     home = Home(tmp_path / "home", index=False, root=checkout)
     done = home.create(recipe, *asked, check=False)

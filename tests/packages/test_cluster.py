@@ -31,7 +31,9 @@ def test_intel_mpi(home, tmp_path):
     installed = home.install("intel-mpi/2021.19.0", tmp_path)
     command = smoke_test(home, tmp_path, "intel-mpi", "intel-mpi/2021.19.0")
     assert "ranks seen: 3 of mask 3, on Intel" in run(*ISOLATED, *command, env=home.env).log
-    (tmp_path / "it.f90").write_text("use mpi\ncall mpi_init(i)\ncall mpi_finalize(i)\nprint *, i\nend")
+    (tmp_path / "it.f90").write_text(
+        "use mpi\ncall mpi_init(i)\ncall mpi_finalize(i)\nprint *, i\nend"
+    )
     run(installed.package("intel-mpi") / "bin/mpif90", "it.f90", cwd=tmp_path)
     done = installed.run(*ISOLATED, "mpiexec", "-n", "2", tmp_path / "a.out", env=mkl.ONE_MACHINE)
     assert done.stdout.split() == ["0", "0"]

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from support import mkl
-from support.home import CACHE, ROOT, Home, copy_checkout, listed_versions
+from support.home import ROOT, Home, copy_checkout, listed_versions
 
 TBB = yaml.safe_load((ROOT / "recipes/intel-tbb/conandata.yml").read_text())["sources"]
 ((TBB_VERSION, TBB_PINS),) = TBB.items()
@@ -78,13 +78,13 @@ def test_onednns_source_comes_from_debian(fresh_home, tmp_path):
 
 def test_intels_files_are_unmodified_and_come_with_their_licences(home, tmp_path):
     package = home.install(mkl.DEFAULT.reference, tmp_path).package("mkl")
-    pins = yaml.safe_load((ROOT / "recipes/mkl/conandata.yml").read_text())["sources"]
-    (wheel,) = (CACHE / "downloads" / pins["2026.2.0"]["Linux"]["mkl"]).iterdir()
-    with ZipFile(wheel) as archive:
+    with ZipFile(mkl.wheel(mkl.VERSION, "mkl")) as archive:
         theirs = {member.filename.rpartition("/")[2]: member.CRC for member in archive.infolist()}
     ours = {file.name: zlib.crc32(file.read_bytes()) for file in package.glob("lib/*.so.*")}
     assert len(ours) > 10
-    assert ours.items() <= theirs.items()
+    # Where the wheel lacks this layer, the recipe links it from Intel's archive.
+    assert all(name.startswith("libmkl_gf_") for name in ours.keys() - theirs.keys())
+    assert all(theirs.get(name, checksum) == checksum for name, checksum in ours.items())
     assert "Intel Simplified Software License" in (package / "licenses/LICENSE.txt").read_text()
     assert (package / "licenses/third-party-programs.txt").is_file()
 
@@ -108,6 +108,6 @@ def test_an_installed_mkl_is_packaged_when_a_conf_names_it(home, tmp_path, dead_
 
     named = f"-c=user.mxstack:mkl_root={root}"
     assert "The download through pip failed" in create(MKLROOT=str(root))
-    assert "holds MKL 2026.2, not 2025.3.1" in create(named, "--version=2025.3.1")
+    assert f"holds MKL {mkl.VERSION[:6]}, not 2025.3.1" in create(named, "--version=2025.3.1")
     assert "has no include/mkl_version.h" in create(f"-c=user.mxstack:mkl_root={root.parent}")
     assert "mkl test passed" in create(named)

@@ -119,7 +119,7 @@ def test_code_written_for_intels_cmake_package(home, tmp_path, generator):
     built = installed.cmake(source, "-DMKL_INTERFACE=ilp64").build
     config.assert_ran(installed, built / "program")
     include = installed.package("mkl") / "include"
-    assert (built / "variables.txt").read_text() == f"2026.2.0 sdl ilp64 gnu_thread {include}"
+    assert (built / "variables.txt").read_text() == f"{mkl.VERSION} sdl ilp64 gnu_thread {include}"
 
     refused = installed.cmake(source, "-DMKL_THREADING=tbb_thread", check=False)
     assert "MKL_THREADING is tbb_thread, but Conan resolved gnu_thread" in refused.log

@@ -21,7 +21,9 @@ def assert_right(installed, config, program):
 
 def with_cmake(home, folder, config, *arguments, generator="CMakeDeps", more=()):
     generators = ["CMakeToolchain", generator]
-    installed = home.install(config.reference, folder, *config.options, *more, generators=generators)
+    installed = home.install(
+        config.reference, folder, *config.options, *more, generators=generators
+    )
     width = ["-DBLA_SIZEOF_INTEGER=8"] * (config.interface == "ilp64")
     build = installed.cmake(project("fortran", folder), *width, *arguments).build
     assert_right(installed, config, build / "program")
@@ -46,7 +48,9 @@ def test_cmake(home, tmp_path, config, way, generator):
     "config", [mkl.DEFAULT, *(pytest.param(c, marks=FULL) for c in mkl.SAMPLE[1:])], ids=str
 )
 def test_pkg_config(home, tmp_path, config):
-    installed = home.install(config.reference, tmp_path, *config.options, generators=["PkgConfigDeps"])
+    installed = home.install(
+        config.reference, tmp_path, *config.options, generators=["PkgConfigDeps"]
+    )
     wide = "-fdefault-integer-8" * (config.interface == "ilp64")
     command = f"gfortran {wide} program.f90 -lmkl_gf $(pkg-config --libs mkl) -o {tmp_path}/a"
     bare("sh", "-c", command, env={"PKG_CONFIG_PATH": tmp_path}, cwd=project("fortran", tmp_path))
@@ -68,7 +72,17 @@ def test_intels_modules_compile_and_run(home, tmp_path):
     flags = (f"-I{package}/include", "-fallow-invalid-boz")
     source = project("fortran", tmp_path) / "modules.f90"
     run("gfortran", *flags, source, f"-L{package}/lib", "-lmkl_gf", "-lgomp", cwd=tmp_path)
-    assert installed.run(tmp_path / "a.out").stdout.split() == "0 10 -2 -2 -2 20 3 5 1".split()
+    assert installed.run(tmp_path / "a.out").stdout.split() == [
+        "0",
+        "10",
+        "-2",
+        "-2",
+        "-2",
+        "20",
+        "3",
+        "5",
+        "1",
+    ]
     # mkl_service and mkl_spblas are compiled by now, and some others use them.
     modules = [
         file

@@ -67,6 +67,11 @@ def test_the_single_library_is_right_or_stops_when_another_has_set_it(home, tmp_
         assert (done.returncode, done.stdout) == (2, "right\n")
         assert f"needs {width} integers, but another library" in done.stderr
 
+    layered = Plugin(home, tmp_path, mkl.DEFAULT)
+    assert narrow.host(layered.file).stdout == "right\nright\n"
+    done = wide.host(layered.file)
+    assert (done.returncode, "needs LP64 integers" in done.stderr) == (2, True)
+
     sequential = Plugin(home, tmp_path, SDL_LP64._replace(threading="sequential"))
     done = narrow.host(sequential.file)
     assert (done.returncode, done.stdout) == (0, "right\nright\n")

@@ -150,12 +150,21 @@ def test_mkl_rt_does_not_hand_64_bit_integers_to_those_who_expect_32(home, tmp_p
     assert (done.returncode, "mkl/*:interface=lp64" in done.log) == (1, True)
 
 
-@pytest.mark.parametrize("name", ["direct", "beneath"])
+def test_a_program_for_musl_does_not_link(home, tmp_path):
+    lib = home.install(mkl.DEFAULT.reference, tmp_path).package("mkl") / "lib"
+    line = (project("blas", tmp_path) / "program.c", "-DINTEGER=int", f"-L{lib}", "-lmkl", "-lgomp")
+    run("gcc", *line, cwd=tmp_path)
+    assert "mkl_needs_glibc_not_musl" in run("musl-gcc", *line, cwd=tmp_path, check=False).log
+
+
 @pytest.mark.full("mkl")
-def test_the_real_fftw_beside_mkl(home, tmp_path, name):
+def test_the_real_fftw_beside_mkl(home, tmp_path):
     smoke = home.create("mkl", *options("mkl", fftw=False))
     assert "mkl test passed" in smoke.log
     installed = home.install(mkl.DEFAULT.reference, tmp_path, *options("mkl", fftw=False))
-    done = traced(bare, installed.cmake(project("real-fftw", tmp_path)).build / name)
-    assert done.stdout == "planned 1, squared 1600\n"
-    assert_only_our_mkl(done, installed.package("mkl"))
+    assert not list(installed.package("mkl").glob("include/**/fftw3.h"))
+    build = installed.cmake(project("real-fftw", tmp_path)).build
+    for name in ("direct", "beneath"):
+        done = traced(bare, build / name)
+        assert done.stdout == "planned 1, squared 1600\n"
+        assert_only_our_mkl(done, installed.package("mkl"))

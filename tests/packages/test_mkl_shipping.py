@@ -32,7 +32,9 @@ def test_on_linux(home, tmp_path, config, fortran):
     done = traced(bare, app / "program")
     assert done.stdout.split() == mkl.FORTRAN_ANSWERS or "mkl test passed" in done.stdout
     assert not [file for file in done.loaded if home.folder in file.parents]
-    unused = {f.name for f in app.glob("lib*") if f not in done.loaded and not KERNELS.search(f.name)}
+    unused = {
+        f.name for f in app.glob("lib*") if f not in done.loaded and not KERNELS.search(f.name)
+    }
     # gfortran's layer lacks CBLAS's 64-bit names, and leaves them to Intel's.
     spare = ["libtbbmalloc", *[f"libmkl_intel_{config.interface}"] * fortran]
     assert {name.partition(".")[0] for name in unused} <= set(spare)

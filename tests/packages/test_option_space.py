@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from conan.tools.scm import Version
 
 from support import mkl
 from support.graphs import Resolver
@@ -50,7 +51,9 @@ def test_a_request_is_kept_exactly_or_refused(resolve, capsys, count):
         arguments = [f"-o={name}/*:{option}={value}" for (name, option), value in asked.items()]
         nodes, reasons = resolve(references, f"-pr={profile}", *arguments)
         for reason in reasons:
-            names_the_cure = r"-[os] |onednn/\*:primitives|Version conflict: .*onednn/2.4.0"
+            # docs/errors.md has the cures of Conan's own message.
+            conflict = r"Version conflict: .*(onednn/2.4.0|mkl/\[)"
+            names_the_cure = rf"-[os] |onednn/\*:primitives|{conflict}"
             assert re.search(names_the_cure, reason), (case, reason)
         if reasons:
             continue
@@ -84,6 +87,20 @@ def test_mkl_on_linux_is_valid_exactly_where_it_is_tested(resolve):
         assert (not reasons) == ((reference, *asked) in tested)
         ids |= set() if reasons else {(reference, nodes["mkl"]["package_id"])}
     assert len(ids) == len(tested)
+
+
+def test_the_default_mkl_has_every_linkage_and_any_other_can_be_had(resolve, tmp_path):
+    def version(references, *arguments):
+        nodes, reasons = resolve(references, *arguments)
+        assert not reasons
+        return nodes["mkl"]["version"]
+
+    newest = max(mkl.PINS, key=Version)
+    assert version([f"mkl/{newest}"]) == newest
+    assert version([mkl.DEFAULT.reference]) == version(CORE, "-o=mkl/*:shared=False") == mkl.VERSION
+    assert version(["mkl/2024.2.2", *CORE]) == "2024.2.2"
+    (tmp_path / "newest").write_text(f"[replace_requires]\nmkl/*: mkl/{newest}\n")
+    assert version(CORE, "-pr=default", f"-pr={tmp_path / 'newest'}") == newest
 
 
 def package_id(resolve, reference, *arguments):

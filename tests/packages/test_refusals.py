@@ -6,6 +6,7 @@ from support.home import Home
 
 MKL, CORE = "--requires=mkl/2026.2.0", "--requires=mxnet-core/0.1.0"
 SOURCE, INTELS = "--requires=onednn/3.7.2", "--requires=onednn/3.2.0"
+MUSL = '-c=tools.build:compiler_executables={"c":"musl-gcc"}'
 CLASH = ["Provide Conflict", "a graph can hold only one", '-o "*:threading=']
 REFUSALS = {
     f"{MKL} -pr=linux-armv8": ["not for Linux on armv8", "with_mkl=False"],
@@ -38,7 +39,14 @@ REFUSALS = {
     f"{MKL} -o=mkl/*:shared=False -o=mkl/*:isa=avx2": ["cannot be trimmed", "shared=True"],
     f"{CORE} -o=*:with_onednn=False -o=mkl/*:domains=vector": ["MKL's BLAS", "domains=all"],
     f"{SOURCE} -o=onednn/*:blas=mkl -o=mkl/*:domains=vector": ["MKL's BLAS", "domains=all"],
-    "--requires=mkl/2024.2.0": ["mkl/2024.2.0", "not resolved"],
+    f"{MKL} -o=mkl/*:fftw=False -o=mkl/*:shared=False": ["hidden only", "mkl/*:fftw=True"],
+    f"{MKL} -o=mkl/*:mpi=openmpi -o=mkl/*:sdl=True": ["cluster libraries", "mkl/*:sdl=False"],
+    f"{MKL} -o=mkl/*:mpi=intelmpi -pr=windows-msvc": ["Linux only", "mkl/*:mpi=none"],
+    f"{MKL} {MUSL}": ["need glibc", "musl-gcc"],
+    f"{INTELS} {MUSL}": ["need glibc", "onednn_version=3.7.2"],
+    "--requires=mkl-openblas/0.3.30 -o=mkl/*:interface=ilp64": ["32-bit", "interface=lp64"],
+    "--requires=mkl-fftw/3.3.10 -o=*:precision_quad=True": ["single and double", "replace/fftw"],
+    "--requires=mkl/2019.0": ["mkl/2019.0", "not resolved"],
 }
 
 
@@ -61,7 +69,7 @@ def test_refusal(refusing_home, tmp_path, request_):
 
 @pytest.mark.parametrize(
     ("recipe", "version", "cure"),
-    [("mkl", "2024.2.0", "2025.3.1, 2026.2.0"), ("onednn", "3.2.0", "recipes/onednn/binary")],
+    [("mkl", "2019.0", "2025.3.1, "), ("onednn", "3.2.0", "recipes/onednn/binary")],
 )
 def test_a_version_that_the_recipe_does_not_list(refusing_home, recipe, version, cure):
     done = refusing_home.create(recipe, f"--version={version}", check=False)

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from support.consumers import project
+from support.graphs import Resolver
 from support.home import options
 
 
@@ -36,6 +38,24 @@ def test_another_tbb_in_the_graph_is_refused(fresh_home, tmp_path):
     assert {node["name"] for node in graph["graph"]["nodes"].values()} == {None, "mkl", "onetbb"}
 
 
+@pytest.mark.parametrize("reference", ["mkl/2026.2.0", "onednn/3.2.0"])
+def test_a_debug_tbb_under_intels_binaries_is_refused(fresh_home, tmp_path, reference):
+    recipe = "import conan\nclass Tbb(conan.ConanFile): settings = 'build_type'\n"
+    (tmp_path / "conanfile.py").write_text(recipe)
+    fresh_home.conan("export", tmp_path, "--name=onetbb", "--version=2022.0.0")
+    (tmp_path / "theirs").write_text("[replace_requires]\nintel-tbb/*: onetbb/2022.0.0\n")
+    asked = (
+        "-pr=default",
+        f"-pr={tmp_path / 'theirs'}",
+        "-o=*:threading=tbb",
+        "-s=build_type=Debug",
+    )
+    resolve, cure = Resolver(fresh_home), "onetbb/*:build_type=Release"
+    [reason] = resolve([reference], *asked)[1]
+    assert cure in reason
+    assert resolve([reference], *asked, f"-s={cure}")[1] == []
+
+
 @pytest.mark.full("stack")
 @pytest.mark.parametrize(
     "asked",
@@ -53,3 +73,16 @@ def test_the_core_on_other_runtimes(home, asked):
     log = home.create("mxnet-core", profile, *options("mxnet-core", extension=False, **asked)).log
     assert f"1: threading: {asked['threading']}" in log
     assert "smoke test passed" in log
+
+
+@pytest.mark.full("stack")
+@pytest.mark.parametrize("threading", ["gnu", "intel", "tbb", "sequential"])
+def test_the_core_after_a_fork_hangs_only_on_gnus_openmp(home, tmp_path, threading):
+    asked = options("mxnet-core", threading=threading, with_onednn=threading != "sequential")
+    asked += options("mxnet-core", extension=threading == "gnu")
+    installed = home.install("mxnet-core/0.1.0", tmp_path, *asked)
+    build = installed.cmake(project("plugins", tmp_path), "-DON_THE_CORE=ON").build
+    done = installed.run(
+        build / "host", build / "libplugin.so", "fork", env={"OMP_NUM_THREADS": "2"}
+    )
+    assert done.stdout == f"right\nchild {'hung' if threading == 'gnu' else 'right'}\n"

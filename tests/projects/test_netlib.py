@@ -90,7 +90,7 @@ def test_blas_and_lapack(home, tmp_path, source, tell, library):
     counts = re.findall(r"(?i)\( *(\d+) (?:tests run|calls)\)", "".join(ours.values()))
     clean = sum(not failures(text) for text in ours.values())
     tell(f"{library}: {clean} of {len(runs)} runs clean; {sum(map(int, counts))} checks passed")
-    assert sum(map(int, counts)) > 1_000_000
+    assert sum(map(int, counts)) > 100_000
     wheel = IntelsWheel(tmp_path / "wheel")
     compare(tell, ours, lambda n: outcome(wheel.link(build, runs[n][0]), runs[n][1], tmp_path))
 

@@ -54,6 +54,16 @@ def test_cmake_builds_the_smoke_test_on_a_moved_folder(real_site, tmp_path):
     run("cmake", "-GNinja", "-S", ROOT / "test_package", "-B", build, *variables, launcher)
     run("cmake", "--build", build)
     assert "smoke test passed" in run(*BARE, build / "smoke").stdout
+    debug = run("cmake", build, "-DCMAKE_BUILD_TYPE=Debug", check=False)
+    assert "mxnet-core was deployed for Release" in debug.log
+
+
+@pytest.mark.full("release")
+def test_a_runtime_folder_has_libraries_and_licences_only(real_site, tmp_path):
+    folder = deployed_and_moved(real_site(), tmp_path, "--runtime")
+    assert {file.name for file in folder.iterdir()} == {"lib", "licenses", "mxstack.json"}
+    assert all(file.read_bytes().startswith(b"\x7fELF") for file in folder.glob("lib/*"))
+    run(*BARE, sys.executable, "-I", "-c", IN_MXNET, folder / "lib/libmxnet_core_ext.so")
 
 
 @pytest.mark.full("release")

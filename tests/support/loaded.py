@@ -9,7 +9,15 @@ from support.home import run
 SYSTEM_OPENBLAS = Path("/usr/lib/x86_64-linux-gnu/libopenblas.so")
 OTHER_BLAS = re.compile(r"lib(open|c|flexi)?blas|liblapack|libscalapack|libblis|libatlas")
 # A network namespace that has only loopback.
-ISOLATED = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
+ISOLATED = (
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "-",
+)
 
 
 def traced(runner, *command, env=None, **kwargs):

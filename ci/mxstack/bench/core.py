@@ -16,7 +16,9 @@ from mxstack.project import default_reference
 def measure(context: Context, suite: str) -> Iterator[Row]:
     if not all(map(find_spec, ("mxnet", "onnxruntime", "huggingface_hub", "safetensors"))):
         raise Failure("this suite needs MXNet. Install mxstack with its extra `bench`.")
-    installed = context.install(default_reference("mxnet-core"), "--options=mxnet-core/*:extension=True")
+    installed = context.install(
+        default_reference("mxnet-core"), "--options=mxnet-core/*:extension=True"
+    )
     extension = installed.packages["mxnet-core"] / "lib/libmxnet_core_ext.so"
     for threads in THREADS[-1:] if suite == "memory" else THREADS:
         # The libraries read these once, when they are loaded.

@@ -17,7 +17,16 @@ from conan.errors import ConanException
 from mxstack import conan, files, request
 from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
-from mxstack.project import CACHE, RECIPES, ROOT, default_reference, helper, require_checkout, shipped, versions
+from mxstack.project import (
+    CACHE,
+    RECIPES,
+    ROOT,
+    default_reference,
+    helper,
+    require_checkout,
+    shipped,
+    versions,
+)
 
 RECIPE = RECIPES / "mkl"
 NEEDED = ("mkl", "mkl-devel", "mkl-include")

@@ -41,7 +41,9 @@ def describe(files: Mapping[str, Content], packages: list[Any]) -> str:
     libraries = [Path(str(file)) for name, file in files.items() if is_shared_library(name, file)]
     needed = {name.rpartition("/")[2] for file in libraries for name in binaries.needed(file)}
     needed |= {name for package in packages for name in unnamed(package)}
-    intels = any(p.ref.name.startswith(("mkl", "intel-")) and p.settings.os == "Linux" for p in packages)
+    intels = any(
+        p.ref.name.startswith(("mkl", "intel-")) and p.settings.os == "Linux" for p in packages
+    )
     needed |= {"libc.so.6"} if intels else set()
     ours = {Path(name).name.lower() for name in files}
     names = sorted(name for name in needed if name.lower() not in ours)

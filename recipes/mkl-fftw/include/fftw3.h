@@ -9,8 +9,10 @@
 
 static inline void mxstack_fftw_require(const void* plan) {
   if (!plan) {
-    fputs("mkl-fftw: the plan is null. MKL lacks some of FFTW's transforms, such as r2r in several "
-          "dimensions. Drop -pr replace/fftw for those.\n", stderr);
+    fputs(
+        "mkl-fftw: the plan is null. MKL lacks some of FFTW's transforms, such as r2r in several "
+        "dimensions. Drop -pr replace/fftw for those.\n",
+        stderr);
     abort();
   }
 }
@@ -24,9 +26,12 @@ static inline fftw_plan mxstack_fftw_plan(fftw_plan plan) {
 #define fftw_execute_dft_c2r(plan, ...) fftw_execute_dft_c2r(mxstack_fftw_plan(plan), __VA_ARGS__)
 #define fftw_execute_dft_r2c(plan, ...) fftw_execute_dft_r2c(mxstack_fftw_plan(plan), __VA_ARGS__)
 #define fftw_execute_r2r(plan, ...) fftw_execute_r2r(mxstack_fftw_plan(plan), __VA_ARGS__)
-#define fftw_execute_split_dft(plan, ...) fftw_execute_split_dft(mxstack_fftw_plan(plan), __VA_ARGS__)
-#define fftw_execute_split_dft_c2r(plan, ...) fftw_execute_split_dft_c2r(mxstack_fftw_plan(plan), __VA_ARGS__)
-#define fftw_execute_split_dft_r2c(plan, ...) fftw_execute_split_dft_r2c(mxstack_fftw_plan(plan), __VA_ARGS__)
+#define fftw_execute_split_dft(plan, ...) \
+  fftw_execute_split_dft(mxstack_fftw_plan(plan), __VA_ARGS__)
+#define fftw_execute_split_dft_c2r(plan, ...) \
+  fftw_execute_split_dft_c2r(mxstack_fftw_plan(plan), __VA_ARGS__)
+#define fftw_execute_split_dft_r2c(plan, ...) \
+  fftw_execute_split_dft_r2c(mxstack_fftw_plan(plan), __VA_ARGS__)
 
 static inline fftwf_plan mxstack_fftwf_plan(fftwf_plan plan) {
   mxstack_fftw_require(plan);
@@ -34,11 +39,16 @@ static inline fftwf_plan mxstack_fftwf_plan(fftwf_plan plan) {
 }
 #define fftwf_execute(plan) fftwf_execute(mxstack_fftwf_plan(plan))
 #define fftwf_execute_dft(plan, ...) fftwf_execute_dft(mxstack_fftwf_plan(plan), __VA_ARGS__)
-#define fftwf_execute_dft_c2r(plan, ...) fftwf_execute_dft_c2r(mxstack_fftwf_plan(plan), __VA_ARGS__)
-#define fftwf_execute_dft_r2c(plan, ...) fftwf_execute_dft_r2c(mxstack_fftwf_plan(plan), __VA_ARGS__)
+#define fftwf_execute_dft_c2r(plan, ...) \
+  fftwf_execute_dft_c2r(mxstack_fftwf_plan(plan), __VA_ARGS__)
+#define fftwf_execute_dft_r2c(plan, ...) \
+  fftwf_execute_dft_r2c(mxstack_fftwf_plan(plan), __VA_ARGS__)
 #define fftwf_execute_r2r(plan, ...) fftwf_execute_r2r(mxstack_fftwf_plan(plan), __VA_ARGS__)
-#define fftwf_execute_split_dft(plan, ...) fftwf_execute_split_dft(mxstack_fftwf_plan(plan), __VA_ARGS__)
-#define fftwf_execute_split_dft_c2r(plan, ...) fftwf_execute_split_dft_c2r(mxstack_fftwf_plan(plan), __VA_ARGS__)
-#define fftwf_execute_split_dft_r2c(plan, ...) fftwf_execute_split_dft_r2c(mxstack_fftwf_plan(plan), __VA_ARGS__)
+#define fftwf_execute_split_dft(plan, ...) \
+  fftwf_execute_split_dft(mxstack_fftwf_plan(plan), __VA_ARGS__)
+#define fftwf_execute_split_dft_c2r(plan, ...) \
+  fftwf_execute_split_dft_c2r(mxstack_fftwf_plan(plan), __VA_ARGS__)
+#define fftwf_execute_split_dft_r2c(plan, ...) \
+  fftwf_execute_split_dft_r2c(mxstack_fftwf_plan(plan), __VA_ARGS__)
 
 #endif

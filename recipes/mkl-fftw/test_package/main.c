@@ -12,7 +12,8 @@ int main(void) {
   fftwf_execute_dft(single, z, z);
   fftw_destroy_plan(real);
   fftwf_destroy_plan(single);
-  const int right = y[0][0] == 10 && y[1][0] == -2 && y[1][1] == 2 && z[0][0] == 10 && z[3][1] == -2;
+  const int right =
+      y[0][0] == 10 && y[1][0] == -2 && y[1][1] == 2 && z[0][0] == 10 && z[3][1] == -2;
   printf("fftw test %s\n", right ? "passed" : "failed");
   return !right;
 }

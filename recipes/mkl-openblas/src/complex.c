@@ -3,11 +3,11 @@
 #include <mkl_cblas.h>
 #include <mkl_types.h>
 
-#define DOT(type, name)                                                                     \
+#define DOT(type, name)                                                                        \
   type name##_(const int* n, const type* x, const int* incx, const type* y, const int* incy) { \
-    type result = {0, 0};                                                                   \
-    cblas_##name##_sub(*n, x, *incx, y, *incy, &result);                                    \
-    return result;                                                                          \
+    type result = {0, 0};                                                                      \
+    cblas_##name##_sub(*n, x, *incx, y, *incy, &result);                                       \
+    return result;                                                                             \
   }
 
 DOT(MKL_Complex8, cdotc)

@@ -16,6 +16,12 @@ __attribute__((constructor)) static void GLUE(void) {
   KEEP(mkl_serv_get_max_threads);
   KEEP(mkl_serv_cpu_detect);
   keep_the_runtime();
+  // An interface layer that was loaded for the whole process takes our calls, as libmkl_rt's is.
+  const int* is_ilp64 = dlsym(0, "mkl_dfti_is_ilp64");
+  if (is_ilp64 && *is_ilp64 != INTERFACE_LAYER) {
+    STOP("this code needs " NAME(INTERFACE_LAYER) " integers, but another library in this process "
+         "has loaded MKL with the other width. " SAME_WIDTH);
+  }
 #elif defined(GFORTRAN)
   KEEP(zdotc_);
 #elif defined(CLUSTER)

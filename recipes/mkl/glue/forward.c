@@ -23,7 +23,8 @@ extern __attribute__((visibility("hidden"))) struct slot last[] __asm__("__stop_
 
 __attribute__((constructor)) static void open_the_layer(void) {
   // The layer does not name the two beneath it, and looks for them among the global libraries.
-  const int beneath = dlopen(CORE, RTLD_LAZY | RTLD_GLOBAL) && dlopen(THREAD, RTLD_LAZY | RTLD_GLOBAL);
+  const int beneath =
+      dlopen(CORE, RTLD_LAZY | RTLD_GLOBAL) && dlopen(THREAD, RTLD_LAZY | RTLD_GLOBAL);
   void* layer = beneath ? dlopen(LAYER, RTLD_LAZY) : 0;
   if (!layer) {
     STOP("cannot load " LAYER ", " THREAD " and " CORE ". Ship them with mkl_install_runtime().");

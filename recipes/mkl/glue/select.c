@@ -5,16 +5,10 @@
 // Without INTERFACE_LAYER this is for `-lmkl_rt`, whose user picks the interface as on Intel's own.
 #include "system.h"
 
-// The values of mkl_service.h.
-enum { LP64 = 0, ILP64 = 1, GNU_CALLS = 2 };
-enum { INTEL = 0, SEQUENTIAL = 1, GNU = 3, TBB = 4 };
-
 // Each returns the layer that is in force.
 int MKL_Set_Interface_Layer(int layer);
 int MKL_Set_Threading_Layer(int layer);
 
-#define QUOTED(name) #name
-#define NAME(macro) QUOTED(macro)
 #define EARLIER "another library in this process has set libmkl_rt to "
 
 #ifdef GFORTRAN
@@ -32,8 +26,7 @@ static void select_interface(void) {
 #endif
   if ((found & ILP64) != INTERFACE_LAYER) {
     STOP("this code needs " NAME(INTERFACE_LAYER) " integers, but " EARLIER
-         "the other width. Build both with one -o 'mkl/*:interface=...', or this one with "
-         "-o 'mkl/*:sdl=False' -o 'mkl/*:shared=False'.");
+                                                  "the other width. " SAME_WIDTH);
   }
 #ifdef GFORTRAN
   if (!(found & GNU_CALLS)) {
@@ -42,7 +35,8 @@ static void select_interface(void) {
   }
 #else
   if (found & GNU_CALLS) {
-    SAY("warning: " EARLIER "gfortran's calling convention. From this code, ?dotc, ?dotu and "
+    SAY("warning: " EARLIER
+        "gfortran's calling convention. From this code, ?dotc, ?dotu and "
         "?ladiv are safe only through CBLAS.");
   }
 #endif
@@ -68,8 +62,8 @@ __attribute__((constructor(101))) static void GLUE(void) {
   select_interface();
 #endif
   if (MKL_Set_Threading_Layer(THREADING_LAYER) != THREADING_LAYER) {
-    SAY("warning: this code was built for the threading layer " NAME(THREADING_LAYER) ", but "
-        EARLIER "a different one, which stays in force.");
+    SAY("warning: this code was built for the threading layer " NAME(
+        THREADING_LAYER) ", but " EARLIER "a different one, which stays in force.");
   }
 }
 

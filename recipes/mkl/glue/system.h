@@ -61,6 +61,14 @@ static inline void keep_the_runtime(void) {
 
 #endif
 
+// The values of mkl_service.h.
+enum { LP64 = 0, ILP64 = 1, GNU_CALLS = 2 };
+enum { INTEL = 0, SEQUENTIAL = 1, GNU = 3, TBB = 4 };
+
+#define QUOTED(name) #name
+#define NAME(macro) QUOTED(macro)
+#define SAME_WIDTH \
+  "Build both with one -o 'mkl/*:interface=...', or this one with -o 'mkl/*:shared=False'."
 #define SAY(text) say_bytes("mkl: " text "\n", sizeof("mkl: " text "\n") - 1)
 // With the status of MKL's own fatal errors.
 #define STOP(text) (SAY(text), EXIT(2))

@@ -57,7 +57,8 @@ static int sparse_solver(int rank) {
                         &one, settings, &quiet, b, x, &world, &error);
   cluster_sparse_solver(state, &one, &one, &unsymmetric, &release, &n, values, rows, columns, order,
                         &one, settings, &quiet, b, x, &world, &later);
-  return !error && !later && (rank || (near_to(x[0], 1) && near_to(x[1], 10) && near_to(x[2], 100)));
+  return !error && !later &&
+         (rank || (near_to(x[0], 1) && near_to(x[1], 10) && near_to(x[2], 100)));
 }
 
 int main(int argc, char** argv) {

@@ -117,12 +117,11 @@ int check_mkl_domains(void) {
     const char* name;
     int (*check)(void);
     int vector;
-  } domains[] = {
-      {"BLAS", blas, 0}, {"LAPACK", lapack, 0}, {"FFT", fft, 0},
+  } domains[] = {{"BLAS", blas, 0},  {"LAPACK", lapack, 0}, {"FFT", fft, 0},
 #ifndef WITHOUT_FFTW
-      {"FFTW3", fftw, 0},
+                 {"FFTW3", fftw, 0},
 #endif
-      {"VML", vml, 1}, {"VSL", vsl, 1}, {"sparse", sparse, 0}};
+                 {"VML", vml, 1},    {"VSL", vsl, 1},       {"sparse", sparse, 0}};
 #ifdef MXSTACK_MKL_VECTOR_ONLY
   const int whole = 0;
 #else

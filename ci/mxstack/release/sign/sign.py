@@ -17,9 +17,12 @@ from conan.errors import ConanException
 
 PACKAGES = (
     "intel-compiler-rt",
+    "intel-mpi",
     "intel-openmp",
     "intel-tbb",
     "mkl",
+    "mkl-fftw",
+    "mkl-openblas",
     "mxnet-core",
     "mxnet-headers",
     "onednn",

@@ -2,7 +2,8 @@
 #define MXSTACK_LAPACKE_H
 
 // Netlib's complex types, where MKL's header would take structures of its own.
-#if defined(LAPACK_COMPLEX_CUSTOM) || defined(lapack_complex_double) || defined(LAPACK_COMPLEX_STRUCTURE)
+#if defined(LAPACK_COMPLEX_CUSTOM) || defined(lapack_complex_double) || \
+    defined(LAPACK_COMPLEX_STRUCTURE)
 #elif defined(__cplusplus) && (defined(LAPACK_COMPLEX_CPP) || defined(_MSC_VER))
 #include <complex>
 #define lapack_complex_float std::complex<float>
