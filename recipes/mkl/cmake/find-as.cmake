@@ -78,9 +78,11 @@ function(_mkl_answer _mkl_as vendor)
   endforeach()
 
   if(NOT _mkl_unmet)
-    foreach(name FOUND VERSION ROOT INCLUDE INCLUDE_DIRS LIBRARIES LINK INTERFACE THREADING)
+    foreach(name FOUND VERSION ROOT INCLUDE INCLUDE_DIRS LIBRARIES IMPORTED_TARGETS
+        LINK INTERFACE INTERFACE_FULL THREADING)
       set(MKL_${name} "${MKL_${name}}" PARENT_SCOPE)
     endforeach()
+    set(_mkl_earlier_interface "${_mkl_earlier_interface}" PARENT_SCOPE)
     # Conan's targets are empty in other configurations, such as that of check_function_exists().
     if(CMAKE_BUILD_TYPE AND NOT CMAKE_TRY_COMPILE_CONFIGURATION)
       set(CMAKE_TRY_COMPILE_CONFIGURATION ${CMAKE_BUILD_TYPE} PARENT_SCOPE)

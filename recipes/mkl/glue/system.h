@@ -18,6 +18,12 @@ static inline void say_bytes(const char* text, unsigned long size) {
 enum { RTLD_LAZY = 1, RTLD_NOLOAD = 4, RTLD_GLOBAL = 0x100, RTLD_NODELETE = 0x1000 };
 void* dlopen(const char* file, int mode);
 void* dlsym(void* library, const char* name);
+struct place {
+  const char* file;
+  void* others[3];
+};
+int dladdr(const void* address, struct place* place);
+char* strstr(const char* text, const char* part);
 long write(int file, const void* data, unsigned long size);
 void _exit(int status);  // NOLINT(bugprone-reserved-identifier)
 const char* gnu_get_libc_version(void);
