@@ -48,8 +48,7 @@ def test_static_mkl_calls_its_own_blas_and_exports_nothing(home, tmp_path):
 def test_unloading(home, tmp_path, config):
     plugin = Plugin(home, tmp_path, config)
     done = plugin.host("close", plugin.file, "close")
-    assert (done.returncode, done.stdout.split()[::2]) == (0, ["right", "right"]), done.log
-    assert config != STATIC_GNU or done.stdout.split()[1::2] == ["unloaded", "unloaded"]
+    assert (done.returncode, done.stdout.split()) == (0, ["right", "closed"] * 2), done.log
 
 
 @FULL

@@ -3,10 +3,18 @@
 #include <mkl_cblas.h>
 #include <mkl_types.h>
 
+// On Windows the 32-bit functions would bring MKL's own definitions of these names with them.
+#ifdef _WIN32
+#include <mkl_cblas_64.h>
+#define CBLAS(name) cblas_##name##_sub_64
+#else
+#define CBLAS(name) cblas_##name##_sub
+#endif
+
 #define DOT(type, name)                                                                        \
   type name##_(const int* n, const type* x, const int* incx, const type* y, const int* incy) { \
     type result = {0, 0};                                                                      \
-    cblas_##name##_sub(*n, x, *incx, y, *incy, &result);                                       \
+    CBLAS(name)(*n, x, *incx, y, *incy, &result);                                              \
     return result;                                                                             \
   }
 

@@ -1,5 +1,6 @@
 // MKL's shared libraries do not name one another, so under --as-needed a linker drops those that
-// the consumer does not call itself. This refers to one symbol of each.
+// the consumer does not call itself. This refers to one symbol of each, and checks at
+// load that the process suits them.
 #include "system.h"
 
 void MKL_Get_Version(void);
@@ -35,5 +36,9 @@ __attribute__((constructor)) static void GLUE(void) {
   KEEP(pddot_);
   KEEP(mkl_cdft_DftiCommitDescriptorDM);
   KEEP(MKLMPI_Get_wrappers);
+#else
+  // Static MKL leaves a destructor with each thread that it ran on, which may outlive a dlclose.
+  struct place here = {0};
+  if (dladdr((const void*)GLUE, &here)) dlopen(here.file, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 #endif
 }
