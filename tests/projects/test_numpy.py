@@ -22,8 +22,9 @@ print(numpy.linalg.solve([[1, 2], [4, 4]], [11, 28]))
 def test_numpy(home, tmp_path, python, tell, interface):
     asked = options("mkl", interface=interface)
     installed = home.install(mkl.DEFAULT.reference, tmp_path, *asked, generators=["PkgConfigDeps"])
-    (tmp_path / "pin.txt").write_text(f"{NUMPY} --hash=sha256:{SHA256}\n")
     switches = ["-Dblas=mkl", *["-Duse-ilp64=true"] * (interface == "ilp64")]
+    settings = " ".join(f"--config-settings=setup-args={switch}" for switch in switches)
+    (tmp_path / "pin.txt").write_text(f"{NUMPY} --hash=sha256:{SHA256} {settings}\n")
     installed.run(
         *(python, "-m", "pip", "install", "--no-binary=numpy", "--no-build-isolation"),
         *("--no-cache-dir", f"--requirement={tmp_path / 'pin.txt'}"),
@@ -31,8 +32,6 @@ def test_numpy(home, tmp_path, python, tell, interface):
             "PKG_CONFIG_PATH": str(tmp_path),
             "PATH": f"{python.parent}:{home.env['PATH']}",
             "TMPDIR": str(tmp_path),
-            # On the command line they would not reach a package that a file requires.
-            "PIP_CONFIG_SETTINGS": " ".join(f"setup-args={switch}" for switch in switches),
         },
     )
 

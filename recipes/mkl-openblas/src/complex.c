@@ -3,25 +3,30 @@
 #include <mkl_cblas.h>
 #include <mkl_types.h>
 
-// On Windows the 32-bit functions would bring MKL's own definitions of these names with them.
 #ifdef _WIN32
-#include <mkl_cblas_64.h>
-#define CBLAS(name) cblas_##name##_sub_64
+// There MKL's CBLAS would bring its own definitions of these names with it.
+#define SUM(type, name, sign)                                  \
+  for (long long i = 0; i < *n; ++i) {                         \
+    const type a = x[(*incx < 0 ? i + 1 - *n : i) * *incx];    \
+    const type b = y[(*incy < 0 ? i + 1 - *n : i) * *incy];    \
+    result.real += a.real * b.real - (sign) * a.imag * b.imag; \
+    result.imag += a.real * b.imag + (sign) * a.imag * b.real; \
+  }
 #else
-#define CBLAS(name) cblas_##name##_sub
+#define SUM(type, name, sign) cblas_##name##_sub(*n, x, *incx, y, *incy, &result);
 #endif
 
-#define DOT(type, name)                                                                        \
+#define DOT(type, name, sign)                                                                  \
   type name##_(const int* n, const type* x, const int* incx, const type* y, const int* incy) { \
     type result = {0, 0};                                                                      \
-    CBLAS(name)(*n, x, *incx, y, *incy, &result);                                              \
+    SUM(type, name, sign)                                                                      \
     return result;                                                                             \
   }
 
-DOT(MKL_Complex8, cdotc)
-DOT(MKL_Complex8, cdotu)
-DOT(MKL_Complex16, zdotc)
-DOT(MKL_Complex16, zdotu)
+DOT(MKL_Complex8, cdotc, -1)
+DOT(MKL_Complex8, cdotu, 1)
+DOT(MKL_Complex16, zdotc, -1)
+DOT(MKL_Complex16, zdotu, 1)
 
 void sladiv_(const float* a, const float* b, const float* c, const float* d, float* p, float* q);
 void dladiv_(const double* a, const double* b, const double* c, const double* d, double* p,

@@ -23,6 +23,8 @@ int main(void) {
   const struct pair z[] = {{1, 2}, {3, 4}};
   const struct pair dot = zdotc_(&two, z, &one, z, &one);
   right &= dot.real == 30 && dot.imaginary == 0 && openblas_get_num_threads() == 1;
+  const blasint back = -1;
+  right &= zdotc_(&two, z, &back, z, &one).real == 22;
   printf("%s\nopenblas test %s\n", openblas_get_config(), right ? "passed" : "failed");
   return !right;
 }
