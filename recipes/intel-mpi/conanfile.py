@@ -56,6 +56,9 @@ class IntelMpi(Recipe):
         wheels.unpack(self, ["impi-rt", "impi-devel"], wanted)
         for name in LIBRARIES:
             wheels.link_name(self, name)
+        # By this file the wrappers know the layout in which Fortran's modules are in include/mpi.
+        (package / "lib/mpi/debug").mkdir(parents=True)
+        (package / "lib/mpi/debug/libmpi.so").symlink_to("../../libmpi.so.12")
         wrappers = list(package.glob("opt/mpi/wrappers/*"))
         for wrapper in wrappers:
             save(self, str(package / "bin" / wrapper.name), WRAPPER)
