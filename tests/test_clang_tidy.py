@@ -19,7 +19,7 @@ DEFINES = {
     "THREADING_LAYER": "GNU",
     "THREADING_GNU": 1,
     "LAYERS": 1,
-    **dict.fromkeys(("LAYER", "THREAD", "CORE"), '"library"'),
+    **{name: f'"{name}"' for name in ("LAYER", "THREAD", "CORE")},
     "INTEGER": "int",
 }
 # They need a Windows compiler, or are nearly all Eigen's and Armadillo's code.

@@ -152,7 +152,8 @@ def test_mkl_rt_does_not_hand_64_bit_integers_to_those_who_expect_32(home, tmp_p
 
 def test_a_program_for_musl_does_not_link(home, tmp_path):
     lib = home.install(mkl.DEFAULT.reference, tmp_path).package("mkl") / "lib"
-    line = (project("blas", tmp_path) / "program.c", "-DINTEGER=int", f"-L{lib}", "-lmkl", "-lgomp")
+    source = project("blas", tmp_path) / "program.c"
+    line = (source, "-DINTEGER=int", f"-L{lib}", "-lmkl", "-lgomp", "-lm")
     run("gcc", *line, cwd=tmp_path)
     assert "mkl_needs_glibc_not_musl" in run("musl-gcc", *line, cwd=tmp_path, check=False).log
 

@@ -17,7 +17,8 @@ from support.loaded import ISOLATED, assert_only_our_mkl, bare, traced
 
 pytestmark = pytest.mark.full("netlib")
 REPEATABLE = {"MKL_NUM_THREADS": "1", "MKL_CBWR": "AUTO"}
-FAILURE = re.compile(r"(?im)^.*(?:\bfail|fatal|not detected|\*\*\* xerbla).*$")
+# The first level of BLAS names the routine and the case on lines of their own.
+FAILURE = re.compile(r"(?im)^.*(?:\bfail|fatal|not detected|\*\*\* xerbla|: N=.*test=).*$")
 HARMLESS = re.compile(r"(?i)\b0 tests (completed and )?failed|to stop on failures")
 PASSED = re.compile(r"(?i)\( *(\d+) (?:tests run|calls)\)|(\d+) tests completed and passed")
 # The nearest wheel that has gfortran's layer, where the default's has none.
@@ -71,9 +72,9 @@ def judge(tell, label, ours, installed, folder, again):
         theirs = dict(zip(failing, pool.map(lambda name: again(name, env), failing), strict=True))
     for name, done in theirs.items():
         assert_only_our_mkl(done, folder / "wheel")
-        found = failures(ours[name])
-        lines = (f"  {'both' if line in failures(done) else 'OURS'}: {line}" for line in found)
-        tell("\n".join([name, *sorted(lines)]))
+        found, too = failures(ours[name]), failures(done)
+        lines = sorted(f"  {'both' if line in too else 'OURS'}: {line}" for line in found)
+        tell("\n".join([f"{name}: {len(found)} lines, {len(found - too)} only ours", *lines[:12]]))
     assert [name for name in failing if not failures(ours[name]) <= failures(theirs[name])] == []
 
 

@@ -1,5 +1,6 @@
 """The files by which CMake and pkg-config find the packages of a deployed folder."""
 
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -63,5 +64,6 @@ def of_graph(session: Session, graph: Any) -> dict[str, bytes]:
         files = {f"cmake/{file}": text for file, text in for_cmake(consumer).items()}
         for file in scratch.glob("cmake/*.pc"):
             text = file.read_text("utf-8").replace(scratch.as_posix(), "${pcfiledir}/../..")
-            files[f"lib/pkgconfig/{file.name}"] = text
+            # pkgconf escapes the spaces in pcfiledir, and in quotes would keep the backslashes.
+            files[f"lib/pkgconfig/{file.name}"] = re.sub(r'"(\$\{\w+\})"', r"\1", text)
         return {file: text.encode() for file, text in files.items()}

@@ -4,7 +4,7 @@ project(mkl_test LANGUAGES C)
 find_package(MKL CONFIG REQUIRED)
 add_executable(mkl_test main.c domains.c)
 target_link_libraries(mkl_test PRIVATE MKL::MKL)
-if(NOT ASKED_FFTW)
+if(DEFINED ASKED_FFTW AND NOT ASKED_FFTW)
   target_compile_definitions(mkl_test PRIVATE WITHOUT_FFTW)
 endif()
 
@@ -25,7 +25,7 @@ set_tests_properties(mkl PROPERTIES
   ENVIRONMENT MKL_VERBOSE=1
   PASS_REGULAR_EXPRESSION "${header}.*interface: ${ASKED_INTERFACE}.*mkl test passed")
 
-if(NOT ASKED_MPI STREQUAL "none")
+if(ASKED_MPI MATCHES "mpi$")
   find_package(MPI REQUIRED)
   add_executable(cluster_test cluster.c)
   target_link_libraries(cluster_test PRIVATE MKL::MKL_SCALAPACK MKL::MKL_CDFT)

@@ -53,10 +53,10 @@ static int sparse_solver(int rank) {
   double b[] = {201, 30, 504}, x[] = {0, 0, 0};
   MKL_INT settings[64] = {0}, order[3], error = 0, later = 0;
   const int world = (int)MPI_Comm_c2f(MPI_COMM_WORLD);
-  cluster_sparse_solver(state, &one, &one, &unsymmetric, &solve, &n, values, rows, columns, order,
-                        &one, settings, &quiet, b, x, &world, &error);
-  cluster_sparse_solver(state, &one, &one, &unsymmetric, &release, &n, values, rows, columns, order,
-                        &one, settings, &quiet, b, x, &world, &later);
+  cluster_sparse_solver((void*)state, &one, &one, &unsymmetric, &solve, &n, values, rows, columns,
+                        order, &one, settings, &quiet, b, x, &world, &error);
+  cluster_sparse_solver((void*)state, &one, &one, &unsymmetric, &release, &n, values, rows, columns,
+                        order, &one, settings, &quiet, b, x, &world, &later);
   return !error && !later &&
          (rank || (near_to(x[0], 1) && near_to(x[1], 10) && near_to(x[2], 100)));
 }
