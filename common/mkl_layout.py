@@ -107,9 +107,10 @@ class Layout:
         return f"INPUT({glue} {interface} {files([*self.layers[1:], *after])} -ldl)"
 
     def _beneath(self) -> str:
-        """For a name that a project finds by itself, and so links with nothing from Conan."""
-        runtime = {"intel": ["iomp5"], "tbb": ["tbb"]}.get(str(self.options.threading), [])
-        return f"INPUT({' '.join(f'-l{name}' for name in (*runtime, *self.system_libs))})"
+        """For a name that a project finds by itself, and so links with nothing from Conan. The
+        linker looks for a file beside the script, as in a deployed folder, then on its path."""
+        files = {"intel": ["libiomp5.so"], "tbb": ["libtbb.so"]}.get(str(self.options.threading))
+        return f"INPUT({' '.join([*(files or []), *(f'-l{name}' for name in self.system_libs)])})"
 
     def _single_library(self, lib: Path) -> str:
         if self.rt:
@@ -119,18 +120,29 @@ class Layout:
         reason = "mkl_rt takes 32-bit integers by default. Set -o mkl/*:interface=lp64"
         return f'ASSERT(0, "{reason}");'
 
-    def _for_cmakes_find_blas(self, lib: Path) -> dict[str, str]:
-        """CMake's own module takes `threaded` to be one layer for each compiler. Only it looks in
-        this folder, where those names lead to the layer that we have."""
+    def _for_cmakes_find_blas(self, lib: Path, up: str) -> dict[str, str]:
+        """For a folder that only CMake's own module searches, and first. `up` leads back to lib.
+
+        The module takes `threaded` to be one layer for each compiler, so those names lead to the
+        layer that we have. Failing the layers it takes `mkl`, then `mkl_rt`, whatever width it was
+        asked for, so those must not serve it.
+        """
+
+        def files(*names: str) -> str:
+            return f"INPUT({' '.join(up + name for name in names)})"
+
+        line = self._line(lib, up=up)
         if self.options.shared:
-            line = f"INPUT({' '.join(f'../../{self.file(lib, n)}' for n in self.layers[1:])})"
-        else:
-            line = self._line(lib, up="../../")
-        script = f"{line} {self._beneath()}"
-        if self.thread == "sequential":
-            return {"compiler/lib/libmkl_sequential": script}
+            line = files("mkl_glue_beneath.o", *(self.file(lib, name) for name in self.layers[1:]))
         names = ["mkl_intel_thread", "mkl_gnu_thread", *["iomp5"] * (self.thread != "intel_thread")]
-        return {f"compiler/lib/lib{name}": script for name in names}
+        names = ["mkl_sequential"] if self.thread == "sequential" else names
+        scripts = dict.fromkeys(names, f"{line} {files(f'libmkl_beneath{self.suffix}')}")
+        if self.options.sdl and self.options.interface == "lp64":
+            # The vendor Intel10_64_dyn needs mkl_rt. The others come by this name before it.
+            stop = files("mkl_glue_stop.o", self.file(lib, "rt"))
+            return {**scripts, "mkl": stop}
+        refusal = 'ASSERT(0, "Check the options interface, threading and sdl of mkl");'
+        return {**scripts, "mkl": refusal, "mkl_rt": refusal}
 
     def write_link_names(self, lib: Path) -> None:
         scripts = {
@@ -140,7 +152,16 @@ class Layout:
         }
         if self.options.domains == "all":
             scripts["libmkl_rt"] = self._single_library(lib)
-            scripts.update(self._for_cmakes_find_blas(lib))
+            scripts["libmkl_beneath"] = self._beneath()
+            # The module comes to the first from a prefix, and to the second from MKLROOT.
+            for folder, up in (("compiler/lib", "../../"), ("../compiler/lib", "../../lib/")):
+                (lib / folder).mkdir(parents=True)
+                for name, script in self._for_cmakes_find_blas(lib, up).items():
+                    scripts[f"{folder}/lib{name}"] = script
+                if self.options.sdl:
+                    # A program that takes `mkl` from here has no other run path.
+                    single = self.file(lib, "rt")
+                    (lib / folder / single).symlink_to(up + single)
         if not self.options.fftw:
             scripts[f"libmkl_{self.intel}"] = f"{self._line(lib)} {self._beneath()}"
         for name in self.gf * bool(self.options.shared):
@@ -150,7 +171,6 @@ class Layout:
             if f"libmkl_{name}" not in scripts:
                 (lib / f"libmkl_{name}.so").symlink_to(self.file(lib, name))
         for name, script in scripts.items():
-            (lib / name).parent.mkdir(parents=True, exist_ok=True)
             (lib / f"{name}{self.suffix}").write_text(f"{script}\n")
         # Makefiles name Intel's older folder. A link to a folder would upset Conan's deployers.
         (lib / "intel64").mkdir()

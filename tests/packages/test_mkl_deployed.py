@@ -1,5 +1,7 @@
 """A deployed folder serves other people's detection, with CMAKE_PREFIX_PATH alone."""
 
+import itertools
+import re
 import shlex
 
 import pytest
@@ -13,7 +15,10 @@ FULL = pytest.mark.full("release")
 CONFIGS = [
     mkl.DEFAULT,
     *(pytest.param(config, marks=FULL) for config in mkl.SAMPLE[1:]),
-    pytest.param(mkl.DEFAULT._replace(linkage="static", threading="sequential"), marks=FULL),
+    *(
+        pytest.param(mkl.DEFAULT._replace(linkage=linkage, threading=threading), marks=FULL)
+        for linkage, threading in (("static", "sequential"), ("shared", "intel"), ("sdl", "tbb"))
+    ),
 ]
 
 
@@ -43,6 +48,10 @@ def test_mkl(home, tmp_path, config):
         if config.linkage != "static":
             assert_only_our_mkl(done, prefix)
         assert "MKL_VERBOSE DGESV" in done.stdout
+        # CMake's FindBLAS falls back on the single library, whose integers have 32 bits.
+        assert config.linkage == "sdl" or "libmkl_rt" not in done.names
+        runtimes = {file for file in done.loaded if re.match(r"lib(i?omp|tbb)", file.name)}
+        assert {file.parent for file in runtimes} <= {prefix / "lib"}
         return " ".join(line for line in done.stdout.splitlines() if "MKL_VERBOSE" not in line)
 
     # CMake's own FindBLAS, in no build type.
@@ -61,6 +70,37 @@ def test_mkl(home, tmp_path, config):
     line = ("gcc", "program.c", "domains.c", *shlex.split(flags.stdout), f"-Wl,-rpath,{prefix}/lib")
     run(*line, cwd=tmp_path / "consumers/mkl")
     assert "mkl test passed" in output(tmp_path / "consumers/mkl/a.out")
+
+
+@FULL
+@pytest.mark.parametrize(
+    "config",
+    [mkl.DEFAULT, *mkl.SAMPLE[2:], mkl.Mkl(mkl.VERSION, "static", "ilp64", "sequential")],
+    ids=str,
+)
+def test_cmakes_own_module_never_gives_the_other_width(home, tmp_path, config):
+    prefix, _ = deployed(home, tmp_path, config.reference, *config.options)
+    source = project("blas", tmp_path)
+    ways = {"CMAKE_PREFIX_PATH": prefix}, {"MKLROOT": prefix}
+    if config.threading in ("gnu", "sequential"):
+        installed = home.install(config.reference, tmp_path, *config.options)
+        ways += ({"MKLROOT": installed.package("mkl")},)
+    for number, (way, size) in enumerate(itertools.product(ways, (4, 8))):
+        build, env = tmp_path / f"build{number}", way | {"PATH": PATH}
+        asked = (f"-DBLA_SIZEOF_INTEGER={size}", "-GNinja", "-S", source, "-B", build)
+        found = not bare("cmake", *asked, env=env, check=False).returncode
+        matches = (size == 8) == (config.interface == "ilp64")
+        assert found or not matches
+        if found:
+            bare("cmake", "--build", build, env=env)
+            done = bare(build / "program", env={"MKL_VERBOSE": "1"}, check=False)
+            assert ("MKL_VERBOSE DGESV" in done.stdout) == matches
+            stopped = "did not find the layers" in done.stderr and not matches
+            assert stopped or "x = 3 4, norm = 25" in done.stdout
+    if config.linkage == "sdl" and config.interface == "lp64":
+        done = traced(bare, built(prefix, "blas", "-DBLA_VENDOR=Intel10_64_dyn"))
+        assert "x = 3 4, norm = 25" in done.stdout
+        assert_only_our_mkl(done, prefix)
 
 
 @FULL

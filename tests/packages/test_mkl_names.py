@@ -155,7 +155,8 @@ def test_a_program_for_musl_does_not_link(home, tmp_path):
     source = project("blas", tmp_path) / "program.c"
     line = (source, "-DINTEGER=int", f"-L{lib}", "-lmkl", "-lgomp", "-lm")
     run("gcc", *line, cwd=tmp_path)
-    assert "mkl_needs_glibc_not_musl" in run("musl-gcc", *line, cwd=tmp_path, check=False).log
+    done = run("musl-gcc", *line, cwd=tmp_path, check=False)
+    assert (done.returncode, "gnu_get_libc_version" in done.log) == (1, True)
 
 
 @pytest.mark.full("mkl")

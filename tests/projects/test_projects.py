@@ -15,7 +15,8 @@ import dlib
 x = dlib.sparse_vectors()
 for i in range(20):
     x.append(dlib.sparse_vector([dlib.pair(j, (i * 7 + j * j) % 5) for j in range(6)]))
-print("blas", dlib.USE_BLAS, "lapack", dlib.USE_LAPACK, round(dlib.cca(x, x, 1).correlations[0], 3))
+print("blas", dlib.DLIB_USE_BLAS, "lapack", dlib.DLIB_USE_LAPACK)
+print("correlation", round(dlib.cca(x, x, 1).correlations[0], 3))
 """
 
 
@@ -41,8 +42,8 @@ def test_dlib(home, tmp_path, source, python, tell):
     installed.run(python, "-m", "pip", "install", "--no-build-isolation", dlib, env=toolchain)
     done = traced(installed.run, python, "-c", DLIB, env=VERBOSE, cwd=tmp_path)
     assert_only_our_mkl(done, installed.package("mkl"))
-    assert "blas True lapack True 1.0" in done.stdout
-    assert "MKL_VERBOSE SGESDD" in done.stdout or "MKL_VERBOSE SGESVD" in done.stdout
+    for expected in ("blas True lapack True", "MKL_VERBOSE DGESVD", "correlation 1.0"):
+        assert expected in done.stdout
 
     # These need a photograph that the sdist lacks.
     tests = (dlib / "tools/python/test", "-q", "--ignore-glob=*numpy_returns*")

@@ -11,18 +11,28 @@ void pddot_(void);
 void mkl_cdft_DftiCommitDescriptorDM(void);
 void MKLMPI_Get_wrappers(void);
 
-__attribute__((constructor)) static void GLUE(void) {
-#ifdef LAYERS
-  KEEP(MKL_Get_Version);
+static inline void keep_all_beneath_the_interface(void) {
   KEEP(mkl_serv_get_max_threads);
   KEEP(mkl_serv_cpu_detect);
   keep_the_runtime();
+}
+
+__attribute__((constructor)) static void GLUE(void) {
+#ifdef LAYERS
+  KEEP(MKL_Get_Version);
+  keep_all_beneath_the_interface();
   // An interface layer that was loaded for the whole process takes our calls, as libmkl_rt's is.
   const int* is_ilp64 = dlsym(0, "mkl_dfti_is_ilp64");
   if (is_ilp64 && *is_ilp64 != INTERFACE_LAYER) {
     STOP("this code needs " NAME(INTERFACE_LAYER) " integers, but another library in this process "
          "has loaded MKL with the other width. " SAME_WIDTH);
   }
+#elif defined(BENEATH)
+  keep_all_beneath_the_interface();
+#elif defined(NOT_AS_ASKED)
+  STOP(
+      "CMake's own FindBLAS did not find the layers that this project asked for. Check "
+      "-o 'mkl/*:interface=...', or put MKL's lib/cmake on CMAKE_MODULE_PATH for the reason.");
 #elif defined(GFORTRAN)
   KEEP(zdotc_);
   // The first library of the process that has a name serves all.
