@@ -32,7 +32,7 @@ def test_numpy(home, tmp_path, python, tell, interface, threading, more, found_a
     asked = options("mkl", interface=interface, threading=threading)
     installed = home.install(mkl.DEFAULT.reference, tmp_path, *asked, generators=["PkgConfigDeps"])
     installed.enter_build_environment()
-    switches = ["-Dblas=mkl", *more.split()]
+    switches = ["-Dblas=mkl", "-Dallow-noblas=false", *more.split()]
     settings = " ".join(f"--config-settings=setup-args={switch}" for switch in switches)
     (tmp_path / "pin.txt").write_text(f"{NUMPY} --hash=sha256:{SHA256} {settings}\n")
     installed.run(
