@@ -173,6 +173,7 @@ class Mkl(Recipe):
             layout = mkl_layout.Layout(self)
             toolchain = build_env.toolchain(self)
             toolchain.cache_variables.update(
+                MKL_RELEASE=str(self.version),
                 MKL_LINK=layout.link,
                 MKL_INTERFACE=str(self.options.interface),
                 MKL_THREADING=str(self.options.threading),

@@ -8,13 +8,15 @@
 // Each returns the layer that is in force.
 int MKL_Set_Interface_Layer(int layer);
 int MKL_Set_Threading_Layer(int layer);
+void ilaver_(long long* major, long long* minor, long long* patch);
 
 #define EARLIER "another library in this process has set libmkl_rt to "
 
 #ifdef GFORTRAN
 __attribute__((weak, visibility("hidden"))) const int mkl_glue_has_gfortran = 1;
 #elif !defined(_WIN32)
-extern __attribute__((weak, visibility("hidden"))) const int mkl_glue_has_gfortran;
+// Not hidden: in a PIE, gold gives a missing hidden symbol an address that is not null.
+extern __attribute__((weak)) const int mkl_glue_has_gfortran;
 #endif
 
 #ifdef INTERFACE_LAYER
@@ -65,6 +67,12 @@ __attribute__((constructor(101))) static void GLUE(void) {
     SAY("warning: this code was built for the threading layer " NAME(
         THREADING_LAYER) ", but " EARLIER "a different one, which stays in force.");
   }
+#if defined(GFORTRAN) && defined(MISALIGNS)
+  // Before 2025.1, gfortran's layer misaligns the stack in zladiv. That crashes the lookup which
+  // the single library makes in the first call to LAPACK, so make that call here.
+  long long unused = 0;
+  ilaver_(&unused, &unused, &unused);
+#endif
 }
 
 #ifdef _MSC_VER
