@@ -22,7 +22,7 @@ def kernels(package):
     names = {
         file.name.partition(".")[0].removeprefix("libmkl_") for file in package.glob("lib/*.so.*")
     }
-    return names - {"core", "gnu_thread", "intel_lp64"}
+    return names - {"core", "gnu_thread", "intel_lp64", "gf_lp64", "rt"}
 
 
 @pytest.mark.parametrize(
