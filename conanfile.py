@@ -8,6 +8,8 @@ import yaml
 from conan.errors import ConanException
 from conan.tools.cmake import cmake_layout
 
+required_conan_version = ">=2.2.0"
+
 CORE = Path(__file__).parent / "recipes" / "mxnet-core"
 MxnetCore: Any = run_path(str(CORE / "conanfile.py"))["MxnetCore"]
 
@@ -15,6 +17,7 @@ MxnetCore: Any = run_path(str(CORE / "conanfile.py"))["MxnetCore"]
 class WorkingCopy(MxnetCore):
     def init(self) -> None:
         self.conan_data = yaml.safe_load((CORE / "conandata.yml").read_bytes())
+        super().init()
 
     def export(self) -> None:
         raise ConanException(

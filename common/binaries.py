@@ -1,7 +1,5 @@
 """What a library or an object file is, as the toolchain's own programs read it."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil
@@ -12,7 +10,7 @@ from pathlib import Path
 
 from conan.errors import ConanException
 
-check = globals()["use"]("check")
+from . import check
 
 SYSTEMS = {"Linux": r"format elf", "Windows": r"format (pe|coff)|machine \(", "Macos": "mach-o"}
 ARCHITECTURES = {"x86_64": r"x86-64|\(x64\)", "armv8": r"aarch64|arm64"}
@@ -40,8 +38,8 @@ def run(program: str, *arguments: object) -> str:
     done = subprocess.run(
         [path, *map(str, arguments)],
         env={**os.environ, "LC_ALL": "C"},
-        capture_output=True,
-        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         errors="replace",
         check=False,
     )
@@ -51,8 +49,8 @@ def run(program: str, *arguments: object) -> str:
     return done.stdout.replace(str(arguments[-1]), "")
 
 
-@lru_cache
-def dumpbin() -> str | None:
+@lru_cache()
+def dumpbin() -> "str | None":
     """Visual Studio's reader, on a Windows machine that has no binutils."""
     if sys.platform != "win32" or shutil.which("objdump"):
         return None
@@ -63,7 +61,7 @@ def dumpbin() -> str | None:
     return found.splitlines()[0] if found else None
 
 
-def matching(patterns: dict[str, str], text: str) -> list[str]:
+def matching(patterns: "dict[str, str]", text: str) -> "list[str]":
     return [name for name, pattern in patterns.items() if re.search(pattern, text, re.IGNORECASE)]
 
 
@@ -71,9 +69,10 @@ def is_shared(file: Path) -> bool:
     return bool({".so", ".dll", ".dylib"} & set(file.suffixes)) and file.suffix != ".a"
 
 
-def target(file: Path) -> dict[str, str]:
+def target(file: Path) -> "dict[str, str]":
     """The `os` and `arch` settings that the file was built for."""
-    text = run(tool, "/HEADERS", file) if (tool := dumpbin()) else run("objdump", "-f", file)
+    tool = dumpbin()
+    text = run(tool, "/HEADERS", file) if tool else run("objdump", "-f", file)
     text = "\n".join(re.findall(r"file format .*|machine \(.*", text))
     if "elf64-little" in text:
         # An objdump for another processor leaves the machine unnamed.
@@ -84,11 +83,12 @@ def target(file: Path) -> dict[str, str]:
     }
 
 
-def needed(file: Path) -> list[str]:
+def needed(file: Path) -> "list[str]":
     """The shared libraries that the file names."""
     if not is_shared(file):
         return []
-    if tool := dumpbin():
+    tool = dumpbin()
+    if tool:
         return re.findall(r"(?im)^ +(\S+\.dll)$", run(tool, "/DEPENDENTS", file))
     names = re.findall(r"(?m)^\s*(?:NEEDED|DLL Name:|name) +(\S+)", run("objdump", "-p", file))
     if file.suffix == ".dll" and file.name.startswith("mkl_"):
@@ -100,7 +100,8 @@ def needed(file: Path) -> list[str]:
 
 def symbols(file: Path, *, undefined: bool = False) -> str:
     """The file's symbols, or only those that it expects from elsewhere, one a line."""
-    if tool := dumpbin():
+    tool = dumpbin()
+    if tool:
         lines = run(tool, "/IMPORTS" if is_shared(file) else "/SYMBOLS", file).splitlines()
         keep_all = is_shared(file) or not undefined
         return "\n".join(line for line in lines if keep_all or " UNDEF " in line)
@@ -116,7 +117,7 @@ def threading(file: Path) -> str:
     return "+".join(found) or "sequential"
 
 
-def vcomp(file: Path) -> dict[str, str]:
+def vcomp(file: Path) -> "dict[str, str]":
     """Which of Microsoft's OpenMP runtimes the file needs, if any. `threading` calls both msvc."""
     found = matching({"release": r"vcomp\d+\.", "debug": r"vcomp\d+d\."}, " ".join(needed(file)))
     return {"vcomp": "+".join(found)} if found else {}
@@ -127,7 +128,7 @@ def position_independent(library: Path) -> str:
     if is_shared(library):
         return "True"
     if target(library)["os"] != "Linux":
-        return str(check.UNSEEN)
+        return check.UNSEEN
     sections = run("readelf", "--relocs", "--wide", library).split("Relocation section ")
     code = "".join(text for text in sections if text.startswith("'.rela.text"))
     absolute = re.search(r"R_X86_64_(32S?|TPOFF32) |R_AARCH64_TLSLE", code)
@@ -137,7 +138,7 @@ def position_independent(library: Path) -> str:
     return str(not absolute and replaceable(library).isdisjoint(relative))
 
 
-def replaceable(archive: Path) -> set[str]:
+def replaceable(archive: Path) -> "set[str]":
     """The symbols that no member of an ELF archive keeps to itself."""
     table = run("readelf", "--syms", "--wide", archive)
     visible = re.findall(r"(?m) (?:GLOBAL|WEAK|UNIQUE) +DEFAULT +\w+ (\S+)$", table)

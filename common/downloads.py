@@ -1,6 +1,5 @@
-"""A cache of pinned downloads, shared by every Conan home: `<cache>/<sha256>/<file name>`."""
-
-from __future__ import annotations
+"""Downloads through the machine's package clients, and their cache, which every Conan home shares:
+`<cache>/<sha256>/<file name>`."""
 
 import hashlib
 import os
@@ -8,10 +7,13 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import TemporaryDirectory
 
 from conan import ConanFile
 from conan.errors import ConanException
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 def cache_folder(recipe: ConanFile) -> Path:
@@ -23,12 +25,12 @@ def cache_folder(recipe: ConanFile) -> Path:
 def sha256_of(file: Path) -> str:
     digest = hashlib.sha256()
     with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
+        for block in iter(lambda: stream.read(1 << 20), b""):
             digest.update(block)
     return digest.hexdigest()
 
 
-def cached(recipe: ConanFile, sha256: str) -> Path | None:
+def cached(recipe: ConanFile, sha256: str) -> "Path | None":
     """The cached file with this hash. Every hit is hashed again, since disks and people err."""
     for file in (cache_folder(recipe) / sha256).glob("*"):
         if sha256_of(file) == sha256:
@@ -37,9 +39,10 @@ def cached(recipe: ConanFile, sha256: str) -> Path | None:
     return None
 
 
-def fetch(recipe: ConanFile, what: str, sha256: str, get: Callable[[Path], object]) -> Path:
+def fetch(recipe: ConanFile, what: str, sha256: str, get: "Callable[[Path], object]") -> Path:
     """The file with this hash; on a miss, `get` downloads it into an empty folder."""
-    if hit := cached(recipe, sha256):
+    hit = cached(recipe, sha256)
+    if hit:
         return hit
     entry = cache_folder(recipe) / sha256
     recipe.output.info(f"Downloading {what}")
@@ -55,18 +58,47 @@ def fetch(recipe: ConanFile, what: str, sha256: str, get: Callable[[Path], objec
                 f"{got or 'no file'}. It was discarded. Check the package index or its proxy."
             )
         entry.mkdir(exist_ok=True)
-        return found[sha256].replace(entry / found[sha256].name)
+        file = entry / found[sha256].name
+        found[sha256].replace(file)
+        return file
 
 
-def client(program: str, *arguments: str, cwd: Path | None = None) -> str:
+def client(program: str, *arguments: str, cwd: "Path | None" = None, feed: str = "") -> str:
     """Run a package client as the machine has it configured, and return what it prints."""
     path = shutil.which(program)
     if not path:
         raise ConanException(f"The download needs `{program}` on the PATH.")
     done = subprocess.run(
-        [path, *arguments], cwd=cwd, capture_output=True, text=True, errors="replace", check=False
+        [path, *arguments],
+        cwd=cwd,
+        input=feed,
+        stdout=PIPE,
+        stderr=PIPE,
+        errors="replace",
+        check=False,
     )
     if done.returncode:
         reason = "\n".join(done.stderr.strip().splitlines()[-3:])
         raise ConanException(f"The download through {program} failed:\n{reason}")
     return done.stdout
+
+
+def debian_source(name: str, suite: str, folder: Path) -> None:
+    """Ask the machine's Debian mirror through a private list, leaving apt's own state alone."""
+    query = ("indextargets", "--format", "$(REPO_URI)", "Label: Debian")
+    mirrors = client("apt-get", *query).split()
+    if not mirrors:
+        raise ConanException("apt knows no Debian mirror. Run `apt-get update` on a Debian system.")
+    with TemporaryDirectory() as state:
+        lists = Path(state, "lists")
+        (lists / "partial").mkdir(parents=True)
+        sources = Path(state, "debian.list")
+        sources.write_text(f"deb-src [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
+        private = (
+            f"-oDir::Etc::SourceList={sources}",
+            "-oDir::Etc::SourceParts=-",
+            f"-oDir::State::Lists={lists}",
+            f"-oDir::Cache={state}",
+        )
+        client("apt-get", *private, "update", "--error-on=any")
+        client("apt-get", *private, "source", "--download-only", name, cwd=folder)

@@ -1,14 +1,12 @@
 """What an mxnet-core package is, read from its library."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 
-binaries, check = map(globals()["use"], ("binaries", "check"))
+from . import binaries, check
 
 
-def read(folder: Path) -> dict[str, str]:
+def read(folder: Path) -> "dict[str, str]":
     shared = ("lib/libmxnet_core.so*", "lib/libmxnet_core*.dylib", "bin/*mxnet_core.dll")
     has_shared = any(any(folder.glob(pattern)) for pattern in shared)
     static = ("lib/libmxnet_core.a", "lib/mxnet_core.lib")
@@ -25,9 +23,10 @@ def read(folder: Path) -> dict[str, str]:
         "with_onednn": str(b"dnnl_primitive_execute" in code),
         "extension": str(any(folder.glob("lib/libmxnet_core_ext.so"))),
     }
+    version = re.search(rb"compiled_for_onednn_(\d+)_(\d+)_(\d+)", code)
     if facts["with_onednn"] == "False":
         facts["onednn_version"] = check.UNSEEN
     # Packages of earlier recipe revisions lack this name. `inspect` lets them pass, a recipe not.
-    elif version := re.search(rb"compiled_for_onednn_(\d+)_(\d+)_(\d+)", code):
+    elif version:
         facts["onednn_version"] = b".".join(version.groups()).decode()
     return facts

@@ -1,11 +1,9 @@
 """What an MKL package is, read from its files."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 
-binaries, check = map(globals()["use"], ("binaries", "check"))
+from . import binaries, check
 
 
 def release(prefix: Path) -> str:
@@ -17,11 +15,10 @@ def release(prefix: Path) -> str:
 def library(folder: Path, *names: str) -> Path:
     """The code of a layer, as opposed to its import library."""
     forms = ("lib/libmkl_{}.so.*", "lib/libmkl_{}.a", "bin/mkl_{}.*.dll", "lib/mkl_{}.lib")
-    file: Path = check.only(folder, *(form.format(name) for form in forms for name in names))
-    return file
+    return check.only(folder, *(form.format(name) for form in forms for name in names))
 
 
-def kernels(folder: Path) -> dict[str, str]:
+def kernels(folder: Path) -> "dict[str, str]":
     """`isa` and `domains`, from the kernels that shared MKL can load."""
     names = " ".join(file.name for file in (*folder.glob("lib/*.so.*"), *folder.glob("bin/*")))
     vector = set(re.findall(r"mkl_vml_(\w+)\.", names))
@@ -33,7 +30,7 @@ def kernels(folder: Path) -> dict[str, str]:
     }
 
 
-def linked(folder: Path) -> list[Path]:
+def linked(folder: Path) -> "list[Path]":
     """The libraries that -lmkl gives on Linux, if they are shared."""
     script = "".join(file.read_text("ascii") for file in folder.glob("lib/libmkl.so"))
     return [folder / "lib" / name for name in re.findall(r"libmkl_[\w.]+", script)]
@@ -61,7 +58,7 @@ def mpi(folder: Path) -> str:
     return "openmpi" if "ompi_mpi_comm_world" in expected else "intelmpi"
 
 
-def read(folder: Path) -> dict[str, str]:
+def read(folder: Path) -> "dict[str, str]":
     layer = library(folder, "sequential", "*_thread")
     shared = binaries.is_shared(library(folder, "core"))
     # The width is in the name of Intel's interface layer, and in what our object selects.

@@ -1,10 +1,8 @@
 """What a package that puts MKL under another library's names is, read from its files."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
-check = globals()["use"]("check")
+from . import check
 
 # These ask something of MKL, and its own package is checked.
 PASSED_ON = {
@@ -16,6 +14,6 @@ PASSED_ON = {
 }
 
 
-def read(folder: Path) -> dict[str, str]:
+def read(folder: Path) -> "dict[str, str]":
     header = check.only(folder, *PASSED_ON).relative_to(folder).as_posix()
     return dict.fromkeys(PASSED_ON[header], check.UNSEEN)

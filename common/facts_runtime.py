@@ -1,13 +1,11 @@
 """What a package of one of Intel's runtimes is, read from its library."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
-binaries, check = map(globals()["use"], ("binaries", "check"))
+from . import binaries, check
 
 
-def read(folder: Path) -> dict[str, str]:
+def read(folder: Path) -> "dict[str, str]":
     linux = ("lib/libiomp5.so", "lib/libtbb.so.12", "lib/libimf.so", "lib/libmpi.so.12")
     library = check.only(folder, *linux, "bin/libiomp5md.dll", "bin/tbb12.dll", "bin/libmmd.dll")
     return {

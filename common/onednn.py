@@ -1,15 +1,13 @@
-"""What oneDNN's two recipes have in common: the options, and what consumers see."""
-
-from __future__ import annotations
+"""What oneDNN's recipes share: the options, how to read them from a package, and its names."""
 
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from conan import ConanFile
 from conan.tools.files import save
 
-runtimes = globals()["use"]("runtimes")
+from . import binaries, check, runtimes
+from .recipe import Recipe
 
 PRIMITIVES = (
     "batch_normalization",
@@ -33,6 +31,7 @@ PRIMITIVES = (
     "sum",
 )
 ISAS = ("sse41", "avx2", "avx512", "amx")
+LIBRARY = ("lib/libdnnl.so.*", "lib/libdnnl.*.dylib", "bin/*dnnl.dll", "lib/libdnnl.a")
 CMAKE_VARIABLES = "lib/cmake/dnnl-variables.cmake"
 
 OPTIONS = {
@@ -45,8 +44,9 @@ OPTIONS = {
     "graph": [True, False],
     "verbose": [True, False],
     "blas": ["internal", "mkl"],
+    "gpu": ["none", "sycl"],
 }
-# The defaults of `threading` and `graph` depend on the host and on other options.
+# The defaults of `threading`, `graph` and `gpu` depend on the host, the version and other options.
 DEFAULTS = {
     "shared": True,
     "fPIC": True,
@@ -66,29 +66,13 @@ DESCRIPTIONS = {
     "graph": "The graph API; on by default wherever it can be built",
     "verbose": "Support for the ONEDNN_VERBOSE log",
     "blas": "What runs the GEMM calls",
+    "gpu": "sycl is Intel's SYCL build, which computes on OpenCL and Level Zero devices",
 }
 
 
-def primitives(value: object) -> list[str]:
+def primitives(value: object) -> "list[str]":
     """The one spelling of a `primitives` value: lower case, sorted, each name once."""
     return sorted({name.strip() for name in str(value).lower().split(",")} - {""})
-
-
-class Common:
-    """The first base class of both recipes."""
-
-    name = "onednn"
-    license = "Apache-2.0"
-    homepage = "https://github.com/uxlfoundation/oneDNN"
-    package_type = "library"
-    settings: Any = "os", "arch", "compiler", "build_type"
-    options = OPTIONS
-    default_options = DEFAULTS
-    options_description = DESCRIPTIONS
-    info: Any
-
-    def package_id(self) -> None:
-        self.info.options.primitives = ",".join(primitives(self.info.options.primitives))
 
 
 def cpu_runtime(threading: str) -> str:
@@ -96,47 +80,107 @@ def cpu_runtime(threading: str) -> str:
     return {"sequential": "SEQ", "tbb": "TBB", "threadpool": "THREADPOOL"}.get(threading, "OMP")
 
 
-def option_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
-    """What no build of oneDNN can do."""
-    names = primitives(recipe.options.primitives)
-    rules = [
-        (not names, "primitives is empty. Set -o 'onednn/*:primitives=all'."),
-        (
-            "all" in names and len(names) > 1,
-            "primitives has 'all' beside other names. Set -o 'onednn/*:primitives=all'.",
-        ),
-        (
-            bool(recipe.options.shared and not recipe.options.fPIC),
-            "A shared library is always position-independent. "
-            "Set -o 'onednn/*:shared=False' or -o 'onednn/*:fPIC=True'.",
-        ),
-    ]
-    for name in sorted(set(names) - {"all", *PRIMITIVES}):
-        nearest = get_close_matches(name, PRIMITIVES, n=1)
-        cure = f"Did you mean '{nearest[0]}'?" if nearest else f"Use {', '.join(PRIMITIVES)}."
-        if name == "group_normalization":
-            cure = "oneDNN builds it only with primitives=all."
-        rules.append((True, f"'{name}' cannot be named in onednn/*:primitives. {cure}"))
-    return rules
+class OneDnn(Recipe):
+    name = "onednn"
+    license = "Apache-2.0"
+    homepage = "https://github.com/uxlfoundation/oneDNN"
+    package_type = "library"
+    settings: Any = "os", "arch", "compiler", "build_type"
+    options: Any = OPTIONS
+    default_options = DEFAULTS
+    options_description = DESCRIPTIONS
+
+    @property
+    def primitives(self) -> "list[str]":
+        return primitives(self.options.primitives)
+
+    def package_id(self) -> None:
+        self.info.options.primitives = ",".join(primitives(self.info.options.primitives))
+
+    def option_rules(self) -> "list[tuple[bool, str]]":
+        """What no build of oneDNN can do."""
+        names = self.primitives
+        rules = [
+            (not names, "primitives is empty. Set -o 'onednn/*:primitives=all'."),
+            (
+                "all" in names and len(names) > 1,
+                "primitives has 'all' beside other names. Set -o 'onednn/*:primitives=all'.",
+            ),
+            (
+                bool(self.options.shared and not self.options.fPIC),
+                "A shared library is always position-independent. "
+                "Set -o 'onednn/*:shared=False' or -o 'onednn/*:fPIC=True'.",
+            ),
+        ]
+        for name in sorted(set(names) - {"all", *PRIMITIVES}):
+            nearest = get_close_matches(name, PRIMITIVES, n=1)
+            cure = f"Did you mean '{nearest[0]}'?" if nearest else f"Use {', '.join(PRIMITIVES)}."
+            if name == "group_normalization":
+                cure = "oneDNN builds it only with primitives=all."
+            rules.append((True, f"'{name}' cannot be named in onednn/*:primitives. {cure}"))
+        return rules
+
+    def write_cmake_variables(self) -> None:
+        """Those of oneDNN's own CMake package."""
+        runtime = cpu_runtime(str(self.options.threading))
+        variables = {
+            "CPU_RUNTIME": "SYCL" if self.options.gpu == "sycl" else runtime,
+            "CPU_THREADING_RUNTIME": runtime,
+            "GPU_RUNTIME": str(self.options.gpu).upper(),
+            "BLAS_VENDOR": "MKL" if self.options.blas == "mkl" else "NONE",
+        }
+        lines = (f'set(DNNL_{name} "{value}")\n' for name, value in variables.items())
+        save(self, str(Path(self.package_folder, CMAKE_VARIABLES)), "".join(lines))
+
+    def package_info(self) -> None:
+        info = self.cpp_info
+        info.set_property("cmake_build_modules", [CMAKE_VARIABLES])
+        info.set_property("cmake_file_name", "dnnl")
+        info.set_property("cmake_target_name", "DNNL::dnnl")
+        info.set_property("pkg_config_name", "dnnl")
+        info.libs = ["dnnl"]
 
 
-def write_cmake_variables(recipe: ConanFile) -> None:
-    """Those of oneDNN's own CMake package."""
-    runtime = cpu_runtime(str(recipe.options.threading))
-    variables = {
-        "CPU_RUNTIME": runtime,
-        "CPU_THREADING_RUNTIME": runtime,
-        "GPU_RUNTIME": "NONE",
-        "BLAS_VENDOR": "MKL" if recipe.options.blas == "mkl" else "NONE",
+def threading(library: Path, config: "dict[str, str]") -> str:
+    configured = config["DNNL_CPU_THREADING_RUNTIME"].replace("DNNL_RUNTIME_", "")
+    linked = binaries.threading(library)
+    if configured == "THREADPOOL" and linked == "sequential":
+        return "threadpool"
+    if configured == cpu_runtime(linked):
+        return linked
+    return f"{configured} in dnnl_config.h but {linked.replace('|', ' or ')} in the library"
+
+
+def gpu(library: Path, config: "dict[str, str]") -> str:
+    configured = config["DNNL_GPU_RUNTIME"].replace("DNNL_RUNTIME_", "").lower()
+    linked = "sycl" if "libsycl" in " ".join(binaries.needed(library)) else "none"
+    return linked if linked == configured else f"{configured} in dnnl_config.h but {linked} linked"
+
+
+def read(folder: Path) -> "dict[str, str]":
+    headers = folder / "include/oneapi/dnnl"
+    config = check.macros(check.only(headers, "dnnl_config.h"))
+    version = check.macros(check.only(headers, "dnnl_version.h"))
+    has_library = any(any(folder.glob(pattern)) for pattern in LIBRARY)
+    library = check.only(folder, *(LIBRARY if has_library else ["lib/dnnl.lib"]))
+    code = library.read_bytes()
+
+    def built(names: "tuple[str, ...]") -> str:
+        return ",".join(name for name in names if config.get(f"BUILD_{name.upper()}") == "1")
+
+    return {
+        "version": ".".join(version[f"DNNL_VERSION_{n}"] for n in ("MAJOR", "MINOR", "PATCH")),
+        **binaries.target(library),
+        "shared": str(binaries.is_shared(library)),
+        "fPIC": binaries.position_independent(library),
+        "threading": threading(library, config),
+        **binaries.vcomp(library),
+        "workload": built(("training", "inference")),
+        "primitives": built(PRIMITIVES) or "all",
+        "isa": built(ISAS) or "all",
+        "graph": str("ONEDNN_BUILD_GRAPH" in config and b"dnnl_graph_graph_create" in code),
+        # The name of an environment variable that only the logging code reads.
+        "verbose": str(b"VERBOSE_TIMESTAMP" in code),
+        "blas": "mkl" if b"cblas_sgemm" in code else "internal",
+        "gpu": gpu(library, config),
     }
-    lines = (f'set(DNNL_{name} "{value}")\n' for name, value in variables.items())
-    save(recipe, str(Path(recipe.package_folder, CMAKE_VARIABLES)), "".join(lines))
-
-
-def package_info(recipe: ConanFile) -> None:
-    info = recipe.cpp_info
-    info.set_property("cmake_build_modules", [CMAKE_VARIABLES])
-    info.set_property("cmake_file_name", "dnnl")
-    info.set_property("cmake_target_name", "DNNL::dnnl")
-    info.set_property("pkg_config_name", "dnnl")
-    info.libs = ["dnnl"]

@@ -1,37 +1,34 @@
 """What every recipe shares: its version, and the helpers and sources that it exports."""
 
-from __future__ import annotations
-
 import shutil
+import sys
+from collections.abc import Iterable
 from pathlib import Path
 from runpy import run_path
-from types import SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 from conan import ConanFile
 from conan.errors import ConanException, ConanInvalidConfiguration
-from conan.tools.files import copy, trim_conandata
+from conan.tools.files import copy, trim_conandata, update_conandata
 from conan.tools.scm import Version
 
 FOLDER = Path(__file__).parent
-USED: dict[str, SimpleNamespace] = {}
+# Each helper that this recipe has imported is an attribute of it.
+PACKAGE = sys.modules[__name__.partition(".")[0]]
 LIST = "shipped.txt"
-NOT_SOURCES = {"binary", "conandata.yml", "conanfile.py", "config.yml", "test_package"}
+NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "test_package"}
 CODE = {".c", ".cc", ".cmake", ".cpp", ".f90", ".h", ".hpp", ".in", ".map", ".py"}
 
 
-def use(name: str) -> Any:
-    """Load a helper, and mark it for export. Helpers find this function among their globals.
-
-    An import would not do: two revisions of one helper may meet in a graph, and Python would
-    serve the first to both recipes.
-    """
-    if name not in USED:
-        USED[name] = SimpleNamespace(**run_path(str(FOLDER / f"{name}.py"), {"use": use}))
-    return USED[name]
+def ask_index(question: str) -> Any:
+    """index.py is imported apart, so that it is not exported."""
+    with run_path(str(FOLDER / "__init__.py"))["helpers"]():
+        from common import index
+    return index.ANSWERS[question]()
 
 
-def shipped(folder: Path) -> list[Path]:
+def shipped(folder: Path) -> "list[Path]":
     """The project's own files under a folder of the checkout. Nothing else may leave it."""
     root, folder = FOLDER.parent.resolve(), folder.resolve()
     names = (root / LIST).read_text("utf-8-sig").splitlines()
@@ -42,7 +39,7 @@ def shipped(folder: Path) -> list[Path]:
     return files
 
 
-def refuse_unlisted_code(folder: Path, sources: list[Path]) -> None:
+def refuse_unlisted_code(folder: Path, sources: "list[Path]") -> None:
     """Code that somebody forgot to list would be left out of the build without a word."""
     tops = {folder / file.relative_to(folder).parts[0] for file in sources}
     nearby = {*folder.iterdir(), *(file for top in tops for file in top.rglob("*"))}
@@ -58,8 +55,10 @@ def refuse_unlisted_code(folder: Path, sources: list[Path]) -> None:
 
 
 class Recipe(ConanFile):
-    version: str | None
+    version: "str | None"
     unlisted_version_hint = ""
+    # The answers of index.py that the recipe needs.
+    carries: "tuple[str, ...]" = ()
 
     def set_version(self) -> None:
         listed = sorted(self.conan_data["sources"], key=Version)
@@ -71,13 +70,31 @@ class Recipe(ConanFile):
             )
 
     def export(self) -> None:
-        for name in ("recipe", *USED):
+        used = [name for name, value in vars(PACKAGE).items() if isinstance(value, ModuleType)]
+        for name in ("__init__", *used):
             copy(self, f"{name}.py", str(FOLDER), str(Path(self.export_folder, "common")))
         trim_conandata(self)
+        if self.carries:
+            update_conandata(self, {question: ask_index(question) for question in self.carries})
+
+    def carried(self, question: str) -> Any:
+        return self.conan_data[question] if question in self.conan_data else ask_index(question)
+
+    @property
+    def any_mkl(self) -> str:
+        """A range, so that a consumer can pick an older release by requiring MKL first."""
+        return f"mkl/[>=2024 <={self.carried('default_mkl')}]"
+
+    def inputs(self, systems: "list[str]") -> "Iterable[Path]":
+        """Fetch all that the recipe may download for hosts with these systems, for a mirror."""
+        return ()
 
     def export_listed_sources(self) -> None:
         folder = Path(self.recipe_folder).resolve()
-        sources = [f for f in shipped(folder) if f.relative_to(folder).parts[0] not in NOT_SOURCES]
+        listed = shipped(folder)
+        recipes = {file.parent.name for file in listed if file.name == "conanfile.py"}
+        others = NOT_SOURCES | recipes
+        sources = [file for file in listed if file.relative_to(folder).parts[0] not in others]
         refuse_unlisted_code(folder, sources)
         for file in sources:
             target = Path(self.export_sources_folder, file.relative_to(folder))
@@ -94,7 +111,7 @@ class Recipe(ConanFile):
         if self.options.get_safe(option).value is None:
             setattr(self.options, option, value)
 
-    def refuse(self, *rules: tuple[object, str]) -> None:
+    def refuse(self, *rules: "tuple[object, str]") -> None:
         """Refuse the configuration with the reason of each rule whose condition holds."""
         reasons = [reason for broken, reason in rules if broken]
         if reasons:

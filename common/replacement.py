@@ -1,23 +1,22 @@
 """What the packages share that put MKL under another library's names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from conan.tools.files import copy, save
 
-check, facts, mkl_default = map(globals()["use"], ("check", "facts_replacement", "mkl_default"))
-NeedsMkl: Any = mkl_default.NeedsMkl
+from . import check, facts_replacement
+from .recipe import Recipe
 
 
-class Replacement(NeedsMkl):
-    """The first base class. A version is that of the release whose names the package has."""
+class Replacement(Recipe):
+    """A version is that of the release whose names the package has."""
 
     license = "Apache-2.0"
     settings: Any = "os", "arch", "compiler", "build_type"
     build_policy = "missing"
+    carries = ("default_mkl",)
 
     def export_sources(self) -> None:
         self.export_listed_sources()
@@ -36,11 +35,11 @@ class Replacement(NeedsMkl):
     def mkl_options(self) -> Any:
         return self.dependencies["mkl"].options
 
-    def domains_rule(self) -> tuple[bool, str]:
+    def domains_rule(self) -> "tuple[bool, str]":
         reason = f"{self.name} needs more than MKL's vector maths. Set -o 'mkl/*:domains=all'."
         return self.mkl_options.domains != "all", reason
 
-    def finish_package(self, names: Iterable[str], own: str = "") -> None:
+    def finish_package(self, names: "Iterable[str]", own: str = "") -> None:
         """Add the headers, and the names for projects that look for the library themselves."""
         package = Path(self.package_folder)
         copy(self, "include/*", self.export_sources_folder, str(package))
@@ -52,7 +51,7 @@ class Replacement(NeedsMkl):
             for name in names:
                 suffix = ".so" if self.mkl_options.shared else ".a"
                 save(self, str(package / "lib" / f"lib{name}{suffix}"), script)
-        check.verify(self, facts.read)
+        check.verify(self, facts_replacement.read)
 
     def show_the_linker_mkl(self) -> None:
         """Our linker scripts cannot hold a path into another package."""

@@ -1,16 +1,12 @@
 """What every recipe's test_package does: build a program on the package, and run it by CTest."""
 
-from __future__ import annotations
-
-from pathlib import Path
-from runpy import run_path
 from typing import Any
 
 from conan import ConanFile
 from conan.tools.build import can_run
 from conan.tools.cmake import CMake, cmake_layout
 
-build_toolchain = run_path(str(Path(__file__).with_name("build_env.py")))["toolchain"]
+from . import compiling
 
 
 class SmokeTest(ConanFile):
@@ -24,13 +20,13 @@ class SmokeTest(ConanFile):
         cmake_layout(self)
 
     def generate(self) -> None:
-        toolchain = build_toolchain(self)
+        toolchain = compiling.toolchain(self)
         # It would be written into the checkout.
         toolchain.user_presets_path = False
         toolchain.cache_variables.update(self.expectations())
         toolchain.generate()
 
-    def expectations(self) -> dict[str, str]:
+    def expectations(self) -> "dict[str, str]":
         """CMake variables that tell the program what was asked: ASKED_VERSION, ASKED_<OPTION>."""
         tested = self.dependencies[self.tested_reference_str.partition("/")[0]]
         asked = (("version", tested.ref.version), *tested.options.items())

@@ -1,16 +1,14 @@
 """The whole stack's smoke test: checks every kernel, trains a network, and reads the report."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from runpy import run_path
-from typing import Any
 
-SmokeTest: Any = run_path(str(Path(__file__).parents[1] / "common" / "smoke.py"))["SmokeTest"]
+with run_path(str(Path(__file__).parents[1] / "common/__init__.py"))["helpers"]():
+    from common.smoke import SmokeTest
 
 
 class StackTest(SmokeTest):
-    def expectations(self) -> dict[str, str]:
+    def expectations(self) -> "dict[str, str]":
         """What the libraries must say at run time, if the graph got what it asked for."""
         core = self.dependencies["mxnet-core"]
         options = core.options

@@ -1,31 +1,26 @@
-"""Where the recipes, profiles and shared helpers are: in the checkout, or inside the wheel."""
+"""Where the recipes and profiles are, and what they list."""
 
 import os
-from functools import cache
 from pathlib import Path
-from runpy import run_path
-from typing import Any
 
-import yaml
-from conan.tools.scm import Version
-
+from mxstack import helpers
 from mxstack.errors import Failure
+from mxstack.helpers import index
 
-CARRIED = Path(__file__).resolve().with_name("carried")
-ROOT = CARRIED if CARRIED.is_dir() else CARRIED.parents[2]
+ROOT = helpers.ROOT
 RECIPES = ROOT / "recipes"
 PROFILES = ROOT / "profiles"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mxstack")
 
 
 def require_checkout(job: str) -> None:
-    if ROOT == CARRIED:
+    if ROOT == helpers.CARRIED:
         raise Failure(f"{job} needs the repository. Clone it, and run ./mxstack there.")
 
 
 def shipped(folder: Path = ROOT) -> list[Path]:
     """The files under a folder that shipped.txt lists."""
-    return list(helper("recipe").shipped(folder))
+    return helpers.recipe.shipped(folder)
 
 
 def package_names() -> list[str]:
@@ -35,16 +30,10 @@ def package_names() -> list[str]:
 
 def versions(name: str) -> list[str]:
     """Those that the index lists, oldest first."""
-    config = yaml.safe_load((RECIPES / name / "config.yml").read_bytes())
-    return sorted(config["versions"], key=Version)
+    return list(index.folders(name))
 
 
 def default_reference(name: str) -> str:
-    """The newest version, which for MKL must have every linkage."""
-    return f"{name}/{helper('mkl_default').version() if name == 'mkl' else versions(name)[-1]}"
-
-
-@cache
-def helper(name: str) -> Any:
-    """A module of common/, loaded as the recipes load it."""
-    return run_path(str(ROOT / "common" / "recipe.py"))["use"](name)
+    """The version that `conan create recipes/NAME` makes."""
+    special = {"mkl": index.default_mkl, "onednn": index.source_onednn}
+    return f"{name}/{special[name]() if name in special else versions(name)[-1]}"

@@ -7,21 +7,21 @@ from typing import Any
 
 from conan.errors import ConanException
 
-from mxstack import table
+from mxstack import helpers, table
 from mxstack.errors import Failure
-from mxstack.project import helper
+from mxstack.helpers import check
 
 READERS = {
-    "intel-compiler-rt": "facts_runtime",
-    "intel-mpi": "facts_runtime",
-    "intel-openmp": "facts_runtime",
-    "intel-tbb": "facts_runtime",
-    "mkl": "facts_mkl",
-    "mkl-fftw": "facts_replacement",
-    "mkl-openblas": "facts_replacement",
-    "mxnet-core": "facts_core",
-    "mxnet-headers": "facts_headers",
-    "onednn": "facts_onednn",
+    "intel-compiler-rt": helpers.facts_runtime.read,
+    "intel-mpi": helpers.facts_runtime.read,
+    "intel-openmp": helpers.facts_runtime.read,
+    "intel-tbb": helpers.facts_runtime.read,
+    "mkl": helpers.facts_mkl.read,
+    "mkl-fftw": helpers.facts_replacement.read,
+    "mkl-openblas": helpers.facts_replacement.read,
+    "mxnet-core": helpers.facts_core.read,
+    "mxnet-headers": helpers.facts_headers.read,
+    "onednn": helpers.onednn.read,
 }
 
 
@@ -38,10 +38,9 @@ def examine(reference: str, package_id: str, info: Mapping[str, Any], folder: Pa
     """`info` has the package's settings and options, as `conan list` and graphs give them."""
     reference = reference.partition("#")[0]
     name, _, version = reference.partition("@")[0].partition("/")
-    check = helper("check")
     request = check.request(version, info.get("settings", {}), info.get("options", {}))
     try:
-        built = helper(READERS[name]).read(folder)
+        built = READERS[name](folder)
     except ConanException as error:
         raise Failure(f"{reference}:{package_id} is damaged. {error}") from error
     asked = {key: request[key] for key in built if key in request}

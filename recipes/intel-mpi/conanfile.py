@@ -4,10 +4,11 @@ from typing import Any
 
 from conan.tools.files import save
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-check, facts, wheels = map(shared["use"], ("check", "facts_runtime", "wheels"))
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import check, facts_runtime, host, wheels
 
 LIBRARIES = ("libmpi.so.12", "libmpicxx.so.12", "libmpifort.so.12", "libmpi_ilp64.so.4")
 # Intel's compiler wrappers find the package only through this variable.
@@ -22,14 +23,13 @@ endif()
 """
 
 
-class IntelMpi(Recipe):
+class IntelMpi(wheels.FromWheels):
     name = "intel-mpi"
     description = "Intel MPI with its launcher and compiler wrappers, repackaged unmodified"
     license = "LicenseRef-Intel-Simplified-Software-License"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/mpi-library.html"
     package_type = "shared-library"
     settings: Any = "os", "arch"
-    build_policy = "missing"
     # They all define MPI_Init, and their handles differ.
     provides = "mpich", "openmpi"
 
@@ -39,7 +39,7 @@ class IntelMpi(Recipe):
                 self.settings.os != "Linux" or self.settings.arch != "x86_64",
                 "Intel MPI is packaged for Linux on x86_64 only. Set -o 'mkl/*:mpi=none'.",
             ),
-            wheels.glibc_rule(self),
+            host.glibc_rule(self),
         )
 
     def package(self) -> None:
@@ -53,7 +53,7 @@ class IntelMpi(Recipe):
             **dict.fromkeys(programs, "bin"),
             **dict.fromkeys(compilers, "opt/mpi/wrappers"),
         }
-        wheels.unpack(self, ["impi-rt", "impi-devel"], wanted)
+        wheels.unpack(self, self.wheels, wanted)
         for name in LIBRARIES:
             wheels.link_name(self, name)
         # By this file the wrappers know the layout in which Fortran's modules are in include/mpi.
@@ -66,7 +66,7 @@ class IntelMpi(Recipe):
             program.chmod(0o755)
         (package / "bin/mpiexec").symlink_to("mpiexec.hydra")
         save(self, str(package / "lib/cmake/intel-mpi-home.cmake"), HINT)
-        check.verify(self, facts.read)
+        check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
         self.cpp_info.libs = ["mpi"]

@@ -4,22 +4,20 @@ from typing import Any
 
 from conan.tools.files import save
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-check, facts, runtimes, wheels = map(
-    shared["use"], ("check", "facts_runtime", "runtimes", "wheels")
-)
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import check, facts_runtime, host, runtimes, wheels
 
 
-class IntelOpenMp(Recipe):
+class IntelOpenMp(wheels.FromWheels):
     name = "intel-openmp"
     description = "Intel's OpenMP runtime, repackaged unmodified"
     license = "LicenseRef-Intel-End-User-License-Agreement-for-Developer-Tools"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/overview.html"
     package_type = "shared-library"
     settings: Any = "os", "arch", "compiler"
-    build_policy = "missing"
     # ConanCenter's llvm-openmp is the same runtime under another name; two abort with error #15.
     provides = runtimes.clashes(name, "intel", same_as="llvm-openmp")
 
@@ -27,7 +25,7 @@ class IntelOpenMp(Recipe):
         del self.info.settings.compiler
 
     def validate(self) -> None:
-        self.refuse(wheels.runtime_rule(self))
+        self.refuse(host.runtime_rule(self))
 
     def package(self) -> None:
         wanted = {
@@ -36,12 +34,12 @@ class IntelOpenMp(Recipe):
             "lib/libiomp5md.lib": "lib",
             "bin/libiomp5md.dll": "bin",
         }
-        wheels.unpack(self, ["intel-openmp"], wanted)
+        wheels.unpack(self, self.wheels, wanted)
         if self.settings.os == "Linux":
             # -fopenmp on a consumer's link line adds -lgomp or -lomp. These take it to our runtime.
             for name in ("libgomp.so", "libomp.so"):
                 save(self, str(Path(self.package_folder, "lib", name)), "INPUT(libiomp5.so)\n")
-        check.verify(self, facts.read)
+        check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
         self.cpp_info.libs = ["libiomp5md" if self.settings.os == "Windows" else "iomp5"]

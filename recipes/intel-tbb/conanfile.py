@@ -2,26 +2,24 @@ from pathlib import Path
 from runpy import run_path
 from typing import Any
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-check, facts, runtimes, wheels = map(
-    shared["use"], ("check", "facts_runtime", "runtimes", "wheels")
-)
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import check, facts_runtime, host, runtimes, wheels
 
 
-class IntelTbb(Recipe):
+class IntelTbb(wheels.FromWheels):
     name = "intel-tbb"
     description = "oneAPI Threading Building Blocks as Intel builds it, repackaged unmodified"
     license = "LicenseRef-Intel-Simplified-Software-License"
     homepage = "https://github.com/uxlfoundation/oneTBB"
     package_type = "shared-library"
     settings: Any = "os", "arch"
-    build_policy = "missing"
     provides = runtimes.clashes(name, "tbb", same_as="onetbb")
 
     def validate(self) -> None:
-        self.refuse(wheels.runtime_rule(self))
+        self.refuse(host.runtime_rule(self))
 
     def package(self) -> None:
         wanted = {
@@ -33,10 +31,10 @@ class IntelTbb(Recipe):
             "lib/libtbbmalloc.so.2": "lib",
             "bin/tbbmalloc.dll": "bin",
         }
-        wheels.unpack(self, ["tbb", "tbb-devel"], wanted)
+        wheels.unpack(self, self.wheels, wanted)
         if self.settings.os == "Linux":
             wheels.link_name(self, "libtbb.so.12")
-        check.verify(self, facts.read)
+        check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
         self.cpp_info.set_property("cmake_file_name", "TBB")

@@ -2,10 +2,11 @@ from pathlib import Path
 from runpy import run_path
 from typing import Any
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-Replacement: Any = shared["use"]("replacement").Replacement
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common.replacement import Replacement
 
 PRECISIONS = {"double": "fftw3", "single": "fftw3f"}
 # The options that other recipes read or set. True demands what MKL always has, or never.
@@ -13,7 +14,7 @@ PRESENT = ("precision_double", "precision_single", "openmp", "threads")
 ABSENT = ("precision_longdouble", "precision_quad")
 
 
-class MklFftw(Replacement, Recipe):
+class MklFftw(Replacement):
     name = "mkl-fftw"
     description = "MKL under the names of ConanCenter's fftw"
     package_type = "static-library"

@@ -5,14 +5,15 @@ from typing import Any
 from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
 from conan.tools.files import save
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-build_env, replacement = map(shared["use"], ("build_env", "replacement"))
-Replacement: Any = replacement.Replacement
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import compiling
+    from common.replacement import Replacement
 
 
-class MklOpenBlas(Replacement, Recipe):
+class MklOpenBlas(Replacement):
     name = "mkl-openblas"
     description = "MKL under the names of ConanCenter's openblas"
     package_type = "static-library"
@@ -46,7 +47,7 @@ class MklOpenBlas(Replacement, Recipe):
         )
 
     def generate(self) -> None:
-        toolchain = build_env.toolchain(self)
+        toolchain = compiling.toolchain(self)
         toolchain.cache_variables["THREADING"] = str(self.mkl_options.threading)
         toolchain.generate()
         CMakeDeps(self).generate()

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import re
 import shutil
 from pathlib import Path
@@ -10,16 +8,14 @@ from conan.errors import ConanException
 from conan.tools.cmake import CMake, cmake_layout
 from conan.tools.files import copy, rmdir, save
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-binaries, build_env, check, facts, mkl_default, mkl_layout, runtimes, wheels = map(
-    shared["use"],
-    "binaries build_env check facts_mkl mkl_default mkl_layout runtimes wheels".split(),  # noqa: SIM905
-)
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import binaries, check, compiling, facts_mkl, host, mkl_layout, runtimes, wheels
 
 
-class Mkl(Recipe):
+class Mkl(wheels.FromWheels):
     name = "mkl"
     description = "Intel oneAPI Math Kernel Library for CPUs, repackaged unmodified"
     license = "LicenseRef-Intel-Simplified-Software-License"
@@ -56,7 +52,6 @@ class Mkl(Recipe):
         "fftw": "MKL's FFTW headers and functions; False leaves those names to the real FFTW",
         "mpi": "The MPI for ScaLAPACK, BLACS, the cluster FFT and the cluster sparse solver",
     }
-    build_policy = "missing"
 
     @property
     def _windows(self) -> bool:
@@ -75,7 +70,7 @@ class Mkl(Recipe):
         return Path(self.build_folder, "intel")
 
     def set_version(self) -> None:
-        self.version: str | None = self.version or mkl_default.version()
+        self.version = self.version or self.carried("default_mkl")
         super().set_version()
 
     def export_sources(self) -> None:
@@ -94,7 +89,7 @@ class Mkl(Recipe):
     def requirements(self) -> None:
         runtimes.require(self)
         if self.options.mpi == "intelmpi" and not self._windows:
-            self.requires("intel-mpi/2021.19.0", transitive_headers=True, transitive_libs=True)
+            self.requires("intel-mpi/[*]", transitive_headers=True, transitive_libs=True)
 
     def package_id(self) -> None:
         # Intel's files serve every compiler. Our glue does too, save between MSVC and MinGW.
@@ -113,13 +108,13 @@ class Mkl(Recipe):
         )
         self.refuse(
             (
-                not wheels.intel_host(self),
+                not host.has_intels(self),
                 f"Intel builds MKL for Linux and Windows on x86_64, not for {get('os')} on "
                 f"{get('arch')}. Drop the requirement (for the core, -o "
                 "'mxnet-core/*:with_mkl=False'; for oneDNN, -o 'onednn/*:blas=internal').",
             ),
-            wheels.glibc_rule(self),
-            runtimes.release_tbb_rule(self),
+            host.glibc_rule(self),
+            host.release_tbb_rule(self),
             (
                 options.sdl and not options.shared,
                 "The single dynamic library has no static form. "
@@ -171,7 +166,7 @@ class Mkl(Recipe):
     def generate(self) -> None:
         if self._has_glue:
             layout = mkl_layout.Layout(self)
-            toolchain = build_env.toolchain(self)
+            toolchain = compiling.toolchain(self)
             toolchain.cache_variables.update(
                 MKL_RELEASE=str(self.version),
                 MKL_LINK=layout.link,
@@ -188,7 +183,7 @@ class Mkl(Recipe):
         layout, lib = mkl_layout.Layout(self), self._stage / "lib"
         rmdir(self, str(self._stage))
         unused = ("mkl-static",) if self.options.shared else ("mkl", "mkl-devel")
-        names = [name for name in self.pinned[str(self.settings.os)] if name not in unused]
+        names = [name for name in self.wheels if name not in unused]
         self._take(names, layout.files())
         for name in layout.gf:
             if not any(lib.glob(f"libmkl_{name}.*")):
@@ -204,18 +199,18 @@ class Mkl(Recipe):
             cmake.configure(build_script_folder="glue")
             cmake.build()
 
-    def _take(self, names: list[str], wanted: dict[str, str]) -> None:
+    def _take(self, names: "list[str]", wanted: "dict[str, str]") -> None:
         """Put files into the stage, out of these wheels or the installation that a conf names."""
         named = self.conf.get("user.mxstack:mkl_root")
         if not named:
-            wheels.unpack(self, names, wanted, to=self._stage)
+            wheels.unpack(self, {name: self.wheels[name] for name in names}, wanted, to=self._stage)
             return
         root = Path(named).expanduser()
         conf = f"user.mxstack:mkl_root={root}"
         if not (root / "include/mkl_version.h").is_file():
             raise ConanException(f"{conf} has no include/mkl_version.h. Name MKL's own folder.")
-        if not f"{self.version}.".startswith(f"{facts.release(root)}."):
-            raise ConanException(f"{conf} holds MKL {facts.release(root)}, not {self.version}.")
+        if not f"{self.version}.".startswith(f"{facts_mkl.release(root)}."):
+            raise ConanException(f"{conf} holds MKL {facts_mkl.release(root)}, not {self.version}.")
         wanted = {**wanted, "share/doc/mkl/licensing/*": "licenses"}
         for file in root.glob("*/**/*"):
             path = wheels.destination(file.relative_to(root).as_posix(), wanted)
@@ -227,18 +222,18 @@ class Mkl(Recipe):
         package, layout = Path(self.package_folder), mkl_layout.Layout(self)
         for folder in ("bin", "include", "lib", "licenses"):
             if (self._stage / folder).is_dir():
-                shutil.move(str(self._stage / folder), package / folder)
+                shutil.move(str(self._stage / folder), str(package / folder))
         if self._has_glue:
             CMake(self).install()
         if not self._windows:
             layout.write_link_names(package / "lib")
         copy(self, "*.cmake", str(Path(self.source_folder, "cmake")), str(package / "lib/cmake"))
-        built = {"VERSION": [self.version], **layout.for_cmake(package), **self._usage(layout)}
+        built = {"VERSION": [str(self.version)], **layout.for_cmake(package), **self._usage(layout)}
         lines = (f'set(_mkl_built_{name} "{";".join(values)}")\n' for name, values in built.items())
         save(self, str(package / "lib/cmake/mkl/built.cmake"), "".join(lines))
-        check.verify(self, facts.read)
+        check.verify(self, facts_mkl.read)
 
-    def _usage(self, layout: Any) -> dict[str, list[str]]:
+    def _usage(self, layout: mkl_layout.Layout) -> "dict[str, list[str]]":
         """What a consumer needs, for Conan's generators and for the package's own CMake file."""
         defines = ["MKL_ILP64"] * (self.options.interface == "ilp64")
         defines += ["MXSTACK_MKL_VECTOR_ONLY"] * (self.options.domains == "vector")

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import shutil
 from pathlib import Path
 from runpy import run_path
@@ -9,20 +7,19 @@ from conan.tools.build import check_min_cppstd
 from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
 from conan.tools.files import copy
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-NeedsMkl: Any = shared["use"]("mkl_default").NeedsMkl
-build_env, check, facts, onednn, runtimes, wheels = map(
-    shared["use"], ("build_env", "check", "facts_core", "onednn", "runtimes", "wheels")
-)
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import check, compiling, facts_core, host, onednn, runtimes
+    from common.recipe import Recipe
 
 NEEDED_PRIMITIVES = {"convolution", "inner_product", "reorder"}
 # Stock MXNet brings GNU OpenMP into its process.
 CLASH_WITH_MXNET = ("intel", "llvm")
 
 
-class MxnetCore(NeedsMkl, Recipe):
+class MxnetCore(Recipe):
     name = "mxnet-core"
     description = "MXNet's CPU operators on MKL and oneDNN, as kernels and as an MXNet extension"
     license = "Apache-2.0"
@@ -34,7 +31,6 @@ class MxnetCore(NeedsMkl, Recipe):
         "with_mkl": [True, False],
         "with_onednn": [True, False],
         "extension": [True, False],
-        "onednn_version": ["3.2.0", "3.7.2"],
         "threading": ["sequential", *runtimes.RUNTIMES],
     }
     default_options = {"shared": True, "fPIC": True, "with_onednn": True}
@@ -44,10 +40,14 @@ class MxnetCore(NeedsMkl, Recipe):
         "with_mkl": "Run vector maths on MKL; on wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
         "extension": "Build the library that stock MXNet loads; on wherever it is safe to load",
-        "onednn_version": "3.2.0 is Intel's build, and the default where there is one",
+        "onednn_version": "Any listed oneDNN 3, or source; by default the newest that has a binary",
         "threading": "The threading runtime, and the default for MKL and oneDNN beneath",
     }
     test_package_folder = "../../test_package"
+    carries = ("default_mkl", "source_onednn", "onednn_3", "cpu_onednn_builds")
+
+    def init(self) -> None:
+        self.options.update({"onednn_version": [*self.carried("onednn_3"), "source"]})
 
     @property
     def _mxnet_host(self) -> bool:
@@ -59,10 +59,11 @@ class MxnetCore(NeedsMkl, Recipe):
         shutil.copy(COMMON.parent / "LICENSE", self.export_sources_folder)
 
     def configure(self) -> None:
-        intel_onednn = wheels.intel_host(self) and not runtimes.mingw(self)
-        self.default("with_mkl", wheels.intel_host(self))
-        self.default("onednn_version", "3.2.0" if intel_onednn else "3.7.2")
-        threading = (runtimes.for_intel_builds if intel_onednn else runtimes.native)(self)
+        intel_onednn = host.has_intels(self) and not runtimes.mingw(self)
+        self.default("with_mkl", host.has_intels(self))
+        if self.options.onednn_version == "source":
+            self.options.onednn_version = self.carried("source_onednn")
+        threading = (host.threading_of_intels if intel_onednn else runtimes.native)(self)
         needs_another = self.options.extension and threading in CLASH_WITH_MXNET
         self.default("threading", "tbb" if needs_another else threading)
         safe = str(self.options.threading) not in CLASH_WITH_MXNET
@@ -84,11 +85,33 @@ class MxnetCore(NeedsMkl, Recipe):
                 self.any_mkl, options={"threading": layer}, transitive_headers=True, **linked
             )
         if self.options.with_onednn:
-            reference = f"onednn/{self.options.onednn_version}"
-            self.requires(reference, options={"threading": threading}, **linked)
+            self.requires(self._onednn, options={"threading": threading}, **linked)
         blas = {"blas": self._blas}
-        self.requires("mxnet-headers/1.9.1", options=blas, transitive_headers=True, **linked)
+        self.requires("mxnet-headers/[~1.9]", options=blas, transitive_headers=True, **linked)
         runtimes.require(self)
+
+    @property
+    def _onednn(self) -> str:
+        """Unless one is asked for, a range, so that a consumer's own requirement can choose."""
+        if self.options.onednn_version.value:
+            return f"onednn/{self.options.onednn_version}"
+        builds = [
+            build
+            for build in self.carried("cpu_onednn_builds")
+            if build["os"] == str(self.settings.os) and not host.lacks_libstdcxx(self, build)
+        ]
+        if not (builds and host.has_intels(self)) or runtimes.mingw(self):
+            return f"onednn/{self.carried('source_onednn')}"
+        fitting = [b["version"] for b in builds if b["threading"] == str(self.options.threading)]
+        # If none has the runtime, the oldest, which has the most, says which there are.
+        return f"onednn/[{' || '.join(fitting or [builds[0]['version']])}]"
+
+    def package_id(self) -> None:
+        # The same binary, whether the version was asked for or resolved.
+        if self.info.options.with_onednn:
+            self.info.options.onednn_version = str(self.dependencies["onednn"].ref.version)
+        else:
+            del self.info.options.onednn_version
 
     @property
     def _blas(self) -> str:
@@ -98,9 +121,19 @@ class MxnetCore(NeedsMkl, Recipe):
         if self.settings.get_safe("compiler.cppstd"):
             check_min_cppstd(self, 17)
         options = self.options
+        if options.with_onednn:
+            resolved = str(self.dependencies["onednn"].ref.version)
+            self.refuse(
+                (
+                    resolved not in self.carried("onednn_3"),
+                    f"The core needs one of the listed versions of oneDNN 3, not {resolved}. "
+                    "Require one, or set -o 'mxnet-core/*:with_onednn=False'.",
+                )
+            )
+            self.default("onednn_version", resolved)
         blas = self.dependencies["mxnet-headers"].options.blas
         self.refuse(
-            *runtimes.compile_rules(self),
+            *compiling.compile_rules(self),
             (
                 options.extension and not self._mxnet_host,
                 "MXNet 1.9.1, which loads the extension, runs only on Linux on x86_64. "
@@ -140,7 +173,7 @@ class MxnetCore(NeedsMkl, Recipe):
                 )
                 return
 
-    def _onednn_rules(self) -> list[tuple[bool, str]]:
+    def _onednn_rules(self) -> "list[tuple[bool, str]]":
         dependency = self.dependencies["onednn"]
         theirs = dependency.options
         primitives = set(onednn.primitives(theirs.primitives))
@@ -164,12 +197,12 @@ class MxnetCore(NeedsMkl, Recipe):
         ]
 
     def validate_build(self) -> None:
-        self.refuse(build_env.cannot_compile_cpp(self))
+        self.refuse(compiling.cannot_compile_cpp(self))
 
     def generate(self) -> None:
         threading = str(self.options.threading)
         headers = Path(self.dependencies["mxnet-headers"].package_folder)
-        toolchain = build_env.toolchain(self)
+        toolchain = compiling.toolchain(self)
         # Variables, not cache variables: these must hold for anyone who uses the toolchain file.
         toolchain.variables.update(
             USE_MKLDNN=bool(self.options.with_onednn),
@@ -177,8 +210,8 @@ class MxnetCore(NeedsMkl, Recipe):
             USE_OPENMP=threading in runtimes.OPENMP,
             USE_THREADING=threading,
             USE_EXTENSION=bool(self.options.extension),
-            OPENMP_COMPILE_OPTIONS=";".join(runtimes.compile_options(self)),
-            OPENMP_LINK_OPTIONS=";".join(runtimes.link_line(self)),
+            OPENMP_COMPILE_OPTIONS=";".join(compiling.compile_options(self)),
+            OPENMP_LINK_OPTIONS=";".join(compiling.link_line(self)),
             MXNET_LIB_API_SOURCE=(headers / "src/lib_api.cc").as_posix(),
             MXNET_CORE_VERSION=str(self.version),
         )
@@ -193,11 +226,11 @@ class MxnetCore(NeedsMkl, Recipe):
     def package(self) -> None:
         CMake(self).install()
         copy(self, "LICENSE", self.source_folder, str(Path(self.package_folder, "licenses")))
-        check.verify(self, facts.read)
+        check.verify(self, facts_core.read)
 
     def package_info(self) -> None:
         self.cpp_info.set_property("cmake_target_name", "mxnet::core")
         self.cpp_info.libs = ["mxnet_core"]
         if not self.options.shared:
             self.cpp_info.defines = ["MXNET_CORE_STATIC"]
-            runtimes.pass_on(self)
+            compiling.pass_on(self)

@@ -1,15 +1,16 @@
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from runpy import run_path
 from typing import Any
 
 from conan.tools.files import copy, replace_in_file
 
+required_conan_version = ">=2.2.0"
+
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-NeedsMkl: Any = shared["use"]("mkl_default").NeedsMkl
-check, facts, wheels = map(shared["use"], ("check", "facts_headers", "wheels"))
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import check, facts_headers, wheels
 
 # Left undefined, several of these default to 1 and ask for headers or instructions that the host
 # may not have.
@@ -29,7 +30,7 @@ OFF = (
 MKL = ("MSHADOW_USE_MKL", "MXNET_USE_BLAS_MKL", "USE_MKL")
 
 
-class MxnetHeaders(NeedsMkl, Recipe):
+class MxnetHeaders(wheels.FromWheels):
     name = "mxnet-headers"
     description = "Apache MXNet's headers (mxnet, mshadow, dmlc, nnvm, dlpack) and lib_api.cc"
     license = "Apache-2.0"
@@ -41,7 +42,11 @@ class MxnetHeaders(NeedsMkl, Recipe):
         "blas": "The BLAS behind mshadow; sets every MKL macro",
         "mkldnn": "Sets MXNET_USE_MKLDNN, for which MXNet's headers need oneDNN 2.x",
     }
-    build_policy = "missing"
+    carries = ("default_mkl",)
+
+    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+        """The headers come out of one system's wheel, and serve every host."""
+        return super().inputs(["Linux"])
 
     def export_sources(self) -> None:
         # Apache's wheel has no licence file. Ours is the same licence, word for word.
@@ -51,7 +56,7 @@ class MxnetHeaders(NeedsMkl, Recipe):
         if self.options.blas == "mkl":
             self.requires(self.any_mkl)
         if self.options.mkldnn:
-            self.requires("onednn/2.4.0")
+            self.requires("onednn/[>=2 <3]")
 
     def package_id(self) -> None:
         # The options stay, so that the id of whatever compiles on these macros can cover them.
@@ -63,7 +68,7 @@ class MxnetHeaders(NeedsMkl, Recipe):
             (
                 onednn and onednn.version >= "3",
                 f"With mkldnn=True MXNet's headers compile against oneDNN 2.x only, not {onednn}. "
-                "Require onednn/2.4.0, or set -o 'mxnet-headers/*:mkldnn=False'.",
+                "Require onednn/[<3], or set -o 'mxnet-headers/*:mkldnn=False'.",
             )
         )
 
@@ -71,13 +76,14 @@ class MxnetHeaders(NeedsMkl, Recipe):
         # The wheel's private copy of oneDNN's headers would shadow the onednn package.
         projects = ("dlpack", "dmlc", "mshadow", "mxnet", "nnvm")
         wanted = {f"mxnet/include/{name}/*": f"include/{name}" for name in projects}
-        wheels.unpack(self, ["mxnet"], {**wanted, "mxnet/src/lib_api.cc": "src"}, system="Linux")
+        wanted["mxnet/src/lib_api.cc"] = "src"
+        wheels.unpack(self, self.pinned["Linux"], wanted, system="Linux")
         # Since C++20 a constructor cannot be named with template arguments.
         header = str(Path(self.package_folder, "include/dmlc/parameter.h"))
         for name in ("FieldEntry<int>", "FieldEntry<optional<int> >"):
             replace_in_file(self, header, f"{name}() :", "FieldEntry() /* Changed by mxstack. */ :")
         copy(self, "LICENSE", self.source_folder, str(Path(self.package_folder, "licenses")))
-        check.verify(self, facts.read)
+        check.verify(self, facts_headers.read)
 
     def package_info(self) -> None:
         self.cpp_info.set_property("cmake_target_name", "mxnet::headers")

@@ -1,41 +1,44 @@
-from __future__ import annotations
-
+from functools import partial
 from pathlib import Path
 from runpy import run_path
 from typing import Any
 
+from conan.errors import ConanException
 from conan.tools.build import stdcpp_library
 from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
-from conan.tools.files import copy, replace_in_file, rmdir, unzip
+from conan.tools.files import copy, download, replace_in_file, rmdir, unzip
+
+required_conan_version = ">=2.2.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
-shared = run_path(str(COMMON / "recipe.py"))
-Recipe: Any = shared["Recipe"]
-build_env, check, facts, onednn, origins, runtimes = map(
-    shared["use"], ("build_env", "check", "facts_onednn", "onednn", "origins", "runtimes")
-)
-Common: Any = onednn.Common
-NeedsMkl: Any = shared["use"]("mkl_default").NeedsMkl
+with run_path(str(COMMON / "__init__.py"))["helpers"]():
+    from common import check, compiling, downloads, onednn, runtimes
 
+ORIGINS = ("upstream", "debian")
+# The CMake package and target of each runtime that we package.
+RUNTIME_TARGETS = {
+    "intel": ("intel-openmp", "intel-openmp::intel-openmp"),
+    "tbb": ("TBB", "TBB::tbb"),
+}
 ARCHITECTURES = {"x86_64": "X64", "armv8": "AARCH64"}
 # The GEMM kernels have a switch of their own, on which AMX is spelt ALL.
 GEMM_ISA = {"sse41": "SSE41", "avx2": "AVX2", "avx512": "AVX512"}
 
 
-class OneDnnSource(Common, NeedsMkl, Recipe):
+class OneDnnSource(onednn.OneDnn):
     description = "oneAPI Deep Neural Network Library for CPUs, built from source"
-    unlisted_version_hint = "Intel's builds are in recipes/onednn/binary."
-
-    @property
-    def _primitives(self) -> list[str]:
-        return list(onednn.primitives(self.options.primitives))
+    unlisted_version_hint = (
+        "recipes/onednn/config.yml names the folder of each version, such as recipes/onednn/binary."
+    )
+    carries = ("default_mkl",)
 
     def export_sources(self) -> None:
         self.export_listed_sources()
 
     def configure(self) -> None:
         self.default("threading", runtimes.native(self))
-        self.default("graph", self._primitives == ["all"])
+        self.default("graph", self.primitives == ["all"])
+        self.default("gpu", "none")
         self.provides = runtimes.clashes(self.name, str(self.options.threading))
 
     def layout(self) -> None:
@@ -54,8 +57,8 @@ class OneDnnSource(Common, NeedsMkl, Recipe):
     def validate(self) -> None:
         arch = str(self.settings.arch)
         self.refuse(
-            *onednn.option_rules(self),
-            *runtimes.compile_rules(self),
+            *self.option_rules(),
+            *compiling.compile_rules(self),
             (
                 arch not in ARCHITECTURES or self.settings.os not in ("Linux", "Windows", "Macos"),
                 f"There is no build for {self.settings.os} on {arch}. Set -s arch to x86_64 or "
@@ -73,31 +76,62 @@ class OneDnnSource(Common, NeedsMkl, Recipe):
                 "Set -o 'mkl/*:domains=all' or -o 'onednn/*:blas=internal'.",
             ),
             (
-                self.options.graph and self._primitives != ["all"],
+                self.options.gpu != "none",
+                "gpu=sycl is in Intel's builds only. Require a version of recipes/onednn/sycl, or "
+                "set -o 'onednn/*:gpu=none'.",
+            ),
+            (
+                self.options.graph and self.primitives != ["all"],
                 "The graph API needs every primitive. "
                 "Set -o 'onednn/*:graph=False' or -o 'onednn/*:primitives=all'.",
             ),
         )
 
     def validate_build(self) -> None:
-        self.refuse(build_env.cannot_compile_cpp(self))
+        self.refuse(compiling.cannot_compile_cpp(self))
+
+    def _download(self, pin: Any, folder: Path) -> None:
+        if "suite" in pin:
+            downloads.debian_source("onednn", pin["suite"], folder)
+        else:
+            download(self, pin["url"], str(folder / "onednn.tar.gz"), retry=0)
+
+    def _archive(self) -> Path:
+        named = self.conf.get("user.mxstack:onednn_origin", choices=list(ORIGINS))
+        listed = [name for name in ORIGINS if name in self.pinned]
+        pins = {name: self.pinned[name] for name in ([named] if named in listed else listed)}
+        for pin in pins.values():
+            archive = downloads.cached(self, pin["sha256"])
+            if archive:
+                return archive
+        failures = []
+        for name, pin in pins.items():
+            get = partial(self._download, pin)
+            try:
+                return downloads.fetch(self, f"oneDNN's source ({name})", pin["sha256"], get)
+            except ConanException as failure:
+                failures.append(f"{name}: {failure}")
+        raise ConanException("Could not download oneDNN's source.\n" + "\n".join(failures))
+
+    def inputs(self, systems: "list[str]") -> "list[Path]":
+        return [self._archive()]
 
     def source(self) -> None:
-        unzip(self, str(origins.fetch(self)), self.source_folder, strip_root=True)
+        unzip(self, str(self._archive()), self.source_folder, strip_root=True)
         # Upstream forces -fPIC, whatever CMake is told.
         replace_in_file(self, str(Path(self.source_folder, "cmake/SDL.cmake")), "-fPIC ", "")
 
     def generate(self) -> None:
         options, threading = self.options, str(self.options.threading)
-        compile_options = runtimes.compile_options(self)
+        compile_options = compiling.compile_options(self)
         if runtimes.mingw(self):
             # More sections than a plain COFF object holds. For MSVC, upstream passes /bigobj.
             compile_options.append("-Wa,-mbig-obj")
-        packages = [runtimes.PACKAGED[threading][1:]] if threading in runtimes.PACKAGED else []
+        packages = [RUNTIME_TARGETS[threading]] if threading in RUNTIME_TARGETS else []
         if options.blas == "mkl":
             packages.append(("MKL", "MKL::MKL"))
             compile_options += ["-DUSE_CBLAS", "-DUSE_MKL"]
-        link = [target for _, target in packages] + runtimes.link_line(self)
+        link = [target for _, target in packages] + compiling.link_line(self)
         if self.settings.os == "Linux":
             # A unit that units.cmake wrongly left out must fail here, not in a consumer.
             link.append("-Wl,--no-undefined")
@@ -106,14 +140,14 @@ class OneDnnSource(Common, NeedsMkl, Recipe):
             # Upstream compiles the kernels of an instruction set that `isa` leaves out.
             link.append("-Wl,--gc-sections")
 
-        toolchain = build_env.toolchain(self)
+        toolchain = compiling.toolchain(self)
         toolchain.cache_variables.update(
             DNNL_LIBRARY_TYPE="SHARED" if options.shared else "STATIC",
             CMAKE_POSITION_INDEPENDENT_CODE=bool(options.fPIC),
             DNNL_TARGET_ARCH=ARCHITECTURES[str(self.settings.arch)],
             DNNL_CPU_RUNTIME=onednn.cpu_runtime(threading),
             DNNL_ENABLE_WORKLOAD=str(options.workload).upper(),
-            DNNL_ENABLE_PRIMITIVE=";".join(self._primitives).upper(),
+            DNNL_ENABLE_PRIMITIVE=";".join(self.primitives).upper(),
             DNNL_ENABLE_PRIMITIVE_CPU_ISA=str(options.isa).upper(),
             ONEDNN_ENABLE_GEMM_KERNELS_ISA=GEMM_ISA.get(str(options.isa), "ALL"),
             ONEDNN_BUILD_GRAPH=bool(options.graph),
@@ -147,13 +181,14 @@ class OneDnnSource(Common, NeedsMkl, Recipe):
             copy(self, name, self.source_folder, str(package / "licenses"))
         for folder in ("lib/cmake", "share"):
             rmdir(self, str(package / folder))
-        onednn.write_cmake_variables(self)
-        check.verify(self, facts.read, primitives=",".join(self._primitives))
+        self.write_cmake_variables()
+        check.verify(self, onednn.read, primitives=",".join(self.primitives))
 
     def package_info(self) -> None:
-        onednn.package_info(self)
+        super().package_info()
         if not self.options.shared:
-            runtimes.pass_on(self)
+            compiling.pass_on(self)
             # The C API is enough for a C program, whose linker would not add these.
-            if library := stdcpp_library(self):
+            library = stdcpp_library(self)
+            if library:
                 self.cpp_info.system_libs.append(library)

@@ -1,4 +1,10 @@
 versions:
+  "3.13.4":
+    folder: conda-forge
+  "3.12.1":
+    folder: conda-forge
+  "3.11.1":
+    folder: conda-forge
   "3.7.2":
     folder: "."
   "3.2.0":

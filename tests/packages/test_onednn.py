@@ -5,12 +5,11 @@ import re
 
 import pytest
 
-from mxstack.project import helper
+from mxstack.helpers import onednn
 from support.consumers import assert_one_runtime, mapped_libraries, project
 from support.home import Home, options, run
 from support.onednn import FOR_THE_CORE_ON_X86, QUICK
 
-onednn = helper("onednn")
 # Each has matmul, whose case is large enough to use the threads.
 BUILDS = {
     "sequential": dict(

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 
-from mxstack.project import helper
+from mxstack.helpers import onednn
 from support.home import Home, copy_checkout, run
 
 # What Microsoft's compiler makes of a Debug file with <omp.h>, such as oneDNN's.
@@ -40,9 +40,9 @@ def test_a_debug_onednn_is_linked_to_the_runtime_of_the_core_and_of_intels_build
 def test_the_check_tells_them_apart(home, tmp_path):
     intels = home.install("onednn/3.2.0", tmp_path / "files", "-pr=windows-msvc-debug")
     package = shutil.copytree(intels.package("onednn"), tmp_path / "package")
-    assert helper("facts_onednn").read(package)["vcomp"] == "release"
+    assert onednn.read(package)["vcomp"] == "release"
     shutil.copy(link_dll(tmp_path, []), package / "bin")
-    assert helper("facts_onednn").read(package)["vcomp"] == "debug"
+    assert onednn.read(package)["vcomp"] == "debug"
 
     checkout = copy_checkout(tmp_path / "checkout")
     file = checkout / "recipes/onednn/binary/conanfile.py"

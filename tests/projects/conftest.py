@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from mxstack.project import CACHE, helper
+from mxstack.helpers import downloads
+from mxstack.project import CACHE
 from support.home import run
 
 DEBIAN = {
@@ -39,7 +40,7 @@ def source(request, tmp_path):
 
     def download(name, folder):
         if name in DEBIAN:
-            helper("origins").debian_source(name, "trixie", folder)
+            downloads.debian_source(name, "trixie", folder)
         else:
             alone = ("--no-deps", "--no-binary=:all:", "--no-build-isolation")
             python = request.getfixturevalue("python")
@@ -52,7 +53,7 @@ def source(request, tmp_path):
         if not archive.exists():
             with TemporaryDirectory(dir=archive.parent) as folder:
                 download(name, Path(folder))
-                files = {helper("downloads").sha256_of(f): f for f in Path(folder).iterdir()}
+                files = {downloads.sha256_of(f): f for f in Path(folder).iterdir()}
                 files[sha256].replace(archive)
         (tmp_path / "source").mkdir()
         run("tar", "xf", archive, "--strip-components=1", "-C", tmp_path / "source")

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import yaml
 
-from mxstack.project import CACHE, helper
+from mxstack.helpers import index
+from mxstack.project import CACHE
 from support.consumers import assert_one_runtime
 from support.home import ROOT, options
 
 PINS = yaml.safe_load((ROOT / "recipes/mkl/conandata.yml").read_text())["sources"]
-VERSION = helper("mkl_default").version()
+VERSION = index.default_mkl()
 # What consumers/fortran/program.f90 prints.
 FORTRAN_ANSWERS = [
     *("zdotc", "30", "0", "zdotu", "-10", "28", "cdotc", "30", "0", "zladiv", "3", "4"),

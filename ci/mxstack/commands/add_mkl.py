@@ -17,12 +17,12 @@ from conan.errors import ConanException
 from mxstack import conan, files, request
 from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
+from mxstack.helpers import downloads, wheels
 from mxstack.project import (
     CACHE,
     RECIPES,
     ROOT,
     default_reference,
-    helper,
     require_checkout,
     shipped,
     versions,
@@ -44,10 +44,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def fetch(name: str, version: str, system: str, cache: Path) -> str | None:
     """Put a wheel into the download cache. Return its sha256, or None if it does not exist."""
-    downloads = helper("downloads")
     with TemporaryDirectory(dir=cache, prefix="partial-") as folder:
         try:
-            helper("wheels").download(f"{name}=={version}", system, Path(folder))
+            wheels.download(f"{name}=={version}", system, Path(folder))
         except ConanException as error:
             # An index that cannot be reached lists no versions.
             if name in OPTIONAL and re.search(r"from versions: \d", str(error)):
@@ -65,7 +64,7 @@ def fetch_all(version: str) -> Hashes:
     cache = Path(conf.get("user.mxstack:download_cache", CACHE / "downloads")).expanduser()
     cache.mkdir(parents=True, exist_ok=True)
     hashes: Hashes = {}
-    for system in helper("wheels").PLATFORMS:
+    for system in wheels.PLATFORMS:
         for name in (*NEEDED, *OPTIONAL):
             sha256 = fetch(name, version, system, cache)
             print(f"{system} {name}: {sha256 or 'not published'}")

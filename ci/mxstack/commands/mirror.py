@@ -2,14 +2,14 @@
 
 import argparse
 import sys
-from collections.abc import Collection, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import tomllib
 
-from mxstack.project import ROOT, helper, require_checkout, shipped
+from mxstack.helpers import downloads
+from mxstack.project import ROOT, require_checkout, shipped
 from mxstack.release import offline, parcels
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration, Graphs
@@ -39,19 +39,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--tools-python", metavar="X.Y", help="their Python (default: this one)")
 
 
-def inputs(recipe: Any, systems: Collection[str]) -> Iterator[Path]:
-    """Fetch a recipe's pinned files as the recipe itself would, through the download cache."""
-    pinned = recipe.pinned
-    if "upstream" in pinned:
-        yield helper("origins").fetch(recipe)
-    # Headers come out of one system's wheel, and serve every host.
-    everywhere = recipe.package_type == "header-library"
-    for system in SYSTEMS:
-        if everywhere or system in systems:
-            for name in pinned.get(system, ()):
-                yield helper("wheels").fetch(recipe, name, system)
-
-
 def tools(folder: Path, args: argparse.Namespace) -> None:
     pins = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     download = ["-m", "pip", "download", "--only-binary=:all:", f"--dest={folder}", *pins]
@@ -60,7 +47,7 @@ def tools(folder: Path, args: argparse.Namespace) -> None:
     if any("linux" in tag for tag in args.tools_platform):
         # Conan needs it only on Linux, which pip decides by the machine that it runs on.
         download.append("distro")
-    helper("downloads").client(sys.executable, *download)
+    downloads.client(sys.executable, *download)
 
 
 def source() -> dict[str, Content]:
@@ -85,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     files = {**source(), "offline.py": Path(offline.__file__)}
     for number, (reference, recipe) in enumerate(recipes.items(), 1):
         print(f"[{number}/{len(recipes)}] Fetching the inputs of {reference}")
-        for file in inputs(recipe, args.system or SYSTEMS):
+        for file in recipe.inputs(args.system or list(SYSTEMS)):
             files[f"downloads/{file.parent.name}/{file.name}"] = file
     print("Fetching the pinned tools")
     with TemporaryDirectory() as scratch:

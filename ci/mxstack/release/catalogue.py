@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from mxstack.commands.setup import install_profiles, set_up
 from mxstack.errors import Failure
-from mxstack.project import RECIPES, default_reference, package_names, versions
+from mxstack.helpers import index
+from mxstack.project import default_reference, package_names, versions
 from mxstack.release.session import Session
 
 
@@ -27,10 +26,8 @@ class Catalogue:
         self.recipes: dict[str, Recipe] = {}
         self.versions: dict[str, list[str]] = {}
         for name in package_names():
-            listed = yaml.safe_load((RECIPES / name / "config.yml").read_bytes())["versions"]
             self.versions[name] = versions(name)
-            for version in self.versions[name]:
-                folder = (RECIPES / name / listed[version]["folder"]).resolve()
+            for version, folder in index.folders(name).items():
                 ref, recipe = session.export(folder / "conanfile.py", version)
                 tests = folder / (getattr(recipe, "test_package_folder", None) or "test_package")
                 options = {

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from mxstack.errors import Failure
 from mxstack.files import turn
-from mxstack.project import helper
+from mxstack.helpers import downloads
 
 FORMAT = 1
 LEDGER = "mxstack.json"
@@ -34,7 +34,7 @@ def fingerprint(content: Content) -> str:
         return f"link to {content.target}"
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
-    return str(helper("downloads").sha256_of(content))
+    return downloads.sha256_of(content)
 
 
 def content_of(file: Path) -> Content:

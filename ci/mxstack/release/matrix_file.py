@@ -157,7 +157,7 @@ class Reader:
         own = choose(package, self.text(package), self.catalogue.versions, "our package")
         options = self.mapping(found.get("options"), lambda key: self.option(key, own))
         given = {key: found[key] for key in ("versions", "profiles") if key in found} | options
-        axes = {"versions": self.catalogue.versions[own][-1:]}
+        axes = {"versions": [self.catalogue.reference(own).partition("/")[2]]}
         axes |= {key: self.axis(key, value, own) for key, value in given.items()}
         self.expanded += math.prod(map(len, axes.values()))
         if self.expanded > MAX_CONFIGURATIONS:

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from conan.api.model import PkgReference
 
 from mxstack.errors import Failure
-from mxstack.project import helper
+from mxstack.helpers import downloads
 from mxstack.release import archives, items, parcels, signing
 from mxstack.release.artifactory import Artifactory
 from mxstack.release.items import Item
@@ -62,7 +62,7 @@ def require_no_stray(target: Remote, item: Item, names: Collection[str]) -> None
 
 
 def sha256(file: Path) -> str:
-    return str(helper("downloads").sha256_of(file))
+    return downloads.sha256_of(file)
 
 
 def download(source: Remote, item: Item, trusted: Sequence[Path], folder: Path) -> Parcel:

@@ -7,7 +7,7 @@ from typing import Any
 
 from conan.tools.scm import Version
 
-from mxstack.project import helper
+from mxstack.helpers import binaries
 from mxstack.release.folder import Content
 
 # For what a package has its consumers link, and does not name itself.
@@ -24,7 +24,7 @@ def is_shared_library(name: str, content: Content) -> bool:
         return False
     with content.open("rb") as stream:
         script = stream.read(6) in (b"INPUT(", b"ASSERT")
-    return bool(helper("binaries").is_shared(content)) and not script
+    return binaries.is_shared(content) and not script
 
 
 def unnamed(package: Any) -> Iterable[str]:
@@ -37,7 +37,6 @@ def unnamed(package: Any) -> Iterable[str]:
 
 
 def describe(files: Mapping[str, Content], packages: list[Any]) -> str:
-    binaries = helper("binaries")
     libraries = [Path(str(file)) for name, file in files.items() if is_shared_library(name, file)]
     needed = {name.rpartition("/")[2] for file in libraries for name in binaries.needed(file)}
     needed |= {name for package in packages for name in unnamed(package)}

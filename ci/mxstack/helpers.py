@@ -1,0 +1,21 @@
+"""The helpers of common/, loaded as the recipes load them: from the checkout, or the wheel."""
+
+from pathlib import Path
+from runpy import run_path
+
+CARRIED = Path(__file__).resolve().with_name("carried")
+ROOT = CARRIED if CARRIED.is_dir() else CARRIED.parents[2]
+
+with run_path(str(ROOT / "common/__init__.py"))["helpers"]():
+    from common import binaries as binaries
+    from common import check as check
+    from common import downloads as downloads
+    from common import facts_core as facts_core
+    from common import facts_headers as facts_headers
+    from common import facts_mkl as facts_mkl
+    from common import facts_replacement as facts_replacement
+    from common import facts_runtime as facts_runtime
+    from common import index as index
+    from common import onednn as onednn
+    from common import recipe as recipe
+    from common import wheels as wheels

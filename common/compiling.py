@@ -1,0 +1,90 @@
+"""How we compile: with the host profile's environment and the graph's, not the machine's, and with
+the flags of the threading runtime that was asked for."""
+
+from pathlib import Path
+
+from conan import ConanFile
+from conan.tools.cmake import CMakeToolchain
+from conan.tools.env import Environment
+
+from . import runtimes
+
+# Flags for the build machine, and the headers that Intel's setvars.sh puts before the graph's.
+# A profile's [buildenv] is applied later, so it can still set these.
+AMBIENT = ("ASMFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "DNNL_WERROR", "ONEDNN_WERROR")
+
+
+def toolchain(recipe: ConanFile) -> CMakeToolchain:
+    """Write the build environment, and return a toolchain for the recipe to fill and generate."""
+    cmake = CMakeToolchain(recipe)
+    # A stray MKL_ROOT or dnnl_ROOT would win over Conan's packages.
+    cmake.variables["CMAKE_FIND_USE_PACKAGE_ROOT_PATH"] = False
+    environment = Environment()
+    for name in AMBIENT:
+        environment.unset(name)
+    launcher = recipe.conf.get("user.mxstack:compiler_launcher")
+    if launcher:
+        for language in ("C", "CXX"):
+            cmake.cache_variables[f"CMAKE_{language}_COMPILER_LAUNCHER"] = launcher
+        # Conan builds in a new folder every time, which must not be part of ccache's keys.
+        environment.define_path("CCACHE_BASEDIR", str(Path(recipe.folders.base_build)))
+        environment.define("CCACHE_NOHASHDIR", "1")
+    environment.vars(recipe).save_script("mxstack-build")
+    return cmake
+
+
+def cannot_compile_cpp(recipe: ConanFile) -> "tuple[bool, str]":
+    return (
+        recipe.settings.compiler == "msvc" and recipe.settings_build.os != "Windows",
+        f"{recipe.name} needs Microsoft's C++ library, so for compiler=msvc it is built on Windows "
+        "only. Take the binary from a remote, or use -pr windows-mingw.",
+    )
+
+
+def compile_rules(recipe: ConanFile) -> "list[tuple[bool, str]]":
+    """What stops the host's compiler from building code for the runtime that was asked for."""
+    threading, compiler = str(recipe.options.threading), str(recipe.settings.compiler)
+    cure = f"Set -o '{recipe.name}/*:threading={runtimes.native(recipe)}'."
+    return [
+        (
+            threading in ("gnu", "llvm", "msvc") and threading != runtimes.native(recipe),
+            f"compiler={compiler} cannot generate code for threading={threading}. {cure}",
+        ),
+        (
+            threading in runtimes.PACKAGED and runtimes.mingw(recipe),
+            f"Intel's runtime for threading={threading} has MSVC's ABI, not MinGW's. {cure}",
+        ),
+    ]
+
+
+def compile_options(recipe: ConanFile) -> "list[str]":
+    """For the compiler only: on a link line they would bring in the compiler's own runtime."""
+    openmp = str(recipe.options.threading) in runtimes.OPENMP
+    if recipe.settings.get_safe("compiler.runtime"):
+        return ["/openmp"] if openmp else []
+    if openmp:
+        return ["-fopenmp"]
+    return ["-fopenmp-simd"] if runtimes.native(recipe) in runtimes.OPENMP else []
+
+
+def link_flags(recipe: ConanFile) -> "list[str]":
+    if recipe.options.threading == "msvc":
+        # Debug objects that saw <omp.h> name vcompd. All others, and Intel's builds, name vcomp.
+        return ["-NODEFAULTLIB:vcompd", "-DEFAULTLIB:vcomp"]
+    # Only Clang knows the folder of its runtime. With MSVC's ABI the objects name it themselves.
+    msvc_abi = recipe.settings.get_safe("compiler.runtime")
+    return ["-fopenmp"] if recipe.options.threading == "llvm" and not msvc_abi else []
+
+
+def link_line(recipe: ConanFile) -> "list[str]":
+    return [*(f"-l{library}" for library in runtimes.system_libs(recipe)), *link_flags(recipe)]
+
+
+def pass_on(recipe: ConanFile) -> None:
+    """Have the consumers of a static library link its runtime, and the system's libraries."""
+    info = recipe.cpp_info
+    info.system_libs += runtimes.system_libs(recipe)
+    if recipe.settings.os == "Linux":
+        info.system_libs += ["m", "dl", "pthread"]
+    info.exelinkflags = link_flags(recipe)
+    info.sharedlinkflags = link_flags(recipe)

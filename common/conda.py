@@ -1,0 +1,72 @@
+"""Files out of pinned conda-forge packages, fetched by py-rattler and unpacked by CMake."""
+
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from conan import ConanFile
+
+from . import downloads
+
+# The last release with wheels for Python 3.8.
+CLIENT, OLDEST_PYTHON = "py-rattler==0.25.0", "3.8"
+# The request comes on standard input, since a channel's address may hold a token.
+DOWNLOAD = """
+import asyncio, json, os, sys
+request = json.load(sys.stdin)
+sys.path.insert(0, request["client"])
+from rattler import Channel, Client, package_streaming
+async def download():
+    url = Channel(request["channel"]).base_url + "linux-64/" + request["file"]
+    await package_streaming.download_to_path(Client.default_client(), url, request["file"])
+try:
+    asyncio.run(download())
+except Exception as error:
+    sys.stderr.write(str(error).replace(request["channel"].rstrip("/"), "<channel>"))
+    sys.stderr.flush()
+    os._exit(1)
+# The client's threads can abort Python while it shuts down.
+os._exit(0)
+"""
+
+
+def download(recipe: ConanFile, file: str, folder: Path) -> None:
+    channel = recipe.conf.get("user.mxstack:conda_channel", default="conda-forge")
+    # Conan's own installer has no Python to lend, and the client needs a newer one than Conan does.
+    usable = sys.version_info >= (3, 8) and not getattr(sys, "frozen", False)
+    with TemporaryDirectory() as client:
+        wheel = ("--only-binary=:all:", f"--python-version={OLDEST_PYTHON}", CLIENT)
+        downloads.client("pip", "install", "--no-deps", "--no-user", f"--target={client}", *wheel)
+        request = json.dumps({"client": client, "channel": channel, "file": file})
+        python = sys.executable if usable else "python3"
+        downloads.client(python, "-I", "-c", DOWNLOAD, cwd=folder, feed=request)
+
+
+def fetch(recipe: ConanFile, name: str, sha256: str) -> Path:
+    """`name` is NAME-VERSION-BUILD, as conda-forge has it for linux-64."""
+    return downloads.fetch(
+        recipe,
+        f"{name} from conda-forge",
+        sha256,
+        lambda folder: download(recipe, f"{name}.conda", folder),
+    )
+
+
+def unpack(recipe: ConanFile, pins: "Mapping[str, str]", to: Path) -> None:
+    """Make one prefix of these packages. Each one's licences go to licenses/NAME."""
+    to.mkdir(parents=True, exist_ok=True)
+    for name, sha256 in pins.items():
+        with TemporaryDirectory(dir=to) as scratch:
+            # Python reads Zstandard only from 3.14 on.
+            parts = Path(scratch)
+            for archive, folder in (
+                (fetch(recipe, name, sha256), parts),
+                (parts / f"info-{name}.tar.zst", parts),
+                (parts / f"pkg-{name}.tar.zst", to),
+            ):
+                downloads.client("cmake", "-E", "tar", "xf", str(archive.resolve()), cwd=folder)
+            if (parts / "info/licenses").is_dir():
+                (to / "licenses").mkdir(exist_ok=True)
+                (parts / "info/licenses").rename(to / "licenses" / name.rsplit("-", 2)[0])

@@ -1,0 +1,90 @@
+"""Whether the host can run binaries that others built."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from conan import ConanFile
+from conan.tools.scm import Version
+
+from . import runtimes
+
+INTELS_SYSTEMS = ("Linux", "Windows")
+
+
+def has_intels(recipe: ConanFile) -> bool:
+    """Whether Intel has binaries for the host."""
+    return str(recipe.settings.os) in INTELS_SYSTEMS and recipe.settings.arch == "x86_64"
+
+
+def threading_of_intels(recipe: ConanFile) -> str:
+    """The default beside Intel's builds of oneDNN, none of which is for LLVM's OpenMP."""
+    native = runtimes.native(recipe)
+    return "intel" if native == "llvm" else native
+
+
+def c_compiler(recipe: ConanFile) -> str:
+    named = recipe.conf.get("tools.build:compiler_executables", default={})
+    return str(named.get("c") or recipe.buildenv.vars(recipe).get("CC") or os.getenv("CC", "cc"))
+
+
+def ask_compiler(recipe: ConanFile, *arguments: str) -> str:
+    """Conan has no setting for the system's libraries. Empty if the compiler is not there."""
+    compiler = c_compiler(recipe)
+    if recipe.settings.os != "Linux" or not shutil.which(compiler):
+        return ""
+    done = subprocess.run(
+        [compiler, *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        check=False,
+    )
+    return os.fsdecode(done.stdout)
+
+
+def glibc_rule(recipe: ConanFile) -> "tuple[bool, str]":
+    macros = ask_compiler(recipe, "-E", "-dM", "-include", "stdio.h", "-xc", os.devnull)
+    return (
+        "__linux__" in macros and "__GLIBC__" not in macros,
+        f"The binaries of {recipe.name} need glibc, and {c_compiler(recipe)} builds for another C "
+        "library, such as musl. Use a compiler for glibc, or do without them (for the core, -o "
+        "'mxnet-core/*:with_mkl=False' and -o 'mxnet-core/*:onednn_version=source').",
+    )
+
+
+def lacks_libstdcxx(recipe: ConanFile, build: "Mapping[str, Any]") -> bool:
+    """Whether the host's libstdc++ is older than the one that a build of conandata.yml names."""
+    needed = build.get("libstdc++")
+    if not needed:
+        return False
+    settings = recipe.settings
+    if settings.compiler == "gcc" and Version(settings.compiler.version) < needed["gcc"]:
+        return True
+    # A newer compiler may well be on the system's older library, as Red Hat's toolsets are.
+    library = Path(ask_compiler(recipe, "-print-file-name=libstdc++.so.6").strip())
+    symbols = f"\0{needed['symbols']}\0".encode()
+    return library.is_absolute() and symbols not in library.read_bytes()
+
+
+def runtime_rule(recipe: ConanFile) -> "tuple[bool, str]":
+    if has_intels(recipe):
+        return glibc_rule(recipe)
+    return (
+        True,
+        f"Intel has no build of this runtime for {recipe.settings.os} on {recipe.settings.arch}. "
+        "Set -o '*:threading=...' to the compiler's own OpenMP, or to sequential.",
+    )
+
+
+def release_tbb_rule(recipe: ConanFile) -> "tuple[bool, str]":
+    """For Intel's binaries, when [replace_requires] has put another package for our TBB."""
+    tbb = recipe.dependencies["intel-tbb"] if recipe.options.threading == "tbb" else None
+    name = tbb and tbb.ref.name
+    return (
+        bool(tbb and tbb.settings.get_safe("build_type") == "Debug"),
+        f"Intel's {recipe.name} loads TBB by its release name, which a Debug {name} lacks. "
+        f"Set -s '{name}/*:build_type=Release'.",
+    )
