@@ -9,6 +9,7 @@ from conan.errors import ConanException
 
 # What a reader gives for an option that leaves no trace in the package's files.
 UNSEEN = "no file shows it"
+VERSIONS = ("version", "onednn_version")
 
 
 def only(folder: Path, *patterns: str) -> Path:
@@ -25,12 +26,18 @@ def macros(header: Path) -> "dict[str, str]":
     return dict(re.findall(r"(?m)^#\s*define[ \t]+(\w+)[ \t]*(\S*)", text))
 
 
+def upstream(version: str) -> str:
+    """A version without a fork's label, which no binary shows."""
+    return ".".join(re.split(r"[-.]", version)[:3])
+
+
 def request(
     version: str, settings: "Mapping[str, str]", options: "Mapping[str, str]"
 ) -> "dict[str, str]":
     release = ".".join(version.split(".")[:2])
     # Of Microsoft's two OpenMP runtimes Intel's builds have the release one, so every package must.
-    return {"version": version, "release": release, "vcomp": "release", **settings, **options}
+    asked = {"version": version, "release": release, "vcomp": "release", **settings, **options}
+    return {name: upstream(text) if name in VERSIONS else text for name, text in asked.items()}
 
 
 def differences(asked: "Mapping[str, str]", built: "dict[str, str]") -> "list[str]":

@@ -19,6 +19,11 @@ def toolchain(recipe: ConanFile) -> CMakeToolchain:
     cmake = CMakeToolchain(recipe)
     # A stray MKL_ROOT or dnnl_ROOT would win over Conan's packages.
     cmake.variables["CMAKE_FIND_USE_PACKAGE_ROOT_PATH"] = False
+    if recipe.settings.get_safe("compiler") == "intel-cc" and recipe.settings.os == "Linux":
+        # By default it assumes that there is no NaN, and leaves its own libraries to the consumer.
+        cmake.extra_cflags.append("-fp-model=precise")
+        cmake.extra_cxxflags.append("-fp-model=precise")
+        cmake.extra_sharedlinkflags.append("-static-intel")
     environment = Environment()
     for name in AMBIENT:
         environment.unset(name)

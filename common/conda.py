@@ -55,18 +55,12 @@ def fetch(recipe: ConanFile, name: str, sha256: str) -> Path:
 
 
 def unpack(recipe: ConanFile, pins: "Mapping[str, str]", to: Path) -> None:
-    """Make one prefix of these packages. Each one's licences go to licenses/NAME."""
+    """Make one prefix of these packages."""
     to.mkdir(parents=True, exist_ok=True)
     for name, sha256 in pins.items():
         with TemporaryDirectory(dir=to) as scratch:
             # Python reads Zstandard only from 3.14 on.
-            parts = Path(scratch)
-            for archive, folder in (
-                (fetch(recipe, name, sha256), parts),
-                (parts / f"info-{name}.tar.zst", parts),
-                (parts / f"pkg-{name}.tar.zst", to),
-            ):
-                downloads.client("cmake", "-E", "tar", "xf", str(archive.resolve()), cwd=folder)
-            if (parts / "info/licenses").is_dir():
-                (to / "licenses").mkdir(exist_ok=True)
-                (parts / "info/licenses").rename(to / "licenses" / name.rsplit("-", 2)[0])
+            archive = fetch(recipe, name, sha256).resolve()
+            downloads.client("cmake", "-E", "tar", "xf", str(archive), cwd=Path(scratch))
+            files = Path(scratch, f"pkg-{name}.tar.zst")
+            downloads.client("cmake", "-E", "tar", "xf", str(files), cwd=to)

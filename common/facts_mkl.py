@@ -58,6 +58,15 @@ def mpi(folder: Path) -> str:
     return "openmpi" if "ompi_mpi_comm_world" in expected else "intelmpi"
 
 
+def sycl(folder: Path) -> str:
+    libraries = list(folder.glob("lib/libmkl_sycl_*.so.*"))
+    has_headers = (folder / "include/oneapi/mkl.hpp").is_file()
+    if not libraries:
+        return "False"
+    on_sycl = all("libsycl" in " ".join(binaries.needed(file)) for file in libraries)
+    return "True" if on_sycl and has_headers else "incomplete"
+
+
 def read(folder: Path) -> "dict[str, str]":
     layer = library(folder, "sequential", "*_thread")
     shared = binaries.is_shared(library(folder, "core"))
@@ -78,4 +87,5 @@ def read(folder: Path) -> "dict[str, str]":
         "fortran": str(any(folder.glob("include/*.f90"))),
         "fftw": fftw(folder),
         "mpi": mpi(folder),
+        "sycl": sycl(folder),
     }

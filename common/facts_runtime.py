@@ -7,7 +7,9 @@ from . import binaries, check
 
 def read(folder: Path) -> "dict[str, str]":
     linux = ("lib/libiomp5.so", "lib/libtbb.so.12", "lib/libimf.so", "lib/libmpi.so.12")
-    library = check.only(folder, *linux, "bin/libiomp5md.dll", "bin/tbb12.dll", "bin/libmmd.dll")
+    linux_only = ("lib/libsycl.so.?", "lib/libOpenCL.so.1")
+    windows = ("bin/libiomp5md.dll", "bin/tbb12.dll", "bin/libmmd.dll")
+    library = check.only(folder, *linux, *linux_only, *windows)
     return {
         **binaries.target(library),
         "shared": str(binaries.is_shared(library)),

@@ -69,6 +69,13 @@ def lacks_libstdcxx(recipe: ConanFile, build: "Mapping[str, Any]") -> bool:
     return library.is_absolute() and symbols not in library.read_bytes()
 
 
+def linux_rule(recipe: ConanFile) -> "tuple[bool, str]":
+    return (
+        recipe.settings.os != "Linux" or recipe.settings.arch != "x86_64",
+        f"{recipe.name} is packaged for Linux on x86_64 only. Set -s os and -s arch to those.",
+    )
+
+
 def runtime_rule(recipe: ConanFile) -> "tuple[bool, str]":
     if has_intels(recipe):
         return glibc_rule(recipe)

@@ -1,6 +1,7 @@
 """What one recipe has to know of the others. It reads their files, so it works only in the
 checkout, and an exported recipe carries the answers in its conandata.yml."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ def default_mkl() -> str:
 def source_onednn() -> str:
     """The newest release that is compiled here. A fork is taken only by name."""
     compiled = [version for version, pin in pins("onednn").items() if "builds" not in pin]
-    return [version for version in compiled if not Version(version).pre][-1]
+    return [version for version in compiled if re.fullmatch(r"\d+\.\d+\.\d+", version)][-1]
 
 
 def onednn_3() -> "list[str]":
@@ -59,8 +60,12 @@ def sycl_onednn() -> "list[str]":
     return [version for version in built if built[version].get("gpu") == "sycl"]
 
 
+def sycl_mkl() -> "list[str]":
+    return [version for version, pin in pins("mkl").items() if "sycl" in pin]
+
+
 # Conan's trim_conandata drops a mapping that is not by version, so none of these gives one.
 ANSWERS: "dict[str, Callable[[], Any]]" = {
     each.__name__: each
-    for each in (default_mkl, source_onednn, onednn_3, cpu_onednn_builds, sycl_onednn)
+    for each in (default_mkl, source_onednn, onednn_3, cpu_onednn_builds, sycl_onednn, sycl_mkl)
 }

@@ -21,6 +21,7 @@ KERNELS = {
     "avx2": ("def", "avx2"),
     "avx512": ("def", "avx512", "avx10"),
 }
+SYCL_DOMAINS = ("blas", "lapack", "dft", "sparse", "data_fitting", "rng", "stats", "vm")
 
 
 class Layout:
@@ -41,7 +42,8 @@ class Layout:
         # Many projects look for no other name. It has FFTW's functions too.
         by_name = self.link == "dynamic" and self.gf and options.fftw
         self.rt = ["rt"] * bool(options.sdl or by_name)
-        self.linked = [*self.layers, *self.gf, *self.cluster, *self.rt]
+        self.sycl = [f"sycl_{name}" for name in SYCL_DOMAINS if options.sycl]
+        self.linked = [*self.layers, *self.gf, *self.cluster, *self.rt, *self.sycl]
         tbb = ["stdc++"] * (options.threading == "tbb" and not options.shared)
         self.system_libs = [*runtimes.system_libs(recipe), *tbb, "pthread", "m", "dl"]
         self.suffix = ".so" if options.shared else ".a"
@@ -160,6 +162,9 @@ class Layout:
                     # A program that takes `mkl` from here has no other run path.
                     single = self.file(lib, "rt")
                     (lib / folder / single).symlink_to(up + single)
+        if self.sycl:
+            files = " ".join(self.file(lib, name) for name in self.sycl)
+            scripts["libmkl_sycl"] = f"INPUT(AS_NEEDED({files}))"
         if not self.options.fftw:
             scripts[f"libmkl_{self.intel}"] = f"{self._line(lib)} {self._beneath()}"
         for name in self.gf * bool(self.options.shared):
@@ -193,6 +198,7 @@ class Layout:
             "SUFFIX": [self.suffix],
             "GF": self.gf,
             "CLUSTER": self.cluster,
+            "SYCL": self.sycl,
             "LIBRARIES": (sdl or self.layers) if self.windows else self.linked,
             "LOADED": loaded(*self.layers, *sdl, *self.cluster, *self.kernels),
             "LOADED_GF": loaded(*self.gf),

@@ -18,7 +18,7 @@ PLATFORMS = {
 }
 # Intel's wheels hold an installation prefix, in conda's layout on Windows.
 PREFIX = re.compile(r"^[^/]+\.data/data/(Library/)?")
-LICENCES = {"*.dist-info/LICENSE*": "licenses", "share/doc/*": "licenses"}
+LICENCES = ("*.dist-info/LICENSE*", "share/doc/*")
 
 
 def download(requirement: str, system: str, folder: Path) -> None:
@@ -45,7 +45,7 @@ def destination(path: str, wanted: "Mapping[str, str]") -> "PurePosixPath | None
     for pattern, folder in wanted.items():
         if fnmatchcase(path, pattern):
             kept = PurePosixPath(path).parts[pattern.count("/") :]
-            return PurePosixPath(folder, *(kept[-1:] if folder == "licenses" else kept))
+            return PurePosixPath(folder, *(kept[-1:] if folder.startswith("licenses") else kept))
     return None
 
 
@@ -55,12 +55,14 @@ def unpack(
     wanted: "Mapping[str, str]",
     system: "str | None" = None,
     to: "Path | None" = None,
+    licences: str = "licenses",
 ) -> None:
     """Write the wanted files of these wheels and their licences into the package, or into `to`."""
+    wanted = {**wanted, **dict.fromkeys(LICENCES, licences)}
     for name, sha256 in pins.items():
         with ZipFile(str(fetch(recipe, name, sha256, system or str(recipe.settings.os)))) as wheel:
             for member in wheel.infolist():
-                path = destination(PREFIX.sub("", member.filename), {**wanted, **LICENCES})
+                path = destination(PREFIX.sub("", member.filename), wanted)
                 if path and not member.is_dir():
                     file = Path(to or recipe.package_folder, path)
                     file.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ from pathlib import Path
 from runpy import run_path
 
 with run_path(str(Path(__file__).parents[1] / "common/__init__.py"))["helpers"]():
+    from common import check
     from common.smoke import SmokeTest
 
 
@@ -12,10 +13,11 @@ class StackTest(SmokeTest):
         """What the libraries must say at run time, if the graph got what it asked for."""
         core = self.dependencies["mxnet-core"]
         options = core.options
+        onednn = check.upstream(str(options.onednn_version)) if options.with_onednn else "off"
         report = {
             "mxnet-core": str(core.ref.version),
             "mkl": "off",
-            "onednn": str(options.onednn_version) if options.with_onednn else "off",
+            "onednn": onednn,
             "threading": str(options.threading),
         }
         if options.with_mkl:

@@ -10,6 +10,7 @@ with run_path(str(ROOT / "common/__init__.py"))["helpers"]():
     from common import binaries as binaries
     from common import check as check
     from common import downloads as downloads
+    from common import facts_compiler as facts_compiler
     from common import facts_core as facts_core
     from common import facts_headers as facts_headers
     from common import facts_mkl as facts_mkl

@@ -13,7 +13,10 @@ from mxstack.helpers import check
 
 READERS = {
     "intel-compiler-rt": helpers.facts_runtime.read,
+    "intel-dpcpp": helpers.facts_compiler.read,
     "intel-mpi": helpers.facts_runtime.read,
+    "intel-opencl-rt": helpers.facts_runtime.read,
+    "intel-sycl-rt": helpers.facts_runtime.read,
     "intel-openmp": helpers.facts_runtime.read,
     "intel-tbb": helpers.facts_runtime.read,
     "mkl": helpers.facts_mkl.read,

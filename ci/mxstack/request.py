@@ -29,11 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-r", "--remote", action="append", default=[], help=text)
 
 
-def profile_arguments(args: argparse.Namespace) -> list[str]:
-    """The request as Conan arguments. An option with no package before it is the core's."""
+def profile_arguments(args: argparse.Namespace, own: str = "mxnet-core") -> list[str]:
+    """The request as Conan arguments. An option with no package before it is that of `own`."""
     asked = {name: getattr(args, name) for name in PASSED_ON}
     asked["options"] = [
-        option if ":" in option.partition("=")[0] else f"mxnet-core/*:{option}"
+        option if ":" in option.partition("=")[0] else f"{own}/*:{option}"
         for option in args.options
     ]
     return [f"--{name}={value}" for name, values in asked.items() for value in values]
@@ -82,12 +82,15 @@ def refusals(nodes: Iterable[Node]) -> list[str]:
     ]
 
 
-def resolve(arguments: Sequence[str], remotes: Sequence[str]) -> dict[str, Any]:
-    """Return the host profile, or refuse a stack that cannot be built as asked."""
-    host: dict[str, Any] = conan.query("profile", "show", *arguments)["host"]
+def graph_of(recipe: Sequence[object], arguments: Sequence[str]) -> list[Node]:
+    """`recipe` is a folder, and perhaps a --version."""
     # Without --update, Conan would keep the cached recipes after the checkout has changed.
-    graph = conan.query("graph", "info", CORE, "--update", "--build=missing", *arguments, *remotes)
-    nodes = list(graph["graph"]["nodes"].values())
+    graph = conan.query("graph", "info", *recipe, "--update", "--build=missing", *arguments)
+    return list(graph["graph"]["nodes"].values())
+
+
+def require_accepted(host: Node, arguments: Sequence[str], nodes: Sequence[Node]) -> None:
+    """Refuse a graph that cannot be built as asked."""
     # A shared profile may well have options for packages that are not in this graph.
     typed = {a.split("=")[1] for a in arguments if a.startswith("--options=")}
     ours = {node["name"] for node in nodes}
@@ -96,4 +99,3 @@ def resolve(arguments: Sequence[str], remotes: Sequence[str]) -> dict[str, Any]:
     }
     if reasons := [*misspelt(options, nodes), *refusals(nodes)]:
         raise Failure("refused.\n" + "\n".join(reasons))
-    return host

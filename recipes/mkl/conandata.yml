@@ -1,4 +1,4 @@
-# The sha256 of each wheel, by version and system.
+# The sha256 of each wheel, by version and system. Those under `sycl` are for Linux.
 sources:
   "2026.2.2":
     Linux:
@@ -21,6 +21,16 @@ sources:
       mkl-include: e07acc96c043de9e8c72ddfd624455ce58f077d6bd95db7854ab2bc4f7c323f5
       mkl-static: df7274c5b5ccee7f9544f9744bb80b8e4b9801becd522c7972534053da36418f
       onemkl-license: 971d94a133e2f10184a3be19604d7150de92b8b4631182e28eccd9c573e8a06f
+    sycl:
+      onemkl-sycl-blas: d4b2fd07f652f8000bdd4c0d57d7fe1f40fd115952eee8188235a9deb7949387
+      onemkl-sycl-datafitting: c82afeb58dc023b574c95f53476523d17f9d13115e14606f2129a0e186bd1dde
+      onemkl-sycl-dft: 2cb6760c7f3d2e6141e31b326a8cfa43c76c1feaf98cfc51570f92efbf61d03a
+      onemkl-sycl-include: 97bebbac7c41cd6df0c9c7e2cc45e143582190687d80995d2f0934bd061e457a
+      onemkl-sycl-lapack: 7f74f2d24f363b605358f1734dbe6cf48f4d631e31054c056b1811e5903b8803
+      onemkl-sycl-rng: 90e0954cba620210733a4f7434ee6cf007c3592cd678bb07828a300451b1d5ba
+      onemkl-sycl-sparse: b471c3d56b214295f320af52923a8c6b87769b2ad0d727e0a925890fdf95b9bb
+      onemkl-sycl-stats: 742b00d269c77eaad91bcfadda3c0ee68aa26a6c55d223c1f35c5764f2f7060c
+      onemkl-sycl-vm: 0650a3c37df4b4879c6ee626b46e3c2b86c8020672474f89d95b98966704f1cd
   "2026.1.0":
     Linux:
       mkl: 4d5a26449818a8aebd4b2aaf6b291831e691f9cf74b152df49b99cf48bbd5360
@@ -60,6 +70,16 @@ sources:
       mkl-include: 8d7c785da74418d6bfb20f8d5b08ddfc661b86ab78ee4cdad64a617542aa1cf2
       mkl-static: a7cdff76a03c9ca82954f24b570e8ce4e06f0a133c56e881e9256482b5241533
       onemkl-license: 9fa45b274f05a61797f9ec3166b136124250ec7c9c91dedb87f3a926bfed9a54
+    sycl:
+      onemkl-sycl-blas: b956c14db44990579cf376eb72ba6010b0c83ae27fc132f66752b1b337d9e728
+      onemkl-sycl-datafitting: 9a1d7f8a0e64d745050c984bcbfa7363e4df617fbb7cce92964686f5bfda067c
+      onemkl-sycl-dft: 39f43a334d05ab5989b22ceb46243eacce4571d016c9f67923179ff4e427b88a
+      onemkl-sycl-include: 8cf08d257ecf004f71f6c70b49da9793332daef7e556ab062f342071900fe435
+      onemkl-sycl-lapack: 360fc636bc0832d5a2ee2d3c4f440145ec43d94c170a351d588a9af7a84849ce
+      onemkl-sycl-rng: 3b0d89c6d38cfbeccc00d2ebe95d6ad81637d62e146e4f3f2101952bc836c39d
+      onemkl-sycl-sparse: 4a27ded81ab3826a839dc1ce66e44cbb739f0f7109a1dccd1aa77cc9a6663d08
+      onemkl-sycl-stats: 7794bc17ea79f2e2777976bb8bff34976acc48de97e3e45ddac516a5be40ecfa
+      onemkl-sycl-vm: 9407fc88d9ff8e70bda4a049752092c845953f5a23a6da37a063a43f0681017e
   "2025.2.0":
     Linux:
       mkl: 974b4e222cc94e8d3b67213a361c8ac25d432cc4fccc5f2f00aa15c4e67cc203

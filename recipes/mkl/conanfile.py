@@ -1,5 +1,6 @@
 import re
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from runpy import run_path
 from typing import Any
@@ -12,12 +13,22 @@ required_conan_version = ">=2.2.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common import binaries, check, compiling, facts_mkl, host, mkl_layout, runtimes, wheels
+    from common import (
+        binaries,
+        check,
+        compiling,
+        facts_mkl,
+        host,
+        mkl_layout,
+        runtimes,
+        sycl,
+        wheels,
+    )
 
 
 class Mkl(wheels.FromWheels):
     name = "mkl"
-    description = "Intel oneAPI Math Kernel Library for CPUs, repackaged unmodified"
+    description = "Intel oneAPI Math Kernel Library for processors and SYCL, repackaged unmodified"
     license = "LicenseRef-Intel-Simplified-Software-License"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/onemkl.html"
     package_type = "library"
@@ -32,6 +43,7 @@ class Mkl(wheels.FromWheels):
         "fortran": [True, False],
         "fftw": [True, False],
         "mpi": ["none", "intelmpi", "openmpi"],
+        "sycl": [False, True],
     }
     default_options = {
         "shared": True,
@@ -40,18 +52,21 @@ class Mkl(wheels.FromWheels):
         "domains": "all",
         "fortran": True,
         "mpi": "none",
+        "sycl": False,
     }
     options_description = {
         "shared": "Shared libraries, or static ones",
         "sdl": "Link the single dynamic library, mkl_rt; the default only with MinGW",
         "interface": "The width of MKL_INT: 32 bits with lp64, 64 with ilp64",
-        "threading": "The threading layer; gnu with GCC on Linux, otherwise sequential",
+        "threading": "The threading layer; by default the compiler's own, or tbb with SYCL",
         "isa": "The kernels to keep beside the generic ones",
         "domains": "vector keeps only vector maths and statistics (VML and VSL)",
         "fortran": "The headers and modules for Fortran",
         "fftw": "MKL's FFTW headers and functions; False leaves those names to the real FFTW",
         "mpi": "The MPI for ScaLAPACK, BLACS, the cluster FFT and the cluster sparse solver",
+        "sycl": "The SYCL libraries, with the SYCL and OpenCL runtimes beneath them",
     }
+    carries = ("sycl_mkl",)
 
     @property
     def _windows(self) -> bool:
@@ -69,6 +84,15 @@ class Mkl(wheels.FromWheels):
     def _stage(self) -> Path:
         return Path(self.build_folder, "intel")
 
+    @property
+    def wheels(self) -> "dict[str, str]":
+        return {**super().wheels, **(self.pinned["sycl"] if self.options.sycl else {})}
+
+    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+        yield from super().inputs(systems)
+        for name, sha256 in self.pinned.get("sycl", {}).items() if "Linux" in systems else ():
+            yield wheels.fetch(self, name, sha256, "Linux")
+
     def set_version(self) -> None:
         self.version = self.version or self.carried("default_mkl")
         super().set_version()
@@ -78,7 +102,8 @@ class Mkl(wheels.FromWheels):
 
     def configure(self) -> None:
         self.default("sdl", runtimes.mingw(self))
-        self.default("threading", runtimes.for_mkl(self, runtimes.native(self)))
+        own = runtimes.for_mkl(self, runtimes.native(self))
+        self.default("threading", "tbb" if self.options.sycl else own)
         hide = self.conf.get("user.mxstack:prefer_real_fftw", check_type=bool)
         self.default("fftw", not (hide and self._can_hide_fftw))
         self.provides = runtimes.clashes(self.name, str(self.options.threading))
@@ -90,6 +115,8 @@ class Mkl(wheels.FromWheels):
         runtimes.require(self)
         if self.options.mpi == "intelmpi" and not self._windows:
             self.requires("intel-mpi/[*]", transitive_headers=True, transitive_libs=True)
+        if self.options.sycl and not any(broken for broken, _ in self._sycl_rules()):
+            sycl.require(self, sycl.release_of(self.version))
 
     def package_id(self) -> None:
         # Intel's files serve every compiler. Our glue does too, save between MSVC and MinGW.
@@ -161,7 +188,33 @@ class Mkl(wheels.FromWheels):
                 "The cluster libraries need MKL's layers and all its domains. "
                 "Set -o 'mkl/*:sdl=False' and -o 'mkl/*:domains=all', or -o 'mkl/*:mpi=none'.",
             ),
+            *(self._sycl_rules() if options.sycl else ()),
         )
+
+    def _sycl_rules(self) -> "list[tuple[bool, str]]":
+        options, release = self.options, sycl.release_of(self.version)
+        others = [f"mkl/{v}" for v in self.carried("sycl_mkl") if v != str(self.version)]
+        cure = f"require {' or '.join(others)}"
+        if "sycl" not in self.pinned:
+            lacked = f"The SYCL libraries of {self.version} are not packaged."
+            return [(True, f"{lacked} Set -o 'mkl/*:sycl=False', or {cure}.")]
+        return [
+            (
+                self.settings.os != "Linux" or self.settings.arch != "x86_64",
+                "The SYCL libraries are packaged for Linux only. Set -o 'mkl/*:sycl=False'.",
+            ),
+            (
+                bool(options.sdl or not options.shared or options.domains != "all"),
+                "The SYCL libraries need MKL's shared layers and all its domains. Set -o "
+                "'mkl/*:shared=True', -o 'mkl/*:sdl=False' and -o 'mkl/*:domains=all'.",
+            ),
+            (
+                str(options.threading) not in ("tbb", "sequential"),
+                "The OpenCL driver for processors runs on TBB, and a graph can hold only one "
+                "threading runtime. Set -o '*:threading=tbb' or -o 'mkl/*:threading=sequential'.",
+            ),
+            sycl.compiler_rule(self, release, cure),
+        ]
 
     def generate(self) -> None:
         if self._has_glue:

@@ -61,6 +61,8 @@ class MxnetCore(Recipe):
     def configure(self) -> None:
         intel_onednn = host.has_intels(self) and not runtimes.mingw(self)
         self.default("with_mkl", host.has_intels(self))
+        if not self.options.with_onednn:
+            self.default("onednn_version", "source")
         if self.options.onednn_version == "source":
             self.options.onednn_version = self.carried("source_onednn")
         threading = (host.threading_of_intels if intel_onednn else runtimes.native)(self)

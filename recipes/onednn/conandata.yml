@@ -1,5 +1,7 @@
 sources:
   "3.7.2":
+    # units.cmake was written for this version's files.
+    units: True
     upstream:
       url: https://github.com/uxlfoundation/oneDNN/archive/refs/tags/v3.7.2.tar.gz
       sha256: 21068e8cd2bf4077916bf31452eab5ac9998e620e1b22630a88f79c334857a5c

@@ -1,7 +1,9 @@
+import re
 from functools import partial
 from pathlib import Path
 from runpy import run_path
 from typing import Any
+from urllib.parse import urlsplit
 
 from conan.errors import ConanException
 from conan.tools.build import stdcpp_library
@@ -31,6 +33,10 @@ class OneDnnSource(onednn.OneDnn):
         "recipes/onednn/config.yml names the folder of each version, such as recipes/onednn/binary."
     )
     carries = ("default_mkl",)
+
+    def set_version(self) -> None:
+        self.version = self.version or self.carried("source_onednn")
+        super().set_version()
 
     def export_sources(self) -> None:
         self.export_listed_sources()
@@ -94,7 +100,9 @@ class OneDnnSource(onednn.OneDnn):
         if "suite" in pin:
             downloads.debian_source("onednn", pin["suite"], folder)
         else:
-            download(self, pin["url"], str(folder / "onednn.tar.gz"), retry=0)
+            # Conan tells the kinds of tar apart by their content.
+            name = "onednn.zip" if urlsplit(pin["url"]).path.endswith(".zip") else "onednn.tar.gz"
+            download(self, pin["url"], str(folder / name), retry=0)
 
     def _archive(self) -> Path:
         named = self.conf.get("user.mxstack:onednn_origin", choices=list(ORIGINS))
@@ -118,8 +126,15 @@ class OneDnnSource(onednn.OneDnn):
 
     def source(self) -> None:
         unzip(self, str(self._archive()), self.source_folder, strip_root=True)
+        project = Path(self.source_folder, "CMakeLists.txt")
+        text = project.read_text("latin-1") if project.is_file() else ""
+        found = re.findall(r'set\(PROJECT_VERSION "(.*)"\)', text)
+        if found != [check.upstream(str(self.version))]:
+            holds = f"oneDNN {found[0]}" if found else "no source of oneDNN"
+            raise ConanException(f"The archive holds {holds}, not {self.version}.")
         # Upstream forces -fPIC, whatever CMake is told.
-        replace_in_file(self, str(Path(self.source_folder, "cmake/SDL.cmake")), "-fPIC ", "")
+        flags = str(Path(self.source_folder, "cmake/SDL.cmake"))
+        replace_in_file(self, flags, "-fPIC ", "", strict=False)
 
     def generate(self) -> None:
         options, threading = self.options, str(self.options.threading)
@@ -163,6 +178,7 @@ class OneDnnSource(onednn.OneDnn):
                 self.export_sources_folder, "inject.cmake"
             ).as_posix(),
             MXSTACK_COMPILE_OPTIONS=";".join(compile_options),
+            MXSTACK_UNITS=bool(self.pinned.get("units")),
             MXSTACK_PACKAGES=";".join(package for package, _ in packages),
             MXSTACK_LINK_LIBRARIES=";".join(link),
         )

@@ -81,4 +81,6 @@ function(apply_units)
   endforeach()
 endfunction()
 
-cmake_language(DEFER CALL apply_units)
+if(MXSTACK_UNITS)
+  cmake_language(DEFER CALL apply_units)
+endif()

@@ -5,26 +5,21 @@ The recipe changes only once every test has passed, and the Conan cache never do
 
 import argparse
 import re
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import TemporaryDirectory
 
-import yaml
 from conan.errors import ConanException
+from conan.tools.scm import Version
 
-from mxstack import conan, files, request
+from mxstack import conan, new_release, request
 from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
 from mxstack.helpers import downloads, wheels
 from mxstack.project import (
     CACHE,
     RECIPES,
-    ROOT,
     default_reference,
     require_checkout,
-    shipped,
     versions,
 )
 
@@ -32,8 +27,15 @@ RECIPE = RECIPES / "mkl"
 NEEDED = ("mkl", "mkl-devel", "mkl-include")
 # Intel does not publish these for every release.
 OPTIONAL = ("mkl-static", "onemkl-license")
-TESTED = ("shared=True", "shared=False", "sdl=True", "threading=intel", "threading=tbb")
-TRIALS = "mxstack-trials"
+SYCL = ("include", "blas", "datafitting", "dft", "lapack", "rng", "sparse", "stats", "vm")
+TESTED = (
+    "shared=True",
+    "shared=False",
+    "sdl=True",
+    "threading=intel",
+    "threading=tbb",
+    "sycl=True",
+)
 
 Hashes = dict[str, dict[str, str]]
 
@@ -49,7 +51,7 @@ def fetch(name: str, version: str, system: str, cache: Path) -> str | None:
             wheels.download(f"{name}=={version}", system, Path(folder))
         except ConanException as error:
             # An index that cannot be reached lists no versions.
-            if name in OPTIONAL and re.search(r"from versions: \d", str(error)):
+            if name not in NEEDED and re.search(r"from versions: \d", str(error)):
                 return None
             raise Failure(f"cannot get {name} {version} for {system}. {error}") from None
         [wheel] = Path(folder).iterdir()
@@ -70,63 +72,31 @@ def fetch_all(version: str) -> Hashes:
             print(f"{system} {name}: {sha256 or 'not published'}")
             if sha256:
                 hashes.setdefault(system, {})[name] = sha256
+    year, update = Version(version).main[:2]
+    runtimes = map(Version, versions("intel-sycl-rt"))
+    if not any(runtime.major == year and runtime.minor >= update for runtime in runtimes):
+        print(f"No SYCL libraries: intel-sycl-rt lists no runtime for {year}.{update}.")
+        return hashes
+    for name in (f"onemkl-sycl-{part}" for part in SYCL):
+        sha256 = fetch(name, version, "Linux", cache)
+        print(f"Linux {name}: {sha256 or 'not published'}")
+        if not sha256:
+            hashes.pop("sycl", None)
+            break
+        hashes.setdefault("sycl", {})[name] = sha256
     return hashes
 
 
-def with_entry(file: Path, key: str, version: str, entry: object) -> bytes:
-    """The file with one more release. It is edited as text, which keeps its comments."""
-    text = file.read_text("utf-8-sig")
-    if f"{key}:\n" not in text:
-        raise Failure(f"{file} has no line '{key}:' to add the release under.")
-    try:
-        present = (yaml.safe_load(text)[key] or {}).get(version)
-    except yaml.YAMLError as error:
-        raise Failure(f"{file} is not valid YAML: {error}") from None
-    if present not in (None, entry):
-        raise Failure(f"{file} has another entry for {version}. Remove it, and run this again.")
-    lines = yaml.safe_dump(entry).splitlines()
-    block = f'  "{version}":\n' + "".join(f"    {line}\n" for line in lines)
-    return text.replace(f"{key}:\n", f"{key}:\n{'' if present else block}", 1).encode()
-
-
-def add(recipe: Path, version: str, hashes: Hashes) -> None:
-    data, config = recipe / "conandata.yml", recipe / "config.yml"
-    with files.turn(recipe / ".mxstack-lock", recipe, keep=False):
-        files.sweep(recipe)
-        # config.yml is replaced last, so a run that is killed between the two can be run again.
-        with files.replacing(config) as new_config:
-            new_config.write_bytes(with_entry(config, "versions", version, {"folder": "."}))
-            files.write(data, with_entry(data, "sources", version, hashes))
-
-
-@contextmanager
-def trial(home: Path) -> Iterator[Path]:
-    """A folder for gigabytes of packages. One that a killed run left is removed with it."""
-    trials = home / TRIALS
-    shutil.rmtree(trials, ignore_errors=True)
-    trials.mkdir(exist_ok=True)
-    try:
-        yield Path(mkdtemp(dir=trials))
-    finally:
-        shutil.rmtree(trials, ignore_errors=True)
-
-
 def smoke_test(version: str, hashes: Hashes, scratch: Path) -> None:
-    """On a copy of the recipe and an empty cache, where no build of the user's can find it."""
-    for file in shipped():
-        copy = scratch / "source" / file.relative_to(ROOT)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
-    recipe = scratch / "source" / RECIPE.relative_to(ROOT)
-    add(recipe, version, hashes)
-    static = all("mkl-static" in wheels for wheels in hashes.values())
-    common = [
-        *("--update", "--build=missing", *request.remote_arguments()),
-        f"--core-conf=core.cache:storage_path={scratch.as_posix()}/p",
-        f"--conf=tools.cmake.cmake_layout:test_folder={scratch}/tests",
-    ]
+    recipe = new_release.copy_with(scratch, "mkl", version, hashes) / "mkl"
+    lacked = {
+        "shared=False": any("mkl-static" not in hashes[system] for system in wheels.PLATFORMS),
+        "sycl=True": "sycl" not in hashes,
+    }
+    common = ["--update", "--build=missing", *request.remote_arguments()]
+    common += new_release.apart(scratch)
     for option in TESTED:
-        if static or option != "shared=False":
+        if not lacked.get(option):
             print(f"Testing mkl/{version} with {option}")
             conan.stream("create", recipe, f"--version={version}", f"-o=&:{option}", *common)
     print(f"Testing the core on mkl/{version}")
@@ -144,8 +114,8 @@ def run(args: argparse.Namespace) -> None:
         raise Failure(f"the recipe has mkl/{version} already.")
     home = set_up()
     hashes = fetch_all(version)
-    with trial(home) as scratch:
+    with new_release.trial(home) as scratch:
         smoke_test(version, hashes, scratch)
-    add(RECIPE, version, hashes)
+    new_release.add(RECIPE, version, hashes)
     print(f"The default is {default_reference('mkl')}.")
-    print(f"Added mkl/{version}. Commit {RECIPE / 'conandata.yml'} and {RECIPE / 'config.yml'}.")
+    print(new_release.report(RECIPE, version))

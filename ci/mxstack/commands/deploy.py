@@ -14,6 +14,10 @@ from mxstack.release.folder import Content, Folder, Link, content_of
 from mxstack.release.remote import log_in_to_sources
 from mxstack.release.session import Session, conan_errors
 
+OPENCL_DRIVER = "lib/libintelocl.so"
+# The device code and the settings that the SYCL runtime and that driver open beside themselves.
+READ_BY_SYCL = r"lib/([^/]+\.(spv|rtl)|cllibrary\w+\.o|cl\.cfg)"
+
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     configuration.add_arguments(parser)
@@ -42,8 +46,10 @@ def places(node: Any, *, mxnet_layout: bool) -> Iterator[tuple[str, Content]]:
 def needed_to_run(name: str, content: Content) -> bool:
     if isinstance(content, Link):
         # A versioned link is a name that the loader asks for.
-        return re.fullmatch(r"lib/[^/]+\.(so\.[\d.]+|\d+\.dylib)", name) is not None
-    return name.startswith("licenses/") or system_needs.is_shared_library(name, content)
+        versioned = re.fullmatch(r"lib/[^/]+\.(so\.[\d.]+|\d+\.dylib)", name)
+        return bool(versioned) or name == OPENCL_DRIVER
+    kept = name.startswith("licenses/") or re.fullmatch(READ_BY_SYCL, name)
+    return bool(kept) or system_needs.is_shared_library(name, content)
 
 
 @conan_errors()
@@ -78,3 +84,5 @@ def run(args: argparse.Namespace) -> None:
     size = parcels.megabytes(sum(f.stat().st_size for f in files.values() if isinstance(f, Path)))
     print(f"{folder.path} has {', '.join(sorted(names))}: {len(files)} files, {size}.")
     print(f"From the system it needs: {needs}.")
+    if OPENCL_DRIVER in files:
+        print(f"For SYCL on the processor, set OCL_ICD_FILENAMES to the path of {OPENCL_DRIVER}.")

@@ -55,7 +55,7 @@ class OneDnnFromCondaForge(Prebuilt):
         rmdir(self, str(prefix))
         conda.unpack(self, self.chosen["files"], prefix)
         shutil.move(str(prefix / "include"), str(package / "include"))
-        shutil.move(str(prefix / "licenses/onednn"), str(package / "licenses"))
+        shutil.move(str(prefix / "share/doc/dnnl"), str(package / "licenses"))
         library = package / "lib" / f"libdnnl.so.{Version(self.version).major}"
         library.parent.mkdir()
         library.write_bytes(for_older_libstdcxx((prefix / "lib" / library.name).read_bytes()))

@@ -10,8 +10,18 @@ set(has_matmul 0)
 if(primitives MATCHES "all|matmul")
   set(has_matmul 1)
 endif()
+# Without a fork's label.
+string(REGEX MATCH "^[0-9]+[.][0-9]+[.][0-9]+" number "${ASKED_VERSION}")
 target_compile_definitions(onednn_test PRIVATE
-  ASKED_VERSION="${ASKED_VERSION}" ASKED_MATMUL=${has_matmul})
+  ASKED_VERSION="${number}" ASKED_MATMUL=${has_matmul})
 
 enable_testing()
 add_test(NAME onednn COMMAND onednn_test)
+
+if(ASKED_GPU STREQUAL "sycl")
+  enable_language(CXX)
+  add_executable(sycl_test sycl.cc)
+  target_compile_features(sycl_test PRIVATE cxx_std_17)
+  target_link_libraries(sycl_test PRIVATE DNNL::dnnl)
+  add_test(NAME sycl COMMAND sycl_test)
+endif()

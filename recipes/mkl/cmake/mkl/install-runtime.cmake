@@ -13,6 +13,11 @@ function(mkl_install_runtime)
   include("${folder}/built.cmake")
   get_filename_component(root "${folder}/../../.." ABSOLUTE)
 
+  if(_mkl_built_SYCL)
+    message(WARNING "mkl_install_runtime() leaves out the SYCL libraries and their runtimes. "
+      "`mxstack deploy --runtime` writes those too.")
+  endif()
+
   list(TRANSFORM _mkl_built_LOADED PREPEND "${root}/" OUTPUT_VARIABLE files)
   foreach(file IN LISTS _mkl_built_LOADED_GF)
     list(APPEND files "$<$<BOOL:$<TARGET_PROPERTY:MKL::MKL,MKL_USES_GF>>:${root}/${file}>")

@@ -49,6 +49,8 @@ const char* threading_name(unsigned runtime) {
       return "tbb";
     case DNNL_RUNTIME_THREADPOOL:
       return "threadpool";
+    case DNNL_RUNTIME_SYCL:
+      return "sycl";
     default:
       return "unknown";
   }

@@ -1,0 +1,90 @@
+"""Add a source release of oneDNN, or a fork, to the recipe: build it, and run the smoke tests.
+
+The recipe and the Conan cache change only once every test has passed.
+"""
+
+import argparse
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from mxstack import conan, new_release, request, toolchain
+from mxstack.commands.setup import set_up
+from mxstack.errors import Failure
+from mxstack.project import RECIPES, default_reference, require_checkout, versions
+
+RECIPE = RECIPES / "onednn"
+MAX_VERSION, MAX_URL = 40, 2000
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    text = "as the source calls itself, such as 3.8.1; a fork adds a label, as in 3.8.1-team.1"
+    add("version", metavar="VERSION", help=text)
+    add("--url", required=True, help="of a tar or zip archive with one folder at its top")
+    add("--sha256", required=True, metavar="HASH", help="of that archive")
+    request.add_arguments(parser)
+
+
+def origin(url: str, sha256: str) -> dict[str, str]:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
+    if parts.username or parts.password:
+        raise Failure(
+            "--url holds a login, which would be committed. Take it out, and put it in Conan's "
+            "source_credentials.json."
+        )
+    plain = len(url) <= MAX_URL and url.isprintable() and " " not in url
+    if not (plain and parts.scheme in ("https", "http", "file") and parts.path):
+        raise Failure(
+            f"--url must start with https://, http:// or file://, and have no space and at most "
+            f"{MAX_URL} signs."
+        )
+    if not re.fullmatch(r"[0-9a-f]{64}", sha256):
+        raise Failure("--sha256 must be 64 hexadecimal digits, as `sha256sum` prints them.")
+    return {"url": url, "sha256": sha256}
+
+
+def smoke_test(args: argparse.Namespace, entry: object, scratch: Path) -> None:
+    recipes = new_release.copy_with(scratch, "onednn", args.version, entry)
+    asked = request.profile_arguments(args, "onednn")
+    remotes = request.remote_arguments(args.remote)
+    common = [*asked, *remotes, *new_release.apart(scratch)]
+    host = conan.query("profile", "show", *asked)["host"]
+    recipe = (recipes / "onednn", f"--version={args.version}")
+    request.require_accepted(host, asked, request.graph_of(recipe, common))
+    toolchain.require_for(host)
+
+    common += ["--update", "--build=missing"]
+    print(f"Building and testing onednn/{args.version}")
+    # With an empty download cache, the address is tried even if the archive was fetched before.
+    conan.stream("create", *recipe, *common, f"--conf=user.mxstack:download_cache={scratch}/got")
+    print(f"Testing the core on onednn/{args.version}")
+    version = f"--options=mxnet-core/*:onednn_version={args.version}"
+    conan.stream("create", recipes / "mxnet-core", version, *common)
+
+
+def run(args: argparse.Namespace) -> None:
+    require_checkout("add-onednn")
+    version = args.version
+    form = r"3(\.(0|[1-9]\d*)){2}([-.][a-z0-9]+)*"
+    if len(version) > MAX_VERSION or not re.fullmatch(form, version, re.ASCII):
+        raise Failure(
+            f"{version[:MAX_VERSION]!r} is not a version of oneDNN 3. Write it as in 3.8.0, or "
+            "for a fork as in 3.8.0-team.1."
+        )
+    if version in versions("onednn"):
+        raise Failure(f"onednn/{version} is listed already. Add a label, as in {version}-team.1.")
+    entry = {"upstream": origin(args.url.strip(), args.sha256.strip().lower())}
+    with new_release.trial(set_up()) as scratch:
+        smoke_test(args, entry, scratch)
+        new_release.add(RECIPE, version, entry)
+        # The build takes too long to throw away.
+        built = scratch / "built.tgz"
+        save = ("cache", "save", f"onednn/{version}:*", "--no-source", f"--file={built}")
+        conan.capture(*save, new_release.storage(scratch))
+        conan.capture("cache", "restore", built)
+    print(f"The default from source is {default_reference('onednn')}.")
+    print(new_release.report(RECIPE, version))

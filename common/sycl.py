@@ -1,0 +1,37 @@
+"""Intel's SYCL runtime beneath a library. Its ABI changes with each year's first release."""
+
+from conan import ConanFile
+from conan.tools.scm import Version
+
+
+def of_year(name: str, release: str) -> str:
+    """A range: this release of a runtime, such as 2025.3, or a later one of its year."""
+    return f"{name}/[>={release} <{Version(release).major.value + 1}]"
+
+
+def release_of(version: object) -> str:
+    return ".".join(str(version).split(".")[:2])
+
+
+def has_compiler(recipe: ConanFile) -> bool:
+    """Other compilers can call a SYCL library, but cannot compile a kernel."""
+    return bool(recipe.settings.compiler == "intel-cc")
+
+
+def require(recipe: ConanFile, release: str) -> None:
+    recipe.requires(
+        of_year("intel-sycl-rt", release), transitive_headers=True, transitive_libs=True
+    )
+
+
+def compiler_rule(recipe: ConanFile, release: str, cure: str) -> "tuple[bool, str]":
+    """`release` is that of the runtime which the library was built for."""
+    if not has_compiler(recipe):
+        return False, ""
+    compiler, library = Version(recipe.settings.compiler.version), Version(release)
+    return (
+        compiler.major != library.major or compiler < library,
+        f"{recipe.name}/{recipe.version} is for the SYCL runtime of {release}, and icpx {compiler} "
+        f"has another. Use icpx {release} or a later one of {library.major} (-s "
+        f"compiler.version=...), or {cure}.",
+    )

@@ -1,0 +1,8 @@
+# The sha256 of each of conda-forge's packages for linux-64.
+sources:
+  "2025.3.2":
+    dpcpp_impl_linux-64-2025.3.2-h2a08c78_832: 51c25b44cc7e671c998da38932f7e109af4f16fc3dd79776d792595f3ca986ed
+    intel-cmplr-lib-rt-2025.3.2-h04fd95a_832: 1affe48279b1223a69fdd257d40ba333f382130b598e15fa98e9377e72fc9e98
+    intel-cmplr-lib-ur-2025.3.2-h04fd95a_832: eece1b5e1ec5e53af0f2732c61f8656e1880e97004760388583b578e1a7e7648
+    intel-cmplr-lic-rt-2025.3.2-ha770c72_832: 34b9c0bfd266b404f174ee2e67310d20e39b9cc6ee35492f82f26f7bc321a38e
+    intel-sycl-rt-2025.3.2-h7a4b287_832: 296eb46b5bfbfe10737c9f4a93695711a3b206766fd74fe478199b333dee725e

@@ -1,0 +1,3 @@
+versions:
+  "2025.3.2":
+    folder: "."

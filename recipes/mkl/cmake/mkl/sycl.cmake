@@ -1,0 +1,21 @@
+# MKL::MKL_SYCL, and a target beneath it for each domain. Other compilers than Intel's get no
+# -fsycl: they can call these libraries, but not compile kernels.
+function(_mkl_define_sycl)
+  if(TARGET MKL::MKL_SYCL)
+    return()
+  endif()
+  # Conan's MKL::MKL links the runtime already. The one that stands alone does not.
+  _mkl_runtime_file(runtime "${MKL_ROOT}" libsycl.so)
+  set(intels "$<CXX_COMPILER_ID:IntelLLVM>")
+  add_library(MKL::MKL_SYCL INTERFACE IMPORTED GLOBAL)
+  foreach(name IN LISTS _mkl_built_SYCL)
+    string(REGEX REPLACE "^sycl_" "" domain ${name})
+    string(TOUPPER "MKL::MKL_SYCL::${domain}" target)
+    add_library(${target} INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(${target} INTERFACE MKL::mkl_${name} MKL::MKL ${runtime})
+    target_compile_features(${target} INTERFACE cxx_std_17)
+    target_compile_options(${target} INTERFACE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,${intels}>:-fsycl>")
+    target_link_options(${target} INTERFACE "$<${intels}:-fsycl>")
+    target_link_libraries(MKL::MKL_SYCL INTERFACE ${target})
+  endforeach()
+endfunction()
