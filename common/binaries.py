@@ -12,8 +12,8 @@ from conan.errors import ConanException
 
 from . import check
 
-SYSTEMS = {"Linux": r"format elf", "Windows": r"format (pe|coff)|machine \(", "Macos": "mach-o"}
-ARCHITECTURES = {"x86_64": r"x86-64|\(x64\)", "armv8": r"aarch64|arm64"}
+SYSTEMS = {"Linux": r"format elf", "Windows": r"format (pe|coff)|machine \(", "Macos": "MH_MAGIC"}
+ARCHITECTURES = {"x86_64": r"x86[-_]64|\(x64\)", "armv8": r"aarch64|arm64"}
 RUNTIME_LIBRARIES = {
     "gnu": r"libgomp[.-]",
     "intel": r"libiomp5",
@@ -31,10 +31,23 @@ RUNTIME_SYMBOLS = {
 }
 
 
+def is_mach_o(file: Path) -> bool:
+    """Or an archive in Apple's form, whose first member is its table of symbols."""
+    with file.open("rb") as stream:
+        start = stream.read(80)
+    return start.startswith(b"\xcf\xfa\xed\xfe") or b"__.SYMDEF" in start
+
+
 def run(program: str, *arguments: object) -> str:
-    path = shutil.which(program) or shutil.which(f"llvm-{program}")
+    """Run a program on the file that is its last argument."""
+    file = Path(str(arguments[-1]))
+    names = [program, f"llvm-{program}", f"llvm-{program}-19"]
+    # GNU's programs do not read Apple's files.
+    foreign = sys.platform != "darwin" and file.is_file() and is_mach_o(file)
+    path = next(filter(None, map(shutil.which, names[foreign:])), None)
     if not path:
-        raise ConanException(f"Checking a package needs `{program}`: install binutils.")
+        package = "llvm" if foreign else "binutils"
+        raise ConanException(f"Checking a package needs `{names[foreign]}`: install {package}.")
     done = subprocess.run(
         [path, *map(str, arguments)],
         env={**os.environ, "LC_ALL": "C"},
@@ -72,8 +85,14 @@ def is_shared(file: Path) -> bool:
 def target(file: Path) -> "dict[str, str]":
     """The `os` and `arch` settings that the file was built for."""
     tool = dumpbin()
-    text = run(tool, "/HEADERS", file) if tool else run("objdump", "-f", file)
-    text = "\n".join(re.findall(r"file format .*|machine \(.*", text))
+    if tool:
+        text = run(tool, "/HEADERS", file)
+    else:
+        # LLVM's objdump, which is also Apple's, refuses -f for a Mach-O file.
+        text = run(
+            "objdump", *(["--macho", "--private-header"] if is_mach_o(file) else ["-f"]), file
+        )
+    text = "\n".join(re.findall(r"file format .*|machine \(.*|MH_MAGIC_64 +\w+", text))
     if "elf64-little" in text:
         # An objdump for another processor leaves the machine unnamed.
         text += "\n".join(re.findall(r"Machine:.*", run("readelf", "-h", file)))

@@ -9,6 +9,8 @@ from conan.errors import ConanException
 
 # What a reader gives for an option that leaves no trace in the package's files.
 UNSEEN = "no file shows it"
+# Marks a package that another toolchain than the settings' has built, and says which.
+STAND_IN = "stand-in.txt"
 VERSIONS = ("version", "onednn_version")
 
 
@@ -67,4 +69,7 @@ def verify(recipe: ConanFile, read: "Callable[[Path], dict[str, str]]", **respel
         faults.append("it has no licence")
     if faults:
         raise ConanException(f"The package is not what was asked for: {'; '.join(faults)}.")
+    stand_in = recipe.conf.get("user.mxstack:stand_in")
+    if stand_in and recipe.settings.get_safe("compiler"):
+        (folder / STAND_IN).write_text(stand_in, "utf-8")
     recipe.output.info(f"Asked = built: {', '.join(f'{k}={v}' for k, v in built.items())}")

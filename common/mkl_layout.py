@@ -164,7 +164,8 @@ class Layout:
                     (lib / folder / single).symlink_to(up + single)
         if self.sycl:
             files = " ".join(self.file(lib, name) for name in self.sycl)
-            scripts["libmkl_sycl"] = f"INPUT(AS_NEEDED({files}))"
+            scripts["libmkl_sycl"] = f"INPUT(mkl_glue_sycl.o AS_NEEDED({files}) -ldl)"
+            scripts["libmkl_sycl_vm"] = f"INPUT(mkl_glue_sycl.o {self.file(lib, 'sycl_vm')} -ldl)"
         if not self.options.fftw:
             scripts[f"libmkl_{self.intel}"] = f"{self._line(lib)} {self._beneath()}"
         for name in self.gf * bool(self.options.shared):

@@ -19,7 +19,7 @@ DEFINES = {
     "THREADING_LAYER": "GNU",
     "THREADING_GNU": 1,
     "LAYERS": 1,
-    **{name: f'"{name}"' for name in ("LAYER", "THREAD", "CORE")},
+    **{name: f'"{name}"' for name in ("LAYER", "THREAD", "CORE", "SINGLE_LIBRARY")},
     "INTEGER": "int",
 }
 # They need a Windows compiler, or are nearly all Eigen's and Armadillo's code.

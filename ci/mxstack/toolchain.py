@@ -9,18 +9,19 @@ from mxstack.errors import Failure
 
 # For a profile that names no program: each compiler's C++ driver, and its Debian package.
 COMPILERS = {"gcc": {"g++": "g++"}, "clang": {"clang++": "clang"}}
+PIP = "pip:"
 
 
 def require(programs: Mapping[str, str | None]) -> None:
-    """`programs` maps each to the Debian package that has it, if one does."""
+    """`programs` maps each to the Debian package that has it, if one does, or to pip:PACKAGE."""
     missing = {name: package for name, package in programs.items() if not shutil.which(name)}
     if missing:
-        packages = " ".join(dict.fromkeys(filter(None, missing.values())))
-        cure = (
-            f"On Debian, run `apt-get install {packages}`."
-            if packages
-            else "Build on the target's own system."
-        )
+        packages = dict.fromkeys(filter(None, missing.values()))
+        debs = " ".join(name for name in packages if not name.startswith(PIP))
+        wheels = " ".join(name.removeprefix(PIP) for name in packages if name.startswith(PIP))
+        cures = [f"On Debian, run `apt-get install {debs}`."] * bool(debs)
+        cures += [f"Run `pip install {wheels}`, into an environment on the PATH."] * bool(wheels)
+        cure = " ".join(cures) or "Build on the target's own system."
         raise Failure(f"not on the PATH: {', '.join(missing)}. {cure}")
 
 

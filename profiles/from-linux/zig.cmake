@@ -1,14 +1,22 @@
 # Builds for macOS with nothing of Apple's: Zig has Clang, the system's headers, a C++ library and
-# a linker. CMake wants each tool as one program, so this writes a script for each.
+# a linker. CMake wants each of its tools as one program, so this writes a script for each.
 set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ZIG_KIT)
 
 if(NOT ZIG_KIT)
   find_program(ZIG python-zig REQUIRED)
-  set(kit "${CMAKE_BINARY_DIR}/zig-kit")
-  foreach(tool cc c++ ar ranlib)
-    file(WRITE "${kit}/text/${tool}" "#!/bin/sh\nexec python-zig ${tool} \"$@\"\n")
-    file(COPY "${kit}/text/${tool}" DESTINATION "${kit}"
+  set(ZIG_KIT "${CMAKE_BINARY_DIR}/zig-kit" CACHE INTERNAL "")
+  # Zig's default, unlike Clang's, is to check for undefined behaviour in a Debug build.
+  set(compiler "-target aarch64-macos -fno-sanitize=undefined")
+  foreach(command "cc ${compiler}" "c++ ${compiler}" ar ranlib)
+    string(REGEX MATCH "^[^ ]+" tool "${command}")
+    file(WRITE "${ZIG_KIT}/text/${tool}" "#!/bin/sh\nexec python-zig ${command} \"$@\"\n")
+    file(COPY "${ZIG_KIT}/text/${tool}" DESTINATION "${ZIG_KIT}"
          FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   endforeach()
-  set(ZIG_KIT "${kit}" CACHE INTERNAL "")
 endif()
+
+set(CMAKE_C_COMPILER "${ZIG_KIT}/cc")
+set(CMAKE_CXX_COMPILER "${ZIG_KIT}/c++")
+set(CMAKE_AR "${ZIG_KIT}/ar" CACHE FILEPATH "")
+set(CMAKE_RANLIB "${ZIG_KIT}/ranlib" CACHE FILEPATH "")
+set(CMAKE_INSTALL_NAME_TOOL llvm-install-name-tool-19 CACHE STRING "")

@@ -105,7 +105,7 @@ class Mkl(wheels.FromWheels):
         own = runtimes.for_mkl(self, runtimes.native(self))
         self.default("threading", "tbb" if self.options.sycl else own)
         hide = self.conf.get("user.mxstack:prefer_real_fftw", check_type=bool)
-        self.default("fftw", not (hide and self._can_hide_fftw))
+        self.default("fftw", not (hide and self._can_hide_fftw and not self.options.sycl))
         self.provides = runtimes.clashes(self.name, str(self.options.threading))
 
     def layout(self) -> None:
@@ -209,6 +209,10 @@ class Mkl(wheels.FromWheels):
                 "'mkl/*:shared=True', -o 'mkl/*:sdl=False' and -o 'mkl/*:domains=all'.",
             ),
             (
+                not options.fftw,
+                "The SYCL libraries load all of MKL's functions. Set -o 'mkl/*:fftw=True'.",
+            ),
+            (
                 str(options.threading) not in ("tbb", "sequential"),
                 "The OpenCL driver for processors runs on TBB, and a graph can hold only one "
                 "threading runtime. Set -o '*:threading=tbb' or -o 'mkl/*:threading=sequential'.",
@@ -228,6 +232,7 @@ class Mkl(wheels.FromWheels):
                 MKL_GF=bool(layout.gf),
                 MKL_RT=bool(layout.rt),
                 MKL_CLUSTER=bool(layout.cluster),
+                MKL_SYCL=bool(layout.sycl),
                 MKL_STAGE=self._stage.as_posix(),
             )
             toolchain.generate()

@@ -64,7 +64,8 @@ class MxnetCore(Recipe):
         if not self.options.with_onednn:
             self.default("onednn_version", "source")
         if self.options.onednn_version == "source":
-            self.options.onednn_version = self.carried("source_onednn")
+            # Conan lets a recipe assign only to an option that has no value.
+            self.options.onednn_version.value = self.carried("source_onednn")
         threading = (host.threading_of_intels if intel_onednn else runtimes.native)(self)
         needs_another = self.options.extension and threading in CLASH_WITH_MXNET
         self.default("threading", "tbb" if needs_another else threading)

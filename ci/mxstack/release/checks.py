@@ -9,7 +9,7 @@ from typing import Any
 
 from conan.tools.sbom import cyclonedx_1_6
 
-from mxstack import conan, report, toolchain
+from mxstack import conan, helpers, report, toolchain
 from mxstack.errors import Failure
 from mxstack.release import inputs, items, parcels
 from mxstack.release.catalogue import Catalogue
@@ -92,6 +92,11 @@ def check(graphs: Graphs, catalogue: Catalogue, job: Job) -> Item:
     if package.package_id != job.package.package_id:
         raise Failure(f"{items.label(job.package)} has another package id when it is built alone.")
     own = asked_against_built(graph)[0]
+    if (mark := Path(graph.nodes[1].conanfile.package_folder, helpers.check.STAND_IN)).exists():
+        raise Failure(
+            f"{items.label(job.package)} was built with {mark.read_text('utf-8')}, so it serves "
+            "only to find errors. Publish from the target's own system."
+        )
     folder = graphs.session.metadata(package) / "mxstack"
     if passed_before(folder / RECEIPT, package):
         return package

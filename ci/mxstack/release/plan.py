@@ -59,6 +59,8 @@ class Plan:
 
 
 def missing_tools(host: Any) -> str:
+    if stand_in := host.conf.get("user.mxstack:stand_in"):
+        return f"here it would be built with {stand_in}. Build on the target's own system."
     try:
         toolchain.require_for(host.serialize())
     except Failure as failure:
