@@ -36,18 +36,25 @@ builds:
   - package: mxnet-core
     profiles: [linux-gcc, windows-msvc]
     options:
-      onednn_version: 3.7.2
+      onednn_version: source
 
   - package: mkl
-    versions: [2025.3.1, 2026.2.0]
     profiles: [linux-gcc, windows-msvc]
     options:
       shared: [True, False]
       interface: [lp64, ilp64]
-    exclude:
-      # The older line is kept only for those who already link it.
-      - version: 2025.3.1
-        interface: ilp64
+
+  # Older lines, kept for those who already link them.
+  - package: mkl
+    versions: 2025.3.1
+    profiles: [linux-gcc, windows-msvc]
+    options:
+      shared: [True, False]
+
+  - package: mxnet-core
+    profiles: linux-gcc
+    options:
+      onednn_version: 3.2.0
 
   # What MXNet 1.9's own sources compile against.
   - package: mxnet-headers

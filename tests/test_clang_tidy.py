@@ -4,6 +4,10 @@ import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from mxstack.helpers import index
+from support import versions
 from support.home import CACHE, ROOT, run, tracked
 
 DEFINES = {
@@ -24,19 +28,35 @@ DEFINES = {
 }
 # They need a Windows compiler, or are nearly all Eigen's and Armadillo's code.
 ELSEWHERE = (":!*_windows.cc", ":!profiles/", ":!tests/consumers/outside/")
+# Their headers come with two gigabytes of runtimes.
+ON_SYCL = ("*/sycl.cc", "recipes/intel-opencl-rt/*.c")
+
+
+@pytest.mark.full("sycl")
+def test_clang_tidy_on_sycl(home, tmp_path):
+    graph = [versions.MKL, f"onednn/{index.sycl_onednn()[-1]}"]
+    files = tracked(*ON_SYCL)
+    assert len(files) > 3
+    assert_tidy(home, tmp_path, [graph], "-o=mkl/*:sycl=True", files)
 
 
 def test_clang_tidy(home, tmp_path):
     graphs = (
-        ["mkl/2026.2.0", "onednn/3.2.0", "mxnet-headers/1.9.1"],
-        "intel-mpi/2021.19.0",
-        "intel-tbb/2023.2.0",
-        "intel-openmp/2025.3.3",
+        [versions.MKL, versions.NEWEST, "mxnet-headers/1.9.1"],
+        versions.MPI,
+        versions.TBB,
+        versions.OPENMP,
     )
+    files = tracked("*.c", "*.cc", *ELSEWHERE, *(f":!{pattern}" for pattern in ON_SYCL))
+    assert len(files) > 30
+    assert_tidy(home, tmp_path, graphs, "-o=mxnet-headers/*:blas=mkl", files)
+
+
+def assert_tidy(home, tmp_path, graphs, option, files):
     flags = [f"-D{name}={value}" for name, value in DEFINES.items()]
     revisions = []
     for number, graph in enumerate(graphs):
-        nodes = home.install(graph, tmp_path / str(number), "-o=mxnet-headers/*:blas=mkl").nodes
+        nodes = home.install(graph, tmp_path / str(number), option).nodes
         for node in filter(lambda node: node["name"], nodes.values()):
             info = node["cpp_info"]["root"]
             flags += [f"-isystem{folder}" for folder in info["includedirs"]]
@@ -61,8 +81,6 @@ def test_clang_tidy(home, tmp_path):
         passed.touch()
         return ""
 
-    files = tracked("*.c", "*.cc", *ELSEWHERE)
-    assert len(files) > 30
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         found = "".join(pool.map(findings, files))
     assert not found, found

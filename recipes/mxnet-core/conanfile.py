@@ -44,7 +44,7 @@ class MxnetCore(Recipe):
         "threading": "The threading runtime, and the default for MKL and oneDNN beneath",
     }
     test_package_folder = "../../test_package"
-    carries = ("default_mkl", "source_onednn", "onednn_3", "cpu_onednn_builds")
+    carries = ("default_mkl", "source_onednn", "onednn_3", "sycl_onednn", "cpu_onednn_builds")
 
     def init(self) -> None:
         self.options.update({"onednn_version": [*self.carried("onednn_3"), "source"]})
@@ -68,7 +68,8 @@ class MxnetCore(Recipe):
             self.options.onednn_version.value = self.carried("source_onednn")
         threading = (host.threading_of_intels if intel_onednn else runtimes.native)(self)
         needs_another = self.options.extension and threading in CLASH_WITH_MXNET
-        self.default("threading", "tbb" if needs_another else threading)
+        on_sycl = str(self.options.onednn_version) in self.carried("sycl_onednn")
+        self.default("threading", "tbb" if needs_another or on_sycl else threading)
         safe = str(self.options.threading) not in CLASH_WITH_MXNET
         self.default("extension", self._mxnet_host and bool(self.options.fPIC) and safe)
         self.provides = runtimes.clashes(self.name, str(self.options.threading))

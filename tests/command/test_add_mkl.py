@@ -10,7 +10,7 @@ from zipfile import ZipFile
 import pytest
 import yaml
 
-from support import mkl
+from support import mkl, versions
 from support.home import ROOT, Home, copy_checkout
 
 # A real release, which the copy's recipe does not list. Intel published no static libraries of it.
@@ -31,7 +31,7 @@ def assert_unchanged(copy):
 
 def test_what_is_no_new_release_changes_nothing(copy):
     for version, message in {
-        "2026.2.0": "has mkl/2026.2.0 already",
+        versions.MKL_VERSION: f"has {versions.MKL} already",
         "latest; ls": "is not a release of MKL",
         "2026.9.9": "cannot get mkl 2026.9.9 for Linux",
     }.items():
@@ -87,7 +87,7 @@ def test_a_run_that_is_ended_leaves_no_untested_release(hollow, number, status):
 
 
 def test_a_run_that_is_killed_between_the_two_files_can_be_finished(tmp_path):
-    from mxstack.commands.add_mkl import add
+    from mxstack.new_release import add
 
     recipe = shutil.copytree(ROOT / "recipes/mkl", tmp_path / "mkl")
     hashes = {"Linux": {"mkl": "ab" * 32}}

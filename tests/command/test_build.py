@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import versions
 from support.home import Home, copy_checkout, run
 
 SMALLEST = ("-o", "with_mkl=False", "-o", "with_onednn=False", "-o", "extension=False")
@@ -63,6 +64,9 @@ def test_from_an_empty_home_under_awkward_names_beside_stray_libraries(tmp_path)
         (["-o", "with_mkl=True", "-pr", "linux-armv8"], "not for Linux on armv8"),
         (["-o", "mkl/*:threading=intel"], "a graph can hold only one"),
         (["-o", "threading=fast"], "'fast' is not a valid"),
+        (["zlib"], "is not one of our packages"),
+        (["onednn/1.0"], "is not listed. onednn has"),
+        (["mkl", "-o", "sdl=True", "-o", "shared=False"], "no static form"),
         (["-pr", "nowhere"], "Profile not found: nowhere"),
         (["-c", "user.mxstack:compiler_launcher=nocache"], "not on the PATH: nocache"),
     ],
@@ -71,6 +75,16 @@ def test_a_request_that_cannot_be_met_is_refused(passing_home, arguments, messag
     done = passing_home.mxstack("build", *arguments, check=False)
     assert_clear(done, message)
     assert "[3/3]" not in done.stdout
+
+
+def test_references_are_built_each_with_its_own_smoke_test(home):
+    done = home.mxstack("build", "intel-tbb", "onednn", "-o", "onednn/*:threading=tbb")
+    assert (
+        f"{versions.NEWEST} cannot be built as asked, so this takes {versions.INTELS}"
+        in done.stdout
+    )
+    assert "sum 500500" in done.log and "onednn test passed" in done.log
+    assert done.stdout.count(versions.TBB) == 1
 
 
 def test_a_misspelt_option_in_a_profile_is_refused(passing_home, tmp_path):

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from support import versions
 from support.home import ROOT, Home, copy_checkout, listed_versions, run, tracked
 from support.strays import leaked, scatter
 
@@ -78,7 +79,7 @@ def test_conan_config_install(repository, checkout_revisions, tmp_path, kind):
     home.conan("remote", "add", "mxstack-recipes", repository, "--type=local-recipes-index")
     home.conan("new", "mxstack", "-d", "name=app", f"--output={tmp_path / 'app'}")
     graph = home.conan("graph", "info", tmp_path / "app", "-pr=windows-msvc").log
-    assert "mkl/2026.2.0#" in graph
+    assert f"{versions.MKL}#" in graph
     assert "Invalid" not in graph
     assert revisions(home) == checkout_revisions
     home.conan("config", "install", repository / "ci/mxstack/release/sign", "-tf", "plugin")

@@ -8,7 +8,7 @@ import pytest
 
 from mxstack import report
 from mxstack.helpers import binaries
-from support import mkl
+from support import mkl, versions
 from support.home import Home, copy_checkout, options, run
 
 VARIABLES = """
@@ -32,7 +32,7 @@ def test_inspect_reads_the_files(home, tmp_path):
         == {
             **dict(release=mkl.VERSION.rpartition(".")[0], os="Linux", arch="x86_64"),
             **dict(shared="False", sdl="False", interface="ilp64", threading="intel"),
-            **dict(isa="all", domains="all", fortran="True", fftw="True", mpi="none"),
+            **dict(isa="all", domains="all", fortran="True", fftw="True", mpi="none", sycl="False"),
         }
     )
     rows = [row.split()[-3:] for row in home.mxstack("inspect", reference).stdout.splitlines()]
@@ -41,7 +41,7 @@ def test_inspect_reads_the_files(home, tmp_path):
 
 @pytest.mark.parametrize(
     ("reference", "message"),
-    [("zlib/1.3", "not one of our packages"), ("mkl/2026.2.0", "has no binary of mkl/2026.2.0")],
+    [("zlib/1.3", "not one of our packages"), (versions.MKL, f"has no binary of {versions.MKL}")],
 )
 def test_inspect_names_what_it_cannot_find(fresh_home, reference, message):
     done = fresh_home.mxstack("inspect", reference, check=False)
@@ -59,7 +59,7 @@ def test_every_option_is_read_or_said_to_leave_no_trace(home, tmp_path):
     assert unseen == {("mxnet-headers", "blas"), ("mxnet-headers", "mkldnn")}
 
     core = nodes["mxnet-core"]
-    other = {"options": {**core["options"], "onednn_version": "3.7.2"}}
+    other = {"options": {**core["options"], "onednn_version": versions.SOURCE_VERSION}}
     found = report.examine(core["ref"], "", other, Path(core["package_folder"]))
     assert found.differences == ["onednn_version"]
 
@@ -68,7 +68,7 @@ def test_every_option_is_read_or_said_to_leave_no_trace(home, tmp_path):
 def test_a_static_core_that_is_not_position_independent_is_found_out(home, tmp_path):
     asked = options("mxnet-core", with_mkl=False, with_onednn=False, shared=False, fPIC=False)
     installed = home.install("mxnet-core/0.1.0", tmp_path, *asked)
-    wanted = {"options": {"fPIC": "True", "onednn_version": "3.7.2"}}
+    wanted = {"options": {"fPIC": "True", "onednn_version": versions.SOURCE_VERSION}}
     found = report.examine("mxnet-core/0.1.0", "", wanted, installed.package("mxnet-core"))
     assert found.differences == ["fPIC"]
 
@@ -103,8 +103,8 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
     [
         (
             "onednn/binary",
-            '"gnu": "gomp"',
-            '"gnu": "tbb"',
+            'self.chosen["files"]',
+            'self.builds["tbb"]["files"]',
             [],
             "threading: asked gnu, built tbb",
         ),
@@ -118,14 +118,14 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
         ),
         (
             "intel-tbb",
-            '"tbb-devel"], wanted)',
-            '"tbb-devel"], wanted, system="Windows")',
+            "self.wheels, wanted)",
+            'self.pinned["Windows"], wanted, system="Windows")',
             [],
             "os: asked Linux, built Windows",
         ),
         (
             "intel-tbb",
-            '    build_policy = "missing"',
+            '    package_type = "shared-library"',
             '    options = {"fast": [True]}\n    default_options = {"fast": True}',
             [],
             "nothing checks the option fast",

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from support import mkl
+from support import mkl, versions
 from support.consumers import project
 from support.home import ROOT, options, run
 from support.loaded import ISOLATED
@@ -28,8 +28,8 @@ def smoke_test(home, folder, recipe, reference):
 
 @pytest.mark.full("cluster")
 def test_intel_mpi(home, tmp_path):
-    installed = home.install("intel-mpi/2021.19.0", tmp_path)
-    command = smoke_test(home, tmp_path, "intel-mpi", "intel-mpi/2021.19.0")
+    installed = home.install(versions.MPI, tmp_path)
+    command = smoke_test(home, tmp_path, "intel-mpi", versions.MPI)
     assert "ranks seen: 3 of mask 3, on Intel" in run(*ISOLATED, *command, env=home.env).log
     (tmp_path / "it.f90").write_text(
         "use mpi\ncall mpi_init(i)\ncall mpi_finalize(i)\nprint *, i\nend"

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import mkl
+from support import mkl, versions
 from support.home import options, run
 from support.onednn import FOR_THE_CORE_ON_X86
 
@@ -21,9 +21,11 @@ HEADERS = {
 }
 
 
-@pytest.mark.parametrize("version", ["3.7.2", "3.2.0", "2.4.0"])
+@pytest.mark.parametrize(
+    "version", [versions.SOURCE_VERSION, versions.NEWEST_VERSION, versions.INTELS_VERSION, "2.4.0"]
+)
 def test_every_onednn_header_compiles_on_its_own(home, tmp_path, version):
-    asked = FOR_THE_CORE_ON_X86 if version == "3.7.2" else []
+    asked = FOR_THE_CORE_ON_X86 if version == versions.SOURCE_VERSION else []
     include = home.install(f"onednn/{version}", tmp_path, *asked).package("onednn") / "include"
     home.conan("cache", "clean", f"onednn/{version}", "--source", "--build")
 
@@ -47,10 +49,11 @@ def test_every_onednn_header_compiles_on_its_own(home, tmp_path, version):
 @pytest.mark.parametrize(
     ("reference", "asked"),
     [
-        ("mkl/2026.2.0", []),
+        (versions.MKL, []),
         ("mkl/2025.3.1", mkl.SAMPLE[3].options),
-        ("onednn/3.7.2", FOR_THE_CORE_ON_X86),
-        ("onednn/3.2.0", []),
+        (versions.SOURCE, FOR_THE_CORE_ON_X86),
+        (versions.INTELS, []),
+        (versions.NEWEST, []),
         ("onednn/2.4.0", []),
         ("mxnet-headers/1.9.1", options("mxnet-headers", blas="mkl", mkldnn=True)),
         ("mxnet-core/0.1.0", []),

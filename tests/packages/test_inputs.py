@@ -73,7 +73,10 @@ def test_onednns_source_comes_from_debian(fresh_home, tmp_path):
     log = fresh_home.conan("source", checkout / "recipes/onednn").log
     assert "Downloading oneDNN's source (debian)" in log
     assert "upstream" not in log
-    assert '"3.7.2"' in (checkout / "recipes/onednn/src/CMakeLists.txt").read_text()
+    assert (
+        f'"{versions.SOURCE_VERSION}"'
+        in (checkout / "recipes/onednn/src/CMakeLists.txt").read_text()
+    )
 
 
 def test_intels_files_are_unmodified_and_come_with_their_licences(home, tmp_path):

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from support import mkl
+from support import mkl, versions
 from support.consumers import project
 from support.home import PATH, ROOT, run
 from support.loaded import ISOLATED, assert_only_our_mkl, bare, traced
@@ -113,9 +113,13 @@ def test_the_cluster_libraries_and_intel_mpi(home, tmp_path):
 
 @FULL
 def test_intels_onednn_serves_every_build_type(home, tmp_path):
-    prefix, _ = deployed(home, tmp_path, "onednn/3.2.0")
+    prefix, _ = deployed(home, tmp_path, versions.INTELS)
     source, build = ROOT / "recipes/onednn/test_package", tmp_path / "build"
-    variables = (f"-DCMAKE_PREFIX_PATH={prefix}", "-DASKED_VERSION=3.2.0", "-DASKED_PRIMITIVES=all")
+    variables = (
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        f"-DASKED_VERSION={versions.INTELS_VERSION}",
+        "-DASKED_PRIMITIVES=all",
+    )
     run("cmake", "-GNinja Multi-Config", "-S", source, "-B", build, *variables)
     for configuration in ("Debug", "RelWithDebInfo"):
         run("cmake", "--build", build, "--config", configuration)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import mkl
+from support import mkl, versions
 from support.consumers import project
 from support.home import options, run
 from support.loaded import assert_only_our_mkl, bare, traced
@@ -91,7 +91,7 @@ def test_intels_variables(home, tmp_path):
 
 
 def test_onednns_variables(home, tmp_path):
-    probe = Probe(home.install("onednn/3.2.0", tmp_path), tmp_path)
+    probe = Probe(home.install(versions.INTELS, tmp_path), tmp_path)
     shown = 'message("${DNNL_CPU_RUNTIME} ${DNNL_CPU_THREADING_RUNTIME} ${DNNL_GPU_RUNTIME}")'
     assert probe("find_package(dnnl CONFIG REQUIRED)", shown).stderr == "OMP OMP NONE\n"
 

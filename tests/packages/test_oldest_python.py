@@ -1,36 +1,51 @@
-"""Recipes run inside Conan, and so on the oldest Python that Conan does."""
+"""Recipes run inside the user's Conan: the oldest that they state, on its oldest Python."""
 
 import asyncio
+import re
 from importlib.metadata import metadata
 
 import pytest
 import rattler
 
 from release.rig.tools import installed
-from support.home import ROOT, Home, options, run, tracked
+from support.home import ROOT, Home, listed_versions, options, run, tracked
 
+STATED = {
+    re.search(r'(?m)^required_conan_version = ">=(.*)"$', (folder / "conanfile.py").read_text())[1]
+    for _, _, folder in listed_versions()
+}
 CONAN = metadata("conan")
-OLDEST = CONAN["Requires-Python"].removeprefix(">=")
-PINS = (f"python {OLDEST}.*", f"conan=={CONAN['Version']}")
+# Each is a Conan, and the oldest Python that it runs on.
+OLDEST = (min(STATED), "3.6")
+PINNED = (CONAN["Version"], CONAN["Requires-Python"].removeprefix(">="))
+
+
+def home_on(folder, conan, python):
+    async def create(prefix):
+        machine = rattler.VirtualPackage.detect()
+        specs = [f"python {python}.*", "pip"]
+        records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
+        await rattler.install(records, prefix, show_progress=False)
+        run(prefix / "bin/python", "-m", "pip", "install", "--quiet", f"conan=={conan}")
+
+    programs = installed((conan, python), lambda prefix: asyncio.run(create(prefix)))
+    [stated] = programs.parent.glob(f"lib/python{python}/site-packages/conan-*/METADATA")
+    assert f"Requires-Python: >={python}\n" in stated.read_text()
+    # A home that a newer Conan has written is not for an older one.
+    home = Home(folder, index=False, programs=programs)
+    assert f"version: {python}." in home.conan("version").stdout
+    home.conan("remote", "add", "ours", ROOT, "--type=local-recipes-index")
+    return home
 
 
 @pytest.fixture(scope="module")
 def old_home(tmp_path_factory):
-    async def create(folder):
-        machine = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], [PINS[0], "pip"], virtual_packages=machine)
-        await rattler.install(records, folder, show_progress=False)
-        run(folder / "bin/python", "-m", "pip", "install", "--quiet", PINS[1])
-
-    programs = installed(PINS, lambda folder: asyncio.run(create(folder)))
-    home = Home(tmp_path_factory.mktemp("old"))
-    home.env["PATH"] = f"{programs}:{home.env['PATH']}"
-    assert f"version: {OLDEST}." in home.conan("version").stdout
-    return home
+    return home_on(tmp_path_factory.mktemp("old"), *OLDEST)
 
 
-def test_every_recipe_loads(old_home):
-    files = tracked("*conanfile.py", "common/smoke.py")
+def test_every_recipe_states_one_conan_and_loads_on_it(old_home):
+    assert len(STATED) == 1
+    files = tracked("*conanfile.py")
     assert len(files) > 15
     load = "import runpy, sys\nfor file in sys.argv[1:]: runpy.run_path(file)"
     run("python", "-B", "-c", load, *files, env=old_home.env)
@@ -43,9 +58,14 @@ def test_packages_are_made_checked_and_run(old_home):
 
 
 @pytest.mark.full("stack")
-def test_the_stack_and_the_template(old_home, tmp_path):
-    assert "smoke test passed" in old_home.create("mxnet-core", "-pr=linux-clang").log
-    old_home.conan("config", "install", ROOT / "templates", "--target-folder=templates")
-    old_home.conan("new", "mxstack", "--define=name=app", cwd=tmp_path)
-    old_home.conan("build", ".", cwd=tmp_path)
+@pytest.mark.parametrize("pair", [OLDEST, PINNED], ids=["oldest", "pinned"])
+def test_the_stack_and_the_template(tmp_path, pair):
+    home = home_on(tmp_path / "home", *pair)
+    assert "smoke test passed" in home.create("mxnet-core").log
+    assert (
+        "smoke test passed" in home.create("mxnet-core", "-pr", ROOT / "profiles/linux-clang").log
+    )
+    home.conan("config", "install", ROOT / "templates", "--target-folder=templates")
+    home.conan("new", "mxstack", "--define=name=app", cwd=tmp_path)
+    home.conan("build", ".", cwd=tmp_path)
     assert run(tmp_path / "build/Release/app").stdout

@@ -6,9 +6,10 @@ import re
 import pytest
 
 from mxstack.helpers import onednn
-from support.consumers import assert_one_runtime, mapped_libraries, project
+from support import versions
+from support.consumers import assert_one_runtime, mapped_libraries
 from support.home import Home, options, run
-from support.onednn import FOR_THE_CORE_ON_X86, QUICK
+from support.onednn import FOR_THE_CORE_ON_X86, QUICK, outcomes
 
 # Each has matmul, whose case is large enough to use the threads.
 BUILDS = {
@@ -31,15 +32,6 @@ FOR_THE_CORE = {"convolution", "inner_product", "reorder"}
 SLOW = pytest.mark.full("onednn")
 
 
-def outcomes(installed, folder):
-    """Run every primitive; return the output, and the names under right, wrong and absent."""
-    program = installed.cmake(project("onednn", folder)).build / "program"
-    assert re.search(r"GNU_STACK.* RW ", run("readelf", "--segments", "--wide", program).stdout)
-    output = installed.run(program, env={"ONEDNN_VERBOSE": "1", "OMP_NUM_THREADS": "2"}).stdout
-    kinds = ("right", "wrong", "absent")
-    return output, *(set(re.findall(rf"(?m)^{kind}: (\w+)$", output)) for kind in kinds)
-
-
 # Each takes about six minutes on 2 cores. CI has time for one, and takes the core's.
 @SLOW
 @pytest.mark.parametrize("threading", BUILDS)
@@ -49,7 +41,7 @@ def test_source_build(home, tmp_path, threading):
     asked = [*profile, *QUICK, *options("onednn", threading=threading, **build)]
     assert "onednn test passed" in home.create("onednn", *asked).log
 
-    installed = home.install("onednn/3.7.2", tmp_path, *asked)
+    installed = home.install(versions.SOURCE, tmp_path, *asked)
     output, right, wrong, absent = outcomes(installed, tmp_path)
     named = set(build["primitives"].split(","))
     # Upstream builds deconvolution out of convolution, and so keeps that too.
@@ -68,16 +60,16 @@ def test_source_build(home, tmp_path, threading):
         runtime = "TBB,nthr:\\d" if threading == "tbb" else "OpenMP,nthr:2"
         assert re.search(f"runtime:{runtime}", output)
 
-    reference = f"onednn/3.7.2:{installed.nodes['onednn']['package_id']}"
+    reference = f"{versions.SOURCE}:{installed.nodes['onednn']['package_id']}"
     (report,) = json.loads(home.mxstack("inspect", reference, "--format=json").stdout)
     assert report["built"]["isa"] == build["isa"]
     assert report["built"]["fPIC"] == str(build["fPIC"])
 
 
 def test_the_core_on_a_source_build(home, tmp_path):
-    asked = [*options("mxnet-core", onednn_version="3.7.2"), *FOR_THE_CORE_ON_X86]
+    asked = [*options("mxnet-core", onednn_version=versions.SOURCE_VERSION), *FOR_THE_CORE_ON_X86]
     log = home.create("mxnet-core", *asked, env={"ONEDNN_VERBOSE": "1"}).log
-    assert "onednn: 3.7.2" in log
+    assert f"onednn: {versions.SOURCE_VERSION}" in log
     assert "smoke test passed" in log
     assert set(re.findall(r"primitive,exec,cpu,(\w+),", log)) == {*FOR_THE_CORE, "gemm_api"}
 
@@ -87,18 +79,18 @@ def test_the_untrimmed_build_in_an_empty_home(tmp_path):
     home = Home(tmp_path / "home", index=False)
     tests = f"-c=tools.cmake.cmake_layout:test_folder={tmp_path / 'smoke'}"
     assert "onednn test passed" in home.conan("create", home.root / "recipes/onednn", tests).log
-    output, right, _, _ = outcomes(home.install("onednn/3.7.2", tmp_path), tmp_path)
+    output, right, _, _ = outcomes(home.install(versions.SOURCE, tmp_path), tmp_path)
     assert right == {*onednn.PRIMITIVES, "backward", "graph"}
     assert_one_runtime(output, "gnu")
 
 
 @pytest.mark.parametrize("threading", ["gnu", "intel", pytest.param("tbb", marks=SLOW)])
-@pytest.mark.parametrize("version", ["3.2.0", pytest.param("2.4.0", marks=SLOW)])
+@pytest.mark.parametrize("version", [versions.INTELS_VERSION, pytest.param("2.4.0", marks=SLOW)])
 def test_intels_build(home, tmp_path, version, threading):
     asked = options("onednn", threading=threading)
     assert "matmul: ran" in home.create("onednn/binary", f"--version={version}", *asked).log
-    if version == "3.2.0":
-        output, right, _, _ = outcomes(home.install("onednn/3.2.0", tmp_path, *asked), tmp_path)
+    if version == versions.INTELS_VERSION:
+        output, right, _, _ = outcomes(home.install(versions.INTELS, tmp_path, *asked), tmp_path)
         assert right == {*onednn.PRIMITIVES, "backward", "graph"}
         assert_one_runtime(output, threading)
 
@@ -107,9 +99,9 @@ def test_intels_build(home, tmp_path, version, threading):
 @pytest.mark.parametrize(
     ("version", "asked"),
     [
-        ("3.2.0", options("onednn", threading="intel")),
+        (versions.INTELS_VERSION, options("onednn", threading="intel")),
         pytest.param(
-            "3.7.2",
+            versions.SOURCE_VERSION,
             [*QUICK, *options("onednn", threading="sequential", **BUILDS["sequential"])],
             marks=SLOW,
         ),

@@ -7,7 +7,7 @@ import re
 import pytest
 from conan.tools.scm import Version
 
-from support import mkl
+from support import mkl, versions
 from support.graphs import Resolver
 from support.home import ROOT, listed_versions, options
 
@@ -28,7 +28,7 @@ def resolve(passing_home):
 
 def random_request(rng, definitions):
     names = rng.choice([["mkl"], ["onednn"], ["mkl", "onednn"], ["mxnet-headers"], ["mxnet-core"]])
-    versions = {n: rng.choice([v for name, v, _ in listed_versions() if name == n]) for n in names}
+    chosen = {n: rng.choice([v for name, v, _ in listed_versions() if name == n]) for n in names}
     beneath = ["mkl", "onednn", "mxnet-headers"] if names[0].startswith("mxnet") else []
     share = rng.choice([0.1, 0.3, 0.6])
     asked = {
@@ -38,7 +38,7 @@ def random_request(rng, definitions):
         if rng.random() < share
     }
     profile = rng.choice(PROFILES + ["linux-gcc"] * 5)
-    return [f"{name}/{version}" for name, version in versions.items()], profile, asked
+    return [f"{name}/{version}" for name, version in chosen.items()], profile, asked
 
 
 @pytest.mark.parametrize("count", [200, pytest.param(2000, marks=pytest.mark.full("stack"))])
@@ -52,15 +52,18 @@ def test_a_request_is_kept_exactly_or_refused(resolve, capsys, count):
         nodes, reasons = resolve(references, f"-pr={profile}", *arguments)
         for reason in reasons:
             # docs/errors.md has the cures of Conan's own message.
-            conflict = r"Version conflict: .*(onednn/2.4.0|mkl/\[)"
+            conflict = r"Version conflict: .*(onednn/(2.4.0|\[)|mkl/\[|intel-sycl-rt)"
             names_the_cure = rf"-[os] |onednn/\*:primitives|{conflict}"
             assert re.search(names_the_cure, reason), (case, reason)
         if reasons:
             continue
         kept += 1
         for (name, option), value in asked.items():
+            value = versions.SOURCE_VERSION if value == "source" else value
             assert name not in nodes or nodes[name]["options"][option] == value, case
         runtimes = {node["options"].get("threading") for node in nodes.values()} & RUNTIMES
+        # The OpenCL driver runs on TBB.
+        runtimes |= {"tbb"} if "intel-opencl-rt" in nodes else set()
         assert len(runtimes) <= 1, case
         assert ("intel-openmp" in nodes, "intel-tbb" in nodes) == (
             "intel" in runtimes,
@@ -110,13 +113,13 @@ def package_id(resolve, reference, *arguments):
 
 
 def test_equal_requests_have_equal_ids(resolve):
-    def of(primitives, version="3.7.2"):
+    def of(primitives, version=versions.SOURCE_VERSION):
         return package_id(resolve, f"onednn/{version}", *options("onednn", primitives=primitives))
 
     assert of("matmul,reorder") == of("REORDER,matmul") == of("reorder, matmul,Matmul,")
     assert of("matmul,reorder") != of("matmul")
     assert of("all") == of("ALL")
-    assert of("all", "3.2.0") == of("ALL", "3.2.0")
+    assert of("all", versions.INTELS_VERSION) == of("ALL", versions.INTELS_VERSION)
 
 
 @pytest.mark.parametrize(
@@ -126,9 +129,13 @@ def test_equal_requests_have_equal_ids(resolve):
         (CORE[0], [], "mkl/*:shared=False"),
         (CORE[0], [], "mkl/*:sdl=True"),
         (CORE[0], [], "mkl/*:threading=sequential"),
-        (CORE[0], options("mxnet-core", onednn_version="3.7.2"), "onednn/*:shared=False"),
+        (
+            CORE[0],
+            options("mxnet-core", onednn_version=versions.SOURCE_VERSION),
+            "onednn/*:shared=False",
+        ),
         (CORE[0], options("mxnet-core", with_onednn=False), "mxnet-headers/*:mkldnn=True"),
-        ("onednn/3.7.2", options("onednn", blas="mkl"), "mkl/*:interface=ilp64"),
+        (versions.SOURCE, options("onednn", blas="mkl"), "mkl/*:interface=ilp64"),
     ],
 )
 def test_an_id_covers_the_options_beneath(resolve, reference, base, change):

@@ -2,10 +2,11 @@
 
 import pytest
 
+from support import versions
 from support.home import Home
 
-MKL, CORE = "--requires=mkl/2026.2.0", "--requires=mxnet-core/0.1.0"
-SOURCE, INTELS = "--requires=onednn/3.7.2", "--requires=onednn/3.2.0"
+MKL, CORE = f"--requires={versions.MKL}", "--requires=mxnet-core/0.1.0"
+SOURCE, INTELS = f"--requires={versions.SOURCE}", f"--requires={versions.INTELS}"
 MUSL = '-c=tools.build:compiler_executables={"c":"musl-gcc"}'
 CLASH = ["Provide Conflict", "a graph can hold only one", '-o "*:threading=']
 REFUSALS = {
@@ -16,11 +17,14 @@ REFUSALS = {
     f"{MKL} -o=mkl/*:threading=llvm": ["'llvm' is not a valid 'options.threading' value"],
     f"{MKL} -pr=windows-mingw -o=mkl/*:sdl=False": ["MinGW", "mkl/*:sdl=True"],
     f"{MKL} -pr=windows-msvc -o=mkl/*:threading=gnu": ["GNU OpenMP on Windows", "threading"],
-    f"{INTELS} -o=onednn/*:shared=False": ["has shared=True", "onednn/3.7.2"],
-    f"{INTELS} -o=onednn/*:primitives=matmul": ["has primitives=all", "onednn/3.7.2"],
+    f"{INTELS} -o=onednn/*:shared=False": ["has shared=True", versions.SOURCE],
+    f"{INTELS} -o=onednn/*:primitives=matmul": ["has primitives=all", versions.SOURCE],
     f"{INTELS} -o=onednn/*:isa=avx2": ["has isa=all"],
     f"{INTELS} -o=onednn/*:threading=sequential": ["one of gnu, intel, tbb"],
-    f"{INTELS} -pr=linux-armv8": ["no build for Linux on armv8", "onednn_version=3.7.2"],
+    f"{INTELS} -pr=linux-armv8": [
+        "no build for Linux on armv8",
+        f"onednn_version={versions.SOURCE_VERSION}",
+    ],
     "--requires=onednn/2.4.0 -o=onednn/*:graph=True": ["has graph=False"],
     f"{SOURCE} -o=onednn/*:primitives=reorder,convolusion": ["Did you mean 'convolution'?"],
     f"{SOURCE} -o=onednn/*:primitives=all,matmul": ["'all' beside other names"],
@@ -32,10 +36,12 @@ REFUSALS = {
     f"{SOURCE} -pr=windows-msvc": ["built on Windows only"],
     f"{MKL} {INTELS} -o=mkl/*:threading=intel": CLASH,
     f"{CORE} -o=mkl/*:threading=intel": CLASH,
-    f"{MKL} --requires=intel-openmp/2025.3.3": CLASH,
+    f"{MKL} --requires={versions.OPENMP}": CLASH,
     f"{CORE} -o=mxnet-headers/*:blas=none": ["with_mkl=True disagrees", "blas=mkl"],
     f"{CORE} -pr=windows-mingw -o=mxnet-core/*:extension=True": ["extension=False"],
-    f"{CORE} -o=*:onednn_version=3.7.2 -o=*:primitives=reorder": ["convolution, inner_product"],
+    f"{CORE} -o=*:onednn_version={versions.SOURCE_VERSION} -o=*:primitives=reorder": [
+        "convolution, inner_product"
+    ],
     f"{MKL} -o=mkl/*:shared=False -o=mkl/*:isa=avx2": ["cannot be trimmed", "shared=True"],
     f"{CORE} -o=*:with_onednn=False -o=mkl/*:domains=vector": ["MKL's BLAS", "domains=all"],
     f"{SOURCE} -o=onednn/*:blas=mkl -o=mkl/*:domains=vector": ["MKL's BLAS", "domains=all"],
@@ -43,9 +49,13 @@ REFUSALS = {
     f"{MKL} -o=mkl/*:mpi=openmpi -o=mkl/*:sdl=True": ["cluster libraries", "mkl/*:sdl=False"],
     f"{MKL} -o=mkl/*:mpi=intelmpi -pr=windows-msvc": ["Linux only", "mkl/*:mpi=none"],
     f"{MKL} {MUSL}": ["need glibc", "musl-gcc"],
-    f"{INTELS} {MUSL}": ["need glibc", "onednn_version=3.7.2"],
+    f"{INTELS} {MUSL}": ["need glibc", "onednn_version=source"],
     "--requires=mkl-openblas/0.3.30 -o=mkl/*:interface=ilp64": ["32-bit", "interface=lp64"],
     "--requires=mkl-fftw/3.3.10 -o=*:precision_quad=True": ["single and double", "replace/fftw"],
+    f"--requires={versions.NEWEST} -s=compiler.version=10": ["libstdc++ of GCC 11", "from source"],
+    f"--requires={versions.NEWEST} -pr=windows-msvc": ["conda-forge has no build for Windows"],
+    f"--requires={versions.NEWEST} -o=*:threading=tbb": ["one of gnu, threadpool"],
+    f"{SOURCE} -o=onednn/*:gpu=sycl": ["Intel's builds only", "gpu=none"],
     "--requires=mkl/2019.0": ["mkl/2019.0", "not resolved"],
 }
 
@@ -69,7 +79,7 @@ def test_refusal(refusing_home, tmp_path, request_):
 
 @pytest.mark.parametrize(
     ("recipe", "version", "cure"),
-    [("mkl", "2019.0", "2025.3.1, "), ("onednn", "3.2.0", "recipes/onednn/binary")],
+    [("mkl", "2019.0", "2025.3.1, "), ("onednn", versions.INTELS_VERSION, "recipes/onednn/binary")],
 )
 def test_a_version_that_the_recipe_does_not_list(refusing_home, recipe, version, cure):
     done = refusing_home.create(recipe, f"--version={version}", check=False)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support import versions
 from support.consumers import project
 from support.graphs import Resolver
 from support.home import options
@@ -24,7 +25,7 @@ def test_smoke_test(home, recipe, answer):
 def test_another_tbb_in_the_graph_is_refused(fresh_home, tmp_path):
     (tmp_path / "conanfile.py").write_text("import conan\nclass Tbb(conan.ConanFile): pass\n")
     fresh_home.conan("export", tmp_path, "--name=onetbb", "--version=2022.0.0")
-    both = ("graph", "info", "--requires=mkl/2026.2.0", "--requires=onetbb/2022.0.0")
+    both = ("graph", "info", f"--requires={versions.MKL}", "--requires=onetbb/2022.0.0")
     refused = fresh_home.conan(*both, *options("mkl", threading="tbb"), check=False)
     assert refused.returncode
     assert "Provide Conflict" in refused.log
@@ -38,7 +39,7 @@ def test_another_tbb_in_the_graph_is_refused(fresh_home, tmp_path):
     assert {node["name"] for node in graph["graph"]["nodes"].values()} == {None, "mkl", "onetbb"}
 
 
-@pytest.mark.parametrize("reference", ["mkl/2026.2.0", "onednn/3.2.0"])
+@pytest.mark.parametrize("reference", [versions.MKL, versions.INTELS])
 def test_a_debug_tbb_under_intels_binaries_is_refused(fresh_home, tmp_path, reference):
     recipe = "import conan\nclass Tbb(conan.ConanFile): settings = 'build_type'\n"
     (tmp_path / "conanfile.py").write_text(recipe)

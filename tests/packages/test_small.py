@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support import versions
 from support.home import ROOT, options, run
 
 SLOW = pytest.mark.full("mkl")
@@ -34,7 +35,7 @@ def kernels(package):
     ],
 )
 def test_trimmed_mkl(passing_home, tmp_path, trim, kept):
-    installed = passing_home.install("mkl/2026.2.0", tmp_path, *options("mkl", **trim))
+    installed = passing_home.install(versions.MKL, tmp_path, *options("mkl", **trim))
     package = installed.package("mkl")
     assert kernels(package) == kept
     assert any(package.glob("include/**/*.mod")) == trim.get("fortran", True)

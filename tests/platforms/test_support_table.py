@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from release.rig.tools import pip_programs
 from support.home import ROOT, options
 
 INTRODUCTION = (ROOT / "docs/platforms.md").read_text().partition("\n## ")[0]
@@ -15,11 +16,12 @@ TABLE = {
     )
     for profile, cells in ROWS
 }
-RUN, RESOLVED, REFUSED = "built and run", "resolved only", "refused"
+RUN, BUILT, RESOLVED, REFUSED = "built and run", "built, not run", "resolved only", "refused"
 SLOW = {
     # Their default oneDNN is compiled from source.
     "linux-armv8": pytest.mark.full("arm"),
     "windows-mingw": pytest.mark.full("mingw"),
+    "linux-icx": pytest.mark.full("sycl"),
     # test_windows.py runs both packages with the first, and MKL with a static runtime.
     "windows-msvc": pytest.mark.full("msvc"),
     "windows-msvc-static": pytest.mark.full("msvc"),
@@ -33,7 +35,7 @@ def where(package, level):
 def test_the_table_has_every_profile_and_nothing_that_is_not_tested():
     assert set(TABLE) == {file.name for file in (ROOT / "profiles").iterdir() if file.is_file()}
     for row in TABLE.values():
-        assert set(row.values()) <= {RUN, RESOLVED, REFUSED}
+        assert set(row.values()) <= {RUN, BUILT, RESOLVED, REFUSED}
         assert REFUSED not in (row["onednn"], row["mxnet-core"])
         if row["mxnet-core"] == RUN:
             assert RESOLVED not in row.values()
@@ -67,6 +69,23 @@ def test_the_stack_is_built_and_run(home, profile):
         ("os", system, system),
         ("arch", arch, arch),
     }
+
+
+@pytest.mark.full("macos")
+@pytest.mark.parametrize("profile", where("mxnet-core", BUILT))
+def test_the_stack_is_built_and_linked_but_never_published(home, profile):
+    missing = home.mxstack("build", "-pr", profile, check=False).stderr
+    [pin] = re.findall(r"`pip install (.*)`", missing)
+    env = {"PATH": f"{home.env['PATH']}:{pip_programs(pin)}"}
+    done = home.mxstack("build", "-pr", profile, env=env)
+    assert "Built target smoke" in done.log and "smoke test passed" not in done.log
+    for name in ("onednn", "mxnet-core"):
+        reports = json.loads(home.mxstack("inspect", name, "-f=json").stdout)
+        [built] = (report["built"] for report in reports if report["asked"]["os"] == "Macos")
+        assert (built["os"], built["arch"], built["threading"]) == ("Macos", "armv8", "sequential")
+    assert built["with_onednn"] == "True"
+    plan = home.mxstack("matrix", "-pr", profile, env=env).stdout
+    assert re.search("Left for another machine: onednn.*in place of Apple's", plan)
 
 
 @pytest.mark.parametrize("profile", where("mxnet-core", RESOLVED))

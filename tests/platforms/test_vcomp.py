@@ -5,6 +5,7 @@ import re
 import shutil
 
 from mxstack.helpers import onednn
+from support import versions
 from support.home import Home, copy_checkout, run
 
 # What Microsoft's compiler makes of a Debug file with <omp.h>, such as oneDNN's.
@@ -38,7 +39,7 @@ def test_a_debug_onednn_is_linked_to_the_runtime_of_the_core_and_of_intels_build
 
 
 def test_the_check_tells_them_apart(home, tmp_path):
-    intels = home.install("onednn/3.2.0", tmp_path / "files", "-pr=windows-msvc-debug")
+    intels = home.install(versions.INTELS, tmp_path / "files", "-pr=windows-msvc-debug")
     package = shutil.copytree(intels.package("onednn"), tmp_path / "package")
     assert onednn.read(package)["vcomp"] == "release"
     shutil.copy(link_dll(tmp_path, []), package / "bin")

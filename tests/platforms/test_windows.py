@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from support import versions
 from support.home import ROOT, Home, copy_checkout, listed_versions, options, run
 from support.mkl import LINKAGES, Mkl
 
@@ -50,9 +51,9 @@ def create_mkl(home, config, runtime):
 @pytest.mark.parametrize(
     ("config", "runtime"),
     [
-        (Mkl("2026.2.0", "static", "ilp64", "intel"), "MTd"),
+        (Mkl(versions.MKL_VERSION, "static", "ilp64", "intel"), "MTd"),
         (Mkl("2025.3.1", "sdl", "ilp64", "tbb"), "MD"),
-        (Mkl("2026.2.0", "static", "lp64", "tbb"), "MT"),
+        (Mkl(versions.MKL_VERSION, "static", "lp64", "tbb"), "MT"),
     ],
     ids=str,
 )
@@ -68,14 +69,14 @@ def test_mkl_with_every_runtime(passing_home, linkage, threading):
     passing_home.conan("remove", "mkl/*:*", "--confirm", check=False)
     interface = "ilp64" if threading == "sequential" else "lp64"
     for runtime in RUNTIMES:
-        create_mkl(passing_home, Mkl("2026.2.0", linkage, interface, threading), runtime)
+        create_mkl(passing_home, Mkl(versions.MKL_VERSION, linkage, interface, threading), runtime)
 
 
 @pytest.mark.parametrize(
     ("version", "threading"),
     [
         pytest.param(*case, marks=[] if case == ("2.4.0", "msvc") else [pytest.mark.full("msvc")])
-        for case in itertools.product(("3.2.0", "2.4.0"), ("msvc", "intel", "tbb"))
+        for case in itertools.product((versions.INTELS_VERSION, "2.4.0"), ("msvc", "intel", "tbb"))
     ],
 )
 def test_onednn(home, version, threading):

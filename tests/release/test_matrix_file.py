@@ -10,6 +10,7 @@ from mxstack.errors import Failure
 from mxstack.release import matrix_file
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.session import Session
+from support.versions import MKL, SOURCE
 
 PROFILES = ["linux-gcc", "windows-msvc"]
 CLEAN = """\
@@ -50,6 +51,11 @@ def test_options_multiply_and_exclusions_subtract(read):
         f"{start}ilp64 onednn_version=3.2.0 shared=True",
         f"{start}lp64 onednn_version=3.2.0 shared=False",
     ]
+
+
+def test_a_package_with_no_version_is_the_one_that_its_recipe_makes(read):
+    entries = "".join(f"- {{package: {name}, profiles: linux-gcc}}\n" for name in ("mkl", "onednn"))
+    assert read(f"builds:\n{entries}") == [f"{MKL} linux-gcc", f"{SOURCE} linux-gcc"]
 
 
 RETYPINGS = [

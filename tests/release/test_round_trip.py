@@ -7,11 +7,12 @@ import pytest
 
 from release.rig.servers import PASSWORD
 from release.rig.site import TBB
+from support import versions
 from support.home import ROOT
 
 CORE = "mxnet-core/0.1.0"
 # The core needs Microsoft's C++ library, so from Linux only what is beneath it can be built.
-ONEDNN, MKL = "onednn/3.2.0", "mkl/2026.2.0"
+ONEDNN, MKL = versions.INTELS, versions.MKL
 
 
 def timed(what, action):

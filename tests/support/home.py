@@ -91,12 +91,15 @@ class Installed:
 
 
 class Home:
-    def __init__(self, folder, *, index=True, root=ROOT):
-        """With `index=False` the home has a default profile and nothing else."""
+    def __init__(self, folder, *, index=True, root=ROOT, programs=None):
+        """With `index=False` the home has a default profile and nothing else. `programs` is a
+        folder to put first on the PATH."""
         self.folder = Path(folder)
         self.root = root
         self.folder.mkdir(parents=True, exist_ok=True)
         self.env = {**os.environ, "PATH": PATH, "CONAN_HOME": str(self.folder)}
+        if programs:
+            self.env["PATH"] = os.pathsep.join([str(programs), PATH])
         self.env["WINEPREFIX"] = str(CACHE / "wine")
         self.env["PYTHONPATH"] = str(root / "ci")
         (self.folder / "global.conf").write_text(GLOBAL_CONF)

@@ -1,6 +1,9 @@
-"""Source builds of oneDNN that tests can afford."""
+"""Source builds of oneDNN that tests can afford, and a run of every primitive."""
 
-from support.home import options
+import re
+
+from support.consumers import project
+from support.home import options, run
 
 # Unoptimised, which compiles several times as fast and keeps oneDNN's assertions.
 _FLAGS = {"CMAKE_CXX_FLAGS_DEBUG": {"value": "-O0", "cache": True, "type": "STRING"}}
@@ -10,3 +13,12 @@ QUICK = [
 ]
 FOR_THE_CORE = [*QUICK, *options("onednn", primitives="convolution,inner_product,reorder")]
 FOR_THE_CORE_ON_X86 = [*FOR_THE_CORE, *options("onednn", isa="avx2")]
+
+
+def outcomes(installed, folder):
+    """Run every primitive; return the output, and the names under right, wrong and absent."""
+    program = installed.cmake(project("onednn", folder)).build / "program"
+    assert re.search(r"GNU_STACK.* RW ", run("readelf", "--segments", "--wide", program).stdout)
+    output = installed.run(program, env={"ONEDNN_VERBOSE": "1", "OMP_NUM_THREADS": "2"}).stdout
+    kinds = ("right", "wrong", "absent")
+    return output, *(set(re.findall(rf"(?m)^{kind}: (\w+)$", output)) for kind in kinds)

@@ -13,10 +13,13 @@ from mxstack.project import ROOT, require_checkout
 # The tests that are too slow for CI, as `pytest.mark.full` names them. Each takes under an hour.
 GROUPS = (
     "arm",
+    "backends",
     "cluster",
     "command",
     "core",
     "differential",
+    "fork",
+    "macos",
     "mingw",
     "mkl",
     "msvc",
@@ -26,6 +29,7 @@ GROUPS = (
     "projects",
     "release",
     "stack",
+    "sycl",
     "units",
     "untrimmed",
     "versions",

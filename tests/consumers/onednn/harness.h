@@ -31,6 +31,9 @@ struct Pool : dnnl::threadpool_interop::threadpool_iface {
       thread.join();
     }
   }
+#if DNNL_VERSION_MAJOR * 100 + DNNL_VERSION_MINOR >= 311
+  void wait() override {}
+#endif
   static inline thread_local bool inside = false;
   int loops = 0;
 };

@@ -13,9 +13,10 @@ import pytest
 
 from mxstack.errors import Failure
 from release.rig.servers import PASSWORD
+from support import versions
 from support.home import ROOT, Home
 
-TBB, OPENMP = "intel-tbb/2023.2.0", "intel-openmp/2025.3.3"
+TBB, OPENMP = versions.TBB, versions.OPENMP
 PROMOTE = ("promote", "--from=staging", "--to=release")
 CONF = "core.gzip:compresslevel=1\ncore.net.http:max_retries=1\ncore.download:retry_wait=0\n"
 

@@ -26,14 +26,17 @@ def installed(pins, install):
     return folder / "bin"
 
 
-def conan_server_python():
-    """conan-server brings its own copy of Conan's modules, so it needs its own venv."""
-
+def pip_programs(*pins):
     def install(folder):
         run(sys.executable, "-m", "venv", folder)
-        run(folder / "bin/python", "-m", "pip", "install", "--quiet", *CONAN_SERVER)
+        run(folder / "bin/python", "-m", "pip", "install", "--quiet", *pins)
 
-    return installed(CONAN_SERVER, install) / "python"
+    return installed(pins, install)
+
+
+def conan_server_python():
+    """conan-server brings its own copy of Conan's modules, so it needs its own venv."""
+    return pip_programs(*CONAN_SERVER) / "python"
 
 
 def conda_program(name):

@@ -7,7 +7,7 @@ class Application(ConanFile):
     version = "0.1"
     package_type = "application"
     settings = "os", "arch", "compiler", "build_type"
-    # onednn/3.7.2 is newer and can be trimmed, but is compiled from source.
+    # This oneDNN has binaries for Linux and Windows. On Linux alone, onednn/[>=3] is newer.
     requires = "mkl/2026.2.0", "onednn/3.2.0"
     generators = "CMakeDeps", "CMakeToolchain"
     exports_sources = "CMakeLists.txt", "main.cc"
