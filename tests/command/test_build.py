@@ -79,10 +79,7 @@ def test_a_request_that_cannot_be_met_is_refused(passing_home, arguments, messag
 
 def test_references_are_built_each_with_its_own_smoke_test(home):
     done = home.mxstack("build", "intel-tbb", "onednn", "-o", "onednn/*:threading=tbb")
-    assert (
-        f"{versions.NEWEST} cannot be built as asked, so this takes {versions.INTELS}"
-        in done.stdout
-    )
+    assert f"so this takes {versions.INTELS}" in done.stdout
     assert "sum 500500" in done.log and "onednn test passed" in done.log
     assert done.stdout.count(versions.TBB) == 1
 

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 import pytest
 import yaml
 
-from support import mkl
+from support import mkl, versions
 from support.home import ROOT, Home, copy_checkout, listed_versions
 
 TBB = yaml.safe_load((ROOT / "recipes/intel-tbb/conandata.yml").read_text())["sources"]
