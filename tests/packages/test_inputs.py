@@ -35,8 +35,8 @@ def test_the_index_lists_the_versions_that_the_recipes_pin():
     listed = {}
     for _, version, folder in listed_versions():
         listed.setdefault(folder, set()).add(version)
-    for folder, versions in listed.items():
-        assert set(yaml.safe_load((folder / "conandata.yml").read_text())["sources"]) == versions
+    for folder, numbers in listed.items():
+        assert set(yaml.safe_load((folder / "conandata.yml").read_text())["sources"]) == numbers
 
 
 def test_a_download_is_cached_and_a_damaged_one_is_fetched_again(fresh_home, tmp_path, dead_index):
