@@ -46,7 +46,7 @@ def test_the_check_tells_them_apart(home, tmp_path):
     assert onednn.read(package)["vcomp"] == "debug"
 
     checkout = copy_checkout(tmp_path / "checkout")
-    file = checkout / "recipes/onednn/binary/conanfile.py"
+    file = checkout / "common/onednn_prebuilt.py"
     swap = f"__import__('shutil').copy(r'{package}/bin/dnnl.dll', self.package_folder + '/bin')"
     file.write_text(file.read_text().replace("check.verify(", f"{swap}; check.verify("))
     done = Home(tmp_path / "home", root=checkout).create(
