@@ -46,9 +46,9 @@ def test_a_package_changed_in_the_cache_is_not_published(site, built, server):
 def test_a_package_that_is_not_what_was_asked_is_not_published(site, server, tmp_path):
     root = copy_checkout(tmp_path / "checkout")
     recipe = root / "recipes/intel-tbb/conanfile.py"
-    lax = recipe.read_text().replace("check.verify(self, facts.read)", "pass")
+    lax = recipe.read_text().replace("check.verify(self, facts_runtime.read)", "pass")
     assert lax != recipe.read_text()
-    recipe.write_text(lax.replace("self.refuse(wheels.runtime_rule(self))", "pass"))
+    recipe.write_text(lax.replace("self.refuse(host.runtime_rule(self))", "pass"))
     arm = ("-s=arch=armv8", "--allow-untested")
     assert "not what was asked for" in site(root=root, team=server.url).fails(*PUBLISH, *arm)
     assert not server.files()
