@@ -85,7 +85,7 @@ class OneDnn(Recipe):
     license = "Apache-2.0"
     homepage = "https://github.com/uxlfoundation/oneDNN"
     package_type = "library"
-    settings: Any = "os", "arch", "compiler", "build_type"
+    settings: Any = ("os", "arch", "compiler", "build_type")
     options: Any = OPTIONS
     default_options = DEFAULTS
     options_description = DESCRIPTIONS

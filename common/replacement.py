@@ -14,7 +14,7 @@ class Replacement(Recipe):
     """A version is that of the release whose names the package has."""
 
     license = "Apache-2.0"
-    settings: Any = "os", "arch", "compiler", "build_type"
+    settings: Any = ("os", "arch", "compiler", "build_type")
     build_policy = "missing"
     carries = ("default_mkl",)
 

@@ -10,7 +10,7 @@ from . import compiling
 
 
 class SmokeTest(ConanFile):
-    settings: Any = "os", "arch", "compiler", "build_type"
+    settings: Any = ("os", "arch", "compiler", "build_type")
     generators = "CMakeDeps"
 
     def requirements(self) -> None:

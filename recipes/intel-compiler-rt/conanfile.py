@@ -20,7 +20,7 @@ class IntelCompilerRuntime(wheels.FromWheels):
     license = "LicenseRef-Intel-End-User-License-Agreement-for-Developer-Tools"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/overview.html"
     package_type = "shared-library"
-    settings: Any = "os", "arch"
+    settings: Any = ("os", "arch")
 
     def validate(self) -> None:
         self.refuse(host.runtime_rule(self))

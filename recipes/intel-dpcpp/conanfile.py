@@ -26,7 +26,7 @@ class IntelDpcpp(Recipe):
     license = "LicenseRef-Intel-End-User-License-Agreement-for-Developer-Tools"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/dpc-compiler.html"
     package_type = "application"
-    settings: Any = "os", "arch"
+    settings: Any = ("os", "arch")
     build_policy = "missing"
     # Intel's terms let its runtimes be handed on, but not the compiler.
     upload_policy = "skip"

@@ -29,7 +29,7 @@ class IntelMpi(wheels.FromWheels):
     license = "LicenseRef-Intel-Simplified-Software-License"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/mpi-library.html"
     package_type = "shared-library"
-    settings: Any = "os", "arch"
+    settings: Any = ("os", "arch")
     # They all define MPI_Init, and their handles differ.
     provides = "mpich", "openmpi"
 

@@ -25,7 +25,7 @@ class IntelOpenClRuntime(wheels.FromWheels):
     license = "LicenseRef-Intel-End-User-License-Agreement-for-Developer-Tools"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/overview.html"
     package_type = "shared-library"
-    settings: Any = "os", "arch"
+    settings: Any = ("os", "arch")
 
     def requirements(self) -> None:
         self.requires("intel-tbb/[*]", transitive_libs=True)

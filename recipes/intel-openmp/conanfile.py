@@ -17,7 +17,7 @@ class IntelOpenMp(wheels.FromWheels):
     license = "LicenseRef-Intel-End-User-License-Agreement-for-Developer-Tools"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/overview.html"
     package_type = "shared-library"
-    settings: Any = "os", "arch", "compiler"
+    settings: Any = ("os", "arch", "compiler")
     # ConanCenter's llvm-openmp is the same runtime under another name; two abort with error #15.
     provides = runtimes.clashes(name, "intel", same_as="llvm-openmp")
 

@@ -23,7 +23,7 @@ class IntelSyclRuntime(wheels.FromWheels):
     license = "LicenseRef-Intel-End-User-License-Agreement-for-Developer-Tools"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/dpc-compiler.html"
     package_type = "shared-library"
-    settings: Any = "os", "arch", "compiler"
+    settings: Any = ("os", "arch", "compiler")
 
     def requirements(self) -> None:
         opencl = sycl.of_year("intel-opencl-rt", sycl.release_of(self.version))

@@ -15,7 +15,7 @@ class IntelTbb(wheels.FromWheels):
     license = "LicenseRef-Intel-Simplified-Software-License"
     homepage = "https://github.com/uxlfoundation/oneTBB"
     package_type = "shared-library"
-    settings: Any = "os", "arch"
+    settings: Any = ("os", "arch")
     provides = runtimes.clashes(name, "tbb", same_as="onetbb")
 
     def validate(self) -> None:

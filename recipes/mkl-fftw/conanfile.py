@@ -18,7 +18,7 @@ class MklFftw(Replacement):
     name = "mkl-fftw"
     description = "MKL under the names of ConanCenter's fftw"
     package_type = "static-library"
-    settings: Any = "os", "arch"
+    settings: Any = ("os", "arch")
     provides = "fftw"
     options: Any = {name: [True, False] for name in (*PRESENT, *ABSENT)}
     default_options = {name: name in PRESENT for name in options}

@@ -32,7 +32,7 @@ class Mkl(wheels.FromWheels):
     license = "LicenseRef-Intel-Simplified-Software-License"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/onemkl.html"
     package_type = "library"
-    settings: Any = "os", "arch", "compiler", "build_type"
+    settings: Any = ("os", "arch", "compiler", "build_type")
     options: Any = {
         "shared": [True, False],
         "sdl": [False, True],

@@ -24,7 +24,7 @@ class MxnetCore(Recipe):
     description = "MXNet's CPU operators on MKL and oneDNN, as kernels and as an MXNet extension"
     license = "Apache-2.0"
     package_type = "library"
-    settings: Any = "os", "arch", "compiler", "build_type"
+    settings: Any = ("os", "arch", "compiler", "build_type")
     options: Any = {
         "shared": [True, False],
         "fPIC": [True, False],

@@ -15,7 +15,7 @@ from support.onednn import FOR_THE_CORE_ON_X86
 # others, or for GPUs, MPI, Lua, FFTW 2 or MXNet's own sources.
 HEADERS = {
     "mkl": ("mkl.h", r"offload|variant|mpi|cdft|direct_|/r?fftw(_threads)?\.h"),
-    "onednn": ("dnnl.hpp", "ocl|sycl"),
+    "onednn": ("dnnl.hpp", FOR_DEVICES),
     "mxnet-headers": ("mxnet/ndarray.h", r"-inl\.h|half2|lua|kvstore|lib_api"),
     "mxnet-core": ("mxnet/lib_api.h", "^$"),
 }
@@ -41,7 +41,7 @@ def test_every_onednn_header_compiles_on_its_own(home, tmp_path, version):
         (tmp_path / source).write_text(f"#include <{name}>\n")
         run("ccache", "gcc", "-fsyntax-only", f"-I{include}", "-c", source, cwd=tmp_path)
 
-    for_the_cpu = [name for name in names if "ocl" not in name and "sycl" not in name]
+    for_the_cpu = [name for name in names if not re.search(FOR_DEVICES, name)]
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(compile_alone, for_the_cpu))
 

@@ -5,7 +5,7 @@ from conan import ConanFile
 
 
 class CompilerTest(ConanFile):
-    settings: Any = "os", "arch"
+    settings: Any = ("os", "arch")
 
     def build_requirements(self) -> None:
         self.tool_requires(self.tested_reference_str)

@@ -17,8 +17,11 @@ from conan.errors import ConanException
 
 PACKAGES = (
     "intel-compiler-rt",
+    "intel-dpcpp",
     "intel-mpi",
+    "intel-opencl-rt",
     "intel-openmp",
+    "intel-sycl-rt",
     "intel-tbb",
     "mkl",
     "mkl-fftw",
