@@ -11,6 +11,7 @@ from support import mkl, versions
 from support.home import options, run
 from support.onednn import FOR_THE_CORE_ON_X86
 
+FOR_DEVICES = r"ocl|sycl|_ze[._]"
 # The header that the others expect first, and those that cannot be included as they are: parts of
 # others, or for GPUs, MPI, Lua, FFTW 2 or MXNet's own sources.
 HEADERS = {
