@@ -2,6 +2,7 @@
 the flags of the threading runtime that was asked for."""
 
 from pathlib import Path
+from typing import Any
 
 from conan import ConanFile
 from conan.tools.cmake import CMakeToolchain
@@ -85,9 +86,8 @@ def link_line(recipe: ConanFile) -> "list[str]":
     return [*(f"-l{library}" for library in runtimes.system_libs(recipe)), *link_flags(recipe)]
 
 
-def pass_on(recipe: ConanFile) -> None:
+def pass_on(recipe: ConanFile, info: Any) -> None:
     """Have the consumers of a static library link its runtime, and the system's libraries."""
-    info = recipe.cpp_info
     info.system_libs += runtimes.system_libs(recipe)
     if recipe.settings.os == "Linux":
         info.system_libs += ["m", "dl", "pthread"]

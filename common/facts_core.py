@@ -22,6 +22,7 @@ def read(folder: Path) -> "dict[str, str]":
         "with_mkl": str(b"vmsErf" in code),
         "with_onednn": str(b"dnnl_primitive_execute" in code),
         "extension": str(any(folder.glob("lib/libmxnet_core_ext.so"))),
+        "python": str(any(folder.glob("python/mxnet_core/lib/libmxnet_core_python.*"))),
     }
     version = re.search(rb"compiled_for_onednn_(\d+)_(\d+)_(\d+)", code)
     if facts["with_onednn"] == "False":

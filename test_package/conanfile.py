@@ -1,4 +1,4 @@
-"""The whole stack's smoke test: checks every kernel, trains a network, and reads the report."""
+"""The whole stack's smoke test: checks the kernels, runs a model, trains one, reads the report."""
 
 from pathlib import Path
 from runpy import run_path

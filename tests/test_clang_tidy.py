@@ -26,8 +26,8 @@ DEFINES = {
     **{name: f'"{name}"' for name in ("LAYER", "THREAD", "CORE", "SINGLE_LIBRARY")},
     "INTEGER": "int",
 }
-# They need a Windows compiler, or are nearly all Eigen's and Armadillo's code.
-ELSEWHERE = (":!*_windows.cc", ":!profiles/", ":!tests/consumers/outside/")
+# They need another system's headers, or are nearly all Eigen's and Armadillo's code.
+ELSEWHERE = (":!*_windows.cc", ":!*_macos.cc", ":!profiles/", ":!tests/consumers/outside/")
 # Their headers come with two gigabytes of runtimes.
 ON_SYCL = ("*/sycl.cc", "recipes/intel-opencl-rt/*.c")
 

@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(mxnet_core LANGUAGES CXX)
 
-foreach(name IN ITEMS USE_MKLDNN USE_BLAS USE_OPENMP USE_THREADING USE_EXTENSION
+foreach(name IN ITEMS USE_MKLDNN USE_BLAS USE_OPENMP USE_THREADING USE_EXTENSION USE_PYTHON
                       OPENMP_COMPILE_OPTIONS OPENMP_LINK_OPTIONS
                       MXNET_LIB_API_SOURCE MXNET_CORE_VERSION)
   if(NOT DEFINED ${name})
@@ -49,104 +49,106 @@ else()
   add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
 endif()
 
-# Compiled once, for both the library and the extension.
-add_library(kernels OBJECT
-  src/activation.cc
-  src/batch_norm.cc
-  src/binary.cc
-  src/buffers.cc
-  src/checks.cc
-  src/convolution.cc
-  src/deconvolution.cc
-  src/dot.cc
-  src/dropout.cc
-  src/fully_connected.cc
-  src/layer_norm.cc
-  src/lrn.cc
-  src/parallel.cc
-  src/philox.cc
-  src/pooling.cc
-  src/rearrange.cc
-  src/rnn.cc
-  src/rnn_sweep.cc
-  src/runtime.cc
-  src/sliding.cc
-  src/softmax.cc
-  src/strided.cc
-  src/unary.cc
-  src/weighted.cc)
-target_compile_features(kernels PUBLIC cxx_std_17)
-target_include_directories(kernels PUBLIC include PRIVATE src)
-target_link_libraries(kernels PUBLIC mxnet::headers)
+# Compiled once, for the library, the extension and the Python package. Every file of these folders
+# is part of it, and the back ends are chosen below.
+set(folders base formats graph kernels operators runtime)
+list(TRANSFORM folders REPLACE ".+" "src/\\0/*.cc")
+file(GLOB sources CONFIGURE_DEPENDS ${folders})
+list(FILTER sources EXCLUDE REGEX "/cores_[a-z]+[.]cc$")
+add_library(engine OBJECT ${sources}
+  src/backends/runtime.cc
+  src/base/cores_$<IF:$<PLATFORM_ID:Windows>,windows,$<IF:$<PLATFORM_ID:Darwin>,macos,linux>>.cc
+  src/fused/attention.cc)
+target_compile_features(engine PUBLIC cxx_std_17)
+target_include_directories(engine PUBLIC include PRIVATE src)
+target_link_libraries(engine PUBLIC mxnet::headers)
 if(BUILD_SHARED_LIBS)
-  target_compile_definitions(kernels PRIVATE MXNET_CORE_BUILDING)
+  target_compile_definitions(engine PRIVATE MXNET_CORE_BUILDING)
 else()
-  target_compile_definitions(kernels PUBLIC MXNET_CORE_STATIC)
+  target_compile_definitions(engine PUBLIC MXNET_CORE_STATIC)
 endif()
-if(BUILD_SHARED_LIBS OR USE_EXTENSION)
-  set_target_properties(kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
+if(BUILD_SHARED_LIBS OR USE_EXTENSION OR USE_PYTHON)
+  set_target_properties(engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
-set_source_files_properties(src/runtime.cc PROPERTIES
+set_source_files_properties(src/backends/runtime.cc PROPERTIES
   COMPILE_DEFINITIONS "MXNET_CORE_VERSION=\"${MXNET_CORE_VERSION}\"")
-set_source_files_properties(src/unary.cc PROPERTIES
+set_source_files_properties(src/kernels/unary.cc PROPERTIES
   COMPILE_DEFINITIONS "MXNET_CORE_USE_MKL=$<STREQUAL:${USE_BLAS},mkl>")
 
-# src/layers.h
+# src/backends/layers.h
 if(USE_MKLDNN)
   find_package(dnnl CONFIG REQUIRED)
-  target_link_libraries(kernels PUBLIC DNNL::dnnl)
-  target_sources(kernels PRIVATE src/onednn/call.cc src/onednn/gemm.cc)
-  set(layers src/onednn)
+  target_link_libraries(engine PUBLIC DNNL::dnnl)
+  target_sources(engine PRIVATE
+    src/backends/onednn/call.cc src/backends/onednn/gemm.cc
+    src/fused/depthwise.cc src/fused/winograd.cc)
+  set(layers src/backends/onednn)
 else()
-  set(layers src/gemm)
+  set(layers src/backends/gemm)
 endif()
-target_sources(kernels PRIVATE
-  ${layers}/convolution.cc ${layers}/fully_connected.cc ${layers}/info.cc)
+target_sources(engine PRIVATE
+  ${layers}/convolution.cc ${layers}/fully_connected.cc ${layers}/fused.cc ${layers}/info.cc)
 
-# src/numerics.h
+# src/backends/numerics.h
 if(USE_BLAS STREQUAL "mkl")
   find_package(MKL CONFIG REQUIRED)
-  target_link_libraries(kernels PUBLIC MKL::MKL)
-  set(numerics src/mkl)
+  target_link_libraries(engine PUBLIC MKL::MKL)
+  set(numerics src/backends/mkl)
 else()
-  set(numerics src/portable)
+  set(numerics src/backends/portable)
 endif()
-target_sources(kernels PRIVATE
-  ${numerics}/gemm.cc ${numerics}/info.cc ${numerics}/vector_math.cc)
+target_sources(engine PRIVATE ${numerics}/info.cc ${numerics}/vector_math.cc)
+# Otherwise nothing calls it, and it would bring in all of a static MKL's kernels for it.
+if(NOT USE_MKLDNN)
+  target_sources(engine PRIVATE ${numerics}/gemm.cc)
+endif()
 
-# src/parallel.h
+# src/base/parallel.h
 if(USE_OPENMP)
-  target_sources(kernels PRIVATE
-    src/threading/openmp.cc
-    src/threading/openmp_library_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cc)
+  target_sources(engine PRIVATE
+    src/backends/threading/openmp.cc
+    src/backends/threading/openmp_library_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cc)
   # On this file alone: elsewhere the options would wake the OpenMP loops inside mshadow.
-  set_source_files_properties(src/threading/openmp.cc PROPERTIES
+  set_source_files_properties(src/backends/threading/openmp.cc PROPERTIES
     COMPILE_OPTIONS "${OPENMP_COMPILE_OPTIONS}"
     COMPILE_DEFINITIONS "MXNET_CORE_THREADING=\"${USE_THREADING}\"")
   # As libraries, so that a flag such as -lgomp comes after the objects that need it.
   if(MSVC)
-    target_link_options(kernels INTERFACE ${OPENMP_LINK_OPTIONS})
+    target_link_options(engine INTERFACE ${OPENMP_LINK_OPTIONS})
   else()
-    target_link_libraries(kernels INTERFACE ${OPENMP_LINK_OPTIONS} ${CMAKE_DL_LIBS})
+    target_link_libraries(engine INTERFACE ${OPENMP_LINK_OPTIONS} ${CMAKE_DL_LIBS})
   endif()
   if(USE_THREADING STREQUAL "intel")
     find_package(intel-openmp CONFIG REQUIRED)
-    target_link_libraries(kernels PUBLIC intel-openmp::intel-openmp)
+    target_link_libraries(engine PUBLIC intel-openmp::intel-openmp)
   endif()
 elseif(USE_THREADING STREQUAL "tbb")
   find_package(TBB CONFIG REQUIRED)
-  target_link_libraries(kernels PUBLIC TBB::tbb)
-  target_sources(kernels PRIVATE src/threading/tbb.cc)
+  target_link_libraries(engine PUBLIC TBB::tbb)
+  target_sources(engine PRIVATE src/backends/threading/tbb.cc)
 else()
-  target_sources(kernels PRIVATE src/threading/sequential.cc)
+  target_sources(engine PRIVATE src/backends/threading/sequential.cc)
 endif()
 
 add_library(mxnet_core)
-target_link_libraries(mxnet_core PRIVATE kernels)
+target_link_libraries(mxnet_core PRIVATE engine)
 
-install(TARGETS mxnet_core RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+add_library(mxnet_predict predict/predict.cc)
+target_compile_features(mxnet_predict PRIVATE cxx_std_17)
+target_include_directories(mxnet_predict PRIVATE include)
+target_link_libraries(mxnet_predict PRIVATE mxnet_core mxnet::headers)
+# Apache's header marks its functions only for Windows.
+set_target_properties(mxnet_predict PROPERTIES CXX_VISIBILITY_PRESET default)
+target_compile_definitions(mxnet_predict PRIVATE
+  MXNET_EXPORTS $<$<NOT:$<BOOL:${BUILD_SHARED_LIBS}>>:MXNET_CORE_STATIC>)
+
+install(TARGETS mxnet_core mxnet_predict
+  RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(DIRECTORY include/mxnet_core DESTINATION include)
 
 if(USE_EXTENSION)
   add_subdirectory(extension)
+endif()
+if(USE_PYTHON)
+  add_subdirectory(python)
 endif()

@@ -21,7 +21,7 @@ CLASH_WITH_MXNET = ("intel", "llvm")
 
 class MxnetCore(Recipe):
     name = "mxnet-core"
-    description = "MXNet's CPU operators on MKL and oneDNN, as kernels and as an MXNet extension"
+    description = "Runs MXNet's models and operators on MKL and oneDNN, without MXNet or within it"
     license = "Apache-2.0"
     package_type = "library"
     settings: Any = ("os", "arch", "compiler", "build_type")
@@ -31,15 +31,17 @@ class MxnetCore(Recipe):
         "with_mkl": [True, False],
         "with_onednn": [True, False],
         "extension": [True, False],
+        "python": [True, False],
         "threading": ["sequential", *runtimes.RUNTIMES],
     }
-    default_options = {"shared": True, "fPIC": True, "with_onednn": True}
+    default_options = {"shared": True, "fPIC": True, "with_onednn": True, "python": False}
     options_description = {
-        "shared": "A shared kernel library, or a static one",
-        "fPIC": "Position-independent code; a shared library and the extension need it",
+        "shared": "Shared libraries, or static ones",
+        "fPIC": "Position-independent code; shared libraries, the extension and python need it",
         "with_mkl": "Run vector maths on MKL; on wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
         "extension": "Build the library that stock MXNet loads; on wherever it is safe to load",
+        "python": "Build the Python package, of which `mxstack wheel` makes a wheel",
         "onednn_version": "Any listed oneDNN 3, or source; by default the newest that has a binary",
         "threading": "The threading runtime, and the default for MKL and oneDNN beneath",
     }
@@ -144,9 +146,9 @@ class MxnetCore(Recipe):
                 "Set -o 'mxnet-core/*:extension=False'.",
             ),
             (
-                not options.fPIC and (options.shared or options.extension),
+                not options.fPIC and (options.shared or options.extension or options.python),
                 "A shared library is always position-independent. Set -o 'mxnet-core/*:fPIC=True', "
-                "or both shared=False and extension=False.",
+                "or shared=False, extension=False and python=False.",
             ),
             (
                 blas != self._blas,
@@ -214,6 +216,7 @@ class MxnetCore(Recipe):
             USE_OPENMP=threading in runtimes.OPENMP,
             USE_THREADING=threading,
             USE_EXTENSION=bool(self.options.extension),
+            USE_PYTHON=bool(self.options.python),
             OPENMP_COMPILE_OPTIONS=";".join(compiling.compile_options(self)),
             OPENMP_LINK_OPTIONS=";".join(compiling.link_line(self)),
             MXNET_LIB_API_SOURCE=(headers / "src/lib_api.cc").as_posix(),
@@ -233,8 +236,19 @@ class MxnetCore(Recipe):
         check.verify(self, facts_core.read)
 
     def package_info(self) -> None:
-        self.cpp_info.set_property("cmake_target_name", "mxnet::core")
-        self.cpp_info.libs = ["mxnet_core"]
+        core, predict = (self.cpp_info.components[name] for name in ("core", "predict"))
+        core.set_property("cmake_target_name", "mxnet::core")
+        core.set_property("pkg_config_name", "mxnet-core")
+        core.libs = ["mxnet_core"]
+        core.requires = [
+            f"{d.ref.name}::{d.ref.name}" for d in self.dependencies.direct_host.values()
+        ]
+        predict.set_property("cmake_target_name", "mxnet::predict")
+        predict.set_property("pkg_config_name", "mxnet-predict")
+        predict.libs = ["mxnet_predict"]
+        predict.requires = ["core"]
         if not self.options.shared:
-            self.cpp_info.defines = ["MXNET_CORE_STATIC"]
-            compiling.pass_on(self)
+            core.defines = ["MXNET_CORE_STATIC"]
+            # Without it, Apache's header would import the functions from a DLL.
+            predict.defines = ["MXNET_EXPORTS"] if self.settings.os == "Windows" else []
+            compiling.pass_on(self, core)

@@ -203,7 +203,7 @@ class OneDnnSource(onednn.OneDnn):
     def package_info(self) -> None:
         super().package_info()
         if not self.options.shared:
-            compiling.pass_on(self)
+            compiling.pass_on(self, self.cpp_info)
             # The C API is enough for a C program, whose linker would not add these.
             library = stdcpp_library(self)
             if library:

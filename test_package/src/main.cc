@@ -39,6 +39,7 @@ int main(int argc, char** argv) {
     smoke::trains = argc < 2 || std::string(argv[1]) != "--inference";
     for (int i = smoke::trains ? 1 : 2; i < argc; ++i) check_report(report, argv[i]);
     smoke::check_kernels();
+    smoke::check_model();
     smoke::trains ? smoke::check_training() : check_training_is_refused();
   } catch (const std::exception& error) {
     std::printf("smoke test failed: %s\n", error.what());

@@ -69,6 +69,7 @@ inline void expect_close(const std::string& what, const Array& actual, const Arr
 inline bool trains = true;
 
 void check_kernels();
+void check_model();
 void check_operators();
 void check_training();
 

@@ -12,6 +12,7 @@ TOOLCHAIN = {
     "USE_OPENMP": "OFF",
     "USE_THREADING": "sequential",
     "USE_EXTENSION": "OFF",
+    "USE_PYTHON": "OFF",
     "OPENMP_COMPILE_OPTIONS": "",
     "OPENMP_LINK_OPTIONS": "",
     "MXNET_LIB_API_SOURCE": "lib_api.cc",

@@ -4,24 +4,52 @@
 #include <map>
 
 #include "bridge.h"
+#include "group.h"
 #include "mode.h"
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {
 namespace {
 
-Symbol settled(Symbol symbol, std::vector<bool> chosen, Attributes& options) {
+struct Options {
+  explicit Options(RawAttributes given) {
+    Attributes attributes(std::move(given));
+    attributes.ignore(
+        {"dedup_subgraph"});  // MXNet's own. A group never has an input or output twice.
+    training = attributes.boolean("training");
+    explain = attributes.boolean("explain").value_or(false);
+    choice.gradients = attributes.boolean("gradients").value_or(true);
+    choice.sparse = attributes.integers("sparse").value_or(Shape());
+    attributes.refuse_the_rest();
+  }
+
+  std::optional<bool> training;
+  /// Whether each node that is left to stock gets the attribute kReason.
+  bool explain;
+  Choice choice;
+};
+
+constexpr const char* kReason = "__core_reason__";
+
+Symbol settled(Symbol symbol, const std::vector<std::string>& objections, const Options& options) {
+  std::vector<bool> chosen;
+  for (const std::string& objection : objections) {
+    SymbolNode& node = symbol.nodes[chosen.size()];
+    chosen.push_back(objection.empty());
+    if (options.explain && !node.is_variable() && !chosen.back())
+      node.attributes[kReason] = objection;
+  }
   honour_pins(symbol, chosen);
   symbol = grouped(std::move(symbol), chosen);
-  add_guards(symbol, options.boolean("gradients").value_or(true));
+  add_guards(symbol, options.choice.gradients);
   return symbol;
 }
 
-Symbol to_core(Symbol symbol, Attributes& options) {
+Symbol to_core(Symbol symbol, const Options& options) {
   symbol = opened(std::move(symbol));
-  if (const auto training = options.boolean("training")) pin_mode(symbol, *training);
-  std::vector<bool> chosen = choose(symbol, {});
-  return settled(std::move(symbol), std::move(chosen), options);
+  if (options.training) pin_mode(symbol, *options.training);
+  const std::vector<std::string> objections = choose(symbol, options.choice);
+  return settled(std::move(symbol), objections, options);
 }
 
 // Stock has no attribute `training`, so a single operator that has it stays ours.
@@ -36,47 +64,37 @@ void use_stock_operators(Symbol& symbol) {
   }
 }
 
-Symbol to_stock(Symbol symbol, Attributes& options) {
+Symbol to_stock(Symbol symbol, const Options& options) {
+  if (options.training) refuse("the attribute training is not supported");
   symbol = opened(std::move(symbol));
   use_stock_operators(symbol);
-  std::vector<bool> none(symbol.nodes.size());
-  return settled(std::move(symbol), std::move(none), options);
+  const std::vector<std::string> objections(symbol.nodes.size(), "the whole model is");
+  return settled(std::move(symbol), objections, options);
 }
 
 // MXNet infers nothing inside a group. So to fit a model to its arrays, mxnet_core_hooks has the
 // groups opened by one pass, and formed again by this one.
-Symbol refit(Symbol symbol, Attributes& options) {
-  std::vector<bool> chosen = choose(symbol, {true, options.integers("sparse").value_or(Shape())});
-  return settled(std::move(symbol), std::move(chosen), options);
+Symbol refit(Symbol symbol, const Options& options) {
+  Choice choice = options.choice;
+  choice.refit = true;
+  const std::vector<std::string> objections = choose(symbol, choice);
+  return settled(std::move(symbol), objections, options);
 }
 
-using Pass = Symbol (*)(Symbol, Attributes&);
+using Pass = Symbol (*)(Symbol, const Options&);
 
 const std::map<std::string, Pass>& passes() {
   static const std::map<std::string, Pass> all = {
       {"core", to_core},
       {"stock", to_stock},
-      {"_core_open", [](Symbol whole, Attributes& /*none*/) { return opened(std::move(whole)); }},
+      {"_core_open",
+       [](Symbol whole, const Options& /*none*/) { return opened(std::move(whole)); }},
       {"_core_refit", refit}};
   return all;
 }
 
 std::string run_pass(const std::string& name, const std::string& json, RawAttributes given) {
-  Attributes options(std::move(given));
-  options.ignore({"dedup_subgraph"});  // MXNet's own. A group never has an input or output twice.
-  const Symbol result = passes().at(name)(without_guards(read_symbol(json)), options);
-  options.refuse_the_rest();
-  return to_json(result);
-}
-
-ext::CustomStatefulOp* state_of_group(const RawAttributes& raw) {
-  const std::string& json = raw.at(MX_STR_SUBGRAPH_SYM_JSON);
-  const auto plan = plan_of(json, [&] { return to_graph(read_symbol(json)); });
-  const std::optional<bool> training = Attributes(raw).boolean("training");
-  return as_state(raw, [plan, training, recording = is_recording()](RawAttributes mode) {
-    if (training) mode["training"] = *training ? "True" : "False";
-    return make_model(plan, mode, recording);
-  });
+  return to_json(passes().at(name)(without_guards(read_symbol(json)), Options(std::move(given))));
 }
 
 }  // namespace
@@ -86,8 +104,9 @@ void register_backend() {
   group.setCreateOpState(
       [](const RawAttributes& raw, const ext::MXContext& /*context*/, const RawShapes& /*shapes*/,
          // NOLINTNEXTLINE(performance-unnecessary-value-param): the API's signature
-         std::vector<int> /*types*/,
-         ext::CustomStatefulOp** state) { return guarded([&] { *state = state_of_group(raw); }); },
+         std::vector<int> /*types*/, ext::CustomStatefulOp** state) {
+        return guarded([&] { *state = as_state(raw, group_of(raw, is_recording())); });
+      },
       "cpu");
   // MXNet asks this of the backward pass alone, to which a stock reader may give a sparse gradient.
   group.setInferSType(
@@ -113,7 +132,7 @@ int _passCallGraphPass(mxnet::ext::graphPass_t, const char* json, char** out_gra
                        const char* const*, const int*, mxnet::ext::nd_malloc_t, const void*) {
   namespace extension = mxnet::core::extension;
   return extension::guarded([&] {
-    extension::RawAttributes options;
+    mxnet::core::RawAttributes options;
     for (int i = 0; i < num_opts; ++i) options[opt_keys[i]] = opt_vals[i];
     *out_graph = strdup(extension::run_pass(pass_name, json, std::move(options)).c_str());
     if (*out_graph == nullptr) throw std::bad_alloc();

@@ -1,11 +1,9 @@
 #include "bridge.h"
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <limits>
-#include <list>
 
+#include "mode.h"
 #include "python_hooks.h"
 
 namespace mxnet::core::extension {
@@ -23,97 +21,79 @@ class Tensors {
   explicit Tensors(std::vector<MXTensor>& tensors) : tensors_(tensors) {}
 
   template <typename View>
-  std::vector<View> floats(int count) {
+  std::vector<View> next(std::size_t count) {
     std::vector<View> views;
-    views.reserve(tensors_.size());
-    for (int i = 0; i < count; ++i) views.emplace_back(take(false, false));
+    views.reserve(count);
+    while (views.size() < count) views.emplace_back(dense());
     return views;
   }
 
-  // Those of the operator's outputs.
-  std::vector<Input> gradients(int count) {
+  // A stock reader may give a sparse one.
+  std::vector<Input> gradients(std::size_t count) {
     std::vector<Input> views;
-    views.reserve(tensors_.size());
-    for (int i = 0; i < count; ++i) {
-      const bool dense = tensors_.at(next_).stype == ext::kDefaultStorage;
-      views.emplace_back(dense ? take(false, false) : filled_out(tensors_[next_++]));
-    }
-    return views;
-  }
-
-  // The operator's inputs, or their gradients.
-  template <typename View>
-  std::vector<View> inputs(const Operator& op) {
-    std::vector<View> views;
-    views.reserve(tensors_.size());
-    for (int i = 0; i < op.input_count(); ++i) {
-      views.emplace_back(take(op.is_integer(i), std::is_same_v<View, Output>));
+    views.reserve(count);
+    while (views.size() < count) {
+      const bool is_dense = tensors_.at(next_).stype == ext::kDefaultStorage;
+      views.emplace_back((is_dense ? dense() : filled_out(tensors_[next_++])).floats());
     }
     return views;
   }
 
  private:
-  Output take(bool integer, bool written) {
-    MXTensor& tensor = tensors_.at(next_++);
-    require_type(tensor.dtype, integer);
-    if (tensor.stype != ext::kDefaultStorage) {
-      throw std::invalid_argument("sparse storage is not supported");
-    }
-    if (tensor.dtype != ext::kInt64) return {tensor.data<float>(), tensor.shape};
-    auto* wide = tensor.data<std::int64_t>();
-    if (written) std::fill_n(wide, tensor.size(), 0);
-    std::vector<std::int32_t>& narrow = narrowed_.emplace_back();
-    for (Index i = 0; i < tensor.size(); ++i) {
-      using Limits = std::numeric_limits<std::int32_t>;
-      narrow.push_back(static_cast<std::int32_t>(
-          std::clamp<std::int64_t>(wide[i], Limits::min(), Limits::max())));
-    }
-    return {reinterpret_cast<float*>(narrow.data()), tensor.shape};
+  ArrayTarget dense() {
+    const MXTensor& tensor = tensors_.at(next_++);
+    if (tensor.stype != ext::kDefaultStorage) refuse("sparse storage is not supported");
+    return {tensor.data_ptr, dtype_in_mxnet(tensor.dtype), tensor.shape};
   }
 
-  Output filled_out(MXTensor& tensor) {
+  ArrayTarget filled_out(MXTensor& tensor) {
     const ext::MXSparse& sparse = *tensor.data<ext::MXSparse>();
     const auto* values = static_cast<const float*>(sparse.data);
-    float* dense = filled_.emplace_back(static_cast<std::size_t>(tensor.size())).data();
+    const Array& whole = filled_.emplace_back(DType::kFloat32, tensor.shape);
+    fill(whole, 0);
     const Index width = tensor.size() / std::max<Index>(1, tensor.shape.at(0));
     for (Index i = 0, row = 0; i < sparse.indices_len; ++i) {
       if (tensor.stype == ext::kRowSparseStorage) {
-        std::copy_n(values + i * width, width, dense + sparse.indices[i] * width);
+        std::copy_n(values + i * width, width, whole.data() + sparse.indices[i] * width);
       } else {
         while (sparse.indptr[row + 1] <= i) ++row;
-        dense[row * width + sparse.indices[i]] = values[i];
+        whole.data()[row * width + sparse.indices[i]] = values[i];
       }
     }
-    return {dense, tensor.shape};
+    return {whole.data(), whole.shape()};
   }
 
   std::vector<MXTensor>& tensors_;
   std::size_t next_ = 0;
-  std::list<std::vector<std::int32_t>> narrowed_;
-  std::list<std::vector<float>> filled_;
+  std::vector<Array> filled_;
 };
 
 class State final : public ext::CustomStatefulOp {
  public:
-  State(const RawAttributes& raw, Maker make)
-      : has_signal_(raw.count(kSignalled) != 0),
-        forward_only_(raw.count(kForwardOnly) != 0),
-        make_(std::move(make)) {
-    if (!has_signal_) operators_[0] = make_({});
+  State(const RawAttributes& raw, OperatorPointer op)
+      : op_(std::move(op)),
+        has_signal_(raw.count(kSignalled) != 0),
+        forward_only_(raw.count(kForwardOnly) != 0) {
+    context_.mutates = true;
+    if (has_signal_ || op_->mode() != Mode::kFollows) return;
+    context_.training = is_training();
+    context_.moves_statistics = true;
+    knows_mode_ = context_.training || is_recording();
   }
 
   MXReturnValue Forward(std::vector<MXTensor>* inputs, std::vector<MXTensor>* outputs,
                         const ext::OpResource& resource) override {
     return guarded([&] {
-      const auto draw_seed = [&] {
+      if (has_signal_) context_.training = *inputs->back().data<float>() != 1;
+      Context context = context_;
+      context.draw_seed = [&] {
         ext::mx_cpu_rand_t& generator = *resource.get_cpu_rand_states();
         const std::uint64_t high = generator();
         return high << 32U | generator();
       };
-      training_ = has_signal_ && *inputs->back().data<float>() != 1;
-      Operator& op = current();
-      Tensors in(*inputs), out(*outputs);
-      op.forward({in.inputs<Input>(op), out.floats<Output>(op.output_count()), draw_seed});
+      run_forward(*op_,
+                  {Tensors(*inputs).next<ArrayView>(op_->input_count()),
+                   Tensors(*outputs).next<ArrayTarget>(op_->output_count()), context, saved_});
     });
   }
 
@@ -121,35 +101,42 @@ class State final : public ext::CustomStatefulOp {
                          const ext::OpResource& /*resource*/) override {
     return guarded([&] {
       if (forward_only_) {
-        throw std::invalid_argument(
+        refuse(
             "outside Python, this model has gradients only after MXOptimizeForBackend for "
             "\"core\"");
       }
-      Operator& op = current();
-      const int extra = static_cast<int>(outputs->size()) - op.input_count();
+      // It is an executor's, and would train in inference mode without a word.
+      if (!knows_mode_) {
+        refuse(
+            "an extension cannot see an executor's is_train; pass the symbol through "
+            "optimize_for(\"core\"), or set training=True or training=False");
+      }
+      const std::size_t own = op_->input_count(), extra = outputs->size() - own;
       Tensors in(*inputs), out(*outputs);
-      extension::Backward call{in.gradients(op.output_count()), in.inputs<Input>(op), {}, {}};
-      in.floats<Input>(extra);
-      call.outputs = in.floats<Input>(op.output_count());
-      call.grad_inputs = out.inputs<Output>(op);
-      for (const Output& grad : out.floats<Output>(extra)) std::fill_n(grad.data(), grad.size(), 0);
-      op.backward(call);
+      core::Backward call{in.gradients(op_->output_count()),
+                          in.next<ArrayView>(own),
+                          {},
+                          out.next<ArrayTarget>(own),
+                          context_,
+                          saved_};
+      in.next<ArrayView>(extra);
+      call.outputs = in.next<ArrayView>(op_->output_count());
+      for (std::size_t i = 0; op_->differentiable() && i < own; ++i) {
+        require_trainable(call.inputs[i].type(), op_->is_integer(i));
+      }
+      for (const ArrayTarget& grad : out.next<ArrayTarget>(extra)) fill(grad, 0);
+      op_->backward(call);
     });
   }
 
  private:
-  Operator& current() {
-    std::shared_ptr<Operator>& op = operators_[training_ ? 1 : 0];
-    if (!op) op = make_(signalled(training_));
-    return *op;
-  }
-
+  OperatorPointer op_;
   bool has_signal_;
   bool forward_only_;
-  Maker make_;
-  /// For the signal's two values, and what it said in the latest forward pass.
-  std::array<std::shared_ptr<Operator>, 2> operators_;
-  bool training_ = false;
+  bool knows_mode_ = true;
+  /// Those of the latest forward pass.
+  Context context_;
+  std::any saved_;
 };
 
 // From 8 uses of one array on, MXNet has each backward pass add to the gradient in place. It does
@@ -172,23 +159,20 @@ MXReturnValue guarded(const std::function<void()>& body) {
   }
 }
 
-ext::CustomStatefulOp* as_state(const RawAttributes& raw, Maker make) {
-  return ext::CustomStatefulOp::create<State>(raw, std::move(make));
+ext::CustomStatefulOp* as_state(const RawAttributes& raw, OperatorPointer op) {
+  return ext::CustomStatefulOp::create<State>(raw, std::move(op));
 }
 
-bool has_type(int type, bool integer) {
-  return integer ? type == ext::kInt32 || type == ext::kInt64 : type == ext::kFloat32;
+DType dtype_in_mxnet(int flag) {
+  const DType type = dtype_of_flag(flag);
+  if (is_float(type) || type == DType::kBool) require_trainable(type, false);
+  return type;
 }
 
-void require_type(int type, bool integer) {
-  static constexpr std::array kNames = {"float32", "float64", "float16", "uint8", "int32",
-                                        "int8",    "int64",   "bool",    "int16", "uint16",
-                                        "uint32",  "uint64",  "bfloat16"};
-  if (has_type(type, integer)) return;
-  const auto index = static_cast<std::size_t>(type);
-  const std::string name = index < kNames.size() ? kNames[index] : std::to_string(type);
-  throw std::invalid_argument("dtype " + name + " is not supported, expected " +
-                              (integer ? "int32 or int64" : "float32"));
+void require_trainable(DType type, bool integer) {
+  if (integer ? type == DType::kInt32 || type == DType::kInt64 : type == DType::kFloat32) return;
+  refuse(std::string("dtype ") + name_of(type) + " is not supported, expected " +
+         (integer ? "int32 or int64" : "float32"));
 }
 
 }  // namespace mxnet::core::extension

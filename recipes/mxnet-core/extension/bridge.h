@@ -3,7 +3,7 @@
 
 #include <mxnet/lib_api.h>
 
-#include "operator.h"
+#include "operators/catalogue.h"
 
 namespace mxnet::core::extension {
 
@@ -15,15 +15,15 @@ ext::MXReturnValue guarded(const std::function<void()>& body);
 /// The attribute of a node that could not honour grad_req="add", and so refuses a backward pass.
 constexpr const char* kForwardOnly = "__core_forward_only__";
 
-/// Makes an operator, and offers it these attributes for its Mode.
-using Maker = std::function<std::unique_ptr<Operator>(const RawAttributes&)>;
-
 /// The state that MXNet owns for a node with the attributes `raw`, and calls for each pass.
-ext::CustomStatefulOp* as_state(const RawAttributes& raw, Maker make);
+ext::CustomStatefulOp* as_state(const RawAttributes& raw, OperatorPointer op);
 
-/// Whether MXNet's `type` is float32 or, for an `integer` input, int32 or int64.
-bool has_type(int type, bool integer);
-void require_type(int type, bool integer);
+/// The type of MXNet's number. It refuses the other floats, in which stock computes and the core
+/// does not, and bool, which MXNet cannot hand to an extension.
+DType dtype_in_mxnet(int flag);
+
+/// Gradients are for float32, and an `integer` input is then int32 or int64.
+void require_trainable(DType type, bool integer);
 
 void register_operators();
 

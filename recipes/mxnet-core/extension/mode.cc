@@ -8,8 +8,6 @@
 namespace mxnet::core::extension {
 namespace {
 
-constexpr const char* kSignalValue = "__core_signal__";
-
 using Query = int (*)(bool*);
 
 // Python loads libmxnet with RTLD_LOCAL, so its C API cannot simply be linked to.
@@ -30,34 +28,14 @@ bool ask(Query query) {
 
 }  // namespace
 
-RawAttributes signalled(bool training) { return {{kSignalValue, training ? "True" : "False"}}; }
-
 bool is_recording() {
   static const Query query = find("MXAutogradIsRecording");
   return ask(query);
 }
 
-Mode::Mode(Attributes& attributes) {
-  const auto given = attributes.boolean("training");
-  const auto pinned = attributes.boolean(kPinned);
-  if (given || pinned) {
-    training_ = given ? *given : pinned.value_or(false);
-    source_ = kAttribute;
-  } else if (const auto signal = attributes.boolean(kSignalValue)) {
-    training_ = *signal;
-    source_ = kSignal;
-  } else {
-    static const Query is_training = find("MXAutogradIsTraining");
-    training_ = ask(is_training);
-    if (training_ || is_recording()) source_ = kScope;
-  }
-}
-
-void Mode::require_known() const {
-  if (known()) return;
-  throw std::invalid_argument(
-      "an extension cannot see an executor's is_train; pass the symbol through "
-      "optimize_for(\"core\"), or set training=True or training=False");
+bool is_training() {
+  static const Query query = find("MXAutogradIsTraining");
+  return ask(query);
 }
 
 }  // namespace mxnet::core::extension

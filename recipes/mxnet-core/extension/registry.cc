@@ -33,53 +33,74 @@ RawShapes to_raw(const std::vector<Shape>& shapes) {
   return raw;
 }
 
+// Those that MXNet can call by themselves: not mx.np's, and none without inputs.
+const std::vector<std::string>& presented() {
+  static const auto* const names = [] {
+    auto* found = new std::vector<std::string>;
+    for (const auto& entry : Catalogue::all().entries()) {
+      const auto starts = [&](const char* prefix) { return entry.first.rfind(prefix, 0) == 0; };
+      const auto others = {"_np", "_zeros", "_ones", "_full", "_arange", "_linspace", "_eye"};
+      if (std::none_of(others.begin(), others.end(), starts)) found->push_back(entry.first);
+    }
+    return found;
+  }();
+  return *names;
+}
+
 MXReturnValue with_operator(std::size_t entry, const RawAttributes& raw,
-                            const std::function<void(std::unique_ptr<Operator>)>& use) {
-  return guarded([&] { use(create(Catalogue::all().entries()[entry].second, raw)); });
+                            const std::function<void(const OperatorPointer&)>& use) {
+  return guarded([&] { use(create(Catalogue::all().find(presented()[entry]), raw)); });
 }
 
 MXReturnValue count(std::size_t entry, const RawAttributes& raw, int* inputs, int* outputs) {
-  return with_operator(entry, raw, [&](auto op) {
-    *inputs = op->input_count();
-    *outputs = op->output_count();
+  return with_operator(entry, raw, [&](const OperatorPointer& op) {
+    *inputs = static_cast<int>(op->input_count());
+    *outputs = static_cast<int>(op->output_count());
   });
 }
 
 MXReturnValue infer_types(std::size_t entry, const RawAttributes& raw, std::vector<int>* inputs,
                           std::vector<int>* outputs) {
-  return with_operator(entry, raw, [&](auto op) {
-    int input = 0;
-    for (int& type : *inputs) {
-      const bool integer = op->is_integer(input++);
-      if (type == kUnknown) type = integer ? ext::kInt32 : ext::kFloat32;
-      require_type(type, integer);
+  return with_operator(entry, raw, [&](const OperatorPointer& op) {
+    require_inputs(*op, inputs->size());
+    DTypes types;
+    for (int& flag : *inputs) {
+      const bool integer = op->is_integer(types.size());
+      if (flag == kUnknown) flag = integer ? ext::kInt32 : ext::kFloat32;
+      types.push_back(dtype_in_mxnet(flag));
+      if (op->differentiable()) require_trainable(types.back(), integer);
     }
-    std::fill(outputs->begin(), outputs->end(), ext::kFloat32);
+    outputs->clear();
+    for (const DType type : op->infer_types(types)) {
+      dtype_in_mxnet(outputs->emplace_back(static_cast<int>(type)));
+    }
   });
 }
 
 MXReturnValue infer_shapes(std::size_t entry, const RawAttributes& raw, RawShapes* inputs,
                            RawShapes* outputs) {
-  return with_operator(entry, raw, [&](auto op) {
+  return with_operator(entry, raw, [&](const OperatorPointer& op) {
     require_inputs(*op, inputs->size());
     std::vector<Shape> shapes = from_raw(*inputs);
     require_known("data", shapes[0]);
+    for (Shape& shape : shapes) {
+      if (shape.empty() && &shape != shapes.data() && op->completes()) shape = {kAnyRank};
+      if (!op->completes()) require_known("an input", shape);
+    }
     *outputs = to_raw(op->infer_shapes(shapes));
     *inputs = to_raw(shapes);
   });
 }
 
 MXReturnValue list_mutated(std::size_t entry, const RawAttributes& raw, std::vector<int>* inputs) {
-  return with_operator(entry, raw, [&](auto op) { *inputs = op->mutated_inputs(); });
+  return with_operator(entry, raw, [&](const OperatorPointer& op) {
+    for (const std::size_t input : op->mutated_inputs()) inputs->push_back(static_cast<int>(input));
+  });
 }
 
 MXReturnValue create_state(std::size_t entry, const RawAttributes& raw,
                            ext::CustomStatefulOp** state) {
-  return guarded([&] {
-    *state = as_state(raw, [entry, raw](const RawAttributes& mode) {
-      return create(Catalogue::all().entries()[entry].second, raw, mode);
-    });
-  });
+  return with_operator(entry, raw, [&](const OperatorPointer& op) { *state = as_state(raw, op); });
 }
 
 struct Callbacks {
@@ -112,9 +133,9 @@ constexpr auto numbered_callbacks(std::index_sequence<kEntry...> /*entries*/) {
 }  // namespace
 
 void register_operators() {
-  static constexpr auto kCallbacks = numbered_callbacks(std::make_index_sequence<96>());
+  static constexpr auto kCallbacks = numbered_callbacks(std::make_index_sequence<256>());
   std::size_t entry = 0;
-  for (const auto& [name, make] : Catalogue::all().entries()) {
+  for (const std::string& name : presented()) {
     const Callbacks& own = kCallbacks.at(entry++);
     // The registry keeps the pointer.
     const auto* full_name = new std::string("core_" + name);

@@ -26,6 +26,14 @@ def learns_statistics(attributes: "dict[str, Any]") -> bool:
     return not fixed and str(attributes.get("use_global_stats")) not in TRUE
 
 
+def fit(symbol: Any, name: str, inputs: "dict[str, Input]", **options: Any) -> Any:
+    """Run a pass for arrays like these."""
+    shapes = {name: one.shape for name, one in inputs.items()}
+    types = {name: one.dtype for name, one in inputs.items()}
+    sparse = [i for i, name in enumerate(symbol.list_inputs()) if inputs[name].stype != "default"]
+    return run_pass(symbol, name, shapes, types, {"sparse": sparse, **options})
+
+
 class Model:
     """A symbol that has nodes of ours."""
 
@@ -56,16 +64,13 @@ class Model:
         reason = self.why_stock_trains() if gradients else None
         if reason:
             warnings.warn("mxnet-core leaves this model to stock MXNet: " + reason, stacklevel=4)
-        named = dict(zip(self.inputs, inputs))
-        ambiguous = any(named[name] != one for name, one in zip(self.inputs, inputs))
-        if reason or ambiguous:
+        if reason or self.is_ambiguous(inputs):
             return self.on_stock()
-        shapes = {name: one.shape for name, one in named.items()}
-        types = {name: one.dtype for name, one in named.items()}
-        names = self.opened.list_inputs()
-        sparse = [i for i, name in enumerate(names) if named[name].stype != "default"]
-        options = {"sparse": sparse, "gradients": gradients}
-        return run_pass(self.opened, "_core_refit", shapes, types, options)
+        return fit(self.opened, "_core_refit", dict(zip(self.inputs, inputs)), gradients=gradients)
+
+    def is_ambiguous(self, inputs: "list[Input]") -> bool:
+        named = dict(zip(self.inputs, inputs))
+        return any(named[name] != one for name, one in zip(self.inputs, inputs))
 
     def why_stock_trains(self) -> "str | None":
         for node in self.operators():

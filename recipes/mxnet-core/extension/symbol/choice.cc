@@ -68,22 +68,28 @@ class Chooser {
     }
   }
 
-  // The number of outputs that the core would give the node, or 0 if it cannot run it.
+  // The number of outputs that the core would give the node. It throws the reason if it cannot.
   std::size_t outputs_on_the_core(std::size_t place) const {
     const SymbolNode& node = symbol_.nodes[place];
-    if (!Catalogue::all().has(node.op) || !node.control_deps.empty()) return 0;
-    if (choice_.refit && !node.has(kOpened)) return 0;
-    const std::unique_ptr<Operator> op = node.on_the_core();
-    if (!op || static_cast<std::size_t>(op->input_count()) != node.inputs.size()) return 0;
-    std::vector<Shape> shapes;
-    int number = 0;
-    for (const Entry& input : node.inputs) {
-      const Facts known = facts(input);
-      if (sparse_[input.node] || !fits(known, op->is_integer(number++))) return 0;
-      if (known.shape) shapes.push_back(*known.shape);
+    if (!Catalogue::all().has(node.op)) refuse("the core lacks this operator");
+    if (!node.control_deps.empty()) refuse("it waits for another node");
+    const OperatorPointer op = operator_of(node, false);
+    if (!op->differentiable() && (choice_.gradients || op->mode() != Mode::kNone)) {
+      refuse("the core has it for inference only");
     }
-    if (shapes.size() == node.inputs.size() && !agrees(*op, shapes, place)) return 0;
-    return static_cast<std::size_t>(op->output_count());
+    Shapes shapes;
+    DTypes types;
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const Facts known = facts(node.inputs[i]);
+      if (sparse_[node.inputs[i].node]) refuse("an input may be sparse");
+      require_fit(known, op->is_integer(i));
+      if (known.shape) shapes.push_back(*known.shape);
+      if (known.type != kUnknown) types.push_back(dtype_of_flag(known.type));
+    }
+    if (shapes.size() == node.inputs.size()) compare(op->infer_shapes(shapes), place);
+    if (types.size() == node.inputs.size()) compare(op->infer_types(types), place);
+    if (choice_.refit && !node.has(kOpened)) refuse("optimize_for left it there");
+    return op->output_count();
   }
 
  private:
@@ -92,23 +98,29 @@ class Chooser {
     return entry.output < all.size() ? all[entry.output] : Facts();
   }
 
-  bool fits(const Facts& value, bool integer) const {
-    if (choice_.refit && (value.type == kUnknown || !value.shape)) return false;
-    if (value.shape && value.shape->empty()) return false;
-    return value.type == kUnknown || has_type(static_cast<int>(value.type), integer);
+  void require_fit(const Facts& value, bool integer) const {
+    if (choice_.refit && (value.type == kUnknown || !value.shape))
+      refuse("a shape depends on the data");
+    if (value.shape && value.shape->empty()) refuse("an array has no axes");
+    if (value.type == kUnknown) return;
+    const DType type = dtype_in_mxnet(static_cast<int>(value.type));
+    if (choice_.gradients || integer) require_trainable(type, integer);
   }
 
-  // Whether the core takes these shapes, and makes of them what stock does.
-  bool agrees(const Operator& op, std::vector<Shape> inputs, std::size_t node) const {
-    try {
-      std::size_t output = 0;
-      for (const Shape& shape : op.infer_shapes(inputs)) {
-        const Facts expected = facts({node, output++});
-        if (!fits(expected, false) || expected.shape.value_or(shape) != shape) return false;
-      }
-      return true;
-    } catch (const std::invalid_argument&) {
-      return false;
+  void compare(const Shapes& ours, std::size_t node) const {
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      const Facts expected = facts({node, i});
+      require_fit(expected, false);
+      if (!is_known(ours[i])) refuse("its readers tell its shape");
+      if (expected.shape.value_or(ours[i]) != ours[i]) refuse("the core would give another shape");
+    }
+  }
+
+  void compare(const DTypes& ours, std::size_t node) const {
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      const Index type = static_cast<Index>(dtype_in_mxnet(static_cast<int>(ours[i]))),
+                  expected = facts({node, i}).type;
+      if (expected != kUnknown && expected != type) refuse("the core would give another type");
     }
   }
 
@@ -118,9 +130,26 @@ class Chooser {
   std::vector<bool> sparse_;
 };
 
+// MXNet cannot run a group that has no inputs, so its constants become its inputs.
+void leave_lone_constants(const Symbol& symbol, std::vector<std::string>& objections) {
+  std::vector<bool> chosen, has_input(objections.size());
+  for (const std::string& objection : objections) chosen.push_back(objection.empty());
+  const std::vector<std::size_t> roots = roots_of(symbol, chosen);
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    for (const Entry& input : symbol.nodes[i].inputs) {
+      if (roots[input.node] != roots[i]) has_input[roots[i]] = true;
+    }
+  }
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    if (chosen[i] && symbol.nodes[i].inputs.empty() && !has_input[roots[i]]) {
+      objections[i] = "it is a constant that no one group reads";
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<bool> choose(const Symbol& symbol, const Choice& choice) {
+std::vector<std::string> choose(const Symbol& symbol, const Choice& choice) {
   const Chooser chooser(symbol, choice);
   const std::size_t count = symbol.nodes.size();
   // How many of each node's outputs are read.
@@ -128,25 +157,35 @@ std::vector<bool> choose(const Symbol& symbol, const Choice& choice) {
   const auto note = [&](const Entry& entry) {
     read[entry.node] = std::max(read[entry.node], entry.output + 1);
   };
-  std::vector<bool> chosen(count), head(count), integer(count), awaited(count);
+  std::vector<std::string> objections(count);
+  std::vector<bool> head(count), integer(count), awaited(count);
   for (const Entry& entry : symbol.heads) {
     note(entry);
     head[entry.node] = true;
   }
   for (std::size_t i = count; i-- > 0;) {
     const SymbolNode& node = symbol.nodes[i];
-    const std::size_t outputs = chooser.outputs_on_the_core(i);
-    // A group's outputs are named by number, unless it has only one.
-    const bool renamed = head[i] && read[i] > 1;
-    chosen[i] = outputs > 0 && read[i] <= outputs && !renamed && !integer[i] && !awaited[i];
+    std::size_t outputs = 0;
+    try {
+      if (!node.is_variable()) outputs = chooser.outputs_on_the_core(i);
+      objections[i] = outputs == 0 || read[i] > outputs ? "an output that the core lacks is read"
+                      : head[i] && read[i] > 1 ? "a group would rename these outputs of the model"
+                      : integer[i]             ? "it makes integers, which have no gradient"
+                      : awaited[i]             ? "another node waits for it"
+                                               : "";
+    } catch (const std::invalid_argument& error) {
+      objections[i] = error.what();
+    }
     std::for_each(node.inputs.begin(), node.inputs.end(), note);
     for (const std::size_t earlier : node.control_deps) awaited[earlier] = true;
     // Whatever makes an integer input stays outside, even when the types are not known.
-    if (node.op == "softmax" && node.inputs.size() > 1) integer[node.inputs[1].node] = true;
+    if (choice.gradients && node.op == "softmax" && node.inputs.size() > 1)
+      integer[node.inputs[1].node] = true;
     if (!integer[i] || outputs == 0) continue;
     for (const Entry& input : node.inputs) integer[input.node] = true;
   }
-  return chosen;
+  leave_lone_constants(symbol, objections);
+  return objections;
 }
 
 void drop_notes(SymbolNode& node) {

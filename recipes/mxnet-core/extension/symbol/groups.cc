@@ -2,27 +2,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "mode.h"
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {
 namespace {
-
-// For each node, the last node of its group. A node joins the group that has all its readers.
-std::vector<std::size_t> roots_of(const Symbol& symbol, const std::vector<bool>& chosen) {
-  const std::size_t unread = symbol.nodes.size();
-  std::vector<std::size_t> roots(symbol.nodes.size(), unread);
-  for (const Entry& head : symbol.heads) roots[head.node] = head.node;
-  for (std::size_t node = symbol.nodes.size(); node-- > 0;) {
-    if (!chosen[node]) roots[node] = node;
-    for (const Entry& input : symbol.nodes[node].inputs) {
-      std::size_t& root = roots[input.node];
-      const bool joins = chosen[node] && (root == unread || root == roots[node]);
-      root = joins ? roots[node] : input.node;
-    }
-  }
-  return roots;
-}
 
 SymbolNode group_at(const Symbol& symbol, const std::vector<std::size_t>& roots, std::size_t root,
                     std::size_t outputs) {
@@ -50,32 +33,22 @@ SymbolNode group_at(const Symbol& symbol, const std::vector<std::size_t>& roots,
   return group;
 }
 
-// Appends the group's nodes, and returns what stands for its outputs.
-std::vector<Entry> open_into(Symbol& symbol, SymbolNode group) {
-  // Version 1 of the node has the mode on the group.
-  const std::optional<bool> training = Attributes(group.attributes).boolean("training");
-  Symbol& inner = group.subgraphs.at(0);
-  if (training) pin_mode(inner, *training);
-  std::vector<Entry> places;
-  std::vector<bool> outside;
-  const auto moved = [&](const Entry& entry) {
-    return outside[entry.node] ? places[entry.node] : Entry{places[entry.node].node, entry.output};
-  };
-  std::size_t variables = 0;
-  for (SymbolNode& node : inner.nodes) {
-    outside.push_back(node.is_variable());
-    places.push_back(outside.back() ? group.inputs.at(variables++) : Entry{symbol.nodes.size()});
-    if (outside.back()) continue;
-    std::transform(node.inputs.begin(), node.inputs.end(), node.inputs.begin(), moved);
-    drop_notes(node);
-    node.attributes[kOpened] = "True";
-    symbol.nodes.push_back(std::move(node));
-  }
-  std::transform(inner.heads.begin(), inner.heads.end(), inner.heads.begin(), moved);
-  return inner.heads;
-}
-
 }  // namespace
+
+std::vector<std::size_t> roots_of(const Symbol& symbol, const std::vector<bool>& chosen) {
+  const std::size_t unread = symbol.nodes.size();
+  std::vector<std::size_t> roots(symbol.nodes.size(), unread);
+  for (const Entry& head : symbol.heads) roots[head.node] = head.node;
+  for (std::size_t node = symbol.nodes.size(); node-- > 0;) {
+    if (!chosen[node]) roots[node] = node;
+    for (const Entry& input : symbol.nodes[node].inputs) {
+      std::size_t& root = roots[input.node];
+      const bool joins = chosen[node] && (root == unread || root == roots[node]);
+      root = joins ? roots[node] : input.node;
+    }
+  }
+  return roots;
+}
 
 Symbol grouped(Symbol symbol, const std::vector<bool>& chosen) {
   const std::vector<std::size_t> roots = roots_of(symbol, chosen);
@@ -97,27 +70,15 @@ Symbol grouped(Symbol symbol, const std::vector<bool>& chosen) {
 }
 
 Symbol opened(Symbol symbol) {
-  Symbol result;
-  std::vector<std::size_t> places;
-  std::unordered_map<std::size_t, std::vector<Entry>> outputs_of_groups;
-  const auto moved = [&](const Entry& entry) {
-    const auto group = outputs_of_groups.find(entry.node);
-    return group != outputs_of_groups.end()
-               ? group->second.at(entry.output)
-               : Entry{places[entry.node], entry.output, entry.version};
-  };
-  for (SymbolNode& node : symbol.nodes) {
-    std::transform(node.inputs.begin(), node.inputs.end(), node.inputs.begin(), moved);
-    for (std::size_t& earlier : node.control_deps) earlier = places[earlier];
-    if (node.is_group()) {
-      outputs_of_groups[places.size()] = open_into(result, std::move(node));
-    } else {
-      result.nodes.push_back(std::move(node));
+  return inlined(std::move(symbol), [](SymbolNode& node) {
+    if (!node.is_group()) return false;
+    pin_members(node);
+    for (SymbolNode& member : node.subgraphs[0].nodes) {
+      drop_notes(member);
+      member.attributes[kOpened] = "True";
     }
-    places.push_back(result.nodes.size() - 1);
-  }
-  for (const Entry& head : symbol.heads) result.heads.push_back(moved(head));
-  return pruned(std::move(result));
+    return true;
+  });
 }
 
 }  // namespace mxnet::core::extension

@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "bridge.h"
+#include "group.h"
 #include "mode.h"
 #include "symbol/passes.h"
 
@@ -22,18 +23,22 @@ void read_twice(SymbolNode& node, const Operator& op, std::size_t first,
                 std::vector<SymbolNode>& added) {
   const RawAttributes one_row = {{"axis", "0"}, {"begin", "0"}, {"end", "1"}};
   std::vector<bool> mutated(node.inputs.size());
-  for (const int input : op.mutated_inputs()) mutated.at(static_cast<std::size_t>(input)) = true;
+  for (const std::size_t input : op.mutated_inputs()) mutated.at(input) = true;
   for (std::size_t i = 0; i < mutated.size(); ++i) {
-    if (mutated[i] || op.is_integer(static_cast<int>(i))) continue;
+    if (mutated[i] || op.is_integer(i)) continue;
     const std::size_t place = first + added.size();
     added.push_back({"slice_axis", "_core_row" + std::to_string(place), one_row, {node.inputs[i]}});
     node.inputs.push_back({place});
   }
 }
 
-bool needs_signal(const SymbolNode& node, const Operator& op) {
-  return op.mode() != nullptr && !op.mode()->fixed() &&
-         !Attributes(node.attributes).boolean("training");
+// Null for a stock node, and for one that MXNet will refuse when it makes it.
+OperatorPointer our_operator(const SymbolNode& node) {
+  try {
+    return !is_ours(node) ? nullptr : node.is_group() ? group_of(node) : operator_of(node, false);
+  } catch (const std::invalid_argument&) {
+    return nullptr;
+  }
 }
 
 }  // namespace
@@ -45,18 +50,15 @@ void add_guards(Symbol& symbol, bool gradients) {
       {"Dropout", "_core_signal", {{"p", "0.5"}}, {{count}}}};
   for (std::size_t i = 0; i < count; ++i) {
     SymbolNode& node = symbol.nodes[i];
-    const std::unique_ptr<Operator> op = is_ours(node) ? node.on_the_core() : nullptr;
+    const OperatorPointer op = our_operator(node);
     if (!op) {
       for (Symbol& body : node.subgraphs) add_guards(body, gradients);
       continue;
     }
     const std::size_t own = node.inputs.size();
-    if (gradients) {
-      read_twice(node, *op, count, added);
-    } else {
-      node.attributes[kForwardOnly] = "True";
-    }
-    if (needs_signal(node, *op)) {
+    if (gradients && op->differentiable()) read_twice(node, *op, count, added);
+    if (!gradients) node.attributes[kForwardOnly] = "True";
+    if (op->mode() == Mode::kFollows) {
       node.inputs.push_back({count + 1});
       node.attributes[kSignalled] = "True";
     }

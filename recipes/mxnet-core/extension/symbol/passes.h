@@ -1,7 +1,7 @@
 // The steps that put a model on the core, and take it off again.
 #pragma once
 
-#include "symbol/symbol.h"
+#include "formats/symbol.h"
 
 namespace mxnet::core::extension {
 
@@ -14,6 +14,9 @@ constexpr const char* kOpened = "__core_opened__";
 /// form no cycle, the arguments keep their order, and a group can go by that node's name.
 Symbol grouped(Symbol symbol, const std::vector<bool>& chosen);
 
+/// For each node, the last node of its group. A node joins the group that has all its readers.
+std::vector<std::size_t> roots_of(const Symbol& symbol, const std::vector<bool>& chosen);
+
 /// Puts each group's nodes in its place, as kOpened.
 Symbol opened(Symbol symbol);
 
@@ -24,18 +27,16 @@ struct Choice {
   bool refit = false;
   /// The places, among the model's inputs, of those that are sparse.
   Shape sparse = {};
+  bool gradients = true;
 };
 
-/// The stock nodes for which the core gives stock's result.
-std::vector<bool> choose(const Symbol& symbol, const Choice& choice);
+/// For each node, why it is left to stock. That is empty where the core gives stock's result.
+std::vector<std::string> choose(const Symbol& symbol, const Choice& choice);
 
 /// Removes what MXNet has inferred, which holds for one set of arrays alone, and kOpened.
 void drop_notes(SymbolNode& node);
 
 // pins.cc
-
-/// Fixes the mode of every node that has one.
-void pin_mode(Symbol& symbol, bool training);
 
 /// A pinned node that is not chosen gets the stock attributes that mean the same. Where there are
 /// none, one that was on the core is chosen after all.

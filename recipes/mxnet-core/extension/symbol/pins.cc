@@ -1,5 +1,4 @@
 // The option `training` of optimize_for. It stands on each node, so it outlasts any regrouping.
-#include "mode.h"
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {
@@ -18,14 +17,6 @@ bool give_stock_attributes(SymbolNode& node, bool training) {
 }
 
 }  // namespace
-
-void pin_mode(Symbol& symbol, bool training) {
-  for (SymbolNode& node : symbol.nodes) {
-    if (!Catalogue::all().has(node.op)) continue;
-    const std::unique_ptr<Operator> op = node.on_the_core();
-    if (op && op->mode() != nullptr) node.attributes[kPinned] = training ? "True" : "False";
-  }
-}
 
 void honour_pins(Symbol& symbol, std::vector<bool>& chosen) {
   for (std::size_t i = 0; i < chosen.size(); ++i) {

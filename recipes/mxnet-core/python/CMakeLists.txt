@@ -1,0 +1,11 @@
+# One library serves both as the package's binding and as MXNet's extension, so MKL is in it once.
+add_library(mxnet_core_python MODULE binding.cc)
+target_link_libraries(mxnet_core_python PRIVATE engine)
+set_target_properties(mxnet_core_python PROPERTIES PREFIX lib)
+if(USE_EXTENSION)
+  add_extension_to(mxnet_core_python)
+endif()
+
+install(TARGETS mxnet_core_python LIBRARY DESTINATION python/mxnet_core/lib)
+install(DIRECTORY mxnet_core DESTINATION python FILES_MATCHING PATTERN *.py PATTERN py.typed
+  PATTERN __pycache__ EXCLUDE)

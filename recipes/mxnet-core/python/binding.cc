@@ -1,0 +1,126 @@
+// The C functions that the package mxnet_core calls through ctypes. They are no public interface.
+// Each that can fail returns a Status, and leaves its message in mxnet_core_text().
+#include <system_error>
+
+#include "mxnet_core/model.h"
+#include "mxnet_core/runtime.h"
+
+namespace {
+
+using namespace mxnet::core;
+
+enum Status { kDone, kBadValue, kNoMemory, kOther, kSystem /* plus errno */ };
+
+thread_local std::string text;
+
+template <typename Body>
+int guarded(const Body& body) {
+  const auto failed = [](const std::exception& error, int status) {
+    text = error.what();
+    return status;
+  };
+  try {
+    body();
+    return kDone;
+  } catch (const std::invalid_argument& error) {
+    return failed(error, kBadValue);
+  } catch (const std::bad_alloc& error) {
+    return failed(error, kNoMemory);
+  } catch (const std::system_error& error) {
+    return failed(error, kSystem + error.code().default_error_condition().value());
+  } catch (const std::exception& error) {
+    return failed(error, kOther);
+  }
+}
+
+// As _binding.py has it.
+struct Described {
+  const char* name;
+  void* data;
+  const Index* shape;
+  int rank;
+  int type;
+  /// Of an output, for mxnet_core_free_array.
+  Array* owner;
+
+  ArrayType array_type() const { return {{shape, shape + rank}, dtype_of_flag(type)}; }
+};
+
+std::vector<std::string> strings(const char* const* until_null) {
+  std::vector<std::string> all;
+  while (*until_null != nullptr) all.emplace_back(*until_null++);
+  return all;
+}
+
+}  // namespace
+
+#ifdef _WIN32
+#define EXPORTED extern "C" __declspec(dllexport)
+#else
+#define EXPORTED extern "C" __attribute__((visibility("default")))
+#endif
+
+EXPORTED const char* mxnet_core_text() { return text.c_str(); }
+
+EXPORTED int mxnet_core_runtime_info() {
+  return guarded([] { text = to_string(runtime_info()); });
+}
+
+EXPORTED int mxnet_core_load(bool from_files, const char* symbol, std::size_t symbol_size,
+                             const char* params, std::size_t params_size, int threads,
+                             const char* const* inputs, const char* const* outputs, Model** model) {
+  return guarded([&] {
+    const ModelOptions options{threads, strings(inputs), strings(outputs)};
+    const std::string_view first(symbol, symbol_size), second(params, params_size);
+    using std::filesystem::u8path;
+    *model = new Model(from_files ? Model::load(u8path(first), u8path(second), options)
+                                  : Model::from_memory(first, second, options));
+  });
+}
+
+EXPORTED int mxnet_core_with_threads(const Model* model, int threads, Model** other) {
+  return guarded([&] { *other = new Model(model->with_threads(threads)); });
+}
+
+EXPORTED void mxnet_core_free_model(const Model* model) { delete model; }
+EXPORTED void mxnet_core_free_array(const Array* array) { delete array; }
+EXPORTED int mxnet_core_threads(const Model* model) { return model->threads(); }
+
+/// Of the inputs, the outputs or the warnings. Null after the last.
+EXPORTED const char* mxnet_core_item(const Model* model, int list, std::size_t index) {
+  const auto& items = list == 0   ? model->input_names()
+                      : list == 1 ? model->output_names()
+                                  : model->warnings();
+  return index < items.size() ? items[index].c_str() : nullptr;
+}
+
+EXPORTED int mxnet_core_run(const Model* model, const Described* inputs, std::size_t count,
+                            Described* outputs) {
+  return guarded([&] {
+    Model::Inputs given;
+    for (const Described* input = inputs; input != inputs + count; ++input) {
+      ArrayType type = input->array_type();
+      given.emplace(input->name, ArrayView(input->data, type.type, std::move(type.shape)));
+    }
+    for (const Array& result : model->run(given)) {
+      // NumPy has no bfloat16.
+      auto* own = new Array(result.type() == DType::kBfloat16 ? converted(result, DType::kFloat32)
+                                                              : result);
+      *outputs++ = {nullptr,
+                    own->raw(),
+                    own->shape().data(),
+                    static_cast<int>(own->shape().size()),
+                    static_cast<int>(own->type()),
+                    own};
+    }
+  });
+}
+
+EXPORTED int mxnet_core_explain(const Model* model, const Described* inputs, std::size_t count) {
+  return guarded([&] {
+    Model::InputTypes types;
+    for (const Described* input = inputs; input != inputs + count; ++input)
+      types.emplace(input->name, input->array_type());
+    text = model->explain(types);
+  });
+}

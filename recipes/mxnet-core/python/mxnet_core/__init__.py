@@ -1,0 +1,7 @@
+"""Runs MXNet's models without MXNet, and makes them faster within it."""
+
+from mxnet_core._binding import runtime_info
+from mxnet_core._extension import Node, Report, load, report
+from mxnet_core._model import Model
+
+__all__ = ["Model", "Node", "Report", "load", "report", "runtime_info"]

@@ -1,0 +1,126 @@
+"""The functions of binding.cc. ctypes releases the GIL for each call."""
+
+import ctypes
+import os
+import sys
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+SUFFIX = {"win32": ".dll"}.get(sys.platform, ".so")
+FILE = Path(__file__).parent / "lib" / f"libmxnet_core_python{SUFFIX}"
+
+# In the order of MXNet's numbers.
+DTYPES: list[np.dtype[Any]] = [
+    np.dtype(code) for code in ("f4", "f8", "f2", "u1", "i4", "i1", "i8", "?")
+]
+ERRORS = (ValueError, MemoryError, RuntimeError)
+
+
+class Described(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("data", c_void_p),
+        ("shape", POINTER(c_int64)),
+        ("rank", c_int),
+        ("type", c_int),
+        ("owner", c_void_p),
+    )
+
+
+library = ctypes.CDLL(str(FILE))
+
+
+def declared(name: str, result: Any, *arguments: Any) -> Any:
+    function = getattr(library, f"mxnet_core_{name}")
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+def checked(name: str, *arguments: Any) -> Any:
+    def check(status: int, *_: Any) -> None:
+        if status > len(ERRORS):
+            raise OSError(status - len(ERRORS) - 1, text())
+        if status:
+            raise ERRORS[status - 1](text())
+
+    function = declared(name, c_int, *arguments)
+    function.errcheck = check
+    return function
+
+
+Strings, Handle, Arrays = POINTER(c_char_p), POINTER(c_void_p), POINTER(Described)
+load = checked(
+    "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, Strings, Strings, Handle
+)
+with_threads = checked("with_threads", c_void_p, c_int, Handle)
+run = checked("run", c_void_p, Arrays, c_size_t, Arrays)
+explain = checked("explain", c_void_p, Arrays, c_size_t)
+describe_runtime = checked("runtime_info")
+threads = declared("threads", c_int, c_void_p)
+item = declared("item", c_char_p, c_void_p, c_int, c_size_t)
+free_model = declared("free_model", None, c_void_p)
+free_array = declared("free_array", None, c_void_p)
+latest_text = declared("text", c_char_p)
+
+
+def text() -> str:
+    """What this thread's latest call had to say."""
+    return str(latest_text().decode(errors="replace"))
+
+
+def runtime_info() -> dict[str, str]:
+    """The versions, instruction sets and threading that the loaded libraries report."""
+    describe_runtime()
+    return {key: value for key, _, value in (line.partition(": ") for line in text().splitlines())}
+
+
+def encoded(name: str | os.PathLike[str]) -> bytes:
+    result = os.fsencode(name)
+    if b"\0" in result:
+        raise ValueError(f"{name!r} has a null character")
+    return result
+
+
+def strings(names: list[str]) -> Any:
+    return (c_char_p * (len(names) + 1))(*map(encoded, names))
+
+
+def as_input(name: str, given: ArrayLike) -> NDArray[Any]:
+    """The array itself, if it is contiguous and has one of MXNet's types."""
+    array = np.asarray(given)
+    dtype = array.dtype.newbyteorder("=")
+    if dtype not in DTYPES:
+        if not np.can_cast(dtype, np.int64):
+            raise ValueError(f"{name} is {dtype}, expected one of {', '.join(map(str, DTYPES))}")
+        dtype = np.dtype(np.int64)
+    return np.require(array, dtype, ["C", "A"])
+
+
+def described(arrays: dict[str, NDArray[Any]]) -> Any:
+    """The caller keeps the arrays alive."""
+    result = (Described * len(arrays))()
+    for one, (name, array) in zip(result, arrays.items(), strict=True):
+        one.name, one.data = encoded(name), array.ctypes.data
+        one.shape, one.rank = (c_int64 * array.ndim)(*array.shape), array.ndim
+        one.type = DTYPES.index(array.dtype)
+    return result
+
+
+class Output:
+    """Owns the memory of the array that NumPy makes of it."""
+
+    def __init__(self, output: Described) -> None:
+        self.owner, self.free = output.owner, free_array
+        self.__array_interface__ = {
+            "version": 3,
+            "data": (output.data, False),
+            "shape": tuple(output.shape[: output.rank]),
+            "typestr": DTYPES[output.type].str,
+        }
+
+    def __del__(self) -> None:
+        self.free(self.owner)

@@ -1,0 +1,143 @@
+import ctypes
+import itertools
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mxnet_core import _binding as binding
+
+File = str | os.PathLike[str]
+INPUTS, OUTPUTS, WARNINGS = range(3)
+
+
+def as_list(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def as_count(threads: int) -> int:
+    """ctypes would keep the low bits of any number."""
+    if not -(2**31) <= threads < 2**31:
+        raise ValueError(f"threads is {threads}")
+    return threads
+
+
+class Model:
+    """A model that MXNet exported. Any number of threads may run it at once.
+
+    A bad file or input raises ValueError, and a file that cannot be read OSError.
+    """
+
+    input_names: list[str]
+    output_names: list[str]
+    threads: int
+
+    def __init__(
+        self,
+        symbol: File,
+        params: File | None = None,
+        *,
+        threads: int = 0,
+        inputs: Iterable[str] = (),
+        outputs: Iterable[str] = (),
+    ) -> None:
+        """Load NAME-symbol.json and NAME-0000.params.
+
+        threads: for each call. 0 is OMP_NUM_THREADS, or else the usable physical cores.
+        inputs: variables to feed, although the parameters have them or they look like weights.
+        outputs: nodes, or outputs such as "flatten0_output", in place of the model's own.
+        """
+        files = binding.encoded(symbol), binding.encoded(params or "")
+        self._load(True, *files, threads, inputs, outputs)
+
+    @classmethod
+    def from_memory(
+        cls,
+        symbol: str | bytes,
+        params: bytes = b"",
+        *,
+        threads: int = 0,
+        inputs: Iterable[str] = (),
+        outputs: Iterable[str] = (),
+    ) -> "Model":
+        """From the contents of the two files."""
+        model = cls.__new__(cls)
+        text = symbol.encode() if isinstance(symbol, str) else symbol
+        model._load(False, bytes(text), bytes(params), threads, inputs, outputs)
+        return model
+
+    def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[NDArray[Any]]:
+        """The outputs, for inputs by name or in the order of `input_names`."""
+        given = self._named(arrays, named)
+        outputs = (binding.Described * self._output_count)()
+        binding.run(self._handle, binding.described(given), len(given), outputs)
+        return [np.asarray(binding.Output(output)) for output in outputs]
+
+    def explain(self, /, *arrays: ArrayLike, **named: ArrayLike) -> str:
+        """The steps that `run` takes for such inputs, and the memory that it needs."""
+        given = self._named(arrays, named)
+        binding.explain(self._handle, binding.described(given), len(given))
+        return binding.text()
+
+    def with_threads(self, threads: int) -> "Model":
+        """A model that shares this one's weights."""
+        other, handle = type(self).__new__(type(self)), ctypes.c_void_p()
+        binding.with_threads(self._handle, as_count(threads), handle)
+        other._own(handle)
+        return other
+
+    def __copy__(self) -> "Model":
+        return self.with_threads(self.threads)
+
+    def __deepcopy__(self, memo: object) -> "Model":
+        return self.__copy__()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Model cannot be pickled; load it in each process")
+
+    def __del__(self) -> None:
+        if hasattr(self, "_handle"):
+            self._free(self._handle)
+
+    def _load(
+        self,
+        from_files: bool,
+        symbol: bytes,
+        params: bytes,
+        threads: int,
+        inputs: Iterable[str],
+        outputs: Iterable[str],
+    ) -> None:
+        handle = ctypes.c_void_p()
+        names = binding.strings(as_list(inputs)), binding.strings(as_list(outputs))
+        sources = symbol, len(symbol), params, len(params)
+        binding.load(from_files, *sources, as_count(threads), *names, handle)
+        self._own(handle)
+        for warning in self._items(WARNINGS):
+            warnings.warn(warning, stacklevel=3)
+
+    def _own(self, handle: ctypes.c_void_p) -> None:
+        self._free = binding.free_model
+        self._handle = handle
+        self.input_names, self.output_names = self._items(INPUTS), self._items(OUTPUTS)
+        self._output_count = len(self.output_names)
+        self.threads = binding.threads(handle)
+
+    def _items(self, kind: int) -> list[str]:
+        items = (binding.item(self._handle, kind, i) for i in itertools.count())
+        return [os.fsdecode(item) for item in itertools.takewhile(lambda i: i is not None, items)]
+
+    def _named(
+        self, arrays: tuple[ArrayLike, ...], named: Mapping[str, ArrayLike]
+    ) -> dict[str, NDArray[Any]]:
+        if len(arrays) > len(self.input_names):
+            raise ValueError(
+                f"{len(arrays)} arrays are given, and the inputs are {self.input_names}"
+            )
+        given = dict(zip(self.input_names, arrays, strict=False))
+        if twice := given.keys() & named.keys():
+            raise ValueError(f"{', '.join(sorted(twice))} is given twice")
+        return {name: binding.as_input(name, one) for name, one in {**given, **named}.items()}

@@ -1,0 +1,35 @@
+// Without oneDNN every value is row-major, and only BatchNorm is saved a pass of its own.
+#include "base/buffers.h"
+#include "fused/kernel.h"
+#include "mxnet_core/binary.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+template <typename Layer>
+Kernel kernel(const Layer& layer, const Shape& shape, const Fusion& fusion) {
+  const auto run = [=](const Operands& at) {
+    const Output out(at.out, shape);
+    const Buffer term = fusion.sum ? borrow(out.size()) : nullptr;
+    layers::forward(layer, at.data, at.weights, at.bias, term ? term.get() : at.out);
+    if (term) add_n({Input(term.get(), shape), out}, out);
+    activation_forward(fusion.activation, out, out);
+  };
+  return {"gemm", {}, {}, {}, run};
+}
+
+}  // namespace
+
+Move reorder(const Shape& /*shape*/, Layout /*from*/, Layout /*to*/) {
+  throw std::logic_error("without oneDNN there is only one layout");
+}
+
+Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout /*given*/) {
+  return kernel(layer, layer.out, fusion);
+}
+
+Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion) {
+  return kernel(layer, {layer.rows, layer.units}, fusion);
+}
+
+}  // namespace mxnet::core::fused

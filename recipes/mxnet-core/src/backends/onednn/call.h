@@ -1,0 +1,97 @@
+// Makes oneDNN's primitives, and runs them on the caller's memory.
+#pragma once
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "mxnet_core/activation.h"
+
+namespace mxnet::core::onednn {
+
+using Desc = dnnl::memory::desc;
+
+const dnnl::engine& engine();
+
+Desc row_major(const Shape& shape);
+
+/// (batch, channels / block, spatial..., block). `block` is 1, 8, 16 or all the channels.
+Desc channel_blocks(const Shape& shape, Index block);
+
+/// Leaves the layout to the primitive.
+Desc any_layout(const Shape& shape);
+
+inline Index floats_in(const Desc& desc) { return static_cast<Index>((desc.get_size() + 3) / 4); }
+
+/// What a layer does to its result before it stores it.
+struct PostOps {
+  bool sum = false;  ///< Adds what the output held.
+  Activation activation;
+};
+
+/// With a scratchpad of ours. oneDNN's own ties a primitive to the thread that made it.
+dnnl::primitive_attr attributes(const PostOps& post = {});
+
+/// With what each call needs to know of it, since oneDNN is slow to answer.
+struct Primitive {
+  explicit Primitive(const dnnl::primitive_desc_base& desc);
+
+  dnnl::primitive code;
+  /// The layout of each argument that it has, by DNNL_ARG_ value.
+  std::map<int, Desc> wanted;
+  /// The channel_blocks of the forward data and result, or 0 if their layout is another.
+  Index data_block;
+  Index out_block;
+  /// Numbers that tell the weights' layout from others.
+  Shape weight_form;
+  bool sums;
+};
+
+/// The primitive of `describe()`, which is called only if none is kept for these numbers.
+std::shared_ptr<const Primitive> cached(std::initializer_list<Shape> key, const PostOps& post,
+                                        const std::function<dnnl::primitive_desc_base()>& describe);
+
+/// Memory in the layout `desc`, for the argument `id` (a DNNL_ARG_ value). Null is left out.
+template <typename T>
+struct Operand {
+  int id;
+  Desc desc;
+  T* data;
+};
+
+void reorder(const Desc& from, const float* in, const Desc& to, float* out);
+
+/// Runs a primitive on memory that has the layouts it wants, on one thread at a time. It keeps
+/// oneDNN's objects for the arguments, which are slow to make.
+class Call {
+ public:
+  explicit Call(const Primitive& primitive);
+
+  void operator()(const std::vector<std::pair<int, const float*>>& operands) const;
+
+ private:
+  dnnl::primitive code_;
+  mutable dnnl::stream stream_;
+  std::unordered_map<int, dnnl::memory> arguments_;
+  Index scratch_floats_ = 0;
+};
+
+/// Runs the primitive, reordering each operand that it wants in another layout.
+void execute(const Primitive& primitive, std::initializer_list<Operand<const float>> inputs,
+             const Operand<float>& output);
+
+/// The same, for a primitive that is not kept here. oneDNN's own cache saves its code.
+void execute(const dnnl::primitive_desc& desc, std::initializer_list<Operand<const float>> inputs,
+             const Operand<float>& output);
+
+enum class Pass { kForward, kBackward };
+
+/// Runs `body`, and turns an error of oneDNN into one that says what to change.
+void explain_errors(const char* op, const char* primitive, Pass pass,
+                    const std::function<void()>& body);
+
+}  // namespace mxnet::core::onednn

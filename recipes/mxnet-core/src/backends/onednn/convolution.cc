@@ -1,0 +1,131 @@
+#include <string_view>
+
+#include "backends/onednn/forward.h"
+#include "backends/onednn/isa.h"
+
+namespace mxnet::core {
+namespace {
+
+using layers::Convolution;
+using onednn::any_layout;
+using onednn::Desc;
+using onednn::engine;
+using onednn::execute;
+using onednn::Pass;
+using onednn::row_major;
+
+constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+
+// oneDNN gives the groups an axis of their own.
+Shape grouped_weight(const Convolution& layer) {
+  Shape shape = layer.weight;
+  if (layer.param.groups > 1) {
+    shape[0] /= layer.param.groups;
+    shape.insert(shape.begin(), layer.param.groups);
+  }
+  return shape;
+}
+
+// oneDNN counts the gaps between taps, where MXNet counts the step.
+Shape gaps(Shape dilate) {
+  for (Index& value : dilate) --value;
+  return dilate;
+}
+
+struct Layouts {
+  Layouts(const Convolution& layer, Desc (*layout)(const Shape&))
+      : data(layout(layer.data)), weight(layout(grouped_weight(layer))), out(layout(layer.out)) {}
+
+  Desc data;
+  Desc weight;
+  Desc out;
+};
+
+dnnl::convolution_forward::primitive_desc describe_forward(const Convolution& layer,
+                                                           dnnl::prop_kind kind,
+                                                           const Layouts& layouts, const Desc& bias,
+                                                           const onednn::PostOps& post) {
+  const ConvolutionParam& p = layer.param;
+  return dnnl::convolution_forward::primitive_desc(
+      engine(), kind, kDirect, layouts.data, layouts.weight, bias, layouts.out, p.stride,
+      gaps(p.dilate), p.pad, p.pad, onednn::attributes(post));
+}
+
+// Left to itself oneDNN 3 puts the channels last. Below AVX-512 its kernels for blocks of 8 are
+// faster, except where a wide kernel meets rows too short to fill their registers.
+bool prefers_blocks(const Convolution& layer) {
+  if (!onednn::kOnX86) return false;
+  const dnnl::cpu_isa isa = dnnl::get_effective_cpu_isa();
+  const auto avx512 = static_cast<unsigned>(dnnl::cpu_isa::avx512_core);
+  if (isa == dnnl::cpu_isa::isa_default || (static_cast<unsigned>(isa) & avx512) == avx512) {
+    return false;
+  }
+  const bool dense_window = layer.weight.back() > 1 && layer.weight[1] > 8;
+  return layer.data[1] % 8 == 0 && layer.out[1] % 8 == 0 &&
+         !(dense_window && layer.out.back() < 20);
+}
+
+template <typename Primitive>
+typename Primitive::primitive_desc describe_backward(
+    const Convolution& layer, const dnnl::convolution_forward::primitive_desc& hint) {
+  const Layouts any(layer, any_layout);
+  const ConvolutionParam& p = layer.param;
+  return typename Primitive::primitive_desc(engine(), kDirect, any.data, any.weight, any.out,
+                                            p.stride, gaps(p.dilate), p.pad, p.pad, hint);
+}
+
+}  // namespace
+
+std::shared_ptr<const onednn::Primitive> onednn::convolution(const Convolution& layer, bool bias,
+                                                             const PostOps& post) {
+  const ConvolutionParam& p = layer.param;
+  return cached({layer.data, layer.weight, p.stride, p.dilate, p.pad, {bias}}, post, [&] {
+    const auto describe = [&](const Layouts& layouts) {
+      return describe_forward(layer, dnnl::prop_kind::forward_inference, layouts,
+                              bias ? row_major({layer.weight[0]}) : Desc(), post);
+    };
+    const Layouts any(layer, any_layout);
+    if (prefers_blocks(layer)) {
+      Layouts blocks = any;
+      blocks.data = channel_blocks(layer.data, 8);
+      blocks.out = channel_blocks(layer.out, 8);
+      auto desc = describe(blocks);
+      // Otherwise it is the reference code, which takes any layout slowly.
+      if (std::string_view(desc.impl_info_str()).substr(0, 3) == "jit") return desc;
+    }
+    return describe(any);
+  });
+}
+
+void layers::forward(const Convolution& layer, const float* data, const float* weight,
+                     const float* bias, float* out) {
+  onednn::explain_errors("Convolution", "convolution", Pass::kForward, [&] {
+    const Layouts user(layer, row_major);
+    execute(*onednn::convolution(layer, bias != nullptr, {}),
+            {{DNNL_ARG_SRC, user.data, data},
+             {DNNL_ARG_WEIGHTS, user.weight, weight},
+             {DNNL_ARG_BIAS, row_major({layer.weight[0]}), bias}},
+            {DNNL_ARG_DST, user.out, out});
+  });
+}
+
+void layers::backward(const Convolution& layer, const float* grad_out, const float* data,
+                      const float* weight, float* grad_data, float* grad_weight) {
+  onednn::explain_errors("Convolution", "convolution", Pass::kBackward, [&] {
+    const Layouts user(layer, row_major);
+    const auto hint = describe_forward(layer, dnnl::prop_kind::forward_training,
+                                       Layouts(layer, any_layout), Desc(), {});
+    if (grad_data != nullptr) {
+      execute(describe_backward<dnnl::convolution_backward_data>(layer, hint),
+              {{DNNL_ARG_DIFF_DST, user.out, grad_out}, {DNNL_ARG_WEIGHTS, user.weight, weight}},
+              {DNNL_ARG_DIFF_SRC, user.data, grad_data});
+    }
+    if (grad_weight != nullptr) {
+      execute(describe_backward<dnnl::convolution_backward_weights>(layer, hint),
+              {{DNNL_ARG_DIFF_DST, user.out, grad_out}, {DNNL_ARG_SRC, user.data, data}},
+              {DNNL_ARG_DIFF_WEIGHTS, user.weight, grad_weight});
+    }
+  });
+}
+
+}  // namespace mxnet::core

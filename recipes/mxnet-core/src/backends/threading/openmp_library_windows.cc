@@ -1,0 +1,18 @@
+#include <windows.h>
+
+#include "backends/threading/openmp_library.h"
+
+namespace mxnet::core::threading {
+
+std::string openmp_library() {
+  // Windows has no process-wide symbol table to ask.
+  for (const char* name : {"libiomp5md.dll", "libgomp-1.dll", "libomp.dll", "libomp140.x86_64.dll",
+                           "vcomp140.dll", "vcomp140d.dll"}) {
+    if (GetModuleHandleA(name) != nullptr) return name;
+  }
+  return "";
+}
+
+void survive_forks() {}
+
+}  // namespace mxnet::core::threading

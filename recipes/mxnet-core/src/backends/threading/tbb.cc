@@ -1,0 +1,36 @@
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <limits>
+#include <memory>
+
+#include "base/parallel.h"
+
+namespace mxnet::core::threading {
+
+void run(Index count, const std::function<void(Index)>& task) {
+  tbb::parallel_for(Index{0}, count, task);
+}
+
+std::string runtime() { return "tbb"; }
+
+int max_threads() { return tbb::this_task_arena::max_concurrency(); }
+
+int thread_count() { return max_threads(); }
+
+int most_threads() { return std::numeric_limits<int>::max(); }
+
+void limited(int threads, const std::function<void()>& body) {
+  // While it waits, the thread must not take up another task of the caller's: it may hold a lock.
+  if (threads == max_threads()) return tbb::this_task_arena::isolate(body);
+  // An arena takes longer to make than a small model does to run.
+  thread_local std::unique_ptr<tbb::task_arena> kept;
+  std::unique_ptr<tbb::task_arena> arena = std::move(kept);
+  if (!arena || arena->max_concurrency() != threads) {
+    arena = std::make_unique<tbb::task_arena>(threads);
+  }
+  arena->execute(body);
+  kept = std::move(arena);
+}
+
+}  // namespace mxnet::core::threading

@@ -1,0 +1,70 @@
+#include "base/buffers.h"
+
+#include <new>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace mxnet::core {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+constexpr Index kKeptFloats = floats_for(Index{512} << 20);
+
+// Where Linux gives large pages only on request. They save most of the faults of loading a model.
+void ask_for_large_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  constexpr std::size_t kLargePage = std::size_t{2} << 20;
+  if (std::align(kLargePage, kLargePage, memory, bytes) != nullptr) {
+    madvise(memory, bytes / kLargePage * kLargePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+}  // namespace
+
+Buffer allocate(Index floats) {
+  const std::size_t bytes = static_cast<std::size_t>(floats) * sizeof(float);
+  void* memory = ::operator new(bytes, kCacheLine);
+  ask_for_large_pages(memory, bytes);
+  return {static_cast<float*>(memory), [](float* own) { ::operator delete(own, kCacheLine); }};
+}
+
+Pool& Pool::shared() {
+  // Never destroyed: MXNet's workers may still run an operator while the process exits.
+  static auto* const pool = new Pool;
+  return *pool;
+}
+
+Buffer Pool::borrow(Index floats) {
+  // A small request would only tie up a large buffer.
+  if (floats < 16384) return allocate(floats);
+  auto taken = take(floats);
+  float* memory = taken.second.get();
+  return {memory, [this, taken = std::move(taken)](float* /*memory*/) mutable {
+            give_back(taken.first, std::move(taken.second));
+          }};
+}
+
+// The smallest idle buffer that fits. If none does, the largest is given up for a new one, so
+// there are never more buffers than were once in use together.
+std::pair<Index, Buffer> Pool::take(Index floats) {
+  const std::lock_guard lock(mutex_);
+  if (!idle_.empty()) {
+    const auto fit = idle_.lower_bound(floats);
+    auto node = idle_.extract(fit != idle_.end() ? fit : std::prev(fit));
+    total_ -= node.key();
+    if (node.key() >= floats) return {node.key(), std::move(node.mapped())};
+  }
+  return {floats, allocate(floats)};
+}
+
+void Pool::give_back(Index floats, Buffer buffer) {
+  const std::lock_guard lock(mutex_);
+  if (total_ + floats > kKeptFloats) return;
+  total_ += floats;
+  idle_.emplace(floats, std::move(buffer));
+}
+
+}  // namespace mxnet::core

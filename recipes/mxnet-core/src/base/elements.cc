@@ -1,0 +1,188 @@
+#include "base/elements.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "base/buffers.h"
+#include "base/parallel.h"
+
+namespace mxnet::core {
+namespace {
+
+template <typename To, typename From>
+To bit_cast(From from) {
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+struct Half {
+  explicit Half(float value) {
+    const float size = std::fabs(value);
+    const auto whole = bit_cast<std::uint32_t>(size);
+    // A subnormal is what the addition leaves in the lowest bits. Ties go to the even neighbour.
+    const std::uint32_t rest = std::isnan(size) ? 0x7E00U
+                               : size >= 65520  ? 0x7C00U
+                               : size < 0x1p-14F
+                                   ? bit_cast<std::uint32_t>(size + 0.5F) & 0x7FFU
+                                   : (whole - 0x37FFF001U + (whole >> 13U & 1U)) >> 13U;
+    bits = static_cast<std::uint16_t>((std::signbit(value) ? 0x8000U : 0U) | rest);
+  }
+
+  explicit operator float() const {
+    const std::uint32_t rest = bits & 0x7FFFU;
+    const float size = rest < 0x400U    ? static_cast<float>(rest) * 0x1p-24F
+                       : rest < 0x7C00U ? bit_cast<float>((rest << 13U) + 0x38000000U)
+                                        : bit_cast<float>(rest << 13U | 0x7F800000U);
+    return bits > 0x7FFFU ? -size : size;
+  }
+
+  std::uint16_t bits;
+};
+
+// MXNet cuts the low bits off, and does not round.
+struct Bfloat {
+  explicit Bfloat(float value)
+      : bits(static_cast<std::uint16_t>(bit_cast<std::uint32_t>(value) >> 16U)) {}
+  explicit operator float() const { return bit_cast<float>(std::uint32_t{bits} << 16U); }
+
+  std::uint16_t bits;
+};
+
+// Any byte but zero is true, whatever a file or a caller put there.
+struct Flag {
+  explicit Flag(float value) : byte(value != 0 ? 1 : 0) {}
+  explicit operator float() const { return byte != 0 ? 1.0F : 0.0F; }
+
+  std::uint8_t byte;
+};
+
+template <typename Body>
+void with_type(DType type, const Body& body) {
+  switch (type) {
+    case DType::kFloat32:
+      return body(0.0F);
+    case DType::kFloat64:
+      return body(0.0);
+    case DType::kFloat16:
+      return body(Half(0));
+    case DType::kUint8:
+      return body(std::uint8_t{0});
+    case DType::kInt32:
+      return body(std::int32_t{0});
+    case DType::kInt8:
+      return body(std::int8_t{0});
+    case DType::kInt64:
+      return body(Index{0});
+    case DType::kBool:
+      return body(Flag(0));
+    case DType::kBfloat16:
+      return body(Bfloat(0));
+  }
+  dtype_of_flag(static_cast<Index>(type));
+}
+
+template <typename To, typename From>
+To cast(From value) {
+  if constexpr (std::is_class_v<From>) {
+    return cast<To>(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<To, Flag>) {
+    return Flag(value != 0 ? 1.0F : 0.0F);
+  } else if constexpr (std::is_class_v<To>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
+    const bool fits = sizeof(To) == 8 || std::fabs(value) < 0x1p31;
+    return static_cast<To>(fits ? truncated(value) : std::numeric_limits<std::int32_t>::min());
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+// By way of the widest type of the source's kind, which makes 36 loops where pairs would make 81.
+template <typename Wide>
+void convert_block(const ArrayView& from, const ArrayTarget& to, Index first, Index count) {
+  std::array<Wide, kBlock> scratch;
+  Wide* wide = scratch.data();
+  with_type(from.type(), [&](auto sample) {
+    const auto* in = static_cast<const decltype(sample)*>(from.raw()) + first;
+    for (Index i = 0; i < count; ++i) wide[i] = cast<Wide>(in[i]);
+  });
+  with_type(to.type(), [&](auto sample) {
+    auto* out = static_cast<decltype(sample)*>(to.raw()) + first;
+    for (Index i = 0; i < count; ++i) out[i] = cast<decltype(sample)>(wide[i]);
+  });
+}
+
+Index bytes_in(DType type, const Shape& shape) {
+  Shape whole = shape;
+  whole.push_back(size_of(type));
+  return element_count(whole);
+}
+
+}  // namespace
+
+DType dtype_of_flag(std::int64_t flag) {
+  if ((flag < 0 || flag > static_cast<Index>(DType::kBool)) &&
+      flag != static_cast<Index>(DType::kBfloat16)) {
+    throw std::invalid_argument("MXNet has no arrays of the type number " + std::to_string(flag));
+  }
+  return static_cast<DType>(flag);
+}
+
+const char* name_of(DType type) {
+  static constexpr std::array kNames = {"float32", "float64", "float16", "uint8",
+                                        "int32",   "int8",    "int64",   "bool"};
+  return type == DType::kBfloat16 ? "bfloat16" : kNames.at(static_cast<std::size_t>(type));
+}
+
+Index size_of(DType type) {
+  Index size = 0;
+  with_type(type, [&](auto sample) { size = sizeof sample; });
+  return size;
+}
+
+Array::Array(DType type, const Shape& shape)
+    : Array(allocate(floats_for(bytes_in(type, shape))), type, shape) {}
+
+Array converted(const ArrayView& array, DType type) {
+  Array result(type, array.shape());
+  convert(array, result);
+  return result;
+}
+
+DType promoted(DType a, DType b) {
+  if (is_float(a) != is_float(b)) return is_float(a) ? a : b;
+  if (a == b || b == DType::kBool) return a;
+  if (a == DType::kBool) return b;
+  if (size_of(a) == size_of(b)) return is_float(a) ? DType::kFloat32 : DType::kInt32;
+  return size_of(a) > size_of(b) ? a : b;
+}
+
+Index truncated(double value) {
+  return std::fabs(value) < 0x1p63 ? static_cast<Index>(value) : std::numeric_limits<Index>::min();
+}
+
+void convert(const ArrayView& from, const ArrayTarget& to) {
+  if (from.size() != to.size()) throw std::invalid_argument("the sizes in and out differ");
+  if (from.type() == to.type()) {
+    if (from.size() != 0 && from.raw() != to.raw()) {
+      std::memmove(to.raw(), from.raw(), static_cast<std::size_t>(from.bytes()));
+    }
+    return;
+  }
+  for_each_block(from.size(), kBlock, [&](Index first, Index count) {
+    (is_float(from.type()) ? convert_block<double> : convert_block<Index>)(from, to, first, count);
+  });
+}
+
+void fill(const ArrayTarget& array, double value) {
+  with_type(array.type(), [&](auto sample) {
+    using T = decltype(sample);
+    std::fill_n(static_cast<T*>(array.raw()), array.size(), cast<T>(value));
+  });
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,165 @@
+#include "base/strided.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/checks.h"
+#include "base/parallel.h"
+
+namespace mxnet::core {
+
+std::size_t axis_index(const char* op, Index axis, const Shape& shape) {
+  const auto rank = static_cast<Index>(shape.size());
+  if (axis < -rank || axis >= rank) {
+    refuse(op, "axis " + std::to_string(axis) + " does not fit data of shape " + to_string(shape));
+  }
+  return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
+Index extent_of(const Shape& shape, std::size_t first, std::size_t last) {
+  Index product = 1;
+  for (std::size_t axis = first; axis < last; ++axis) product *= shape[axis];
+  return product;
+}
+
+Shape permutation(const char* op, const Shape& axes, const Shape& data) {
+  Shape order;
+  for (const Index axis : axes) order.push_back(static_cast<Index>(axis_index(op, axis, data)));
+  Shape reversed;
+  for (std::size_t axis = data.size(); axis-- > 0;) reversed.push_back(static_cast<Index>(axis));
+  if (axes.empty()) return reversed;
+  if (!std::is_permutation(order.begin(), order.end(), reversed.begin(), reversed.end())) {
+    refuse(op, "axes " + to_string(axes) + " must name each axis of " + to_string(data) + " once");
+  }
+  return order;
+}
+
+Shape permuted(const Shape& order, const Shape& values) {
+  Shape result;
+  for (const Index axis : order) result.push_back(values[static_cast<std::size_t>(axis)]);
+  return result;
+}
+
+Shape strides_of(const Shape& shape) {
+  Shape strides(shape.size());
+  Index stride = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
+  return strides;
+}
+
+Around around(const char* op, Index axis, const Shape& shape) {
+  const std::size_t index = axis_index(op, axis, shape);
+  return {extent_of(shape, 0, index), shape[index], extent_of(shape, index + 1, shape.size())};
+}
+
+Lines::Lines(const Around& view)
+    : view_(view), copy_(static_cast<std::size_t>(view.inner == 1 ? 0 : view.extent)) {}
+
+const float* Lines::read(const float* tensor, Index line) {
+  if (view_.inner == 1) return tensor + line * view_.extent;
+  const float* start = tensor + view_.line(line);
+  for (Index i = 0; i < view_.extent; ++i) copy_.data()[i] = start[i * view_.inner];
+  return copy_.data();
+}
+
+float* Lines::target(float* tensor, Index line) {
+  return view_.inner == 1 ? tensor + line * view_.extent : copy_.data();
+}
+
+void Lines::store(float* tensor, Index line) const {
+  if (view_.inner == 1) return;
+  float* start = tensor + view_.line(line);
+  for (Index i = 0; i < view_.extent; ++i) start[i * view_.inner] = copy_.data()[i];
+}
+
+// Neighbouring axes that step as one are merged, which makes the runs long.
+Strided::Strided(const Shape& extents, const Shape& strides) {
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] == 1) continue;
+    if (!extents_.empty() && strides_.back() == strides[axis] * extents[axis]) {
+      extents_.back() *= extents[axis];
+      strides_.back() = strides[axis];
+    } else {
+      extents_.push_back(extents[axis]);
+      strides_.push_back(strides[axis]);
+    }
+  }
+  if (extents_.empty()) extents_ = strides_ = {1};
+}
+
+Strided Strided::broadcast(const Shape& from, const Shape& to) {
+  Shape strides = strides_of(from);
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    if (from[axis] == 1) strides[axis] = 0;
+  }
+  strides.insert(strides.begin(), to.size() - from.size(), 0);
+  return {to, strides};
+}
+
+// Calls `run(elements before it, offset in the tensor, length)` along the last axis.
+template <typename Run>
+void Strided::for_each_run(Index first, Index count, const Run& run) const {
+  const std::size_t last = extents_.size() - 1;
+  const Index width = extents_[last];
+  const Index height = last > 0 ? extents_[last - 1] : 1;
+  const Index down = last > 0 ? strides_[last - 1] : 0;
+  Index column = first % width;
+  for (Index row = first / width, done = 0; done < count;) {
+    Index offset = 0;
+    Index rest = row;
+    for (std::size_t axis = last; axis-- > 0; rest /= extents_[axis]) {
+      offset += rest % extents_[axis] * strides_[axis];
+    }
+    // The rows of one plane need no more divisions.
+    for (const Index end = row - row % height + height; row < end && done < count; ++row) {
+      const Index length = std::min(width - column, count - done);
+      run(done, offset + column * strides_[last], length);
+      done += length;
+      offset += down;
+      column = 0;
+    }
+  }
+}
+
+template <Index kWidth>
+void Strided::gather(const char* tensor, Index first, Index count, char* out) const {
+  const Index step = strides_.back();
+  for_each_run(first, count, [=](Index done, Index offset, Index length) {
+    const char* from = tensor + offset * kWidth;
+    char* to = out + done * kWidth;
+    if (step == 1) {
+      std::memcpy(to, from, static_cast<std::size_t>(length * kWidth));
+    } else if (step == 0) {
+      std::array<char, kWidth> one;
+      std::memcpy(one.data(), from, kWidth);
+      for (Index i = 0; i < length; ++i) std::memcpy(to + i * kWidth, one.data(), kWidth);
+    } else {
+      for (Index i = 0; i < length; ++i) {
+        std::memcpy(to + i * kWidth, from + i * step * kWidth, kWidth);
+      }
+    }
+  });
+}
+
+void Strided::gather(const void* tensor, Index width, Index first, Index count, void* out) const {
+  const auto* from = static_cast<const char*>(tensor);
+  auto* to = static_cast<char*>(out);
+  if (width == 4) return gather<4>(from, first, count, to);
+  width == 8 ? gather<8>(from, first, count, to) : gather<1>(from, first, count, to);
+}
+
+void Strided::gather_all(const void* tensor, Index width, Index count, void* out) const {
+  for_each_block(count, kBlock, [&](Index first, Index size) {
+    gather(tensor, width, first, size, static_cast<char*>(out) + first * width);
+  });
+}
+
+void Strided::scatter_add(const float* values, Index first, Index count, double* sums) const {
+  const Index step = strides_.back();
+  for_each_run(first, count, [=](Index done, Index offset, Index length) {
+    for (Index i = 0; i < length; ++i) sums[offset + i * step] += values[done + i];
+  });
+}
+
+}  // namespace mxnet::core

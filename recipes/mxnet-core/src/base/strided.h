@@ -1,0 +1,90 @@
+// Ways to look at a row-major tensor.
+#pragma once
+
+#include <vector>
+
+#include "mxnet_core/tensor.h"
+
+namespace mxnet::core {
+
+/// `axis` as an index into `shape`. A negative one counts from the end.
+std::size_t axis_index(const char* op, Index axis, const Shape& shape);
+
+/// The product of the extents in [first, last).
+Index extent_of(const Shape& shape, std::size_t first, std::size_t last);
+
+/// `axes` with none negative, if they name each axis once. Empty ones reverse the order.
+Shape permutation(const char* op, const Shape& axes, const Shape& data);
+
+Shape permuted(const Shape& order, const Shape& values);
+
+Shape strides_of(const Shape& shape);
+
+/// A tensor seen as (outer, extent, inner).
+struct Around {
+  Index outer;
+  Index extent;
+  Index inner;
+
+  /// Where line i along the middle axis starts. Its elements are `inner` apart.
+  Index line(Index i) const { return i / inner * extent * inner + i % inner; }
+  Index lines() const { return outer * inner; }
+};
+
+Around around(const char* op, Index axis, const Shape& shape);
+
+/// Lends each line of a tensor as contiguous memory, copying only if it is not.
+class Lines {
+ public:
+  explicit Lines(const Around& view);
+
+  const float* read(const float* tensor, Index line);
+  /// Where to write the line. `store` then puts it in its place.
+  float* target(float* tensor, Index line);
+  void store(float* tensor, Index line) const;
+
+ private:
+  Around view_;
+  std::vector<float> copy_;
+};
+
+/// A broadcast, sliced or transposed view. Its elements are numbered in row-major order.
+class Strided {
+ public:
+  Strided(const Shape& extents, const Shape& strides);
+
+  /// `from` repeated to the shape `to`.
+  static Strided broadcast(const Shape& from, const Shape& to);
+
+  /// Whether the view is the tensor as it lies in memory.
+  bool dense() const { return extents_.size() == 1 && strides_[0] == 1; }
+
+  /// Copies the elements [first, first + count), each of `width` bytes: 1, 4 or 8.
+  void gather(const void* tensor, Index width, Index first, Index count, void* out) const;
+
+  /// All `count` elements, on all threads.
+  void gather_all(const void* tensor, Index width, Index count, void* out) const;
+
+  /// Elements [first, first + count), in place if the view is dense, and otherwise in `scratch`.
+  template <typename T>
+  const T* read(const T* tensor, Index first, Index count, T* scratch) const {
+    if (dense()) return tensor + first;
+    gather(tensor, sizeof(T), first, count, scratch);
+    return scratch;
+  }
+
+  /// Adds each value to the sum that stands for its element of the tensor.
+  void scatter_add(const float* values, Index first, Index count, double* sums) const;
+
+ private:
+  template <typename Run>
+  void for_each_run(Index first, Index count, const Run& run) const;
+
+  template <Index kWidth>
+  void gather(const char* tensor, Index first, Index count, char* out) const;
+
+  Shape extents_;
+  Shape strides_;
+};
+
+}  // namespace mxnet::core

@@ -1,0 +1,141 @@
+#include "formats/import.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "formats/params.h"
+#include "formats/symbol.h"
+
+namespace mxnet::core {
+namespace {
+
+using Names = std::set<std::string>;
+
+Names variables_of(const Symbol& symbol) {
+  Names names;
+  for (const SymbolNode& node : symbol.nodes) {
+    if (node.is_variable()) names.insert(node.name);
+  }
+  return names;
+}
+
+Entry find_output(const Symbol& symbol, const std::string& name) {
+  for (std::size_t place = 0; place < symbol.nodes.size(); ++place) {
+    const SymbolNode& node = symbol.nodes[place];
+    if (name == node.name || name == node.name + "_output") return {place};
+    if (node.is_variable() || name.rfind(node.name + "_", 0) != 0 || !Catalogue::all().has(node.op))
+      continue;
+    const std::size_t count = operator_of(node, symbol.numpy_shapes)->output_count();
+    for (std::size_t output = 0; output < count; ++output) {
+      if (name == output_name(node, output, count)) return {place, output};
+    }
+  }
+  refuse("it has no node or output named " + printable(name));
+}
+
+// A checkpoint has "arg:" or "aux:" before each name. A block's own file has not.
+std::unordered_map<std::string, Array> by_name(std::vector<NamedArray> arrays) {
+  std::unordered_map<std::string, Array> named;
+  for (NamedArray& one : arrays) {
+    if (one.name.empty()) refuse("its arrays have no names");
+    const bool prefixed = one.name.rfind("arg:", 0) == 0 || one.name.rfind("aux:", 0) == 0;
+    named.insert_or_assign(one.name.substr(prefixed ? 4 : 0), std::move(one.array));
+  }
+  return named;
+}
+
+// Those that a layer reads as its weights, and those that Gluon marks as its parameters.
+Names learnt_variables(const Symbol& symbol, const Graph& graph) {
+  Names names;
+  for (const SymbolNode& node : symbol.nodes) {
+    if (node.is_variable() && node.has("__lr_mult__") && node.has("__shape__"))
+      names.insert(node.name);
+  }
+  for (const Node& node : graph.nodes) {
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const Value& value = graph.values[node.inputs[i]];
+      if (value.kind == Value::kInput && node.op->is_weight(i)) names.insert(value.name);
+    }
+  }
+  return names;
+}
+
+void refuse_missing(const std::vector<std::string>& missing, bool by_structure) {
+  constexpr std::size_t kShown = 5;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(missing.size(), kShown); ++i) {
+    list += (i == 0 ? "" : ", ") + printable(missing[i]);
+  }
+  if (missing.size() > kShown) list += " and " + std::to_string(missing.size() - kShown) + " more";
+  refuse("it lacks " + list + ". " +
+         (by_structure ? "It seems to be from save_parameters(); use the two files of export()"
+                       : "Are the two files of one model? To feed such a variable on each call, "
+                         "name it in `inputs`"));
+}
+
+void bind(Imported& model, std::unordered_map<std::string, Array> arrays, const Names& learnt,
+          const Names& fed) {
+  Graph& graph = model.graph;
+  std::vector<ValueId> inputs;
+  std::vector<std::string> missing;
+  for (const ValueId id : graph.inputs) {
+    Value& value = graph.values[id];
+    const auto found = arrays.extract(value.name);
+    const bool is_fed = fed.count(value.name) != 0;
+    if (!found || is_fed) {
+      inputs.push_back(id);
+      if (found) model.defaults.emplace(value.name, found.mapped());
+      if (!is_fed && learnt.count(value.name) != 0) missing.push_back(value.name);
+      continue;
+    }
+    const Array& array = found.mapped();
+    complete(printable(value.name), value.type.shape, array.shape());
+    value.kind = Value::kConstant;
+    value.type.type = array.type();
+    value.array = array.type() == held(array.type()) ? array : converted(array, DType::kFloat32);
+  }
+  graph.inputs = std::move(inputs);
+  const auto has_dot = [](const auto& entry) { return entry.first.find('.') != std::string::npos; };
+  if (!missing.empty()) refuse_missing(missing, std::any_of(arrays.begin(), arrays.end(), has_dot));
+}
+
+bool has_float64(const Symbol& symbol, const Graph& graph) {
+  const auto asks = [](const SymbolNode& node) {
+    return node.has("dtype") && node.attributes.at("dtype") == "float64";
+  };
+  const auto is = [](const Value& value) { return value.type.type == DType::kFloat64; };
+  return std::any_of(symbol.nodes.begin(), symbol.nodes.end(), asks) ||
+         std::any_of(graph.values.begin(), graph.values.end(), is);
+}
+
+}  // namespace
+
+Imported import_model(Source& symbol_file, Source* params, const ModelOptions& options) {
+  Imported model;
+  Symbol symbol = read_symbol(symbol_file);
+  Names unused = variables_of(symbol);
+  naming(symbol_file.name(), [&] {
+    symbol = upgraded(std::move(symbol));
+    if (!options.outputs.empty()) {
+      symbol.heads.clear();
+      for (const std::string& name : options.outputs)
+        symbol.heads.push_back(find_output(symbol, name));
+      symbol = pruned(std::move(symbol));
+    }
+    model.graph = to_graph(symbol);
+  });
+  for (const std::string& name : variables_of(symbol)) unused.erase(name);
+  model.unused_inputs.assign(unused.begin(), unused.end());
+  if (params != nullptr) {
+    std::vector<NamedArray> arrays = read_arrays(*params);
+    naming(params->name() + " does not fit " + symbol_file.name(), [&] {
+      bind(model, by_name(std::move(arrays)), learnt_variables(symbol, model.graph),
+           {options.inputs.begin(), options.inputs.end()});
+    });
+  }
+  model.has_float64 = has_float64(symbol, model.graph);
+  return model;
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,21 @@
+// From a model's two files to its graph.
+#pragma once
+
+#include "formats/source.h"
+#include "graph/graph.h"
+#include "mxnet_core/model.h"
+
+namespace mxnet::core {
+
+struct Imported {
+  /// The parameters are its constants.
+  Graph graph;
+  std::vector<std::string> unused_inputs;
+  std::map<std::string, Array> defaults;
+  bool has_float64 = false;
+};
+
+/// `params` is null for a model that has none.
+Imported import_model(Source& symbol, Source* params, const ModelOptions& options);
+
+}  // namespace mxnet::core

@@ -1,0 +1,242 @@
+// What older versions, training and other back ends have left in a model.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "formats/symbol.h"
+
+namespace mxnet::core {
+namespace {
+
+bool starts_with(const std::string& text, const char* prefix) { return text.rfind(prefix, 0) == 0; }
+
+// In lower case, and without underscores or `contrib`.
+std::string bare(const std::string& name) {
+  std::string letters;
+  for (const char c : starts_with(name, "_contrib_") ? name.substr(9) : name) {
+    if (c != '_') letters += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return letters;
+}
+
+// MXNet saves an operator's main name, but that has changed over the years.
+std::string main_name(std::string op) {
+  static const std::map<std::string, std::string> kIrregular = {
+      {"Convolution_v1", "Convolution"},
+      {"BatchNorm_v1", "BatchNorm"},
+      {"Softmax", "SoftmaxOutput"},
+      {"_Div", "elemwise_div"},
+      {"_div", "elemwise_div"},
+      {"_Minus", "elemwise_sub"},
+      {"_minus", "elemwise_sub"},
+      {"_sub", "elemwise_sub"},
+      {"_Mul", "elemwise_mul"},
+      {"_mul", "elemwise_mul"},
+      {"_Plus", "elemwise_add"},
+      {"_plus", "elemwise_add"},
+      {"_add", "elemwise_add"},
+      {"_grad_add", "elemwise_add"},
+      {"_contrib_box_non_maximum_suppression", "_contrib_box_nms"},
+      {"_contrib_round_ste", "round"},
+      {"_contrib_sign_ste", "sign"},
+      {"_np_amax", "_np_max"},
+      {"_np_amin", "_np_min"},
+      {"_np_product", "_np_prod"},
+      {"_np_repeat", "repeat"},
+      {"_np_sometrue", "_np_any"},
+      {"_npi_reshape", "_npx_reshape"},
+      {"_npi_split", "_split_v2"},
+      {"_npx_batch_flatten", "Flatten"},
+      {"broadcast_axes", "broadcast_axis"},
+      {"choose_element_0index", "pick"},
+      {"crop", "slice"},
+      {"linalg_gemm2", "_linalg_gemm2"},
+      {"max_axis", "max"},
+      {"min_axis", "min"},
+      {"sum_axis", "sum"},
+      {"stop_gradient", "BlockGrad"}};
+  // The others of this prefix are operators of their own.
+  static const std::set<std::string> kNumpy = {
+      "_npi_argsort", "_npi_cast",      "_npi_clip",     "_npi_expand_dims",
+      "_npi_full",    "_npi_gather_nd", "_npi_linspace", "_npi_rnn_param_concat",
+      "_npi_slice",   "_npi_sort",      "_npi_swapaxes", "_npi_take",
+      "_npi_tile"};
+  static const std::map<std::string, std::string> kByLetters = [] {
+    std::map<std::string, std::string> names;
+    for (const auto& entry : Catalogue::all().entries())
+      names.emplace(bare(entry.first), entry.first);
+    return names;
+  }();
+  if (starts_with(op, "_sparse_") && op != "_sparse_retain") op.erase(0, 8);
+  if (Catalogue::all().has(op)) return op;
+  if (const auto found = kIrregular.find(op); found != kIrregular.end()) return found->second;
+  const bool prefixed = starts_with(op, "_npx_") || kNumpy.count(op) != 0;
+  const bool capital = op.size() > 1 && op[0] == '_' && op[1] >= 'A' && op[1] <= 'Z';
+  const auto found = kByLetters.find(bare(prefixed ? op.substr(5) : op));
+  return (prefixed || capital) && found != kByLetters.end() ? found->second : op;
+}
+
+// Before 0.9 these notes had no underscores round them. One may be for an input: weight_lr_mult.
+void drop_notes(RawAttributes& attributes) {
+  for (auto entry = attributes.begin(); entry != attributes.end();) {
+    const std::string& key = entry->first;
+    bool is_note = false;
+    for (const std::string_view note :
+         {"ctx_group", "lr_mult", "wd_mult", "force_mirroring", "mirror_stage"}) {
+      is_note = is_note || (key.size() >= note.size() &&
+                            key.compare(key.size() - note.size(), note.size(), note) == 0);
+    }
+    entry = is_note ? attributes.erase(entry) : std::next(entry);
+  }
+}
+
+bool opens(SymbolNode& node) {
+  const bool fused = starts_with(node.op, "_sg_mkldnn_") &&
+                     !Attributes(node.attributes).boolean("quantized").value_or(false);
+  if (!node.is_group() && !fused && !starts_with(node.op, "_CachedOp")) return false;
+  if (node.is_group()) pin_members(node);
+  node.subgraphs[0] = inlined(std::move(node.subgraphs[0]), opens);
+  return true;
+}
+
+// One node's. It appends the nodes that it adds, and `pruned` then puts them in order.
+class Upgrade {
+ public:
+  Upgrade(Symbol& symbol, std::size_t place) : symbol_(symbol), place_(place) {}
+
+  void run() {
+    static const std::set<std::string> kPassingOn = {"IdentityAttachKLSparseReg",
+                                                     "LinearRegressionOutput",
+                                                     "MAERegressionOutput",
+                                                     "SVMOutput",
+                                                     "_CrossDeviceCopy",
+                                                     "_contrib_gradientmultiplier",
+                                                     "_identity_with_attr_like_rhs",
+                                                     "cast_storage"};
+    drop_notes(node().attributes);
+    if (const std::string stock = node().stock_name(); !stock.empty()) without_guards(stock);
+    const std::string op = node().op = main_name(node().op);
+    if (kPassingOn.count(op) != 0) become("identity");
+    if (op == "LogisticRegressionOutput") become("sigmoid");
+    if (op == "SoftmaxOutput") softmax();
+    if (op == "Pooling_v1") pooling();
+    if (op == "BatchNorm" || op == "_contrib_SyncBatchNorm" || op == "_contrib_BatchNormWithReLU")
+      norm();
+    // Until 0.9.5, -1 stood for all axes.
+    if ((op == "argmax" || op == "argmin") && symbol_.version < 905 &&
+        attributes().integer("axis") == -1) {
+      node().attributes.erase("axis");
+    }
+  }
+
+ private:
+  SymbolNode& node() { return symbol_.nodes[place_]; }
+  Attributes attributes() { return Attributes(node().attributes); }
+
+  Entry append(SymbolNode added) {
+    symbol_.nodes.push_back(std::move(added));
+    return {symbol_.nodes.size() - 1};
+  }
+
+  // Of the first input alone.
+  void become(const char* op, RawAttributes own = {}) {
+    node().op = op;
+    node().attributes = std::move(own);
+    node().inputs.resize(std::min<std::size_t>(node().inputs.size(), 1));
+  }
+
+  // The name stays with the last of the two.
+  void then(const char* op, RawAttributes own = {}) {
+    SymbolNode first = node();
+    first.name += "_" + first.op;
+    const Entry result = append(std::move(first));
+    node().inputs = {result};
+    become(op, std::move(own));
+  }
+
+  void without_guards(const std::string& stock) {
+    const auto extra =
+        static_cast<std::size_t>(attributes().integer("__ext_extra_inputs__").value_or(0));
+    node().inputs.resize(node().inputs.size() - std::min(extra, node().inputs.size()));
+    node().op = stock;
+  }
+
+  void softmax() {
+    if (attributes().boolean("multi_output") == true) return become("softmax", {{"axis", "1"}});
+    if (attributes().boolean("preserve_shape") == true || node().inputs.empty())
+      return become("softmax");
+    const Entry data = node().inputs[0];
+    become("Flatten");
+    then("softmax");
+    then("reshape_like");
+    node().inputs.push_back(data);
+  }
+
+  // It pads with zeros, even for a maximum, and always averages over the whole kernel.
+  void pooling() {
+    Attributes given = attributes();
+    const bool average = given.choice("pool_type", {"max", "avg", "sum"}) == "avg";
+    node().op = "Pooling";
+    if (given.boolean("global_pool") == true) return;
+    const Shape kernel = required("kernel", given.pair("kernel"));
+    const Shape pad = given.integers("pad").value_or(Shape());
+    if (pad.size() == 2 && !node().inputs.empty()) {
+      const RawAttributes zeros = {
+          {"mode", "constant"},
+          {"pad_width", to_string({0, 0, 0, 0, pad[0], pad[0], pad[1], pad[1]})}};
+      const Entry padded = append({"Pad", node().name + "_Pad", zeros, {node().inputs[0]}});
+      node().inputs[0] = padded;
+      node().attributes.erase("pad");
+    }
+    if (!average) return;
+    node().attributes["pool_type"] = "sum";
+    then("_div_scalar", {{"scalar", std::to_string(kernel[0] * kernel[1])}});
+  }
+
+  void norm() {
+    const bool with_relu = node().op == "_contrib_BatchNormWithReLU";
+    node().op = "BatchNorm";
+    for (const char* of_devices : {"ndev", "key"}) node().attributes.erase(of_devices);
+    // MXNet 0.8 does not list the moving statistics.
+    if (node().inputs.size() == 3) {
+      for (const char* suffix : {"_moving_mean", "_moving_var"}) {
+        const Entry statistic = append({"null", node().name + suffix});
+        node().inputs.push_back(statistic);
+      }
+    }
+    if (with_relu) then("relu");
+  }
+
+  Symbol& symbol_;
+  std::size_t place_;
+};
+
+// Variables of one name are fed one array.
+void merge_namesakes(Symbol& symbol) {
+  std::unordered_map<std::string, std::size_t> firsts;
+  const auto merge = [&](Entry& entry) {
+    const SymbolNode& read = symbol.nodes[entry.node];
+    if (read.is_variable()) entry.node = firsts.emplace(read.name, entry.node).first->second;
+  };
+  for (SymbolNode& node : symbol.nodes)
+    std::for_each(node.inputs.begin(), node.inputs.end(), merge);
+  std::for_each(symbol.heads.begin(), symbol.heads.end(), merge);
+}
+
+}  // namespace
+
+Symbol upgraded(Symbol symbol) {
+  symbol = inlined(std::move(symbol), opens);
+  const std::size_t count = symbol.nodes.size();
+  for (std::size_t place = 0; place < count; ++place) {
+    SymbolNode& node = symbol.nodes[place];
+    node.control_deps.clear();
+    if (node.is_variable()) continue;
+    naming(printable(node.op) + " " + printable(node.name), [&] { Upgrade(symbol, place).run(); });
+  }
+  merge_namesakes(symbol);
+  return pruned(std::move(symbol));
+}
+
+}  // namespace mxnet::core

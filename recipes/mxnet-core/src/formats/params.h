@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/source.h"
+#include "mxnet_core/model.h"
+
+namespace mxnet::core {
+
+/// A file of mx.nd.save, from any version of MXNet.
+std::vector<NamedArray> read_arrays(Source& source);
+
+}  // namespace mxnet::core

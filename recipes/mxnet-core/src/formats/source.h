@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <istream>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "mxnet_core/tensor.h"
+
+namespace mxnet::core {
+
+/// Runs `body`, and puts the name of a file in front of what that refuses.
+void naming(const std::string& name, const std::function<void()>& body);
+
+/// A file, or its contents in the caller's memory, read from start to end.
+class Source {
+ public:
+  explicit Source(const std::filesystem::path& file);
+  Source(std::string name, std::string_view bytes);
+
+  const std::string& name() const { return name_; }
+  Index size() const { return size_; }
+  std::istream& stream() { return stream_; }
+
+ private:
+  std::string name_;
+  Index size_;
+  std::unique_ptr<std::streambuf> buffer_;
+  std::istream stream_;
+};
+
+}  // namespace mxnet::core

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <map>
+
+#include "formats/symbol.h"
+
+namespace mxnet::core {
+namespace {
+
+constexpr std::size_t kMostValues = 4'000'000;
+
+void require_operators(const Symbol& symbol) {
+  std::map<std::string, const SymbolNode*> missing;
+  for (const SymbolNode& node : symbol.nodes) {
+    if (!node.is_variable() && !Catalogue::all().has(node.op)) missing.emplace(node.op, &node);
+  }
+  std::string list;
+  for (const auto& [op, first] : missing) {
+    list += (list.empty() ? "" : ", ") + printable(op) + " (" + printable(first->name) + ")";
+  }
+  if (!list.empty()) refuse("the core lacks these operators: " + list);
+}
+
+Value variable(const SymbolNode& node, bool numpy_shapes) {
+  Attributes notes(node.attributes);
+  Value value{node.name, Value::kInput};
+  Shape& shape = value.type.shape;
+  shape = notes.integers("__shape__").value_or(shape);
+  if (!numpy_shapes && shape.empty()) shape = {kAnyRank};
+  if (shape != Shape{kAnyRank}) {
+    std::replace_if(
+        shape.begin(), shape.end(), [&](Index n) { return n < (numpy_shapes ? 0 : 1); }, kUnknown);
+  }
+  const Index flag = notes.integer("__dtype__").value_or(-1);
+  if (flag >= 0) value.type.type = dtype_of_flag(flag);
+  return value;
+}
+
+}  // namespace
+
+OperatorPointer operator_of(const SymbolNode& node, bool numpy_shapes) {
+  const std::string stock = node.stock_name();
+  Attributes attributes(node.attributes, numpy_shapes);
+  OperatorPointer op = Catalogue::all().find(stock.empty() ? node.op : stock)(attributes);
+  // Stock lets an operator that has no attributes be given any.
+  if (attributes.asked()) attributes.refuse_the_rest();
+  require_inputs(*op, node.inputs.size());
+  return op;
+}
+
+std::string output_name(const SymbolNode& node, std::size_t output, std::size_t count) {
+  static const std::map<std::string, std::vector<std::string>> kNamed = {
+      {"BatchNorm", {"output", "mean", "var"}},
+      {"LayerNorm", {"output", "mean", "std"}},
+      {"RNN", {"output", "state_output", "statecell_output"}},
+      {"make_loss", {"loss"}},
+      {"_npi_concatenate", {"out"}},
+      {"_npi_dstack", {"out"}},
+      {"_npi_hstack", {"out"}},
+      {"_npi_matmul", {"out"}},
+      {"_npi_std", {"std"}},
+      {"_npi_var", {"var"}},
+      {"_contrib_MultiBoxTarget", {"loc_target", "loc_mask", "cls_target"}}};
+  if (node.is_variable()) return node.name;
+  const auto named = kNamed.find(node.op);
+  if (named != kNamed.end() && output < named->second.size())
+    return node.name + "_" + named->second[output];
+  // These have outputs that MXNet counts and does not show.
+  const bool shows_values = node.has("ret_typ") && node.attributes.at("ret_typ") == "value";
+  const bool numbered = count > 1 || node.op == "SliceChannel" || node.op == "sort" ||
+                        node.op == "_npi_norm" || node.op == "_contrib_box_nms" ||
+                        (node.op == "topk" && shows_values);
+  return node.name + "_output" + (numbered ? std::to_string(output) : "");
+}
+
+Graph to_graph(const Symbol& symbol) {
+  require_operators(symbol);
+  Graph graph;
+  // Node i has the values from firsts[i] up to firsts[i + 1].
+  std::vector<ValueId> firsts{0};
+  const auto values_of = [&](const std::vector<Entry>& entries) {
+    std::vector<ValueId> ids;
+    for (const Entry& entry : entries) {
+      if (entry.output >= firsts[entry.node + 1] - firsts[entry.node]) {
+        refuse(printable(symbol.nodes[entry.node].name) + " has no output " +
+               std::to_string(entry.output));
+      }
+      ids.push_back(firsts[entry.node] + entry.output);
+    }
+    return ids;
+  };
+  for (const SymbolNode& node : symbol.nodes) {
+    naming((node.is_variable() ? "variable" : node.op) + " " + printable(node.name), [&] {
+      if (node.is_variable())
+        return graph.inputs.push_back(graph.add(variable(node, symbol.numpy_shapes)));
+      OperatorPointer op = operator_of(node, symbol.numpy_shapes);
+      const std::size_t count = op->output_count();
+      if (graph.values.size() + count > kMostValues) {
+        refuse("the nodes have more than " + std::to_string(kMostValues) + " outputs");
+      }
+      std::vector<ValueId> outputs;
+      outputs.reserve(count);
+      for (std::size_t i = 0; i < count; ++i)
+        outputs.push_back(graph.add({output_name(node, i, count)}));
+      graph.nodes.emplace_back(node.name, node.op, std::move(op), values_of(node.inputs),
+                               std::move(outputs));
+    });
+    firsts.push_back(graph.values.size());
+  }
+  graph.outputs = values_of(symbol.heads);
+  return graph;
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,53 @@
+// softmax(scale * query * key + mask) * value, one head at a time, so the scores stay in the cache.
+#pragma once
+
+#include "backends/numerics.h"
+#include "mxnet_core/softmax.h"
+
+namespace mxnet::core::fused {
+
+/// Where an array holds one matrix for each head.
+struct Stack {
+  numerics::Factor factor(const float* array, Index head, Index first_row = 0) const {
+    return {array + offset + head * step + first_row * (transposed ? 1 : stride), transposed,
+            stride};
+  }
+
+  numerics::Product product(float* array, Index head, Index first_row = 0) const {
+    return {array + offset + head * step + first_row * stride, stride};
+  }
+
+  Index offset = 0;
+  Index step = 0;    ///< From one head to the next.
+  Index stride = 0;  ///< From one row in memory to the next.
+  bool transposed = false;
+};
+
+/// Of an array whose last two axes are the matrices.
+Stack stacked(const Shape& array, bool transposed);
+
+/// Each query is (rows, depth), each key (depth, columns), and each value (columns, width).
+struct Heads {
+  Stack query;
+  Stack key;
+  Stack value;
+  Stack out;
+  Index depth = 0;
+  Index width = 0;
+  float scale = 1;
+};
+
+/// For the interleaved operators, given the shape of the array that has the keys and values.
+Heads interleaved(bool self, Index heads, const Shape& array);
+
+struct Attention {
+  Heads heads;
+  Shape scores;          ///< (heads..., rows, columns)
+  SoftmaxParam softmax;  ///< Over the last axis.
+};
+
+/// No tensor is empty.
+void attend(const Attention& attention, const float* query, const float* key, const float* value,
+            const std::optional<Input>& mask, const Lengths& lengths, float* out);
+
+}  // namespace mxnet::core::fused

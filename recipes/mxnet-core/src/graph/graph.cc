@@ -1,0 +1,67 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+
+namespace mxnet::core {
+
+Node::Node(std::string own_name, std::string op_name, OperatorPointer made, std::vector<ValueId> in,
+           std::vector<ValueId> out)
+    : name(std::move(own_name)),
+      kind(std::move(op_name)),
+      op(std::move(made)),
+      role(op->role()),
+      inputs(std::move(in)),
+      outputs(std::move(out)) {}
+
+void Node::blamed(const std::function<void()>& body) const {
+  try {
+    body();
+  } catch (const std::invalid_argument& error) {
+    refuse(kind + " " + printable(name) + ": " + error.what());
+  }
+}
+
+ValueId Graph::add(Value value) {
+  values.push_back(std::move(value));
+  return values.size() - 1;
+}
+
+ValueId Graph::add_constant(std::string name, const Array& array, DType type) {
+  return add({std::move(name), Value::kConstant, {array.shape(), type}, array});
+}
+
+const Array& Graph::array(ValueId id) const {
+  const std::optional<Array>& elements = values[id].array;
+  if (!elements) throw std::logic_error(values[id].name + " has no elements");
+  return *elements;
+}
+
+bool Graph::only_renames(const Node& node) const {
+  return (node.as<role::Identity>() || node.as<role::Reshape>()) &&
+         held(values[node.inputs[0]].type.type) == held(values[node.outputs[0]].type.type);
+}
+
+bool Graph::is_fixed_layer(const Node& node) const {
+  const auto is_fixed = [&](ValueId id) {
+    return is_constant(id) && is_float(values[id].type.type);
+  };
+  return node.is_layer() && std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_fixed);
+}
+
+std::vector<int> Graph::readers() const {
+  std::vector<int> counts(values.size());
+  for (const Node& node : nodes) {
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      if (node.op->reads(i)) ++counts[node.inputs[i]];
+    }
+  }
+  for (const ValueId output : outputs) ++counts[output];
+  return counts;
+}
+
+ArrayView without_elements(const ArrayType& type) {
+  static const Index kNothing = 0;
+  return {&kNothing, type.type, type.shape};
+}
+
+}  // namespace mxnet::core

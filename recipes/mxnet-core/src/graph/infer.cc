@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "graph/passes.h"
+
+namespace mxnet::core {
+namespace {
+
+// A sweep settles the first states of one layer of recurrent cells.
+constexpr int kMostSweeps = 256;
+
+// Stock's limit. It also keeps every product of an extent and an attribute within 64 bits.
+void check_limits(const Shape& shape) {
+  constexpr Index kLargest = std::numeric_limits<std::int32_t>::max();
+  if (shape.size() > kMostAxes)
+    refuse("an array has more than " + std::to_string(kMostAxes) + " axes");
+  const bool long_axis =
+      std::any_of(shape.begin(), shape.end(), [](Index n) { return n > kLargest; });
+  if (long_axis || element_count(shape) > kLargest) {
+    refuse("the shape " + to_string(shape) +
+           " is too large; an array has fewer than 2^31 elements");
+  }
+}
+
+class Solver {
+ public:
+  explicit Solver(Graph& graph) : graph_(graph), origins_(graph.values.size()) {
+    for (ValueId id = 0; id < graph.values.size(); ++id) {
+      origins_[id] = id;
+      if (graph.values[id].kind == Value::kComputed) shape(id) = {kAnyRank};
+      if (known(id)) check_limits(shape(id));
+    }
+    for (const Node& node : graph.nodes) pending_.push_back(&node);
+  }
+
+  // Infers each node whose inputs are known, and says whether it learnt of any open shape.
+  bool sweep(bool learns) {
+    bool learnt = false;
+    std::vector<const Node*> waiting;
+    for (const Node* node : pending_) {
+      node->blamed([&] {
+        if (learns && !ready(*node)) learnt = learn_from(*node) || learnt;
+        if (ready(*node)) return solve(*node);
+        waiting.push_back(node);
+        const auto open = std::find_if_not(node->inputs.begin(), node->inputs.end(),
+                                           [&](ValueId id) { return known(id); });
+        for (const ValueId output : node->outputs) origins_[output] = origins_[*open];
+      });
+    }
+    pending_ = std::move(waiting);
+    return learnt;
+  }
+
+  void require_all() const {
+    const auto require = [&](ValueId id) {
+      if (known(id)) return;
+      refuse("nothing tells the shape of " + printable(graph_.values[origins_[id]].name));
+    };
+    for (const Node* node : pending_)
+      std::for_each(node->inputs.begin(), node->inputs.end(), require);
+    std::for_each(graph_.outputs.begin(), graph_.outputs.end(), require);
+  }
+
+ private:
+  Shape& shape(ValueId id) { return graph_.values[id].type.shape; }
+  bool known(ValueId id) const { return is_known(graph_.shape(id)); }
+
+  bool ready(const Node& node) const {
+    return std::all_of(node.inputs.begin(), node.inputs.end(),
+                       [&](ValueId id) { return known(id); });
+  }
+
+  Shapes shapes_of(const Node& node) const {
+    Shapes shapes;
+    for (const ValueId input : node.inputs) shapes.push_back(graph_.shape(input));
+    return shapes;
+  }
+
+  void solve(const Node& node) {
+    DTypes given;
+    for (const ValueId input : node.inputs) given.push_back(graph_.values[input].type.type);
+    const DTypes types = node.op->infer_types(given);
+    Shapes inputs = shapes_of(node);
+    const Shapes shapes = node.op->infer_shapes(inputs);
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+      if (!node.inputs.empty() || is_known(shapes[i])) check_limits(shapes[i]);
+      graph_.values[node.outputs[i]].type = {shapes[i], types[i]};
+    }
+  }
+
+  // From what a node's known inputs say of its others.
+  bool learn_from(const Node& node) {
+    const auto other =
+        std::find_if(node.inputs.begin(), node.inputs.end(), [&](ValueId id) { return known(id); });
+    if (other == node.inputs.end()) return false;
+    Shapes wanted(node.inputs.size(), shape(*other));
+    const auto* concat = node.as<role::Concat>();
+    if (node.op->completes() && known(node.inputs[0])) {
+      wanted = shapes_of(node);
+      node.op->infer_shapes(wanted);
+    } else if (!(node.by_element() && node.op->completes()) && concat == nullptr) {
+      return false;
+    }
+    bool learnt = false;
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      if (concat != nullptr) wanted[i][axis_of(concat->axis, wanted[i])] = kUnknown;
+      if (!known(node.inputs[i])) learnt = learn(node.inputs[i], wanted[i]) || learnt;
+    }
+    return learnt;
+  }
+
+  // Of a value that is computed from an open one, this can only guess that the batch's axis has
+  // kept its place. A wrong guess fails when the nodes between are inferred.
+  bool learn(ValueId id, const Shape& wanted) {
+    Shape& open = shape(origins_[id]);
+    if (is_known(open)) return false;
+    if (origins_[id] == id && is_known(wanted)) {
+      complete(printable(graph_.values[id].name), open, wanted);
+    } else {
+      const auto axis = std::find(open.begin(), open.end(), kUnknown);
+      if (axis == open.end() || wanted.empty()) return false;
+      *axis = wanted.begin()[wanted.size() == open.size() ? axis - open.begin() : 0];
+    }
+    if (is_known(open)) check_limits(open);
+    return is_known(open);
+  }
+
+  Graph& graph_;
+  std::vector<const Node*> pending_;
+  /// For each value whose shape is unknown, an input or constant that it waits for.
+  std::vector<ValueId> origins_;
+};
+
+}  // namespace
+
+void infer(Graph& graph) {
+  Solver solver(graph);
+  for (int sweeps = 0; sweeps < kMostSweeps && solver.sweep(true);) ++sweeps;
+  solver.require_all();
+}
+
+void infer_constants(Graph& graph) {
+  // What an input declares is no promise.
+  Shapes declared;
+  for (const ValueId id : graph.inputs) {
+    declared.push_back(std::exchange(graph.values[id].type.shape, {kAnyRank}));
+  }
+  Solver(graph).sweep(false);
+  for (std::size_t i = 0; i < declared.size(); ++i)
+    graph.values[graph.inputs[i]].type.shape = declared[i];
+}
+
+}  // namespace mxnet::core

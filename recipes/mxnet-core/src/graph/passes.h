@@ -1,0 +1,61 @@
+// The passes, in the order that they run. Each has a file of its own name.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace mxnet::core {
+
+/// Gives each value its type and shape, from those of the inputs. It also completes the inputs and
+/// constants whose readers tell their shapes. Throws if any stays unknown.
+void infer(Graph& graph);
+
+/// The same for just the values that depend on no input.
+void infer_constants(Graph& graph);
+
+/// Computes the values that depend only on constants and shapes, up to this many bytes.
+void fold(Graph& graph, Index budget);
+
+/// Drops the nodes of an inferred graph whose elements no output needs.
+void prune(Graph& graph);
+
+/// Multiplies a BatchNorm into the weights of the layer before it, if all of those are constants.
+void fold_norms(Graph& graph);
+
+/// Nodes that run as one.
+struct Step {
+  enum Kind {
+    kSingle,
+    kLayer,      ///< Convolution or FullyConnected, then any of norm, sum and activation.
+    kNorm,       ///< BatchNorm, then perhaps an activation.
+    kAttention,  ///< A product, then any of scale and mask, softmax, and a product.
+  };
+
+  Kind kind = kSingle;
+  /// Each but the last is read by the next alone.
+  std::vector<NodeId> nodes;
+  std::optional<NodeId> norm;
+  NodeId softmax = 0;  ///< Of kAttention.
+  /// The other term of the sum, or the mask.
+  std::optional<ValueId> addend;
+  Activation activation;
+  float scale = 1;
+};
+
+/// In an order in which they can run.
+std::vector<Step> fuse(const Graph& graph);
+
+/// A network's first layers have large images and small weights. Run a few samples at a time, the
+/// images stay in the cache from layer to layer, and take less memory. This repeats those steps'
+/// nodes for each slice of the batch, and says whether it did.
+bool slice(Graph& graph, const std::vector<Step>& steps, Index threads);
+
+struct Plan;
+class Weights;
+
+/// Chooses each step's kernel, and puts a reorder wherever a kernel wants another layout.
+Plan lay_out(const Graph& graph, const std::vector<Step>& steps, Weights& weights);
+
+/// Gives each slot its place in memory. Slots that are not needed at the same time share theirs.
+void place(Plan& plan);
+
+}  // namespace mxnet::core

@@ -1,0 +1,138 @@
+#include "mxnet_core/activation.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "backends/numerics.h"
+#include "base/checks.h"
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "kernels/blocks.h"
+
+namespace mxnet::core {
+namespace {
+
+constexpr const char* kOp = "Activation";
+
+constexpr float kSeluAlpha = 1.6732632423543772F;
+constexpr float kSeluScale = 1.0507009873554805F;
+constexpr float kRootHalf = 0.70710678118654752F;
+constexpr float kOneOverRootTwoPi = 0.39894228040143268F;
+
+using Scratch = std::array<float, kBlock>;
+
+// out = function(factor * x)
+void of_multiple(Unary function, float factor, Index n, const float* x, float* out) {
+  simd::fill(n, out, [=](Index i) { return factor * x[i]; });
+  numerics::apply(function, n, out, out);
+}
+
+void forward_block(const Activation& activation, Index n, const float* x, float* y) {
+  if (n <= 0) return;
+  const float alpha = activation.alpha;
+  const float beta = activation.beta;
+  const auto map = [=](auto element) { simd::fill(n, y, element); };
+  Scratch scratch;
+  float* t = scratch.data();
+  switch (activation.kind) {
+    case Activation::kIdentity:
+      if (x != y) std::copy_n(x, n, y);
+      return;
+    case Activation::kRelu:
+      return map([=](Index i) { return x[i] <= 0 ? 0.0F : x[i]; });
+    case Activation::kSigmoid:
+      of_multiple(Unary::kExp, -1, n, x, t);
+      return map([=](Index i) { return 1 / (1 + t[i]); });
+    case Activation::kTanh:
+      return numerics::apply(Unary::kTanh, n, x, y);
+    case Activation::kSoftrelu:
+      numerics::apply(Unary::kExp, n, x, t);
+      numerics::apply(Unary::kLog1p, n, t, t);
+      return map([=](Index i) { return x[i] > 20 ? x[i] : t[i]; });
+    case Activation::kSoftsign:
+      return map([=](Index i) { return x[i] / (1 + std::abs(x[i])); });
+    case Activation::kLeaky:
+      return map([=](Index i) { return x[i] > 0 ? x[i] : alpha * x[i]; });
+    case Activation::kElu:
+      numerics::apply(Unary::kExpm1, n, x, t);
+      return map([=](Index i) { return x[i] > 0 ? x[i] : alpha * t[i]; });
+    case Activation::kSelu:
+      numerics::apply(Unary::kExpm1, n, x, t);
+      return map([=](Index i) { return kSeluScale * (x[i] > 0 ? x[i] : kSeluAlpha * t[i]); });
+    case Activation::kGelu:
+      of_multiple(Unary::kErf, kRootHalf, n, x, t);
+      return map([=](Index i) { return 0.5F * x[i] * (1 + t[i]); });
+    case Activation::kClip:
+      return map([=](Index i) { return x[i] > beta ? beta : x[i] < alpha ? alpha : x[i]; });
+  }
+  refuse(kOp, "unknown kind " + std::to_string(activation.kind));
+}
+
+void backward_block(const Activation& activation, Index n, const float* dy, const float* x,
+                    const float* y, float* dx) {
+  if (n <= 0) return;
+  const float alpha = activation.alpha;
+  const float beta = activation.beta;
+  const auto slope = [=](auto at) { simd::fill(n, dx, [=](Index i) { return dy[i] * at(i); }); };
+  Scratch scratch;
+  float* t = scratch.data();
+  switch (activation.kind) {
+    case Activation::kIdentity:
+      return slope([](Index /*i*/) { return 1.0F; });
+    case Activation::kRelu:
+      return slope([=](Index i) { return y[i] > 0 ? 1.0F : y[i]; });
+    case Activation::kSigmoid:
+      return slope([=](Index i) { return y[i] * (1 - y[i]); });
+    case Activation::kTanh:
+      return slope([=](Index i) { return 1 - y[i] * y[i]; });
+    case Activation::kSoftrelu:
+      of_multiple(Unary::kExpm1, -1, n, y, t);
+      return slope([=](Index i) { return -t[i]; });
+    case Activation::kSoftsign:
+      return slope([=](Index i) { return 1 / ((1 + std::abs(x[i])) * (1 + std::abs(x[i]))); });
+    case Activation::kLeaky:
+      return slope([=](Index i) { return x[i] > 0 ? 1.0F : alpha; });
+    case Activation::kElu:
+      return slope([=](Index i) { return x[i] > 0 ? 1.0F : y[i] + alpha; });
+    case Activation::kSelu:
+      // MXNet's slope. The true one below zero is y + scale * alpha.
+      return slope([=](Index i) { return kSeluScale * (x[i] > 0 ? 1 : y[i] + kSeluAlpha); });
+    case Activation::kGelu:
+      of_multiple(Unary::kErf, kRootHalf, n, x, t);
+      return slope([=](Index i) {
+        const float bell = simd::exp_of_negative(-0.5F * x[i] * x[i]);
+        return 0.5F * (1 + t[i]) + kOneOverRootTwoPi * x[i] * bell;
+      });
+    case Activation::kClip:
+      return simd::fill(n, dx, [=](Index i) { return x[i] > beta || x[i] < alpha ? 0.0F : dy[i]; });
+  }
+  refuse(kOp, "unknown kind " + std::to_string(activation.kind));
+}
+
+}  // namespace
+
+void activate(const Activation& activation, Index count, const float* in, float* out) {
+  for (Index first = 0; first < count; first += kBlock) {
+    forward_block(activation, std::min(kBlock, count - first), in + first, out + first);
+  }
+}
+
+void activation_forward(const Activation& activation, const Input& data, const Output& out) {
+  check_same_elements(kOp, {"out", out}, {{"data", data}});
+  for_each_block(data.size(), kBlock, [&](Index first, Index count) {
+    forward_block(activation, count, data.data() + first, out.data() + first);
+  });
+}
+
+void activation_backward(const Activation& activation, const Input& grad_out, const Input& data,
+                         const Input& out, const Output& grad_data) {
+  check_same_elements(kOp, {"grad_data", grad_data},
+                      {{"data", data}, {"grad_out", grad_out}, {"out", out}});
+  for_each_block(data.size(), kBlock, [&](Index first, Index count) {
+    backward_block(activation, count, grad_out.data() + first, data.data() + first,
+                   out.data() + first, grad_data.data() + first);
+  });
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,16 @@
+// An LSTM whose state is a projection of its output, in inference. In the parameters, each layer
+// and direction has the projection's matrix after its other two.
+#pragma once
+
+#include "mxnet_core/rnn.h"
+
+namespace mxnet::core {
+
+/// The cell keeps the shape that rnn_shapes gives a state.
+RnnShapes projected_lstm_shapes(const RnnParam& param, Index projection, const Shape& data);
+
+/// The shapes have been checked.
+void projected_lstm_forward(const RnnParam& param, Index projection, const RnnInputs<Input>& inputs,
+                            const RnnOutputs<Output>& outputs);
+
+}  // namespace mxnet::core

@@ -1,0 +1,182 @@
+#include "mxnet_core/rnn.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/checks.h"
+#include "kernels/rnn_sweep.h"
+#include "kernels/weighted.h"
+#include "mxnet_core/dropout.h"
+
+namespace mxnet::core {
+namespace {
+
+constexpr const char* kOp = "RNN";
+
+// The layers and directions of a network. Sweep i is direction i % directions of its layer.
+class Stack {
+ public:
+  Stack(const RnnParam& param, const Shape& data) : param_(param), data_(data) {
+    if (data.size() != 3 || data[2] < 1) {
+      refuse(kOp, "data has shape " + to_string(data) + ", expected (steps, batch, features)");
+    }
+    if (param.size < 1 || param.layers < 1)
+      refuse(kOp, "state_size and num_layers must be above 0");
+    dropout_mask_shape({param.dropout, {}}, data);
+    // Throws if the parameters could not be counted.
+    element_count({param.layers, 32, param.size, std::max(data[2], param.size)});
+  }
+
+  Index directions() const { return param_.bidirectional ? 2 : 1; }
+  Index sweeps() const { return param_.layers * directions(); }
+  Index state_size() const { return data_[1] * param_.size; }
+
+  RnnShapes shapes() const {
+    return {{matrices_before(sweeps()) + sweeps() * 2 * width()},
+            {sweeps(), data_[1], param_.size},
+            {data_[0], data_[1], directions() * param_.size}};
+  }
+
+  SweepLayout layout(Index sweep) const {
+    const bool reversed = sweep % directions() == 1;
+    return {param_.mode, data_[0], data_[1], features(sweep), param_.size, reversed, out_width()};
+  }
+
+  template <typename T>
+  SweepWeights<T> weights(Index sweep, T* all) const {
+    T* matrices = all + matrices_before(sweep);
+    T* biases = all + matrices_before(sweeps()) + sweep * 2 * width();
+    return {matrices, matrices + width() * features(sweep), biases, biases + width()};
+  }
+
+  // The mask is the same forward and backward.
+  void drop(Index layer, std::vector<float>& values) const {
+    if (param_.dropout == 0) return;
+    const Output view(values.data(), shapes().out);
+    dropout_forward({param_.dropout, {}}, param_.seed + static_cast<std::uint64_t>(layer), view,
+                    view);
+  }
+
+  template <typename In, typename Out>
+  void check(const RnnInputs<In>& in, const RnnOutputs<Out>& out) const {
+    const RnnShapes expected = shapes();
+    const bool lstm = param_.mode == RnnParam::kLstm;
+    if (in.cell.has_value() != lstm || (out.cell && !lstm)) {
+      refuse(kOp, "LSTM needs a cell state, and the other modes have none");
+    }
+    check_shape(kOp, "data", in.data.shape(), data_);
+    check_shape(kOp, "parameters", in.parameters.shape(), expected.parameters);
+    check_shape(kOp, "out", out.out.shape(), expected.out);
+    for (const Argument& state : {Argument("state", in.state), Argument("cell", in.cell),
+                                  Argument("state", out.state), Argument("cell", out.cell)}) {
+      if (state.shape != nullptr) check_shape(kOp, state.name, *state.shape, expected.state);
+    }
+  }
+
+ private:
+  Index width() const { return gate_count(param_.mode) * param_.size; }
+  Index out_width() const { return directions() * param_.size; }
+  Index features(Index sweep) const { return sweep < directions() ? data_[2] : out_width(); }
+
+  Index matrices_before(Index sweep) const {
+    const Index first = std::min(sweep, directions());
+    return width() * (first * data_[2] + (sweep - first) * out_width() + sweep * param_.size);
+  }
+
+  RnnParam param_;
+  Shape data_;
+};
+
+template <typename T>
+T* part(const std::optional<TensorView<T>>& states, Index offset) {
+  return states ? states->data() + offset : nullptr;
+}
+
+// Gives each finished sweep to `keep`, and returns the output of each layer.
+std::vector<std::vector<float>> run(const Stack& stack, const RnnInputs<Input>& in,
+                                    const std::function<void(Index, Sweep&&)>& keep) {
+  const RnnShapes shapes = stack.shapes();
+  std::vector<std::vector<float>> outputs;
+  for (Index sweep = 0; sweep < stack.sweeps(); ++sweep) {
+    const Index layer = sweep / stack.directions();
+    const Index direction = sweep % stack.directions();
+    if (direction == 0) {
+      if (layer > 0) stack.drop(layer, outputs.back());
+      // The spare row keeps a direction's offset inside an output that is empty.
+      outputs.emplace_back(static_cast<std::size_t>(element_count(shapes.out) + shapes.out[2]));
+    }
+    const float* data = layer == 0 ? in.data.data() : outputs[outputs.size() - 2].data();
+    const Index offset = sweep * stack.state_size();
+    keep(sweep, Sweep(stack.layout(sweep), stack.weights(sweep, in.parameters.data()), data,
+                      in.state.data() + offset, part(in.cell, offset),
+                      outputs.back().data() + direction * shapes.state[2]));
+  }
+  return outputs;
+}
+
+void copy_or_zero(const std::optional<Input>& from, const Output& to) {
+  if (from) {
+    std::copy_n(from->data(), to.size(), to.data());
+  } else {
+    std::fill_n(to.data(), to.size(), 0.0F);
+  }
+}
+
+}  // namespace
+
+RnnShapes rnn_shapes(const RnnParam& param, const Shape& data) {
+  return Stack(param, data).shapes();
+}
+
+void rnn_forward(const RnnParam& param, const RnnInputs<Input>& inputs,
+                 const RnnOutputs<Output>& outputs) {
+  const Stack stack(param, inputs.data.shape());
+  stack.check(inputs, outputs);
+  check_disjoint(kOp, {{"out", outputs.out}, {"state", outputs.state}, {"cell", outputs.cell}},
+                 {{"data", inputs.data}, {"parameters", inputs.parameters}});
+  const Index size = stack.state_size();
+  const auto layers = run(stack, inputs, [&](Index i, const Sweep& sweep) {
+    if (outputs.state) std::copy_n(sweep.last_state(), size, outputs.state->data() + i * size);
+    if (outputs.cell) std::copy_n(sweep.last_cell(), size, outputs.cell->data() + i * size);
+  });
+  std::copy_n(layers.back().data(), outputs.out.size(), outputs.out.data());
+}
+
+void rnn_backward(const RnnParam& param, const RnnOutputs<Input>& grad_outputs,
+                  const RnnInputs<Input>& inputs, const RnnInputs<Output>& grads) {
+  const Stack stack(param, inputs.data.shape());
+  stack.check(inputs, grad_outputs);
+  stack.check(grads, grad_outputs);
+  check_disjoint(kOp,
+                 {{"grads.data", grads.data},
+                  {"grads.parameters", grads.parameters},
+                  {"grads.state", grads.state},
+                  {"grads.cell", grads.cell}},
+                 {{"data", inputs.data}, {"parameters", inputs.parameters}});
+  std::vector<Sweep> sweeps;
+  const auto outputs =
+      run(stack, inputs, [&](Index /*i*/, Sweep&& sweep) { sweeps.push_back(std::move(sweep)); });
+
+  std::vector<float> grad_out(outputs.back().size());
+  std::copy_n(grad_outputs.out.data(), grad_outputs.out.size(), grad_out.data());
+  copy_or_zero(grad_outputs.state, grads.state);
+  if (grads.cell) copy_or_zero(grad_outputs.cell, *grads.cell);
+  copy_or_zero(std::nullopt, grads.parameters);
+  copy_or_zero(std::nullopt, grads.data);
+  for (Index layer = param.layers; layer-- > 0;) {
+    std::vector<float> grad_below(layer > 0 ? grad_out.size() : 0);
+    for (Index direction = 0; direction < stack.directions(); ++direction) {
+      const Index sweep = layer * stack.directions() + direction;
+      const Index offset = sweep * stack.state_size();
+      sweeps.data()[sweep].backward(
+          layer > 0 ? outputs.data()[layer - 1].data() : inputs.data.data(),
+          grad_out.data() + direction * param.size, grads.state.data() + offset,
+          part(grads.cell, offset), layer > 0 ? grad_below.data() : grads.data.data(),
+          stack.weights(sweep, grads.parameters.data()));
+    }
+    if (layer > 0) stack.drop(layer, grad_below);
+    grad_out = std::move(grad_below);
+  }
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,175 @@
+#include "kernels/rnn_sweep.h"
+
+#include <algorithm>
+
+#include "backends/layers.h"
+#include "base/parallel.h"
+#include "kernels/blocks.h"
+#include "kernels/weighted.h"
+
+namespace mxnet::core {
+namespace {
+
+using numerics::plain;
+using numerics::transposed;
+using numerics::Write;
+
+std::vector<float> zeros(Index count) {
+  return std::vector<float>(static_cast<std::size_t>(count));
+}
+
+void apply(Activation::Kind kind, Index count, float* values) {
+  activate({kind}, count, values, values);
+}
+
+}  // namespace
+
+Index gate_count(RnnParam::Mode mode) {
+  return mode == RnnParam::kLstm ? 4 : mode == RnnParam::kGru ? 3 : 1;
+}
+
+void lstm_cell(Index n, float* gates, const float* old_cell, float* cell, float* state) {
+  apply(Activation::kSigmoid, 2 * n, gates);
+  apply(Activation::kTanh, n, gates + 2 * n);
+  apply(Activation::kSigmoid, n, gates + 3 * n);
+  for (Index i = 0; i < n; ++i) cell[i] = gates[n + i] * old_cell[i] + gates[i] * gates[2 * n + i];
+  activate({Activation::kTanh}, n, cell, state);
+  for (Index i = 0; i < n; ++i) state[i] *= gates[3 * n + i];
+}
+
+Sweep::Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights, const float* data,
+             const float* state, const float* cell, float* out)
+    : layout_(layout),
+      weights_(weights),
+      gates_(zeros(layout.steps * layout.batch * width())),
+      states_(zeros((layout.steps + 1) * state_size())),
+      cells_(zeros((layout.steps + 1) * state_size())) {
+  const Index batch = layout.batch;
+  const Index size = layout.size;
+  std::copy_n(state, state_size(), states_.data());
+  if (cell != nullptr) std::copy_n(cell, state_size(), cells_.data());
+  if (gates_.empty()) return;
+
+  layers::forward({layout.steps * batch, layout.features, width()}, data, weights.input,
+                  weights.input_bias, gates_.data());
+  std::vector<float> recurrent = zeros(batch * width());
+  for (Index step = 0; step < layout.steps; ++step) {
+    fill_with_bias({batch, width(), 1}, weights.recurrent_bias, recurrent.data());
+    layers::gemm(batch, width(), size, plain(states_.data() + step * state_size()),
+                 transposed(weights.recurrent), Write::kAdd, recurrent.data());
+    for_each_block(batch, items_per_task(8 * width()), [&](Index first, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        const Index row = time_of(step) * batch + i;
+        const Index at = step * state_size() + i * size;
+        forward_cell(gates_.data() + row * width(), recurrent.data() + i * width(), at);
+        std::copy_n(states_.data() + at + state_size(), size, out + row * layout.out_width);
+      }
+    });
+  }
+}
+
+// `at` is where the sample's states before this step are.
+void Sweep::forward_cell(float* gates, const float* recurrent, Index at) {
+  const Index n = layout_.size;
+  const float* old_state = states_.data() + at;
+  const float* old_cell = cells_.data() + at;
+  float* state = states_.data() + at + state_size();
+  float* cell = cells_.data() + at + state_size();
+  const Index summed = layout_.mode == RnnParam::kGru ? 2 * n : width();
+  for (Index i = 0; i < summed; ++i) gates[i] += recurrent[i];
+
+  if (layout_.mode == RnnParam::kLstm) {
+    lstm_cell(n, gates, old_cell, cell, state);
+  } else if (layout_.mode == RnnParam::kGru) {
+    apply(Activation::kSigmoid, 2 * n, gates);
+    std::copy_n(recurrent + 2 * n, n, cell);
+    float* fresh = gates + 2 * n;
+    for (Index i = 0; i < n; ++i) fresh[i] += gates[i] * cell[i];
+    apply(Activation::kTanh, n, fresh);
+    const float* keep = gates + n;
+    for (Index i = 0; i < n; ++i) state[i] = (1 - keep[i]) * fresh[i] + keep[i] * old_state[i];
+  } else {
+    apply(layout_.mode == RnnParam::kRelu ? Activation::kRelu : Activation::kTanh, n, gates);
+    std::copy_n(gates, n, state);
+  }
+}
+
+// Writes the gradients of both products. Leaves in `grad_state` what bypasses the recurrent one.
+void Sweep::backward_cell(const float* gates, Index at, float* grad_state, float* grad_cell,
+                          float* grad_input, float* grad_recurrent) const {
+  const Index n = layout_.size;
+  const float* old_state = states_.data() + at;
+  const float* old_cell = cells_.data() + at;
+  const float* cell = old_cell + state_size();
+  if (layout_.mode == RnnParam::kGru) {
+    for (Index i = 0; i < n; ++i) {
+      const float reset = gates[i], keep = gates[n + i], fresh = gates[2 * n + i];
+      const float grad_fresh = grad_state[i] * (1 - keep) * (1 - fresh * fresh);
+      grad_input[i] = grad_recurrent[i] = grad_fresh * cell[i] * reset * (1 - reset);
+      grad_input[n + i] = grad_recurrent[n + i] =
+          grad_state[i] * (old_state[i] - fresh) * keep * (1 - keep);
+      grad_input[2 * n + i] = grad_fresh;
+      grad_recurrent[2 * n + i] = grad_fresh * reset;
+      grad_state[i] *= keep;
+    }
+    return;
+  }
+  if (layout_.mode == RnnParam::kLstm) {
+    float* squashed = grad_recurrent;
+    activate({Activation::kTanh}, n, cell, squashed);
+    for (Index i = 0; i < n; ++i) {
+      const float in = gates[i], keep = gates[n + i], fresh = gates[2 * n + i];
+      const float out = gates[3 * n + i];
+      const float grad = grad_cell[i] + grad_state[i] * out * (1 - squashed[i] * squashed[i]);
+      grad_input[i] = grad * fresh * in * (1 - in);
+      grad_input[n + i] = grad * old_cell[i] * keep * (1 - keep);
+      grad_input[2 * n + i] = grad * in * (1 - fresh * fresh);
+      grad_input[3 * n + i] = grad_state[i] * squashed[i] * out * (1 - out);
+      grad_cell[i] = grad * keep;
+    }
+  } else {
+    const bool relu = layout_.mode == RnnParam::kRelu;
+    for (Index i = 0; i < n; ++i) {
+      grad_input[i] =
+          grad_state[i] * (relu ? (gates[i] > 0 ? 1.0F : 0.0F) : 1 - gates[i] * gates[i]);
+    }
+  }
+  std::copy_n(grad_input, width(), grad_recurrent);
+  std::fill_n(grad_state, n, 0.0F);
+}
+
+void Sweep::backward(const float* data, const float* grad_out, float* grad_state, float* grad_cell,
+                     float* grad_data, const SweepWeights<float>& grads) const {
+  if (gates_.empty()) return;
+  const Index batch = layout_.batch;
+  const Index size = layout_.size;
+  const Index rows = layout_.steps * batch;
+  // In the order of the data, and in the order of the states.
+  std::vector<float> grad_input = zeros(rows * width());
+  std::vector<float> grad_recurrent = zeros(rows * width());
+  for (Index step = layout_.steps; step-- > 0;) {
+    float* recurrent = grad_recurrent.data() + step * batch * width();
+    for_each_block(batch, items_per_task(8 * width()), [&](Index first, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        const Index row = time_of(step) * batch + i;
+        float* state = grad_state + i * size;
+        for (Index j = 0; j < size; ++j) state[j] += grad_out[row * layout_.out_width + j];
+        backward_cell(gates_.data() + row * width(), step * state_size() + i * size, state,
+                      grad_cell != nullptr ? grad_cell + i * size : nullptr,
+                      grad_input.data() + row * width(), recurrent + i * width());
+      }
+    });
+    layers::gemm(batch, size, width(), plain(recurrent), plain(weights_.recurrent), Write::kAdd,
+                 grad_state);
+  }
+  layers::gemm(rows, layout_.features, width(), plain(grad_input.data()), plain(weights_.input),
+               Write::kAdd, grad_data);
+  layers::gemm(width(), layout_.features, rows, transposed(grad_input.data()), plain(data),
+               Write::kReplace, grads.input);
+  layers::gemm(width(), size, rows, transposed(grad_recurrent.data()), plain(states_.data()),
+               Write::kReplace, grads.recurrent);
+  bias_gradient({rows, width(), 1}, grad_input.data(), grads.input_bias);
+  bias_gradient({rows, width(), 1}, grad_recurrent.data(), grads.recurrent_bias);
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,65 @@
+// One direction of one layer of a recurrent network.
+#pragma once
+
+#include <vector>
+
+#include "mxnet_core/rnn.h"
+
+namespace mxnet::core {
+
+Index gate_count(RnnParam::Mode mode);
+
+/// One step of one sample. It applies the activations to the gates. `cell` may be `old_cell`.
+void lstm_cell(Index n, float* gates, const float* old_cell, float* cell, float* state);
+
+/// A sweep's parts of the parameter vector, or of its gradient.
+template <typename T>
+struct SweepWeights {
+  T* input;
+  T* recurrent;
+  T* input_bias;
+  T* recurrent_bias;
+};
+
+struct SweepLayout {
+  RnnParam::Mode mode;
+  Index steps;
+  Index batch;
+  Index features;
+  Index size;
+  bool reversed;
+  Index out_width;  ///< Of the layer's output, which the directions share.
+};
+
+/// Runs forward when it is made, and keeps what the backward pass needs.
+class Sweep {
+ public:
+  /// `cell` is null unless the mode is LSTM.
+  Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights, const float* data,
+        const float* state, const float* cell, float* out);
+
+  const float* last_state() const { return states_.data() + layout_.steps * state_size(); }
+  const float* last_cell() const { return cells_.data() + layout_.steps * state_size(); }
+
+  /// `grad_state` and `grad_cell` come in for the last step, and go out for the first.
+  /// `grad_data` is added to.
+  void backward(const float* data, const float* grad_out, float* grad_state, float* grad_cell,
+                float* grad_data, const SweepWeights<float>& grads) const;
+
+ private:
+  Index state_size() const { return layout_.batch * layout_.size; }
+  Index width() const { return gate_count(layout_.mode) * layout_.size; }
+  Index time_of(Index step) const { return layout_.reversed ? layout_.steps - 1 - step : step; }
+
+  void forward_cell(float* gates, const float* recurrent, Index at);
+  void backward_cell(const float* gates, Index at, float* grad_state, float* grad_cell,
+                     float* grad_input, float* grad_recurrent) const;
+
+  SweepLayout layout_;
+  SweepWeights<const float> weights_;
+  std::vector<float> gates_;   ///< (time, batch, width), after their activations.
+  std::vector<float> states_;  ///< (1 + step, batch, size).
+  std::vector<float> cells_;   ///< The same: LSTM's cells, or the recurrent part of GRU's n.
+};
+
+}  // namespace mxnet::core

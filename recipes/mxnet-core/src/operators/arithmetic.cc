@@ -1,0 +1,214 @@
+// Arithmetic on two tensors or more, or on a tensor and a number.
+#include <algorithm>
+#include <cmath>
+
+#include "mxnet_core/binary.h"
+#include "operators/pairs.h"
+
+namespace mxnet::core {
+namespace {
+
+// Those that the kernels have are in the order of Binary.
+enum Function { kAdd, kSubtract, kMultiply, kDivide, kMaximum, kMinimum, kPower, kModulo, kHypot };
+
+bool has_kernel(Function function) { return function <= kPower; }
+
+// The result has the sign of the divisor, and is 0 if that is.
+template <typename T>
+T modulo(T remainder, T divisor) {
+  return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+}
+
+float apply(Function function, float a, float b) {
+  return function == kHypot ? std::hypot(a, b) : b == 0 ? 0 : modulo(std::fmod(a, b), b);
+}
+
+// What overflows wraps round.
+Index apply(Function function, Index a, Index b) {
+  const auto x = static_cast<std::uint64_t>(a), y = static_cast<std::uint64_t>(b);
+  switch (function) {
+    case kAdd:
+      return static_cast<Index>(x + y);
+    case kSubtract:
+      return static_cast<Index>(x - y);
+    case kMultiply:
+      return static_cast<Index>(x * y);
+    case kDivide:
+      if (b == 0) refuse("an integer is divided by zero");
+      return b == -1 ? static_cast<Index>(0 - x) : a / b;
+    case kMaximum:
+      return std::max(a, b);
+    case kMinimum:
+      return std::min(a, b);
+    case kPower:
+      return truncated(std::pow(static_cast<double>(a), static_cast<double>(b)));
+    case kModulo:
+      return b == 0 || b == -1 ? 0 : modulo(a % b, b);
+    case kHypot:
+      break;
+  }
+  return truncated(std::hypot(static_cast<double>(a), static_cast<double>(b)));
+}
+
+void compute(Function function, const ArrayView& a, const ArrayView& b, const ArrayTarget& out) {
+  if (is_float(out.type()) && has_kernel(function)) {
+    return binary_forward(static_cast<Binary>(function), {As<float>(a).data(), a.shape()},
+                          {As<float>(b).data(), b.shape()}, out);
+  }
+  with_element(out.type(), [&](auto zero) {
+    using T = decltype(zero);
+    for_each_pair<T>(a, b, out, [&](Index count, const T* x, const T* y, T* result) {
+      for (Index i = 0; i < count; ++i) result[i] = apply(function, x[i], y[i]);
+    });
+  });
+}
+
+class BinaryOperator final : public Operator {
+ public:
+  BinaryOperator(Attributes& /*attributes*/, Function function, Pairing pairing)
+      : function_(function), pairing_(pairing) {}
+
+  std::size_t input_count() const override { return 2; }
+  bool completes() const override { return pairing_ == Pairing::kSameShape; }
+  bool differentiable() const override { return has_kernel(function_); }
+  Role role() const override {
+    return function_ == kAdd ? Role(role::Sum{!completes()}) : role::Elementwise{!completes()};
+  }
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    if (pairing_ != Pairing::kNumpy) return {common_type(inputs)};
+    const DType type = promoted(inputs[0], inputs[1]);
+    return {function_ == kDivide && !is_float(type) ? DType::kFloat32 : type};
+  }
+
+  Shapes infer_shapes(Shapes& inputs) const override {
+    if (completes()) complete("rhs", inputs[1], inputs[0]);
+    return {broadcast_shape(inputs[0], inputs[1])};
+  }
+
+  void forward(const Forward& call) const override {
+    compute(function_, call.inputs[0], call.inputs[1], call.outputs[0]);
+  }
+
+  void backward(const Backward& call) const override {
+    if (!differentiable()) return Operator::backward(call);
+    binary_backward(static_cast<Binary>(function_), call.grad_outputs[0], call.inputs[0],
+                    call.inputs[1], call.grad_inputs[0].floats(), call.grad_inputs[1].floats());
+  }
+
+ private:
+  Function function_;
+  Pairing pairing_;
+};
+
+class ScalarOperator final : public Operator {
+ public:
+  ScalarOperator(Attributes& attributes, Function function, bool scalar_first, bool numpy)
+      : function_(function), scalar_first_(scalar_first), numpy_(numpy), scalar_(attributes) {}
+
+  bool differentiable() const override { return has_kernel(function_); }
+  Role role() const override {
+    if (function_ == kMultiply) return role::Scale{scalar_.value()};
+    if (function_ == kDivide && !scalar_first_) return role::Scale{1 / scalar_.value()};
+    return role::Elementwise();
+  }
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    const bool true_divide = numpy_ && function_ == kDivide && !is_float(inputs[0]);
+    return {true_divide ? DType::kFloat32 : scalar_.result_with(inputs[0])};
+  }
+
+  void forward(const Forward& call) const override {
+    const ArrayView &data = call.inputs[0], scalar = scalar_.beside(call.outputs[0].type());
+    compute(function_, scalar_first_ ? scalar : data, scalar_first_ ? data : scalar,
+            call.outputs[0]);
+  }
+
+  void backward(const Backward& call) const override {
+    if (!differentiable()) return Operator::backward(call);
+    const auto function = static_cast<Binary>(function_);
+    const Input &grad = call.grad_outputs[0], scalar = scalar_.beside(DType::kFloat32).floats();
+    const Output result = call.grad_inputs[0].floats();
+    if (scalar_first_) {
+      binary_backward(function, grad, scalar, call.inputs[0], std::nullopt, result);
+    } else {
+      binary_backward(function, grad, call.inputs[0], scalar, result, std::nullopt);
+    }
+  }
+
+ private:
+  Function function_;
+  bool scalar_first_;
+  bool numpy_;
+  Scalar scalar_;
+};
+
+class AddOperator final : public Differentiable {
+ public:
+  explicit AddOperator(Attributes& attributes) : count_(attributes.input_count()) {}
+
+  std::size_t input_count() const override { return count_; }
+  bool completes() const override { return true; }
+  Role role() const override { return count_ == 2 ? Role(role::Sum()) : role::Elementwise(); }
+
+  Shapes infer_shapes(Shapes& inputs) const override {
+    for (Shape& term : inputs) complete("a term", term, inputs[0]);
+    return {inputs[0]};
+  }
+
+  void forward(const Forward& call) const override {
+    std::vector<Input> terms;
+    terms.reserve(count_);
+    for (const ArrayView& term : call.inputs) terms.push_back(term.floats());
+    add_n(terms, call.outputs[0]);
+  }
+
+  void backward(const Backward& call) const override {
+    for (const ArrayTarget& grad : call.grad_inputs) convert(call.grad_outputs[0], grad);
+  }
+
+ private:
+  std::size_t count_;
+};
+
+}  // namespace
+
+void add_arithmetic(Catalogue& catalogue) {
+  struct Row {
+    Function function;
+    const char* same_shape;
+    Catalogue::Names broadcast;
+    std::string scalar;
+    std::string numpy;
+    bool ordered;
+  };
+  for (const Row& row : {
+           Row{kAdd, "elemwise_add", {"broadcast_add", "broadcast_plus"}, "plus", "add", false},
+           Row{kSubtract,
+               "elemwise_sub",
+               {"broadcast_sub", "broadcast_minus"},
+               "minus",
+               "subtract",
+               true},
+           Row{kMultiply, "elemwise_mul", "broadcast_mul", "mul", "multiply", false},
+           Row{kDivide, "elemwise_div", "broadcast_div", "div", "true_divide", true},
+           Row{kMaximum, "_maximum", "broadcast_maximum", "maximum", "maximum", false},
+           Row{kMinimum, "_minimum", "broadcast_minimum", "minimum", "minimum", false},
+           Row{kPower, "_power", "broadcast_power", "power", "power", true},
+           Row{kModulo, "_mod", "broadcast_mod", "mod", "mod", true},
+           Row{kHypot, "_hypot", "broadcast_hypot", "hypot", "hypot", false},
+       }) {
+    const Function f = row.function;
+    catalogue.add<BinaryOperator>(row.same_shape, f, Pairing::kSameShape);
+    catalogue.add<BinaryOperator>(row.broadcast, f, Pairing::kBroadcast);
+    catalogue.add<BinaryOperator>({"_npi_" + row.numpy}, f, Pairing::kNumpy);
+    catalogue.add<ScalarOperator>({"_" + row.scalar + "_scalar"}, f, false, false);
+    catalogue.add<ScalarOperator>({"_npi_" + row.numpy + "_scalar"}, f, false, true);
+    if (!row.ordered) continue;
+    catalogue.add<ScalarOperator>({"_r" + row.scalar + "_scalar"}, f, true, false);
+    catalogue.add<ScalarOperator>({"_npi_r" + row.numpy + "_scalar"}, f, true, true);
+  }
+  catalogue.add<AddOperator>({"add_n", "ElementWiseSum"});
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,47 @@
+#include "operators/catalogue.h"
+
+namespace mxnet::core {
+
+Mode read_mode(Attributes& attributes) {
+  const auto given = attributes.boolean("training");
+  const auto pinned = attributes.boolean(kPinned);
+  if (!given && !pinned) return Mode::kFollows;
+  return given.value_or(pinned.value_or(false)) ? Mode::kTrains : Mode::kPredicts;
+}
+
+const Catalogue& Catalogue::all() {
+  // Never destroyed: MXNet's workers may still run an operator while the process exits.
+  static const Catalogue* const whole = [] {
+    auto* catalogue = new Catalogue;
+    for (const auto family :
+         {add_arithmetic, add_attention,     add_boxes,      add_comparisons, add_constants,
+          add_dropout,    add_elementwise,   add_indexing,   add_joining,     add_layers,
+          add_multibox,   add_normalization, add_ordering,   add_padding,     add_pooling,
+          add_products,   add_rearranging,   add_reductions, add_regions,     add_report,
+          add_reshaping,  add_resizing,      add_rnn,        add_rounding,    add_sequences,
+          add_slicing,    add_softmax}) {
+      family(*catalogue);
+    }
+    return catalogue;
+  }();
+  return *whole;
+}
+
+void Catalogue::add(const Names& names, const Factory& make) {
+  for (const std::string& name : names) entries_.emplace(name, make);
+}
+
+const Factory& Catalogue::find(const std::string& name) const {
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) refuse("the core has no operator " + printable(name));
+  return found->second;
+}
+
+OperatorPointer create(const Factory& make, const RawAttributes& raw, bool numpy_shapes) {
+  Attributes attributes(raw, numpy_shapes);
+  OperatorPointer op = make(attributes);
+  attributes.refuse_the_rest();
+  return op;
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,86 @@
+// Our operators, by their stock names.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "operators/attributes.h"
+#include "operators/operator.h"
+
+namespace mxnet::core {
+
+/// The most axes of any array.
+constexpr std::size_t kMostAxes = 32;
+
+/// The attribute `training` for a stock node, on which MXNet would refuse that name.
+constexpr const char* kPinned = "__core_training__";
+
+/// kFollows, unless the attribute `training` or kPinned fixes the mode.
+Mode read_mode(Attributes& attributes);
+
+using OperatorPointer = std::shared_ptr<const Operator>;
+using Factory = std::function<std::unique_ptr<Operator>(Attributes&)>;
+
+class Catalogue {
+ public:
+  /// Names for one operator.
+  struct Names : std::vector<std::string> {
+    using vector::vector;
+    Names(const char* name) : vector{name} {}
+    Names(const char* name, const char* other) : vector{name, other} {}
+  };
+
+  static const Catalogue& all();
+
+  void add(const Names& names, const Factory& make);
+
+  /// The class is made from the attributes and these arguments.
+  template <typename Class, typename... Arguments>
+  void add(const Names& names, Arguments... arguments) {
+    add(names, [=](Attributes& attributes) {
+      return std::unique_ptr<Operator>(new Class(attributes, arguments...));
+    });
+  }
+
+  const std::map<std::string, Factory>& entries() const { return entries_; }
+  bool has(const std::string& name) const { return entries_.count(name) != 0; }
+  const Factory& find(const std::string& name) const;
+
+ private:
+  std::map<std::string, Factory> entries_;
+};
+
+/// Refuses an attribute that the operator did not take.
+OperatorPointer create(const Factory& make, const RawAttributes& raw, bool numpy_shapes = false);
+
+// One for each family's file.
+void add_arithmetic(Catalogue& catalogue);
+void add_attention(Catalogue& catalogue);
+void add_boxes(Catalogue& catalogue);
+void add_comparisons(Catalogue& catalogue);
+void add_constants(Catalogue& catalogue);
+void add_dropout(Catalogue& catalogue);
+void add_elementwise(Catalogue& catalogue);
+void add_indexing(Catalogue& catalogue);
+void add_joining(Catalogue& catalogue);
+void add_layers(Catalogue& catalogue);
+void add_multibox(Catalogue& catalogue);
+void add_normalization(Catalogue& catalogue);
+void add_ordering(Catalogue& catalogue);
+void add_padding(Catalogue& catalogue);
+void add_pooling(Catalogue& catalogue);
+void add_products(Catalogue& catalogue);
+void add_rearranging(Catalogue& catalogue);
+void add_reductions(Catalogue& catalogue);
+void add_regions(Catalogue& catalogue);
+void add_report(Catalogue& catalogue);
+void add_reshaping(Catalogue& catalogue);
+void add_resizing(Catalogue& catalogue);
+void add_rnn(Catalogue& catalogue);
+void add_rounding(Catalogue& catalogue);
+void add_sequences(Catalogue& catalogue);
+void add_slicing(Catalogue& catalogue);
+void add_softmax(Catalogue& catalogue);
+
+}  // namespace mxnet::core

@@ -1,0 +1,280 @@
+// One number for each line along some axes.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "operators/views.h"
+
+namespace mxnet::core {
+namespace {
+
+enum Function {
+  kSum,
+  kNanSum,
+  kMean,
+  kProduct,
+  kMaximum,
+  kMinimum,
+  kAll,
+  kAny,
+  kNorm1,
+  kNorm2,
+  kVariance,
+  kDeviation,
+  kMoments,  ///< The mean and the variance.
+};
+
+// The data with the axes to reduce as one, in a copy if they are not neighbours.
+class Gathered {
+ public:
+  Gathered(const ArrayView& data, const std::vector<bool>& reduced) : data_(data) {
+    const Shape& shape = data.shape();
+    Shape order = all_axes(shape);
+    const auto kept = [&](Index axis) { return !reduced[static_cast<std::size_t>(axis)]; };
+    auto first = std::find_if_not(order.begin(), order.end(), kept);
+    auto last = std::find_if(first, order.end(), kept);
+    if (!std::all_of(last, order.end(), kept)) {
+      first = std::stable_partition(order.begin(), order.end(), kept);
+      last = order.end();
+      View turned(shape);
+      turned.permute(order);
+      turned.copy(data, copy_.emplace(data.type(), turned.extents));
+    }
+    const auto product = [&](auto from, auto to) {
+      return element_count(permuted({from, to}, shape));
+    };
+    view = {product(order.begin(), first), product(first, last), product(last, order.end())};
+  }
+
+  ArrayView data() const { return copy_ ? ArrayView(*copy_) : data_; }
+
+  Around view{};
+
+ private:
+  ArrayView data_;
+  std::optional<Array> copy_;
+};
+
+// out[line] = step(out[line], x, line) for each x of each line. Neighbouring lines go together.
+template <typename T, typename Wide, typename Step>
+void accumulate(const Around& view, const T* in, Wide start, Wide* out, const Step& step) {
+  const Index task = std::max(items_per_task(view.extent), std::min<Index>(view.inner, 64));
+  for_each_block(view.lines(), task, [&](Index line, Index count) {
+    std::fill_n(out + line, count, start);
+    for (const Index end = line + count; line < end; line += count) {
+      count = std::min(view.inner - line % view.inner, end - line);
+      for (Index k = 0; k < view.extent; ++k) {
+        const T* x = in + view.line(line) + k * view.inner;
+        for (Index i = 0; i < count; ++i) out[line + i] = step(out[line + i], x[i], line + i);
+      }
+    }
+  });
+}
+
+template <typename Term>
+void sum_floats(const Around& view, const float* in, double* out, const Term& term) {
+  if (view.inner > 1) {
+    const auto add = [&](double sum, float x, Index line) { return sum + term(x, line); };
+    return accumulate(view, in, 0.0, out, add);
+  }
+  for_each_block(view.outer, items_per_task(view.extent), [&](Index first, Index count) {
+    for (Index line = first; line < first + count; ++line) {
+      const float* x = in + line * view.extent;
+      out[line] = simd::sum(view.extent, [&](Index i) { return term(x[i], line); });
+    }
+  });
+}
+
+void average(const Around& view, const float* in, double* out) {
+  sum_floats(view, in, out, [](float x, Index /*line*/) { return x; });
+  for (Index i = 0; i < view.lines(); ++i) out[i] /= static_cast<double>(view.extent);
+}
+
+// The functions that integers have too.
+template <typename T, typename Wide>
+void reduce_exactly(Function function, const Around& view, const T* in, Wide* out) {
+  using Limits = std::numeric_limits<Wide>;
+  // Integers wrap round.
+  using Ring = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
+  const auto with = [&](Wide start, auto step) {
+    accumulate(view, in, start, out,
+               [&](Wide a, Wide x, Index /*line*/) { return static_cast<Wide>(step(a, x)); });
+  };
+  const auto is_nan = [](Wide x) { return std::isnan(static_cast<double>(x)); };
+  const Wide highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  const Wide lowest = Limits::has_infinity ? -highest : Limits::lowest();
+  if (function == kProduct) return with(1, [](Wide a, Wide x) { return Ring(a) * Ring(x); });
+  if (function == kAll) return with(1, [](Wide a, Wide x) { return a != 0 && x != 0; });
+  if (function == kAny) return with(0, [](Wide a, Wide x) { return a != 0 || x != 0; });
+  if (function == kMaximum) {
+    return with(lowest, [&](Wide a, Wide x) { return x > a || is_nan(x) ? x : a; });
+  }
+  if (function == kMinimum) {
+    return with(highest, [&](Wide a, Wide x) { return x < a || is_nan(x) ? x : a; });
+  }
+  with(0, [&](Wide a, Wide x) { return is_nan(x) ? Ring(a) : Ring(a) + Ring(x); });
+}
+
+class Reduction final : public Operator {
+ public:
+  Reduction(Attributes& attributes, Function function, bool numpy)
+      : function_(function),
+        numpy_(numpy),
+        axes_(attributes.integers(function == kMoments ? "axes" : "axis")),
+        keeps_(attributes.boolean("keepdims").value_or(false)),
+        excludes_(attributes.boolean("exclude").value_or(false)),
+        type_(attributes.dtype(function == kNorm2 ? "out_dtype" : "dtype")),
+        lost_(attributes.integer("ddof").value_or(0)) {
+    attributes.choice("initial", {"None"});
+    if (!numpy && axes_ && axes_->empty()) axes_.reset();
+    if (function != kNorm2) return;
+    if (attributes.choice("ord", {"1", "2"}) == "1") function_ = kNorm1;
+    // The other flags, and an order of 1 over two axes, are norms of a matrix as a map.
+    if (numpy) attributes.choice("flag", {"-2", "-1", "1"});
+    if (numpy && function_ == kNorm1 && (!axes_ || axes_->size() != 1))
+      refuse("ord=1 needs one axis");
+  }
+
+  std::size_t output_count() const override { return function_ == kMoments ? 2 : 1; }
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    if (function_ == kAll || function_ == kAny) return {DType::kBool};
+    DType type = inputs[0];
+    if (function_ == kMean || function_ >= kNorm1) {
+      if (!numpy_) require_float(type);
+      type = is_float(type) ? type : DType::kFloat32;
+    } else if (type == DType::kBool && function_ != kMaximum && function_ != kMinimum) {
+      type = DType::kInt64;
+    }
+    if (type_ && is_float(type)) require_float(*type_);
+    DTypes outputs(output_count(), type_.value_or(type));
+    return outputs;
+  }
+
+  Shapes infer_shapes(Shapes& inputs) const override {
+    const std::vector<bool> gone = reduced(inputs[0]);
+    Shape out;
+    for (std::size_t axis = 0; axis < gone.size(); ++axis) {
+      if (!gone[axis] || keeps_) out.push_back(gone[axis] ? 1 : inputs[0][axis]);
+      if (gone[axis] && inputs[0][axis] == 0 && (function_ == kMaximum || function_ == kMinimum)) {
+        refuse("an empty axis has no extreme");
+      }
+    }
+    Shapes outputs(output_count(), with_an_axis(out, numpy_));
+    return outputs;
+  }
+
+  void forward(const Forward& call) const override {
+    const Gathered lines(call.inputs[0], reduced(call.inputs[0].shape()));
+    if (!is_float(call.inputs[0].type()) && function_ != kMean && function_ < kNorm1) {
+      return write_as<Index>(call.outputs[0], [&](Index* out) {
+        reduce_exactly(function_, lines.view, As<Index>(lines.data()).data(), out);
+      });
+    }
+    write_as<double>(call.outputs.back(), [&](double* out) {
+      reduce(lines.view, As<float>(lines.data()).data(), out, call);
+    });
+  }
+
+ private:
+  std::vector<bool> reduced(const Shape& data) const {
+    std::vector<bool> gone(data.size(), !axes_ || excludes_);
+    for (const Index axis : axes_.value_or(Shape())) gone[axis_of(axis, data)] = !excludes_;
+    return gone;
+  }
+
+  void reduce(const Around& view, const float* in, double* out, const Forward& call) const {
+    if (function_ == kMean) return average(view, in, out);
+    if (function_ == kSum) return sum_floats(view, in, out, [](float x, Index) { return x; });
+    if (function_ < kNorm1) return reduce_exactly(function_, view, in, out);
+    if (function_ == kNorm1) {
+      return sum_floats(view, in, out, [](float x, Index /*line*/) { return std::fabs(x); });
+    }
+    std::vector<double> centres(static_cast<std::size_t>(view.lines()));
+    if (function_ != kNorm2) average(view, in, centres.data());
+    if (function_ == kMoments) convert({centres, {view.lines()}}, call.outputs[0]);
+    // In double, where no square overflows.
+    accumulate(view, in, 0.0, out, [centre = centres.data()](double sum, float x, Index line) {
+      return sum + (x - centre[line]) * (x - centre[line]);
+    });
+    for (Index i = 0; i < view.lines(); ++i) {
+      if (function_ != kNorm2) out[i] /= static_cast<double>(view.extent - lost_);
+      if (function_ == kNorm2 || function_ == kDeviation) out[i] = std::sqrt(out[i]);
+    }
+  }
+
+  Function function_;
+  bool numpy_;
+  std::optional<Shape> axes_;
+  bool keeps_;
+  bool excludes_;
+  std::optional<DType> type_;
+  Index lost_;  ///< Degrees of freedom.
+};
+
+class CumulativeSum final : public Operator {
+ public:
+  explicit CumulativeSum(Attributes& attributes)
+      : axis_(attributes.integer("axis")), type_(attributes.dtype("dtype")) {}
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    return {type_.value_or(inputs[0] == DType::kBool ? DType::kInt64 : inputs[0])};
+  }
+
+  Shapes infer_shapes(Shapes& inputs) const override {
+    if (axis_) axis_of(*axis_, inputs[0]);
+    return {axis_ ? inputs[0] : Shape{element_count(inputs[0])}};
+  }
+
+  void forward(const Forward& call) const override {
+    const ArrayTarget& out = call.outputs[0];
+    const Around view = around("cumsum", axis_.value_or(0), out.shape());
+    with_element(out.type(), [&](auto zero) {
+      using T = decltype(zero);
+      using Ring = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+      write_as<T>(out, [&](T* sums) {
+        convert(call.inputs[0], {sums, out.shape()});
+        for (Index i = 0; i < out.size(); ++i) {
+          if (i / view.inner % view.extent == 0) continue;
+          sums[i] = static_cast<T>(Ring(sums[i]) + Ring(sums[i - view.inner]));
+        }
+      });
+    });
+  }
+
+ private:
+  std::optional<Index> axis_;
+  std::optional<DType> type_;
+};
+
+}  // namespace
+
+void add_reductions(Catalogue& catalogue) {
+  for (const auto& [name, function] : {std::pair("sum", kSum),
+                                       {"nansum", kNanSum},
+                                       {"mean", kMean},
+                                       {"prod", kProduct},
+                                       {"max", kMaximum},
+                                       {"min", kMinimum},
+                                       {"norm", kNorm2},
+                                       {"moments", kMoments}}) {
+    catalogue.add<Reduction>(name, function, false);
+  }
+  for (const auto& [name, function] : {std::pair("_np_sum", kSum),
+                                       {"_npi_mean", kMean},
+                                       {"_np_prod", kProduct},
+                                       {"_np_max", kMaximum},
+                                       {"_np_min", kMinimum},
+                                       {"_np_all", kAll},
+                                       {"_np_any", kAny},
+                                       {"_npi_norm", kNorm2},
+                                       {"_npi_var", kVariance},
+                                       {"_npi_std", kDeviation}}) {
+    catalogue.add<Reduction>(name, function, true);
+  }
+  catalogue.add<CumulativeSum>({"_np_cumsum", "cumsum"});
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,170 @@
+// A grid of fixed size for each region of interest, which is (sample, left, top, right, bottom).
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/parallel.h"
+#include "operators/catalogue.h"
+
+namespace mxnet::core {
+namespace {
+
+// Far outside any image, and small enough to count to.
+constexpr float kFarthest = 1 << 24;
+
+class RegionOperator : public Operator {
+ public:
+  explicit RegionOperator(Attributes& attributes)
+      : grid(required("pooled_size", attributes.pair("pooled_size"))),
+        scale_(static_cast<float>(required("spatial_scale", attributes.real("spatial_scale")))) {
+    if (grid[0] < 1 || grid[1] < 1) refuse("pooled_size is not positive");
+  }
+
+  std::size_t input_count() const override { return 2; }
+
+  Shapes infer_shapes(Shapes& inputs) const override {
+    require_rank("data", inputs[0], 4, 4);
+    require_rank("rois", inputs[1], 2, 2);
+    complete("rois", inputs[1], {inputs[1][0], 5});
+    if (inputs[0][2] == 0 || inputs[0][3] == 0) refuse("the image is empty");
+    return {{inputs[1][0], channels_of(inputs[0][1]), grid[0], grid[1]}};
+  }
+
+  void forward(const Forward& call) const override {
+    const Shape& data = call.inputs[0].shape();
+    const Index regions = call.inputs[1].shape()[0], size = call.outputs[0].size() / regions;
+    for_each_block(regions, items_per_task(16 * size), [&](Index first, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        const float* roi = call.inputs[1].data() + 5 * i;
+        float* out = call.outputs[0].data() + i * size;
+        std::fill_n(out, size, 0.0F);
+        const Index sample = truncated(roi[0]);
+        if (sample < 0) continue;
+        if (sample >= data[0])
+          refuse("a region is in sample " + std::to_string(sample) + " of " + to_string(data));
+        const auto place = [&](Index k) {
+          if (!(std::fabs(roi[k] * scale_) < kFarthest))
+            refuse("a region has the bound " + std::to_string(roi[k]));
+          return roi[k] * scale_;
+        };
+        pool(call.inputs[0].data() + sample * data[1] * data[2] * data[3], data,
+             {place(2), place(4)}, {place(1), place(3)}, out);
+      }
+    });
+  }
+
+ protected:
+  struct Span {
+    float from;
+    float to;
+  };
+
+  Shape grid;
+
+ private:
+  virtual Index channels_of(Index channels) const { return channels; }
+  /// `out` is zeros.
+  virtual void pool(const float* sample, const Shape& data, Span down, Span across,
+                    float* out) const = 0;
+
+  float scale_;
+};
+
+class PoolOperator final : public RegionOperator {
+ public:
+  using RegionOperator::RegionOperator;
+
+ private:
+  static std::pair<Index, Index> cell(Span span, Index i, Index cells, Index extent) {
+    const float start = std::round(span.from);
+    const float size = std::max(std::round(span.to) - start + 1, 1.0F) / static_cast<float>(cells);
+    const auto within = [&](float place) {
+      return std::clamp<Index>(truncated(start + place), 0, extent);
+    };
+    return {within(std::floor(static_cast<float>(i) * size)),
+            within(std::ceil(static_cast<float>(i + 1) * size))};
+  }
+
+  void pool(const float* sample, const Shape& data, Span down, Span across,
+            float* out) const override {
+    const Index cells = grid[0] * grid[1];
+    for (Index i = 0; i < cells; ++i) {
+      const auto [top, bottom] = cell(down, i / grid[1], grid[0], data[2]);
+      const auto [left, right] = cell(across, i % grid[1], grid[1], data[3]);
+      for (Index channel = 0; channel < data[1] && top < bottom && left < right; ++channel) {
+        float best = std::numeric_limits<float>::lowest();
+        for (Index y = top; y < bottom; ++y) {
+          const float* row = sample + (channel * data[2] + y) * data[3];
+          for (Index x = left; x < right; ++x) best = std::max(best, row[x]);
+        }
+        out[channel * cells + i] = best;
+      }
+    }
+  }
+};
+
+// Each cell is the mean of bilinear samples. They lie on a lattice, so rows and columns separate.
+class AlignOperator final : public RegionOperator {
+ public:
+  explicit AlignOperator(Attributes& attributes)
+      : RegionOperator(attributes),
+        samples_(attributes.integer("sample_ratio").value_or(-1)),
+        by_position_(attributes.boolean("position_sensitive").value_or(false)),
+        aligned_(attributes.boolean("aligned").value_or(false)) {}
+
+ private:
+  using Taps = std::vector<std::pair<Index, float>>;
+
+  Index channels_of(Index channels) const override {
+    return by_position_ ? channels / (grid[0] * grid[1]) : channels;
+  }
+
+  Taps taps(Span span, Index i, Index cells, Index extent) const {
+    const float whole = aligned_ ? span.to - span.from : std::max(span.to - span.from, 1.0F);
+    const float size = whole / static_cast<float>(cells);
+    const float start = span.from - (aligned_ ? 0.5F : 0.0F) + static_cast<float>(i) * size;
+    const Index count = samples_ > 0 ? samples_ : truncated(std::ceil(size));
+    Taps result;
+    for (Index k = 0; k < count; ++k) {
+      const float place = start + (static_cast<float>(k) + 0.5F) * size / static_cast<float>(count);
+      if (place < -1 || place > static_cast<float>(extent)) continue;
+      const float inside = std::clamp(place, 0.0F, static_cast<float>(extent - 1));
+      const Index first = std::min(truncated(inside), extent - 1);
+      const float share = inside - static_cast<float>(first);
+      result.emplace_back(first, (1 - share) / static_cast<float>(count));
+      result.emplace_back(std::min(first + 1, extent - 1), share / static_cast<float>(count));
+    }
+    return result;
+  }
+
+  void pool(const float* sample, const Shape& data, Span down, Span across,
+            float* out) const override {
+    const Index cells = grid[0] * grid[1];
+    for (Index i = 0; i < cells; ++i) {
+      const Taps rows = taps(down, i / grid[1], grid[0], data[2]);
+      const Taps columns = taps(across, i % grid[1], grid[1], data[3]);
+      for (Index channel = 0; channel < channels_of(data[1]); ++channel) {
+        const float* image =
+            sample + (by_position_ ? channel * cells + i : channel) * data[2] * data[3];
+        float sum = 0;
+        for (const auto& [y, high] : rows) {
+          for (const auto& [x, wide] : columns) sum += high * wide * image[y * data[3] + x];
+        }
+        out[channel * cells + i] = sum;
+      }
+    }
+  }
+
+  Index samples_;  ///< Along each side of a cell. Unless it is positive, one for each pixel.
+  bool by_position_;
+  bool aligned_;
+};
+
+}  // namespace
+
+void add_regions(Catalogue& catalogue) {
+  catalogue.add<PoolOperator>("ROIPooling");
+  catalogue.add<AlignOperator>("_contrib_ROIAlign");
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,175 @@
+// Rounding, casts, and other functions of one element that are too cheap to need a kernel.
+#include <algorithm>
+#include <cmath>
+
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "operators/catalogue.h"
+
+namespace mxnet::core {
+namespace {
+
+using Loop = std::function<void(Index count, const float* in, float* out)>;
+
+template <typename Function>
+Loop loop_of(Function function) {
+  return [=](Index count, const float* in, float* out) {
+    simd::fill(count, out, [=](Index i) { return function(in[i]); });
+  };
+}
+
+void map_floats(const Loop& loop, const Forward& call) {
+  const As<float> in(call.inputs[0]);
+  write_as<float>(call.outputs[0], [&](float* out) {
+    for_each_block(call.inputs[0].size(), kBlock,
+                   [&](Index first, Index count) { loop(count, in.data() + first, out + first); });
+  });
+}
+
+enum class Integers { kRefused, kUnchanged, kAsFloats, kTested };
+
+class MapOperator final : public Operator {
+ public:
+  MapOperator(Loop loop, Integers integers) : loop_(std::move(loop)), integers_(integers) {}
+
+  Role role() const override { return role::Elementwise(); }
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    if (integers_ == Integers::kRefused) require_float(inputs[0]);
+    return {integers_ == Integers::kTested ? DType::kBool : inputs[0]};
+  }
+
+  void forward(const Forward& call) const override {
+    const bool same = integers_ == Integers::kUnchanged && !is_float(call.inputs[0].type());
+    same ? convert(call.inputs[0], call.outputs[0]) : map_floats(loop_, call);
+  }
+
+ private:
+  Loop loop_;
+  Integers integers_;
+};
+
+template <typename Function>
+std::unique_ptr<Operator> mapping(Function function, Integers integers = Integers::kRefused) {
+  return std::make_unique<MapOperator>(loop_of(function), integers);
+}
+
+std::unique_ptr<Operator> make_hard_sigmoid(Attributes& attributes) {
+  const auto alpha = static_cast<float>(attributes.real("alpha").value_or(0.2));
+  const auto beta = static_cast<float>(attributes.real("beta").value_or(0.5));
+  return mapping([=](float x) { return std::clamp(alpha * x + beta, 0.0F, 1.0F); });
+}
+
+std::unique_ptr<Operator> make_smooth_l1(Attributes& attributes) {
+  const auto sigma = static_cast<float>(attributes.real("scalar").value_or(1));
+  return mapping([steep = sigma * sigma](float x) {
+    return std::fabs(x) > 1 / steep ? std::fabs(x) - 0.5F / steep : 0.5F * x * x * steep;
+  });
+}
+
+std::unique_ptr<Operator> make_around(Attributes& attributes) {
+  const auto scale = static_cast<float>(std::pow(10, attributes.integer("decimals").value_or(0)));
+  return mapping([=](float x) { return std::nearbyint(x * scale) / scale; },
+                 scale < 1 ? Integers::kRefused : Integers::kUnchanged);
+}
+
+class DivSqrtDimOperator final : public Operator {
+ public:
+  explicit DivSqrtDimOperator(Attributes& /*attributes*/) {}
+
+  Shapes infer_shapes(Shapes& inputs) const override {
+    require_rank("data", inputs[0], 1, kMostAxes);
+    return inputs;
+  }
+
+  void forward(const Forward& call) const override {
+    const float root = std::sqrt(static_cast<float>(call.inputs[0].shape().back()));
+    map_floats(loop_of([=](float x) { return x / root; }), call);
+  }
+};
+
+class CastOperator final : public Operator {
+ public:
+  CastOperator(Attributes& attributes, bool floats_only)
+      : type_(required("dtype", attributes.dtype("dtype"))), floats_only_(floats_only) {}
+
+  Role role() const override {
+    return is_half(type_) ? Role(role::Elementwise()) : role::Identity();
+  }
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    return {floats_only_ && !is_float(inputs[0]) ? inputs[0] : type_};
+  }
+
+  void forward(const Forward& call) const override {
+    const ArrayTarget& out = call.outputs[0];
+    if (is_half(type_) && is_float(out.type()))
+      return convert(converted(call.inputs[0], type_), out);
+    convert(call.inputs[0], out);
+  }
+
+ private:
+  DType type_;
+  bool floats_only_;
+};
+
+// Casts all its inputs to the widest of their types, or the narrowest.
+class MulticastOperator final : public Operator {
+ public:
+  explicit MulticastOperator(Attributes& attributes)
+      : count_(required("num_outputs", attributes.positive("num_outputs"))),
+        narrow_(attributes.boolean("cast_narrow").value_or(false)) {}
+
+  std::size_t input_count() const override { return static_cast<std::size_t>(count_); }
+  std::size_t output_count() const override { return input_count(); }
+  Shapes infer_shapes(Shapes& inputs) const override { return inputs; }
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    const auto half = std::find_if(inputs.begin(), inputs.end(), is_half);
+    DTypes outputs(inputs.size(), narrow_ && half != inputs.end() ? *half : common_type(inputs));
+    return outputs;
+  }
+
+  void forward(const Forward& call) const override {
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) convert(call.inputs[i], call.outputs[i]);
+  }
+
+ private:
+  Index count_;
+  bool narrow_;
+};
+
+}  // namespace
+
+void add_rounding(Catalogue& catalogue) {
+  const auto add = [&](const std::string& name, Integers integers, auto function) {
+    const auto make = [=](Attributes& /*attributes*/) { return mapping(function, integers); };
+    if (integers != Integers::kTested) catalogue.add({name}, make);
+    if (name != "round" && name != "rcbrt") catalogue.add({"_npi_" + name}, make);
+  };
+  constexpr float kDegree = 0.017453292519943295F;
+  add("ceil", Integers::kUnchanged, [](float x) { return std::ceil(x); });
+  add("floor", Integers::kUnchanged, [](float x) { return std::floor(x); });
+  add("trunc", Integers::kUnchanged, [](float x) { return std::trunc(x); });
+  add("fix", Integers::kUnchanged, [](float x) { return std::trunc(x); });
+  add("round", Integers::kUnchanged, [](float x) { return std::round(x); });
+  // Unlike C's, it rounds a half down.
+  add("rint", Integers::kUnchanged,
+      [](float x) { return x - std::floor(x) <= std::ceil(x) - x ? std::floor(x) : std::ceil(x); });
+  add("sign", Integers::kAsFloats, [](float x) { return x > 0 ? 1.0F : x < 0 ? -1.0F : 0.0F; });
+  add("degrees", Integers::kRefused, [=](float x) { return x / kDegree; });
+  add("radians", Integers::kRefused, [=](float x) { return x * kDegree; });
+  add("rcbrt", Integers::kRefused, [](float x) { return 1 / std::cbrt(x); });
+  add("isnan", Integers::kTested, [](float x) { return std::isnan(x) ? 1.0F : 0.0F; });
+  add("isinf", Integers::kTested, [](float x) { return std::isinf(x) ? 1.0F : 0.0F; });
+  add("isfinite", Integers::kTested, [](float x) { return std::isfinite(x) ? 1.0F : 0.0F; });
+  catalogue.add("_npi_around", make_around);
+  catalogue.add("hard_sigmoid", make_hard_sigmoid);
+  catalogue.add("smooth_l1", make_smooth_l1);
+  catalogue.add<DivSqrtDimOperator>("_contrib_div_sqrt_dim");
+  catalogue.add<CastOperator>({"Cast", "cast"}, false);
+  catalogue.add<CastOperator>("amp_cast", true);
+  catalogue.add<MulticastOperator>("amp_multicast");
+}
+
+}  // namespace mxnet::core

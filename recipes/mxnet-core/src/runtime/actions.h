@@ -1,0 +1,45 @@
+// What the actions of a plan do. Each says which inputs it expects, in the layouts that it needs.
+#pragma once
+
+#include "fused/attention.h"
+#include "graph/passes.h"
+#include "runtime/weights.h"
+
+namespace mxnet::core::actions {
+
+/// The operator's own inputs.
+Run single(OperatorPointer op);
+
+Run copy();
+Run move(fused::Move reorder);
+
+/// Along an axis of the parts as they lie in memory, where they have these shapes.
+Run concat(Index axis, Shapes parts);
+
+/// The data, which has these shapes, in and out, as it lies in memory.
+Run pool(PoolingParam param, Shape data, Shape out);
+
+/// The data, and gamma, beta, mean and variance.
+Run norm(const Graph& graph, const Step& step, Index block);
+
+/// The data, and the addend if the kernel sums.
+Run fixed_layer(const fused::Kernel& kernel, bool sum, Prepared prepared);
+
+/// The weight, any bias, and any norm's four parameters. It leaves the result in Frame::prepared.
+struct Preparation {
+  std::size_t place;
+  WeightCache& cache;
+  bool has_bias;
+  std::optional<BatchNormParam> norm;
+  /// How many actions use the result. The last of them lets it go.
+  std::size_t uses = 0;
+};
+
+/// The data, the addend if the kernel sums, and then the Preparation's.
+Run changing_layer(const fused::Kernel& kernel, bool sum,
+                   const std::shared_ptr<Preparation>& preparation);
+
+/// The query, key and value, then any mask, and then any lengths.
+Run attention(const Graph& graph, const Step& step);
+
+}  // namespace mxnet::core::actions

@@ -1,0 +1,221 @@
+#include "mxnet_core/model.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+
+#include "backends/numerics.h"
+#include "base/cores.h"
+#include "base/parallel.h"
+#include "formats/import.h"
+#include "runtime/engine.h"
+
+namespace mxnet::core {
+namespace {
+
+constexpr int kMostThreads = 4096;
+// For the packed form of weights that are fed on each call.
+constexpr Index kCacheMegabytes = 256;
+
+int threads_for(int asked) {
+  if (asked < 0 || asked > kMostThreads) {
+    refuse("threads is " + std::to_string(asked) + ", expected 0 to " +
+           std::to_string(kMostThreads));
+  }
+  if (asked > threading::most_threads()) {
+    refuse("threads is " + std::to_string(asked) +
+           ", but the core was built with threading=" + threading::runtime());
+  }
+  if (asked != 0) return asked;
+  const char* const variable = std::getenv("OMP_NUM_THREADS");
+  const long set = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
+  return std::min(set > 0 && set <= kMostThreads ? static_cast<int>(set) : usable_cores(),
+                  threading::most_threads());
+}
+
+void on_threads(int threads, const std::function<void()>& body) {
+  threading::limited(threads, [&] {
+    const struct Restore {
+      int before;
+      ~Restore() { numerics::set_threads(before); }
+    } restore{numerics::set_threads(threads)};
+    body();
+  });
+}
+
+std::uint64_t draw_seed() {
+  std::random_device device;
+  return std::uint64_t{device()} << 32U | device();
+}
+
+std::vector<std::string> names_of(const Graph& graph, const std::vector<ValueId>& ids) {
+  std::vector<std::string> names;
+  names.reserve(ids.size());
+  for (const ValueId id : ids) names.push_back(graph.values[id].name);
+  return names;
+}
+
+// Token ids, say, for a model that computes on them as floats.
+void require_exact(const std::string& name, const ArrayView& integers) {
+  constexpr Index kExact = Index{1} << 24;
+  const As<Index> values(integers);
+  const auto is_far = [](Index value) { return value < -kExact || value > kExact; };
+  if (std::none_of(values.data(), values.data() + integers.size(), is_far)) return;
+  refuse("the model takes " + printable(name) +
+         " as float32, which cannot hold its integers beyond 2^24");
+}
+
+}  // namespace
+
+class Model::Shared {
+ public:
+  static Model load(Source& symbol, Source* params, const ModelOptions& options) {
+    const int threads = threads_for(options.threads);
+    const std::string files = symbol.name() + (params != nullptr ? " with " + params->name() : "");
+    std::shared_ptr<Shared> shared;
+    on_threads(threads, [&] {
+      Imported imported = import_model(symbol, params, options);
+      naming(files, [&] { shared = std::make_shared<Shared>(files, std::move(imported)); });
+    });
+    return {std::move(shared), threads};
+  }
+
+  Shared(std::string files, Imported model)
+      : name(std::move(files)),
+        inputs(names_of(model.graph, model.graph.inputs)),
+        outputs(names_of(model.graph, model.graph.outputs)),
+        unused(std::move(model.unused_inputs)),
+        defaults(std::move(model.defaults)),
+        has_float64(model.has_float64),
+        engine(std::move(model.graph), cache) {
+    if (has_float64)
+      warnings.push_back(name + ": the model has float64, and the core computes in float32");
+  }
+
+  // The types of a call's inputs, in the graph's order.
+  std::vector<std::optional<ArrayType>> ordered(const InputTypes& given) const {
+    std::vector<std::optional<ArrayType>> types;
+    std::size_t known = 0;
+    for (const std::string& input : inputs) {
+      const auto found = given.find(input);
+      std::optional<ArrayType>& type = types.emplace_back();
+      if (found == given.end()) continue;
+      ++known;
+      type = found->second;
+      element_count(type->shape);
+      // It is NumPy's default, and so seldom meant.
+      if (type->type == DType::kFloat64 && !has_float64) type->type = DType::kFloat32;
+    }
+    for (auto one = given.begin(); known < given.size() && one != given.end(); ++one) {
+      const bool is_input = std::find(inputs.begin(), inputs.end(), one->first) != inputs.end();
+      if (is_input || std::binary_search(unused.begin(), unused.end(), one->first)) continue;
+      refuse_inputs(printable(one->first) + " is no input");
+    }
+    return types;
+  }
+
+  std::shared_ptr<const Plan> plan(const InputTypes& given, bool observed) {
+    std::vector<ArrayType> types;
+    for (std::optional<ArrayType>& type : ordered(given)) {
+      if (!type) refuse_inputs(printable(inputs[types.size()]) + " is not given");
+      types.push_back(std::move(*type));
+    }
+    return engine.plan(types, observed);
+  }
+
+  std::vector<Array> run(const Inputs& given, const Observer& observer) {
+    InputTypes types;
+    for (const auto& [input, array] : given)
+      types.emplace(input, ArrayType{array.shape(), array.type()});
+    const std::shared_ptr<const Plan> made = plan(types, static_cast<bool>(observer));
+    std::vector<Array> copies, results;
+    std::vector<ArrayView> views;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const ArrayView& array = given.at(inputs[i]);
+      const DType type = held(made->inputs[i].type);
+      if (array.type() != type && !is_float(array.type())) require_exact(inputs[i], array);
+      views.push_back(
+          array.type() == type ? array : ArrayView(copies.emplace_back(converted(array, type))));
+    }
+    for (const ArrayType& type : made->outputs) results.emplace_back(held(type.type), type.shape);
+    made->run(views, {results.begin(), results.end()}, {false, false, draw_seed}, pool, observer);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const DType type = made->outputs[i].type;
+      if (type != results[i].type()) results[i] = converted(results[i], type);
+    }
+    return results;
+  }
+
+  const std::string name;
+  const std::vector<std::string> inputs;
+  const std::vector<std::string> outputs;
+  const std::vector<std::string> unused;
+  const std::map<std::string, Array> defaults;
+  const bool has_float64;
+  std::vector<std::string> warnings;
+  Pool pool;
+  WeightCache cache{kCacheMegabytes};
+  Engine engine;
+
+ private:
+  [[noreturn]] void refuse_inputs(const std::string& fault) const {
+    std::string list;
+    for (const std::string& input : inputs) list += (list.empty() ? "" : ", ") + input;
+    refuse(fault + "; the inputs are " + (list.empty() ? "none" : printable(list)));
+  }
+};
+
+Model::Model(std::shared_ptr<Shared> shared, int threads)
+    : shared_(std::move(shared)), threads_(threads) {}
+
+Model Model::load(const std::filesystem::path& symbol, const std::filesystem::path& params,
+                  const ModelOptions& options) {
+  Source symbol_file(symbol);
+  if (params.empty()) return Shared::load(symbol_file, nullptr, options);
+  Source params_file(params);
+  return Shared::load(symbol_file, &params_file, options);
+}
+
+Model Model::from_memory(std::string_view symbol, std::string_view params,
+                         const ModelOptions& options) {
+  Source symbol_text("the symbol", symbol), params_bytes("the parameters", params);
+  return Shared::load(symbol_text, params.empty() ? nullptr : &params_bytes, options);
+}
+
+const std::vector<std::string>& Model::input_names() const { return shared_->inputs; }
+const std::vector<std::string>& Model::output_names() const { return shared_->outputs; }
+const std::vector<std::string>& Model::unused_inputs() const { return shared_->unused; }
+const std::map<std::string, Array>& Model::defaults() const { return shared_->defaults; }
+const std::vector<std::string>& Model::warnings() const { return shared_->warnings; }
+
+Model Model::with_threads(int threads) const { return {shared_, threads_for(threads)}; }
+
+std::vector<Array> Model::run(const Inputs& inputs, const Observer& observer) const {
+  std::vector<Array> results;
+  naming(shared_->name,
+         [&] { on_threads(threads_, [&] { results = shared_->run(inputs, observer); }); });
+  return results;
+}
+
+Model::Signature Model::infer(const InputTypes& inputs) const {
+  Signature signature;
+  naming(shared_->name, [&] {
+    const Graph graph = shared_->engine.typed(shared_->ordered(inputs));
+    for (const ValueId id : graph.inputs) {
+      const Value& value = graph.values[id];
+      const auto given = inputs.find(value.name);
+      signature.inputs.emplace(value.name, given != inputs.end() ? given->second : value.type);
+    }
+    for (const ValueId id : graph.outputs) signature.outputs.push_back(graph.values[id].type);
+  });
+  return signature;
+}
+
+std::string Model::explain(const InputTypes& inputs) const {
+  std::string text;
+  naming(shared_->name,
+         [&] { on_threads(threads_, [&] { text = shared_->plan(inputs, false)->explain(); }); });
+  return text;
+}
+
+}  // namespace mxnet::core
