@@ -36,21 +36,29 @@ def unnamed(package: Any) -> Iterable[str]:
         yield "libfabric.so.1"
 
 
+def has_intels(packages: list[Any]) -> bool:
+    return any(
+        p.ref.name.startswith(("mkl", "intel-")) and p.settings.os == "Linux" for p in packages
+    )
+
+
+def highest_versions(libraries: list[Path], with_intels: bool) -> dict[str, str]:
+    """Of each line of VERSIONED that the libraries name."""
+    elf = (file for file in libraries if ".so" in file.suffixes)
+    versions = "".join(binaries.run("objdump", "-p", file) for file in elf)
+    versions += f" GLIBC_{INTELS_GLIBC}" * with_intels
+    found = {prefix: re.findall(rf"\b{prefix}_([\d.]+)", versions) for prefix in VERSIONED}
+    return {prefix: max(named, key=Version) for prefix, named in found.items() if named}
+
+
 def describe(files: Mapping[str, Content], packages: list[Any]) -> str:
     libraries = [Path(str(file)) for name, file in files.items() if is_shared_library(name, file)]
     needed = {name.rpartition("/")[2] for file in libraries for name in binaries.needed(file)}
     needed |= {name for package in packages for name in unnamed(package)}
-    intels = any(
-        p.ref.name.startswith(("mkl", "intel-")) and p.settings.os == "Linux" for p in packages
-    )
+    intels = has_intels(packages)
     needed |= {"libc.so.6"} if intels else set()
     ours = {Path(name).name.lower() for name in files}
     names = sorted(name for name in needed if name.lower() not in ours)
-
-    elf = (file for file in libraries if ".so" in file.suffixes)
-    versions = "".join(binaries.run("objdump", "-p", file) for file in elf)
-    versions += f" GLIBC_{INTELS_GLIBC}" * intels
-    for prefix, label in VERSIONED.items():
-        if found := re.findall(rf"\b{prefix}_([\d.]+)", versions):
-            names.append(f"{label} {max(found, key=Version)} or later")
+    for prefix, version in highest_versions(libraries, intels).items():
+        names.append(f"{VERSIONED[prefix]} {version} or later")
     return ", ".join(names) or "nothing"

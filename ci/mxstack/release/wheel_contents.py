@@ -1,0 +1,120 @@
+"""What goes into the wheel of mxnet_core, and on which systems that runs."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from conan.tools.scm import Version
+
+from mxstack.errors import Failure
+from mxstack.helpers import binaries
+from mxstack.release import system_needs
+
+# The libraries that each system has. On Linux they are those that manylinux allows.
+SYSTEMS = {
+    "Linux": r"lib(c|m|dl|pthread|rt|gcc_s|stdc\+\+)\.so\.\d+|ld-linux.*",
+    "Windows": r"(?!lib|tbb|dnnl|mkl).*",
+}
+# The highest GLIBCXX that each manylinux allows, by its version of glibc.
+MANYLINUX = {
+    "2.28": "3.4.24",
+    "2.31": "3.4.28",
+    "2.34": "3.4.29",
+    "2.35": "3.4.30",
+    "2.39": "3.4.33",
+}
+MACHINES = {"x86_64": "x86_64", "armv8": "aarch64"}
+# The compilers' own libraries that a wheel may carry, and where systems keep their licences.
+GCC = (
+    "usr/share/doc/libgomp1/copyright",
+    "usr/share/common-licenses/GPL-3",
+    "usr/share/licenses/libgcc/COPYING*",
+)
+RUNTIMES = {
+    "gcc": (r"libgomp.*|libstdc\+\+-6\.dll|libgcc_s_seh-1\.dll", GCC),
+    "mingw-w64": (r"libwinpthread-1\.dll", ("usr/share/doc/mingw-w64-common/copyright",)),
+}
+LIBRARIES = "mxnet_core/lib"
+
+
+@dataclass
+class Contents:
+    files: dict[str, Path]
+    licences: dict[str, Path]
+    platform: str
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    found = sorted(file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file for file in found}
+
+
+def shared_libraries(package: Any) -> dict[str, Path]:
+    """Each under one name, since a wheel has no links. That is its shortest with a version."""
+    names: dict[Path, list[str]] = {}
+    for name, file in files_in(Path(package.package_folder)).items():
+        if system_needs.is_shared_library(name, file):
+            names.setdefault(file.resolve(), []).append(file.name)
+    return {
+        min(own, key=lambda n: (n.endswith(".so"), len(n))): file for file, own in names.items()
+    }
+
+
+def of_the_compiler(library: str, host: Any) -> tuple[Path, dict[str, Path]]:
+    """One of its run-time libraries, and the licences."""
+    named = host.conf.get("tools.build:compiler_executables", default={})
+    compiler = named.get("cpp") or os.environ.get("CXX", "c++")
+    for project, (pattern, places) in RUNTIMES.items():
+        if re.fullmatch(pattern, library):
+            asked = [compiler, f"-print-file-name={library}"]
+            file = Path(
+                subprocess.run(asked, capture_output=True, text=True, check=False).stdout.strip()
+            )
+            texts = {
+                f"{project}/{text.name}": text for place in places for text in Path("/").glob(place)
+            }
+            if file.is_absolute() and texts:
+                return file, texts
+    raise Failure(
+        f"the wheel would need {library}, and this machine has no copy of it with a licence. "
+        "Choose another runtime, with -o threading=tbb or -o threading=sequential."
+    )
+
+
+def platform(settings: Any, libraries: list[Path], with_intels: bool) -> str:
+    machine = MACHINES.get(settings["arch"])
+    if machine is None:
+        raise Failure(f"wheels are made for {' and '.join(MACHINES)} only.")
+    if settings["os"] == "Windows":
+        return {"x86_64": "win_amd64", "aarch64": "win_arm64"}[machine]
+    needs = system_needs.highest_versions(libraries, with_intels)
+    allowing = (g for g, cxx in MANYLINUX.items() if Version(cxx) >= needs.get("GLIBCXX", "0"))
+    if oldest := next(allowing, None):
+        return f"manylinux_{max(oldest, needs['GLIBC'], key=Version).replace('.', '_')}_{machine}"
+    return f"linux_{machine}"
+
+
+def gather(packages: list[Any], host: Any) -> Contents:
+    """`packages` starts with the core."""
+    files = files_in(Path(packages[0].package_folder, "python"))
+    libraries = {
+        Path(name).name: file for name, file in files.items() if name.startswith(LIBRARIES)
+    }
+    licences: dict[str, Path] = {}
+    for package in packages:
+        texts = files_in(Path(package.package_folder, "licenses"))
+        licences |= {f"{package.name}/{name}": file for name, file in texts.items()}
+        libraries |= shared_libraries(package) if package is not packages[0] else {}
+    waiting = list(libraries.values())
+    while waiting:
+        for name in binaries.needed(waiting.pop()):
+            if name not in libraries and not re.fullmatch(SYSTEMS[host.settings["os"]], name):
+                libraries[name], texts = of_the_compiler(name, host)
+                licences |= texts
+                waiting.append(libraries[name])
+    files |= {f"{LIBRARIES}/{name}": file for name, file in libraries.items()}
+    tag = platform(host.settings, list(libraries.values()), system_needs.has_intels(packages))
+    return Contents(files, licences, tag)
