@@ -10,7 +10,16 @@ from support.versions import NEWEST_VERSION, onednn_in
 # The others take no path that depends on oneDNN.
 CHECKS = [
     f"check_{name}.py"
-    for name in ("backend", "groups", "models", "operators", "properties", "tangles", "training")
+    for name in (
+        "backend",
+        "groups",
+        "models",
+        "networks",
+        "operators",
+        "properties",
+        "tangles",
+        "training",
+    )
 ]
 
 

@@ -1,4 +1,4 @@
-"""The extension inside the real MXNet 1.9.1."""
+"""The extension inside the real MXNet 1.9.1, and the Python package beside it."""
 
 import ast
 import re
@@ -72,9 +72,18 @@ def test_in_mxnet(core, checks):
 
 
 @pytest.mark.full("core")
-@pytest.mark.parametrize("checks", ["check_properties.py", "check_backend.py", "check_models.py"])
+@pytest.mark.parametrize(
+    "checks",
+    ["check_properties.py", "check_backend.py", "check_models.py", "check_inference_operators.py"],
+)
 def test_many_seeds_and_the_whole_zoo(core, checks):
     core.check(checks, MXNET_CORE_SEEDS="300")
+
+
+@pytest.mark.full("models")
+def test_every_network(core, gluoncv):
+    shown = "-rP", "--show-capture=stdout"
+    print(core.check("check_networks.py", *shown, MXNET_CORE_ALL_NETWORKS="1", **gluoncv))
 
 
 @pytest.mark.full("differential")
@@ -116,7 +125,8 @@ def test_models_are_right_on_older_processors(core, isa):
     core.check("check_backend.py", "-k", "random or depthwise or dense", ONEDNN_MAX_CPU_ISA=isa)
 
 
-def test_under_address_and_undefined_behaviour_sanitizers(core_with):
+@pytest.fixture(scope="module")
+def sanitized(core_with):
     flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     kinds = ("cxxflags", "sharedlinkflags", "exelinkflags")
     asked = [f"-c=mxnet-core/*:tools.build:{kind}={flags}" for kind in kinds]
@@ -128,9 +138,37 @@ def test_under_address_and_undefined_behaviour_sanitizers(core_with):
     runtimes = (
         run("c++", f"-print-file-name=lib{n}.so").stdout.strip() for n in ("asan", "stdc++")
     )
-    env = {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
-    checks = [name for name in CHECKS if name != "check_models.py"]
-    core.check(*checks, "--capture=sys", "-k", "not memory and not grows", **env)
+    return core, {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
+
+
+def test_under_address_and_undefined_behaviour_sanitizers(sanitized):
+    core, env = sanitized
+    checks = "check_operators.py", "check_backend.py", "check_inference_operators.py"
+    core.check(
+        *checks,
+        "--capture=sys",
+        "-k",
+        "random or wrong or operators and not inference",
+        MXNET_CORE_SEEDS="1",
+        **env,
+    )
+
+
+@pytest.mark.full("core")
+def test_nearly_every_check_under_the_sanitizers(sanitized):
+    core, env = sanitized
+    checks = [name for name in CHECKS if name not in ("check_models.py", "check_networks.py")]
+    core.check(*checks, "--capture=sys", "-k", "not memory and not grows and not limits", **env)
+
+
+@pytest.mark.parametrize("reader", ["symbol", "params"])
+@pytest.mark.parametrize("cases", [500, pytest.param(10**9, marks=pytest.mark.full("fuzz"))])
+def test_fuzzing(sanitized, tmp_path, reader, cases):
+    core, env = sanitized
+    env = {**env, "ASAN_OPTIONS": "detect_leaks=0:max_allocation_size_mb=1024"}
+    output = core.python("fuzz.py", reader, cases, 600, FUZZ_FOLDER=str(tmp_path), **env).stdout
+    print(output)
+    assert "'refused'" in output and "'ran'" in output
 
 
 def test_mask_does_not_depend_on_the_thread_count(core):

@@ -13,6 +13,16 @@ SECTIONS = re.findall(
     r"## (.+)\n\n```sh\n([^`]+)```\n\nIt prints `([^`]+)`",
     (ROOT / "examples/README.md").read_text(),
 )
+# It prints stock MXNet's answer.
+EXPORT = """
+import mxnet as mx
+mx.random.seed(0)
+network = mx.gluon.model_zoo.vision.squeezenet1_1()
+network.initialize(mx.init.Xavier(magnitude=6))
+network.hybridize()
+print(network(mx.nd.full((1, 3, 224, 224), 0.5)).asnumpy().argmax())
+network.export("net")
+"""
 COMMAND = f'mxstack() {{ {shlex.quote(sys.executable)} -P -m mxstack "$@"; }}\n'
 
 
@@ -25,6 +35,10 @@ def test_every_example_has_its_commands():
 def test_example(home, tmp_path, name, script, printed):
     if (ROOT / "examples" / name).is_dir():
         shutil.copytree(ROOT / "examples" / name, tmp_path, dirs_exist_ok=True)
+    if name.startswith("model-"):
+        printed = printed.replace(
+            "N", run(sys.executable, "-c", EXPORT, cwd=tmp_path).stdout.strip()
+        )
     last = run("sh", "-ec", COMMAND + script, env=home.env, cwd=tmp_path).stdout.splitlines()[-1]
     assert last.startswith(printed)
     assert float(last.removeprefix(printed) or 0) < 1e-5

@@ -52,7 +52,8 @@ def test_every_recipe_states_one_conan_and_loads_on_it(old_home):
 
 
 def test_packages_are_made_checked_and_run(old_home):
-    log = old_home.create("onednn/binary", *options("onednn", threading="tbb")).log
+    smoke = f"--test-folder={ROOT / 'recipes/onednn/test_package'}"
+    log = old_home.create("onednn/binary", smoke, *options("onednn", threading="tbb")).log
     assert log.count("Asked = built") == 3
     assert "matmul: ran" in log
 
@@ -61,10 +62,9 @@ def test_packages_are_made_checked_and_run(old_home):
 @pytest.mark.parametrize("pair", [OLDEST, PINNED], ids=["oldest", "pinned"])
 def test_the_stack_and_the_template(tmp_path, pair):
     home = home_on(tmp_path / "home", *pair)
-    assert "smoke test passed" in home.create("mxnet-core").log
-    assert (
-        "smoke test passed" in home.create("mxnet-core", "-pr", ROOT / "profiles/linux-clang").log
-    )
+    smoke = f"--test-folder={ROOT / 'test_package'}"
+    for profile in [], ["-pr", ROOT / "profiles/linux-clang"]:
+        assert "smoke test passed" in home.create("mxnet-core", smoke, *profile).log
     home.conan("config", "install", ROOT / "templates", "--target-folder=templates")
     home.conan("new", "mxstack", "--define=name=app", cwd=tmp_path)
     home.conan("build", ".", cwd=tmp_path)

@@ -19,9 +19,11 @@ GROUPS = (
     "core",
     "differential",
     "fork",
+    "fuzz",
     "macos",
     "mingw",
     "mkl",
+    "models",
     "msvc",
     "netlib",
     "numpy",
@@ -33,6 +35,7 @@ GROUPS = (
     "units",
     "untrimmed",
     "versions",
+    "wheel",
 )
 
 

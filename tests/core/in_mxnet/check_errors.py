@@ -23,7 +23,7 @@ def refused(message):
     [
         ("erf", [3], {"alpha": 1}, "the attribute alpha is not supported"),
         ("Dropout", [3], {"p": 1.5}, "p is 1.5"),
-        ("Dropout", [3], {"p": float("nan")}, "p=nan is not supported"),
+        ("Dropout", [3], {"p": float("nan")}, "p is nan"),
         ("Dropout", [3], {"p": "0.5x"}, "p=0.5x is not supported"),
         ("Dropout", [3], {"mode": "never"}, "mode=never is not supported"),
         ("Dropout", [3], {"axes": (1,)}, "axes (1) do not fit"),
@@ -52,7 +52,7 @@ def refused(message):
         ("Pooling", CONV[:1], {"kernel": (2, 2), "pool_type": "lp"}, "p_value is required"),
         ("Pooling", CONV[:1], {"kernel": (2, 2), "layout": "NWC"}, "layout=NWC does not fit"),
         ("Pooling", CONV[:1], {"kernel": (2, 2), "pooling_convention": "same"}, "one spatial axis"),
-        ("LeakyReLU", [3], {"act_type": "rrelu"}, "act_type=rrelu is not supported"),
+        ("LeakyReLU", [3], {"act_type": "mish"}, "act_type=mish is not supported"),
         ("Activation", [3], {}, "act_type is required"),
         ("softmax", [3], {"axis": 1}, "axis 1 does not fit"),
         ("softmax", [3], {"temperature": 0}, "temperature is 0"),
@@ -68,7 +68,7 @@ def refused(message):
         ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "lstm_state_clip_min": 0}, "clip_min=0"),
         ("dot", DENSE[:2], {}, "the extents to sum over differ"),
         ("RNN", [(1, 1, 1), 11, (1, 1, 1)], GRU, "parameters has shape (11), expected (12)"),
-        ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "projection_size": 2}, "projection_size=2"),
+        ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "projection_size": 2}, "is for lstm only"),
     ],
 )
 def test_attributes_and_shapes(op, shapes, attributes, message):

@@ -3,6 +3,7 @@
 import pytest
 from draws import Draw
 from exported import FOLDER, OPTIONS, SHAPES, model
+from exports import Export, largest_error, saved
 from harness import assert_same, mx, operators
 
 STOCK = model()
@@ -58,3 +59,12 @@ def test_it_can_be_taken_off_the_core_or_grouped_anew():
     symbol = exported("plain")
     assert operators(symbol.optimize_for("stock")) == operators(STOCK)
     assert symbol.optimize_for("core").list_outputs() == STOCK.list_outputs()
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_without_mxnet(name):
+    given = arrays()
+    inputs = {key: given.pop(key).asnumpy() for key in SHAPES}
+    ours = Export((FOLDER / f"{name}-1.json").read_text(), saved(given), inputs).on_the_library()
+    stock = STOCK.bind(mx.cpu(), arrays(), aux_states=arrays()).forward(name == "training")
+    assert largest_error(ours, [out.asnumpy() for out in stock]) < 1e-5

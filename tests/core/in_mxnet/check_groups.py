@@ -66,7 +66,7 @@ def test_stock_nodes_that_are_added_later_stay_with_stock():
     "link",
     [
         pytest.param(lambda x: x.tanh(), id="one group"),
-        pytest.param(lambda x: mx.sym.flip(x, axis=0).tanh(), id="many groups"),
+        pytest.param(lambda x: mx.sym.contrib.quadratic(x, b=1).tanh(), id="many groups"),
         pytest.param(lambda x: mx.sym.FullyConnected(x, num_hidden=2), id="many weights"),
     ],
 )

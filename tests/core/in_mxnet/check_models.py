@@ -28,7 +28,7 @@ def test_minilm_agrees_with_onnxruntime(batch, length):
 
 
 def test_resnet18_is_as_close_to_float64_as_stock():
-    symbol = models.resnet18_symbol()
+    symbol = models.resnet_symbol(18)
 
     def logits(backend, dtype="float32"):
         arrays = models.weights(models.RESNET18, symbol)

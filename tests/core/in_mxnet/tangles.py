@@ -143,6 +143,8 @@ class Tangle:
             lambda: (x.astype("float64").tanh() * 2).astype("float32"),
             lambda: sym.concat(*reversed(list(sym.split(x, self.channels, axis=1))[:]), dim=1),
             lambda: sym.stack(x, y).sum(axis=0) / 2,
+            # The core takes the others where there are no gradients.
+            *[lambda: sym.contrib.quadratic(x.tanh(), a=0.5, b=0.5)] * 3,
         )()
 
 

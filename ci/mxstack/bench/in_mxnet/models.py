@@ -1,4 +1,4 @@
-"""Models for MXNet: two with real weights from Hugging Face, and the zoo's with random ones."""
+"""Models for MXNet: three with real weights from Hugging Face, and the zoo's with random ones."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from safetensors import safe_open
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_ONNX = "Xenova/all-MiniLM-L6-v2"
-RESNET18 = "timm/resnet18.a1_in1k"
+RESNET18, RESNET50 = "timm/resnet18.a1_in1k", "timm/resnet50.a1_in1k"
 WIDTH, HEADS, LAYERS = 384, 12, 6
 
 
@@ -115,8 +115,8 @@ def minilm_on_onnxruntime(inputs: dict[str, Any], threads: int) -> Any:
     return lambda: session.run(None, feed)[0]
 
 
-def resnet18_symbol() -> Any:
-    """With the names of timm's weights. Its input is `image`."""
+def resnet_symbol(depth: int) -> Any:
+    """Of 18 or 50 layers, with the names of timm's weights. Its input is `image`."""
 
     def unit(x: Any, conv: str, norm: str, filters: int, size: int, stride: int) -> Any:
         window = {"kernel": (size,) * 2, "stride": (stride,) * 2, "pad": (size // 2,) * 2}
@@ -127,14 +127,19 @@ def resnet18_symbol() -> Any:
 
     x = mx.sym.relu(unit(mx.sym.var("image"), "conv1", "bn1", 64, 7, 2))
     x = mx.sym.Pooling(x, kernel=(3, 3), stride=(2, 2), pad=(1, 1))
-    for stage in range(4):
-        for block in range(2):
-            name, filters = f"layer{stage + 1}.{block}", 64 << stage
+    for stage, blocks in enumerate({18: (2, 2, 2, 2), 50: (3, 4, 6, 3)}[depth]):
+        for block in range(blocks):
+            name, width = f"layer{stage + 1}.{block}", 64 << stage
             stride = 2 if stage and not block else 1
-            y = mx.sym.relu(unit(x, f"{name}.conv1", f"{name}.bn1", filters, 3, stride))
-            y = unit(y, f"{name}.conv2", f"{name}.bn2", filters, 3, 1)
-            if stride > 1:
-                x = unit(x, f"{name}.downsample.0", f"{name}.downsample.1", filters, 1, stride)
+            # The filters, size and stride of each unit.
+            plain = [(width, 3, stride), (width, 3, 1)]
+            units = plain if depth == 18 else [(width, 1, 1), plain[0], (4 * width, 1, 1)]
+            y = x
+            for i, one in enumerate(units, 1):
+                y = unit(y if i == 1 else mx.sym.relu(y), f"{name}.conv{i}", f"{name}.bn{i}", *one)
+            if stride > 1 or (depth == 50 and not block):
+                names = f"{name}.downsample.0", f"{name}.downsample.1"
+                x = unit(x, *names, units[-1][0], 1, stride)
             x = mx.sym.relu(x + y)
     x = mx.sym.Pooling(x, global_pool=True, pool_type="avg")
     return mx.sym.FullyConnected(x, *parameters("fc"), num_hidden=1000)

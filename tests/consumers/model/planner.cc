@@ -1,0 +1,201 @@
+// The passes, without MXNet. Each network is planned as it is, and again with every node as an
+// output, which leaves nothing to fuse or to overwrite. The two must give the same numbers.
+#include <mxnet_core/model.h>
+
+#include <cmath>
+#include <cstdio>
+#include <random>
+#include <sstream>
+
+namespace core = mxnet::core;
+using core::Index;
+using core::Shape;
+
+namespace {
+
+void expect(bool holds, const std::string& what) {
+  if (!holds) throw std::runtime_error(what);
+}
+
+std::vector<float> drawn(const Shape& shape, unsigned seed, float low) {
+  std::mt19937 generator(seed);
+  std::vector<float> values(static_cast<std::size_t>(core::element_count(shape)));
+  for (float& value : values) value = low + static_cast<float>(generator() >> 8U) / 0x1p25F;
+  return values;
+}
+
+template <typename T>
+std::string raw(const T& number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+class Network {
+ public:
+  using Id = std::size_t;
+
+  explicit Network(Shape input) : input_(std::move(input)) { add("null", {}); }
+
+  Id add(const std::string& op, const std::vector<Id>& inputs, const std::string& attributes = "") {
+    const Id id = count_++;
+    nodes_ += std::string(id == 0 ? "" : ",") + R"({"op": ")" + op + R"(", "name": ")" +
+              name_of(id) + R"(", "attrs": {)" + attributes + R"(}, "inputs": [)";
+    for (const Id& input : inputs)
+      nodes_ += (&input == inputs.data() ? "[" : ",[") + std::to_string(input) + ",0]";
+    nodes_ += "]}";
+    if (op != "null") all_heads_ += (all_heads_.empty() ? "[" : ",[") + std::to_string(id) + ",0]";
+    return id;
+  }
+
+  Id parameter(const Shape& shape, float low = -0.25F) {
+    const Id id = add("null", {});
+    arrays_ += raw(0xF993FAC8U) + raw(static_cast<int>(shape.size()));
+    for (const Index extent : shape) arrays_ += raw(extent);
+    arrays_ += raw(1) + raw(0) + raw(0);
+    for (const float value : drawn(shape, static_cast<unsigned>(id), low)) arrays_ += raw(value);
+    names_ += raw(Index(name_of(id).size())) + name_of(id);
+    ++parameters_;
+    return id;
+  }
+
+  Id convolve(Id x, Id weight) {
+    return add("Convolution", {x, weight},
+               R"j("kernel": "(3, 3)", "pad": "(1, 1)", "num_filter": "16", "no_bias": "1")j");
+  }
+
+  Id convolve(Id x) { return convolve(x, parameter({16, 16, 3, 3})); }
+
+  Id normalise(Id x) {
+    return add("BatchNorm",
+               {x, parameter({16}), parameter({16}), parameter({16}), parameter({16}, 1)},
+               R"("fix_gamma": "0")");
+  }
+
+  /// The operators of each step, without those that only move values, and then the memory.
+  std::string steps() const {
+    std::istringstream lines(checked().explain({{"n0", {input_}}}));
+    std::string all;
+    for (std::string line; std::getline(lines, line);) {
+      const std::string first = line.substr(0, line.find_first_of(" :"));
+      if (first != "reorder" && first != "memory") all += (all.empty() ? "" : " ") + first;
+    }
+    return all;
+  }
+
+  Index memory() const {
+    const std::string plan = checked().explain({{"n0", {input_}}});
+    return std::stoll(plan.substr(plan.rfind(": ") + 2));
+  }
+
+  core::Model checked() const {
+    const auto with_heads = [&](const std::string& heads) {
+      return R"({"nodes": [)" + nodes_ + R"(], "heads": [)" + heads + "]}";
+    };
+    const std::string symbol = with_heads("[" + std::to_string(count_ - 1) + ",0]");
+    const std::string params =
+        raw(Index{0x112}) + raw(Index{0}) + raw(parameters_) + arrays_ + raw(parameters_) + names_;
+    const std::vector<float> x = drawn(input_, 0, -0.25F);
+    core::Model model = core::Model::from_memory(symbol, params, {1});
+    const core::Array fused = model.run({{"n0", {x, input_}}}).back();
+    const core::Array plain =
+        core::Model::from_memory(with_heads(all_heads_), params).run({{"n0", {x, input_}}}).back();
+    float error = 0, largest = 0;
+    for (Index i = 0; i < plain.size(); ++i) {
+      expect(std::isfinite(fused.data()[i]), "a result is not finite: " + symbol);
+      error = std::fmax(error, std::fabs(fused.data()[i] - plain.data()[i]));
+      largest = std::fmax(largest, std::fabs(plain.data()[i]));
+    }
+    expect(fused.shape() == plain.shape() && error <= 1e-4F * largest,
+           "the passes change the result: " + symbol);
+    return model;
+  }
+
+ private:
+  static std::string name_of(Id id) { return "n" + std::to_string(id); }
+
+  Shape input_;
+  std::string nodes_, all_heads_, arrays_, names_;
+  Id count_ = 0;
+  Index parameters_ = 0;
+};
+
+void expect_steps(const Network& network, const std::string& expected) {
+  const std::string steps = network.steps();
+  expect(steps == expected, "the steps are " + steps + ", expected " + expected);
+}
+
+void check_fusion() {
+  Network block({2, 16, 9, 9});
+  block.add("relu", {block.add("elemwise_add", {0, block.normalise(block.convolve(0))})});
+  expect_steps(block, "Convolution+elemwise_add+relu");
+
+  Network read_twice({2, 16, 9, 9});
+  const auto layer = read_twice.convolve(0);
+  read_twice.add("elemwise_mul", {layer, read_twice.add("relu", {read_twice.normalise(layer)})});
+  expect_steps(read_twice, "Convolution BatchNorm+relu elemwise_mul");
+
+  Network attention({3, 7, 4});
+  const auto scores = attention.add("batch_dot", {0, 0}, R"("transpose_b": "1")");
+  const auto scaled = attention.add("_mul_scalar", {scores}, R"("scalar": "0.5")");
+  attention.add("batch_dot", {attention.add("softmax", {scaled}), 0});
+  expect_steps(attention, "batch_dot+_mul_scalar+softmax+batch_dot");
+}
+
+void check_folding() {
+  Network network({2, 5});
+  const auto range = network.add("exp", {network.add("_arange", {}, R"("start": "5")")});
+  const auto ones = network.add("ones_like", {network.add("tanh", {0})});
+  network.add("elemwise_mul", {0, network.add("broadcast_add", {ones, range})});
+  expect_steps(network, "elemwise_mul");
+}
+
+void check_memory() {
+  Network chain({1, 16, 32, 32});
+  Network::Id last = 0;
+  for (int i = 0; i < 20; ++i) last = chain.add("tanh", {chain.convolve(last)});
+  expect(chain.memory() <= Index{2} * 4 * 16 * 32 * 32, "a chain needs more than two images");
+
+  Network large({12, 16, 128, 128});
+  const auto deep = large.convolve(large.convolve(0));
+  large.add("Pooling", {deep}, R"j("kernel": "(8, 8)", "stride": "(8, 8)")j");
+  expect(large.steps().find("join") != std::string::npos, "a large batch is not run in slices");
+}
+
+void check_tangles() {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    std::mt19937 generator(seed);
+    Network network({1 + seed % 2, 16, 5, 6});
+    const auto shared = network.parameter({16, 16, 3, 3});
+    std::vector<Network::Id> values{0};
+    const auto any = [&] {
+      return values[values.size() - 1 - generator() % std::min<std::size_t>(values.size(), 3)];
+    };
+    for (int i = 0; i < 12; ++i) {
+      const auto kind = generator() % 7;
+      const auto x = any(), y = any();
+      values.push_back(kind == 0   ? network.convolve(x)
+                       : kind == 1 ? network.convolve(x, shared)
+                       : kind == 2 ? network.normalise(x)
+                       : kind == 3 ? network.add("elemwise_add", {x, y})
+                       : kind == 4 ? network.add("relu", {x})
+                       : kind == 5 ? network.add("identity", {x})
+                                   : network.add("reverse", {x}, R"("axis": "1")"));
+    }
+    network.checked();
+  }
+}
+
+}  // namespace
+
+int main() {
+  try {
+    check_fusion();
+    check_folding();
+    check_memory();
+    check_tangles();
+  } catch (const std::exception& error) {
+    std::printf("failed: %s\n", error.what());
+    return 1;
+  }
+  std::puts("the planner passed");
+  return 0;
+}

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES C CXX)
+find_package(mxnet-core CONFIG REQUIRED)
+find_package(mxnet-headers CONFIG REQUIRED)
+
+foreach(program IN ITEMS every_function first_result)
+  add_executable(${program}_on_ours ${program}.c)
+  target_link_libraries(${program}_on_ours PRIVATE mxnet::predict)
+  add_executable(${program}_on_stock ${program}.c)
+  target_link_libraries(${program}_on_stock PRIVATE mxnet::headers "${LIBMXNET}")
+endforeach()

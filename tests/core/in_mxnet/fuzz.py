@@ -1,0 +1,170 @@
+"""Usage: fuzz.py symbol|params CASES SECONDS. Feeds a reader spoilt files until either is used up.
+
+Each must be refused with its name, or load, be planned and, if it is small, run. The seed and
+symbol of the latest case are in $FUZZ_FOLDER/case.txt, and FUZZ_FIRST=SEED starts from there.
+"""
+
+import collections
+import json
+import math
+import os
+import random
+import re
+import struct
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import networks
+import numpy as np
+from check_inference_operators import export_of
+from exports import Export, saved
+from harness import mx
+from inference_cases import FAMILIES, Draws
+
+import mxnet_core
+
+NUMBERS = [0, 1, -1, 2, 3, -2, -4, 7, 33, 65536, 2**31 - 1, -(2**31), 2**32, 2**63 - 1]
+WORDS = [
+    "",
+    "None",
+    "()",
+    "True",
+    "False",
+    "nan",
+    "-inf",
+    "1e300",
+    "0.5",
+    "float16",
+    "bool",
+    "int8",
+    "(",
+    "é",
+]
+
+
+def corpus():
+    whole = [make() for make in networks.SMALL.values()]
+    for export in whole[:3]:
+        grouped = mx.sym.load_json(export.symbol).optimize_for("core").tojson()
+        whole.append(Export(grouped, export.params, export.inputs))
+    arrays = {stype: mx.nd.eye(4).tostype(stype) for stype in ("csr", "row_sparse")}
+    arrays |= {dtype: mx.nd.ones((4, 4)).astype(dtype) for dtype in ("float16", "bool", "int64")}
+    total = mx.sym.add_n(*(mx.sym.var(name).astype("float32") for name in arrays))
+    whole += [Export(total.tojson(), saved(arrays), {})] * 6
+    singles = [
+        export_of(*case) for seed in range(2) for family in FAMILIES for case in family(Draws(seed))
+    ]
+    return whole, singles
+
+
+def spoil_bytes(rng, content):
+    data = bytearray(content)
+    # Most of a file of arrays is their values, so aim near the marks that start them.
+    marks = [0, max(0, len(data) - 200), *(m.start() for m in re.finditer(b"\xfa\x93\xf9", data))]
+    at = rng.choice(
+        [rng.randrange(len(data) + 1), *[max(0, rng.choice(marks) + rng.randrange(-1, 140))] * 3]
+    )
+    kind, number = rng.randrange(5), rng.choice(NUMBERS)
+    if kind == 0:
+        data[at : at + 1] = rng.randbytes(1)
+    elif kind == 1:
+        word = struct.pack("<q", number)[: rng.choice([4, 8])]
+        data[at : at + len(word)] = word
+    elif kind == 2:
+        del data[at : at + rng.choice([1, 4, 8, len(data)])]
+    else:
+        source = rng.randrange(len(data) + 1)
+        piece = data[source : source + rng.randrange(40)]
+        data[at : at + len(piece) * (kind - 3)] = piece
+    return bytes(data)
+
+
+def spoil_value(rng, text):
+    numbers = list(re.finditer(r"-?[\d.]+", text))
+    if numbers and rng.random() < 0.7:
+        one = rng.choice(numbers)
+        return text[: one.start()] + str(rng.choice(NUMBERS)) + text[one.end() :]
+    return rng.choice(
+        [*WORDS, str(rng.choice(NUMBERS)), str(tuple(rng.choices(NUMBERS[:8], k=rng.randrange(7))))]
+    )
+
+
+def spoil_graph(rng, graph, donors):
+    nodes = graph["nodes"]
+    node, donor = rng.choice([*nodes, nodes[-1]]), rng.choice(donors)
+    attributes, inputs, kind = node.setdefault("attrs", {}), node["inputs"], rng.randrange(12)
+    if node.get("subgraphs") and kind < 8:
+        spoil_graph(rng, node["subgraphs"][0], donors)
+    elif kind < 6 and attributes:
+        name = rng.choice(list(attributes))
+        attributes[name] = spoil_value(rng, attributes[name])
+    elif kind == 6 and attributes:
+        del attributes[rng.choice(list(attributes))]
+    elif kind == 7:
+        node.update(op=donor["op"], attrs=dict(donor.get("attrs", {})))
+    elif kind == 8 and inputs:
+        inputs.pop()
+    elif kind == 9:
+        inputs.append([rng.randrange(len(nodes)), 0, 0])
+    else:
+        rng.choice(inputs or graph["heads"])[:2] = (
+            rng.randrange(len(nodes) + 1),
+            rng.choice([0, 0, 1, 5]),
+        )
+
+
+def outcome(symbol, params, inputs):
+    stage = "refused"
+    try:
+        model = mxnet_core.Model.from_memory(symbol, params, threads=1)
+        stage = "loaded"
+        given = {name: inputs.get(name, np.ones((2, 3), np.float32)) for name in model.input_names}
+        shapes = re.findall(r"(?m)^.*: \w+ \(([\d, ]*)\)", model.explain(**given))
+        stage = "planned"
+        if all(
+            math.prod(max(1, int(n)) for n in re.findall(r"\d+", shape)) < 10**5 for shape in shapes
+        ):
+            model.run(**given)
+            stage = "ran"
+    except ValueError as error:
+        assert str(error).startswith(("the symbol", "the parameters")), error
+    return stage
+
+
+def main(reader, cases, seconds):
+    warnings.simplefilter("ignore")
+    whole, singles = corpus()
+    donors = [json.loads(one.symbol)["nodes"][-1] for one in singles]
+    folder, counts, end = (
+        Path(os.environ["FUZZ_FOLDER"]),
+        collections.Counter(),
+        time.time() + seconds,
+    )
+    first = int(os.environ.get("FUZZ_FIRST", "0"))
+    for seed in range(first, first + cases):
+        rng = random.Random(seed)
+        export = rng.choice(whole if reader == "params" or rng.random() < 0.1 else singles)
+        symbol, params, times = export.symbol.encode(), export.params, range(rng.randint(1, 3))
+        if reader == "symbol" and rng.random() < 0.8:
+            graph = json.loads(symbol)
+            for _ in times:
+                spoil_graph(rng, graph, donors)
+            symbol = json.dumps(graph, ensure_ascii=False).encode()
+        else:
+            for _ in times:
+                symbol, params = (
+                    (symbol, spoil_bytes(rng, params))
+                    if reader == "params"
+                    else (spoil_bytes(rng, symbol), params)
+                )
+        (folder / "case.txt").write_bytes(b"%d\n%s" % (seed, symbol))
+        counts[outcome(symbol, params, export.inputs)] += 1
+        if time.time() > end:
+            break
+    print(f"{counts.total()} cases: {dict(counts.most_common())}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], *map(int, sys.argv[2:]))

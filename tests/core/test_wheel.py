@@ -1,0 +1,161 @@
+"""`mxstack wheel`, installed by pip where there is no Conan, no MXNet and no variable."""
+
+import asyncio
+import json
+import re
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import rattler
+
+from release.rig.tools import installed
+from support.home import ROOT, run
+
+# The model's numbers need no MXNet to check.
+SYMBOL = {
+    "nodes": [
+        {"op": "null", "name": "x", "inputs": []},
+        {"op": "dot", "name": "square", "inputs": [[0, 0], [0, 0]]},
+        {"op": "tanh", "name": "tanh", "inputs": [[1, 0]]},
+    ],
+    "heads": [[2, 0]],
+}
+USE = f"""
+import json, sys, mxnet_core, numpy as np
+x = np.random.default_rng(0).normal(0, 0.1, (200, 200)).astype("float32")
+(y,) = mxnet_core.Model.from_memory({json.dumps(SYMBOL)!r}).run(x=x)
+np.testing.assert_allclose(y, np.tanh(x @ x), atol=1e-5)
+print(json.dumps([sys.version.split()[0], np.__version__, mxnet_core.runtime_info()]))
+"""
+MAPS = 'print(open("/proc/self/maps").read())'
+IN_MXNET = """
+import mxnet as mx, mxnet_core
+mxnet_core.load()
+block, x = mx.gluon.nn.Dense(3, "tanh"), mx.nd.ones((2, 4))
+block.initialize()
+expected = block(x)
+block.optimize_for(x, backend="core")
+assert abs((block(x) - expected).asnumpy()).max() < 1e-6
+print(mxnet_core.report(block))
+"""
+BARE = {"PATH": "/usr/bin:/bin"}
+
+
+def build(home, folder, *arguments):
+    print(home.mxstack("wheel", "--to", folder, *arguments).stdout)
+    [wheel] = folder.iterdir()
+    return wheel
+
+
+@pytest.fixture(scope="module")
+def wheel(home, tmp_path_factory):
+    return build(home, tmp_path_factory.mktemp("wheel") / "a new folder")
+
+
+def pip_install(folder, *arguments, python=sys.executable):
+    run(python, "-m", "pip", "install", "--quiet", "--target", folder, *arguments)
+    return {**BARE, "PYTHONPATH": str(folder)}
+
+
+def test_it_runs_on_its_own_libraries_and_within_mxnet(wheel, tmp_path):
+    env = pip_install(tmp_path, "--no-deps", wheel)
+    first, _, maps = run(sys.executable, "-c", USE + MAPS, env=env).stdout.partition("\n")
+    info = json.loads(first)[2]
+    assert info["threading"] == "gnu" and "off" not in (info["mkl"], info["onednn"])
+    ours = set(re.findall(r"(?m) (/.*/lib(?:gomp|dnnl|mkl|mxnet).*)$", maps))
+    assert len(ours) >= 3 and {Path(file).parent for file in ours} == {tmp_path / "mxnet_core/lib"}
+    assert "on the core: 2 nodes in 1 groups" in run(sys.executable, "-c", IN_MXNET, env=env).stdout
+
+
+def test_it_has_its_licences_and_types(wheel):
+    assert re.fullmatch(r"mxnet_core-0\.1\.0-py3-none-manylinux_2_\d\d_x86_64\.whl", wheel.name)
+    names = zipfile.ZipFile(wheel).namelist()
+    owners = {name.split("/")[2] for name in names if ".dist-info/licenses/" in name}
+    assert owners >= {"mxnet-core", "mxnet-headers", "mkl", "onednn", "gcc"}
+    assert "mxnet_core/py.typed" in names
+
+
+@pytest.mark.full("wheel")
+def test_it_is_the_same_each_time(home, wheel, tmp_path):
+    assert build(home, tmp_path).read_bytes() == wheel.read_bytes()
+
+
+def test_a_system_without_wheels_is_refused(home, tmp_path):
+    done = home.mxstack("wheel", "--to", tmp_path / "out", "-pr=macos-armv8", check=False)
+    assert "wheels are made for Linux and Windows only" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def conda_prefix(platform, *specs):
+    async def create(prefix):
+        platforms = [platform, "noarch"]
+        machine = {
+            "win-64": [("__win", "10")],
+        }.get(platform, [("__unix", "0"), ("__linux", "5.10"), ("__glibc", "2.36")])
+        virtual = [
+            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
+            for name, version in machine
+        ]
+        records = await rattler.solve(
+            ["conda-forge"], specs, platforms=platforms, virtual_packages=virtual
+        )
+        await rattler.install(
+            records, prefix, platform=rattler.Platform(platform), show_progress=False
+        )
+
+    return installed((platform, specs), lambda prefix: asyncio.run(create(prefix))).parent
+
+
+@pytest.mark.full("wheel")
+@pytest.mark.parametrize("minor", range(10, 16))
+def test_each_python_with_its_newest_numpy(wheel, tmp_path, minor):
+    python = conda_prefix("linux-64", f"python 3.{minor}.*", "pip") / "bin/python"
+    output = run(python, "-c", USE, env=pip_install(tmp_path, wheel, python=python)).stdout
+    print(output)
+    assert json.loads(output)[0].startswith(f"3.{minor}.")
+
+
+@pytest.mark.parametrize(
+    ("profile", "platform", "tags"),
+    [
+        pytest.param(
+            "linux-armv8",
+            "linux-aarch64",
+            ["manylinux_2_28_aarch64"],
+            marks=pytest.mark.full("arm"),
+        ),
+        pytest.param("windows-mingw", "win-64", [], marks=pytest.mark.full("mingw")),
+    ],
+)
+def test_another_platform(home, tmp_path, profile, platform, tags):
+    wheel = build(home, tmp_path / "wheel", f"-pr={profile}")
+    tags = [*tags, wheel.stem.rpartition("-")[2]]
+    for_it = "--only-binary=:all:", "--python-version=3.12", *(f"--platform={tag}" for tag in tags)
+    env = pip_install(tmp_path / "site", *for_it, wheel, "numpy==1.26.4")
+    prefix = conda_prefix(platform, "python 3.12.*")
+    if platform == "win-64":
+        python, env = ("wine", prefix / "python.exe"), {**home.env, **env, "WINEDEBUG": "-all"}
+    else:
+        python = "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", prefix / "bin/python"
+    (tmp_path / "use.py").write_text(USE)
+    output = run(*python, tmp_path / "use.py", env=env).stdout
+    print(output)
+    assert json.loads(output)[2]["onednn"] != "off"
+
+
+@pytest.mark.full("wheel")
+def test_the_readme_leads_to_a_prediction(home, core, tmp_path):
+    readme = (ROOT / "README.md").read_text()
+    script = re.search(r"## Run an MXNet model\n.*?```sh\n(.*?)```", readme, re.DOTALL)[1]
+    assert len(script.splitlines()) == 3
+    core.python("networks.py", tmp_path, "squeezenet1.1")
+    for file in (tmp_path / "squeezenet1.1").glob("model-*"):
+        file.rename(tmp_path / file.name.replace("model", "net"))
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    (tmp_path / "mxstack").write_text(f'#!/bin/sh\nexec "{sys.executable}" -P -m mxstack "$@"\n')
+    (tmp_path / "mxstack").chmod(0o755)
+    env = {**home.env, "PATH": f"{tmp_path}/venv/bin:{home.env['PATH']}"}
+    last = run("sh", "-ec", script, env=env, cwd=tmp_path).stdout.splitlines()[-1]
+    assert int(last) in range(1000)
