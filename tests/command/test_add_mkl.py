@@ -61,6 +61,7 @@ def assert_fails_its_smoke_test(hollow):
     assert not (hollow.folder / "mxstack-trials").exists()
 
 
+@pytest.mark.full("command")
 def test_a_failure_removes_no_package_of_the_users(hollow, tmp_path):
     (tmp_path / "conanfile.py").write_text("import conan\nclass Theirs(conan.ConanFile): pass\n")
     theirs = ("export", tmp_path, "--name=mkl", f"--version={HOLLOW}")

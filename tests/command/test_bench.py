@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 
+@pytest.mark.full("command")
 def test_table_json_and_chart(home, tmp_path):
     report, chart = tmp_path / "report.json", tmp_path / "chart.svg"
     arguments = ("--only=^ERF|mkl fft", "--rounds=2", f"--json={report}", f"--chart={chart}")

@@ -77,6 +77,7 @@ def test_a_request_that_cannot_be_met_is_refused(passing_home, arguments, messag
     assert "[3/3]" not in done.stdout
 
 
+@pytest.mark.full("command")
 def test_references_are_built_each_with_its_own_smoke_test(home):
     done = home.mxstack("build", "intel-tbb", "onednn", "-o", "onednn/*:threading=tbb")
     assert f"so this takes {versions.INTELS}" in done.stdout
@@ -146,6 +147,7 @@ def test_a_full_disk_and_an_interruption_leave_a_build_that_can_be_run_again(fre
     assert "smoke test passed" in fresh_home.mxstack("build", *SMALLEST).log
 
 
+@pytest.mark.full("command")
 def test_the_working_copy_builds(home, tmp_path):
     checkout = copy_checkout(tmp_path / "checkout")
     assert "working copy" in home.conan("export", ".", cwd=checkout, check=False).log

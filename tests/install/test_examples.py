@@ -31,7 +31,13 @@ def test_every_example_has_its_commands():
     assert {name for name, _, _ in SECTIONS} == {*folders, "A project of your own"}
 
 
-@pytest.mark.parametrize(("name", "script", "printed"), SECTIONS, ids=[s[0] for s in SECTIONS])
+SLOW = {"model-python": pytest.mark.full("wheel")}
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "printed"),
+    [pytest.param(*s, id=s[0], marks=SLOW.get(s[0], ())) for s in SECTIONS],
+)
 def test_example(home, tmp_path, name, script, printed):
     if (ROOT / "examples" / name).is_dir():
         shutil.copytree(ROOT / "examples" / name, tmp_path, dirs_exist_ok=True)

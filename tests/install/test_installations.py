@@ -35,9 +35,8 @@ def checkout_revisions(tmp_path_factory):
     return revisions(Home(tmp_path_factory.mktemp("checkout-home")))
 
 
-@pytest.mark.parametrize(
-    "origin", ["wheel", pytest.param("git", marks=pytest.mark.full("command"))]
-)
+@pytest.mark.full("command")
+@pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_pip_install(repository, checkout_revisions, tmp_path, origin):
     pip = (sys.executable, "-m", "pip", "--quiet")
     source = f"git+{repository.as_uri()}"

@@ -68,6 +68,7 @@ def test_one_import_is_changed_so_that_it_loads_after_the_systems_libstdcxx(home
     assert sum(a != b for a, b in pairs) < 40
 
 
+@pytest.mark.full("backends")
 def test_a_channel_of_ones_own_serves_and_its_token_is_not_shown(home, fresh_home, tmp_path):
     home.install(NEWEST, tmp_path)
     folder = tmp_path / "served/t/secret/team/linux-64"

@@ -39,6 +39,7 @@ def test_the_index_lists_the_versions_that_the_recipes_pin():
         assert set(yaml.safe_load((folder / "conandata.yml").read_text())["sources"]) == numbers
 
 
+@pytest.mark.full("backends")
 def test_a_download_is_cached_and_a_damaged_one_is_fetched_again(fresh_home, tmp_path, dead_index):
     downloads = tmp_path / "downloads"
     failed = create_tbb(fresh_home, downloads, env=dead_index, check=False)

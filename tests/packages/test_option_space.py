@@ -41,7 +41,7 @@ def random_request(rng, definitions):
     return [f"{name}/{version}" for name, version in chosen.items()], profile, asked
 
 
-@pytest.mark.parametrize("count", [200, pytest.param(2000, marks=pytest.mark.full("stack"))])
+@pytest.mark.parametrize("count", [60, pytest.param(2000, marks=pytest.mark.full("stack"))])
 def test_a_request_is_kept_exactly_or_refused(resolve, capsys, count):
     definitions = {name: node["options_definitions"] for name, node in resolve(CORE)[0].items()}
     rng = random.Random(count)
@@ -78,6 +78,7 @@ def test_a_request_is_kept_exactly_or_refused(resolve, capsys, count):
     assert count // 5 < kept < count
 
 
+@pytest.mark.full("mkl")
 def test_mkl_on_linux_is_valid_exactly_where_it_is_tested(resolve):
     tested = {(config.reference, *config.options) for config in mkl.ALL}
     ids = set()

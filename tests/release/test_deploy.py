@@ -99,6 +99,7 @@ def test_it_installs_from_a_remote_and_discards_a_corrupt_download(site, stocked
     assert (folder / "lib/libtbb.so").resolve() == folder / "lib/libtbb.so.12"
 
 
+@pytest.mark.full("release")
 def test_the_umask_of_whoever_deploys_decides_the_modes(site, tmp_path):
     machine = site()
 

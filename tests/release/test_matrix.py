@@ -47,6 +47,7 @@ def test_duplicates_are_dropped_and_refusals_explained(site, tmp_path):
     assert "2 duplicate, 2 refused" in plan and "1 to build" in plan
 
 
+@pytest.mark.full("release")
 def test_machines_share_the_jobs_that_the_remote_lacks(site, stocked, keys, tmp_path):
     hostile = "a b; $(touch hit) ${{ x }} `y` --conf=z"
     planner, worker = site(team=stocked.url), site(team=stocked.url)

@@ -16,6 +16,7 @@ PUBLISH = ("publish", TBB, "--to=team")
 ARCHIVE = r"PUT .*conan_package\.tgz"
 
 
+@pytest.mark.full("release")
 def test_a_dry_run_and_a_second_run_upload_nothing(site, built, proxy):
     publisher = site(built, team=proxy.url)
     assert f"Would upload {TBB}" in publisher.mxstack(*PUBLISH, "--dry-run").stdout

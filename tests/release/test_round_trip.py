@@ -49,11 +49,8 @@ def round_trip(publisher, colleague, for_windows, *flags):
     assert "smoke test passed" in colleague.conan(*smoke).log
 
 
-@pytest.mark.parametrize(
-    "for_windows",
-    [[ONEDNN], pytest.param([ONEDNN, MKL], marks=pytest.mark.full("release"))],
-    ids=["onednn", "onednn-and-mkl"],
-)
+@pytest.mark.full("release")
+@pytest.mark.parametrize("for_windows", [[ONEDNN], [ONEDNN, MKL]], ids=["onednn", "onednn-and-mkl"])
 def test_the_stack_through_conan_server_signed(real_site, site, server, keys, for_windows):
     colleague = site(team=server.url).trusting(keys.public)
     round_trip(real_site(team=server.url), colleague, for_windows, "--key", keys.private)

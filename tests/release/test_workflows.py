@@ -70,6 +70,7 @@ def publishing_step(folder, python, **variables):
     return run("bash", "-eo", "pipefail", "-c", STAGE["steps"][-1]["run"], env=env).stdout
 
 
+@pytest.mark.full("release")
 def test_after_a_failure_only_what_needs_it_fails(site, stocked, second_server, tmp_path):
     file = tmp_path / "matrix.yml"
     file.write_text("builds: {package: mkl, profiles: linux-gcc, options: {threading: tbb}}\n")

@@ -57,7 +57,9 @@ def check(export):
     assert largest_error(export.on_stock("core"), stock) < 1e-5
     # MXNet cannot hand an extension flags, or an array without axes.
     passable = all(one.ndim and one.dtype != bool for one in (*stock, *export.inputs.values()))
-    if export.inputs and len(stock) == 1 and passable:
+    # For these two, MXNet's own inference leaves gaps.
+    inferred = not any(op in export.symbol for op in ("_npi_hstack", "_npi_dstack"))
+    if export.inputs and len(stock) == 1 and passable and inferred:
         assert operators(export.executor("core").get_optimized_symbol())[-1] == "_core_model"
 
 
