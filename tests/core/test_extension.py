@@ -82,7 +82,7 @@ def test_many_seeds_and_the_whole_zoo(core, checks):
 
 @pytest.mark.full("models")
 def test_every_network(core, gluoncv):
-    shown = "-rP", "--show-capture=stdout"
+    shown = "-rPf", "--show-capture=stdout"
     print(core.check("check_networks.py", *shown, MXNET_CORE_ALL_NETWORKS="1", **gluoncv))
 
 

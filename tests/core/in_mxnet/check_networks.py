@@ -24,8 +24,8 @@ def test_stocks_results(name):
     assert max(errors) < 2e-5
     with mx.np_shape(export.numpy):
         left = set(operators(export.executor("core").get_optimized_symbol())) - {"_core_model"}
-    # The first two are the signal of training. Stock makes first states, whose shapes it infers.
-    assert left <= {"_ones", "Dropout", "_zeros"} or name in (
+    # The first two are the signal of training. Stock keeps losses, and first states of open shape.
+    assert left <= {"_ones", "Dropout", "_zeros", "SoftmaxOutput"} or name in (
         "numpy_export",
         "standard_layers",
         "recurrent_layers",

@@ -34,8 +34,10 @@ class Export:
 
     @classmethod
     def of_symbol(cls, symbol, inputs, params=None):
+        kinds = dict.fromkeys(symbol.list_auxiliary_states(), "aux")
         named = {
-            f"arg:{name}": mx.nd.array(one, dtype=one.dtype) for name, one in (params or {}).items()
+            f"{kinds.get(name, 'arg')}:{name}": mx.nd.array(one, dtype=one.dtype)
+            for name, one in (params or {}).items()
         }
         return cls(symbol.tojson(remove_amp_cast=False), saved(named) if named else b"", inputs)
 
