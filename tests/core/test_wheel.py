@@ -95,7 +95,9 @@ def conda_prefix(platform, *specs):
             "win-64": [("__win", "10")],
         }.get(platform, [("__unix", "0"), ("__linux", "5.10"), ("__glibc", "2.36")])
         virtual = [
-            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")
+            rattler.GenericVirtualPackage(
+                rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+            )
             for name, version in machine
         ]
         records = await rattler.solve(
