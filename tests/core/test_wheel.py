@@ -104,7 +104,7 @@ def conda_prefix(platform, *specs):
             ["conda-forge"], specs, platforms=platforms, virtual_packages=virtual
         )
         await rattler.install(
-            records, prefix, platform=rattler.Platform(platform), show_progress=False
+            records, prefix, platform=rattler.Subdir(platform), show_progress=False
         )
 
     return installed((platform, specs), lambda prefix: asyncio.run(create(prefix))).parent
