@@ -1,6 +1,5 @@
 """`mxstack wheel`, installed by pip where there is no Conan, no MXNet and no variable."""
 
-import asyncio
 import json
 import re
 import sys
@@ -8,9 +7,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-import rattler
 
-from release.rig.tools import installed
+from release.rig.tools import conda_prefix
 from support.home import ROOT, run
 
 # The model's numbers need no MXNet to check.
@@ -82,38 +80,23 @@ def test_it_is_the_same_each_time(home, wheel, tmp_path):
     assert build(home, tmp_path).read_bytes() == wheel.read_bytes()
 
 
-def test_a_system_without_wheels_is_refused(home, tmp_path):
-    done = home.mxstack("wheel", "--to", tmp_path / "out", "-pr=macos-armv8", check=False)
-    assert "wheels are made for Linux and Windows only" in done.stderr
+@pytest.mark.parametrize(
+    ("asked", "known"),
+    [
+        (["-pr=macos-armv8"], "Linux and Windows"),
+        (["-pr=linux-armv8", "-s=arch=armv7hf", "-o=with_onednn=False"], "x86_64 and armv8"),
+    ],
+)
+def test_a_platform_without_wheels_is_refused(home, tmp_path, asked, known):
+    done = home.mxstack("wheel", "--to", tmp_path / "out", *asked, check=False)
+    assert f"wheels are made for {known} only" in done.stderr
     assert not (tmp_path / "out").exists()
-
-
-def conda_prefix(platform, *specs):
-    async def create(prefix):
-        platforms = [platform, "noarch"]
-        machine = {
-            "win-64": [("__win", "10")],
-        }.get(platform, [("__unix", "0"), ("__linux", "5.10"), ("__glibc", "2.36")])
-        virtual = [
-            rattler.GenericVirtualPackage(
-                rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
-            )
-            for name, version in machine
-        ]
-        records = await rattler.solve(
-            ["conda-forge"], specs, platforms=platforms, virtual_packages=virtual
-        )
-        await rattler.install(
-            records, prefix, platform=rattler.Subdir(platform), show_progress=False
-        )
-
-    return installed((platform, specs), lambda prefix: asyncio.run(create(prefix))).parent
 
 
 @pytest.mark.full("wheel")
 @pytest.mark.parametrize("minor", range(10, 16))
 def test_each_python_with_its_newest_numpy(wheel, tmp_path, minor):
-    python = conda_prefix("linux-64", f"python 3.{minor}.*", "pip") / "bin/python"
+    python = conda_prefix(f"python 3.{minor}.*", "pip") / "bin/python"
     output = run(python, "-c", USE, env=pip_install(tmp_path, wheel, python=python)).stdout
     print(output)
     assert json.loads(output)[0].startswith(f"3.{minor}.")
@@ -136,7 +119,7 @@ def test_another_platform(home, tmp_path, profile, platform, tags):
     tags = [*tags, wheel.stem.rpartition("-")[2]]
     for_it = "--only-binary=:all:", "--python-version=3.12", *(f"--platform={tag}" for tag in tags)
     env = pip_install(tmp_path / "site", *for_it, wheel, "numpy==1.26.4")
-    prefix = conda_prefix(platform, "python 3.12.*")
+    prefix = conda_prefix("python 3.12.*", platform=platform)
     if platform == "win-64":
         python, env = ("wine", prefix / "python.exe"), {**home.env, **env, "WINEDEBUG": "-all"}
     else:

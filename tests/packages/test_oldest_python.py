@@ -1,13 +1,11 @@
 """Recipes run inside the user's Conan: the oldest that they state, on its oldest Python."""
 
-import asyncio
 import re
 from importlib.metadata import metadata
 
 import pytest
-import rattler
 
-from release.rig.tools import installed
+from release.rig.tools import conda_prefix
 from support.home import ROOT, Home, listed_versions, options, run, tracked
 
 STATED = {
@@ -21,14 +19,7 @@ PINNED = (CONAN["Version"], CONAN["Requires-Python"].removeprefix(">="))
 
 
 def home_on(folder, conan, python):
-    async def create(prefix):
-        machine = rattler.VirtualPackage.detect()
-        specs = [f"python {python}.*", "pip"]
-        records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)
-        await rattler.install(records, prefix, show_progress=False)
-        run(prefix / "bin/python", "-m", "pip", "install", "--quiet", f"conan=={conan}")
-
-    programs = installed((conan, python), lambda prefix: asyncio.run(create(prefix)))
+    programs = conda_prefix(f"python {python}.*", "pip", pip=[f"conan=={conan}"]) / "bin"
     [stated] = programs.parent.glob(f"lib/python{python}/site-packages/conan-*/METADATA")
     assert f"Requires-Python: >={python}\n" in stated.read_text()
     # A home that a newer Conan has written is not for an older one.

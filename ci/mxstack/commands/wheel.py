@@ -36,8 +36,7 @@ def run(args: argparse.Namespace) -> None:
     plan.of_request(graphs, [wanted])
     if not graph.nodes[1].conanfile.options.python:
         raise Failure("a wheel needs the option python=True.")
-    if host.settings["os"] not in wheel_contents.SYSTEMS:
-        raise Failure(f"wheels are made for {' and '.join(wheel_contents.SYSTEMS)} only.")
+    wheel_contents.require_wheels_for(host.settings)
     args.to.mkdir(parents=True, exist_ok=True)
 
     graph, host = checks.install(graphs, wanted)

@@ -84,10 +84,14 @@ def of_the_compiler(library: str, host: Any) -> tuple[Path, dict[str, Path]]:
     )
 
 
+def require_wheels_for(settings: Any) -> None:
+    for name, known in ("os", SYSTEMS), ("arch", MACHINES):
+        if settings[name] not in known:
+            raise Failure(f"wheels are made for {' and '.join(known)} only.")
+
+
 def platform(settings: Any, libraries: list[Path], with_intels: bool) -> str:
-    machine = MACHINES.get(settings["arch"])
-    if machine is None:
-        raise Failure(f"wheels are made for {' and '.join(MACHINES)} only.")
+    machine = MACHINES[settings["arch"]]
     if settings["os"] == "Windows":
         return {"x86_64": "win_amd64", "aarch64": "win_arm64"}[machine]
     needs = system_needs.highest_versions(libraries, with_intels)

@@ -39,10 +39,27 @@ def conan_server_python():
     return pip_programs(*CONAN_SERVER) / "python"
 
 
-def conda_program(name):
-    async def install(folder):
-        machine = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], CONDA, virtual_packages=machine)
-        await rattler.install(records, folder, show_progress=False)
+def conda_prefix(*specs, platform="linux-64", pip=()):
+    linux = {"__unix": "0", "__linux": "5.10", "__glibc": "2.36"}
+    machine = [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
+        )
+        for name, version in ({"__win": "10"} if platform == "win-64" else linux).items()
+    ]
 
-    return installed(CONDA, lambda folder: asyncio.run(install(folder))) / name
+    async def create(prefix):
+        records = await rattler.solve(
+            ["conda-forge"], specs, platforms=[platform, "noarch"], virtual_packages=machine
+        )
+        await rattler.install(
+            records, prefix, platform=rattler.Subdir(platform), show_progress=False
+        )
+        if pip:
+            run(prefix / "bin/python", "-m", "pip", "install", "--quiet", *pip)
+
+    return installed((platform, specs, pip), lambda prefix: asyncio.run(create(prefix))).parent
+
+
+def conda_program(name):
+    return conda_prefix(*CONDA) / "bin" / name

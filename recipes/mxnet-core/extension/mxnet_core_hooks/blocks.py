@@ -1,12 +1,20 @@
 """A hybridized block runs its model through a CachedOp."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import mxnet as mx
 
-from mxnet_core_hooks.fitting import TRUE, Input, Model
+from mxnet_core_hooks.fitting import TRUE, Input, Model, nodes_of
 
 StockCachedOp = mx.nd.CachedOp
+
+
+class Call(NamedTuple):
+    """A kind of call."""
+
+    inputs: "list[Input]"
+    recording: bool
+    why_all_is_left: "str | None" = None
 
 
 class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
@@ -16,27 +24,24 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         super().__init__(sym, flags)
         self.symbol = sym
         self.model = Model.of(sym)
-        # The arrays of the latest kind of call, and whether it was recorded.
-        self.latest: tuple[list[Input], bool] | None = None
+        self.latest: Call | None = None
         self._flags = dict(flags)
         self._hook: tuple[Any, ...] | None = None
-        self._fitted: dict[Any, tuple[Any, list[int] | None, list[Input]]] = {}
+        self._fitted: dict[Any, tuple[Any, list[int] | None, Call]] = {}
         # A block makes a new CachedOp when the types of its parameters change.
         self._data = self._places("data_indices")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         model = self.model
         if model is None or len(args) != len(model.inputs):
-            self.latest = self.latest or (list(map(Input.of, args)), False)
+            self.latest = self.latest or Call(list(map(Input.of, args)), recording=False)
             return super().__call__(*args, **kwargs)
         data = args if self._data is None else [args[i] for i in self._data]
         recording = mx.autograd.is_recording()
         key = (recording, *map(kind_of, data))
         if key not in self._fitted:
-            inputs = list(map(Input.of, args))
-            self._fitted[key] = (*self._fit(model, inputs, recording), inputs)
-        cached, order, inputs = self._fitted[key]
-        self.latest = inputs, recording
+            self._fitted[key] = self._fit(model, list(map(Input.of, args)), recording)
+        cached, order, self.latest = self._fitted[key]
         return cached(*(args if order is None else [args[i] for i in order]), **kwargs)
 
     def _register_op_hook(self, callback: Any, monitor_all: bool = False) -> None:
@@ -49,22 +54,23 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         given = self._flags.get(flag)
         return given if isinstance(given, (list, tuple)) else None  # type: ignore[return-value]
 
-    def is_inlined_by_stock(self, model: Model) -> bool:
-        """Only then does stock give the gradient of a gradient."""
+    def _is_inlined_by_stock(self, model: Model) -> bool:
         static = str(self._flags.get("static_alloc")) in TRUE
-        return not static and len(model.operators()) <= int(self._flags.get("inline_limit", 2))
+        return not static and len(nodes_of(model.opened)) <= int(self._flags.get("inline_limit", 2))
 
     def _fit(
         self, model: Model, inputs: "list[Input]", recording: bool
-    ) -> "tuple[Any, list[int] | None]":
+    ) -> "tuple[Any, list[int] | None, Call]":
         flags = dict(self._flags)
         if recording:
             # With it, MXNet loses gradients in the step after one that called the block twice.
             flags["static_shape"] = False
-        if recording and self.is_inlined_by_stock(model):
+        reason: str | None
+        if recording and self._is_inlined_by_stock(model):
             symbol = model.on_stock()
+            reason = "stock inlines a block this small, for the gradient of a gradient"
         else:
-            symbol = model.fitted(inputs, recording)
+            symbol, reason = model.fitted(inputs, recording)
             # Groups are few, and inlining changes the gradient of an input that is an output.
             flags["inline_limit"] = 0
         order, names = None, symbol.list_inputs()
@@ -79,7 +85,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         cached = StockCachedOp(symbol, list(flags.items()))
         if self._hook:
             cached._register_op_hook(*self._hook)
-        return cached, order
+        return cached, order, Call(inputs, recording, reason)
 
 
 def kind_of(array: Any) -> "tuple[Any, ...]":

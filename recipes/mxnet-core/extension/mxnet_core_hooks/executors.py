@@ -55,7 +55,7 @@ def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Inp
 def fit(model: Model, inputs: "dict[str, Input]", gradients: bool) -> Any:
     if not all(name in inputs for name in model.inputs):
         return model.guarded()  # For MXNet to say what is missing.
-    symbol = model.fitted([inputs[name] for name in model.inputs], gradients)
+    symbol, _ = model.fitted([inputs[name] for name in model.inputs], gradients)
     # An executor's arrays go by place. Groups of version 1 of `_core_model` may have another order.
     return symbol if symbol.list_inputs() == model.inputs else model.guarded()
 

@@ -26,6 +26,14 @@ def learns_statistics(attributes: "dict[str, Any]") -> bool:
     return not fixed and str(attributes.get("use_global_stats")) not in TRUE
 
 
+def nodes_of(symbol: Any) -> "list[dict[str, Any]]":
+    return without_variables(json.loads(symbol.tojson(remove_amp_cast=False), strict=False))
+
+
+def without_variables(graph: "dict[str, Any]") -> "list[dict[str, Any]]":
+    return [node for node in graph["nodes"] if node["op"] != "null"]
+
+
 def fit(symbol: Any, name: str, inputs: "dict[str, Input]", **options: Any) -> Any:
     """Run a pass for arrays like these."""
     shapes = {name: one.shape for name, one in inputs.items()}
@@ -55,25 +63,20 @@ class Model:
         """With the groups as they are."""
         return run_pass(self.symbol, "_core_refit")
 
-    def operators(self) -> "list[dict[str, Any]]":
-        nodes = json.loads(self.opened.tojson(remove_amp_cast=False), strict=False)["nodes"]
-        return [node for node in nodes if node["op"] != "null"]
-
-    def fitted(self, inputs: "list[Input]", gradients: bool) -> Any:
-        """For arrays like these, given in the order of `self.inputs`."""
+    def fitted(self, inputs: "list[Input]", gradients: bool) -> "tuple[Any, str | None]":
+        """For such arrays, in the order of `self.inputs`. With the reason if it is all stock's."""
+        named = dict(zip(self.inputs, inputs))
         reason = self.why_stock_trains() if gradients else None
         if reason:
             warnings.warn("mxnet-core leaves this model to stock MXNet: " + reason, stacklevel=4)
-        if reason or self.is_ambiguous(inputs):
-            return self.on_stock()
-        return fit(self.opened, "_core_refit", dict(zip(self.inputs, inputs)), gradients=gradients)
-
-    def is_ambiguous(self, inputs: "list[Input]") -> bool:
-        named = dict(zip(self.inputs, inputs))
-        return any(named[name] != one for name, one in zip(self.inputs, inputs))
+        elif any(named[name] != one for name, one in zip(self.inputs, inputs)):
+            reason = "inputs of one name differ in shape or type"
+        else:
+            return fit(self.opened, "_core_refit", named, gradients=gradients), None
+        return self.on_stock(), reason
 
     def why_stock_trains(self) -> "str | None":
-        for node in self.operators():
+        for node in nodes_of(self.opened):
             attributes = node.get("attrs", {})
             ours = "__core_opened__" in attributes
             is_norm = node["op"] == ("BatchNorm" if ours else "core_BatchNorm")

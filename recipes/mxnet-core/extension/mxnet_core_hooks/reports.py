@@ -1,37 +1,16 @@
 """What of a block is on the core, for mxnet_core.report."""
 
-import json
 from typing import Any, Iterator
 
 from mxnet_core_hooks.blocks import CachedOp
-from mxnet_core_hooks.fitting import fit
+from mxnet_core_hooks.fitting import fit, nodes_of, without_variables
 
 NOT_ASKED = 'the block has not been through optimize_for(x, backend="core")'
 
 
-def operators(nodes: "list[Any]") -> "list[Any]":
-    return [node for node in nodes if node["op"] != "null"]
-
-
-def nodes_of(symbol: Any) -> "list[Any]":
-    return operators(json.loads(symbol.tojson(remove_amp_cast=False), strict=False)["nodes"])
-
-
-def why_all_is_left(cached: CachedOp, inputs: "list[Any]", recording: bool) -> "str | None":
-    model = cached.model
-    if model is None:
-        return None
-    if model.is_ambiguous(inputs):
-        return "inputs of one name differ in shape or type"
-    if recording and cached.is_inlined_by_stock(model):
-        return "stock inlines a block this small, for the gradient of a gradient"
-    return model.why_stock_trains() if recording else None
-
-
 def places_in(cached: CachedOp) -> "Iterator[tuple[list[tuple[str, str]], str]]":
     assert cached.latest
-    inputs, recording = cached.latest
-    reason = why_all_is_left(cached, inputs, recording)
+    inputs, recording, reason = cached.latest
     symbol = cached.model.opened if cached.model else cached.symbol
     if reason:
         yield [(node["name"], node["op"]) for node in nodes_of(symbol)], reason
@@ -41,7 +20,7 @@ def places_in(cached: CachedOp) -> "Iterator[tuple[list[tuple[str, str]], str]]"
     for node in nodes_of(fit(symbol, name, named, gradients=recording, explain=True)):
         objection = node.get("attrs", {}).get("__core_reason__")
         if node["op"] == "_core_model":
-            members = operators(node["subgraphs"][0]["nodes"])
+            members = without_variables(node["subgraphs"][0])
             yield [(one["name"], one["op"]) for one in members], "" if cached.model else NOT_ASKED
         elif objection:
             yield [(node["name"], node["op"])], "" if node["op"].startswith("core_") else objection

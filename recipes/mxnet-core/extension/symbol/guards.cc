@@ -75,11 +75,8 @@ Symbol without_guards(Symbol symbol) {
       for (Symbol& body : node.subgraphs) body = without_guards(std::move(body));
       continue;
     }
-    const Index extra = Attributes(node.attributes).integer(MX_STR_EXTRA_INPUTS).value_or(0);
-    const auto count = static_cast<Index>(node.inputs.size());
-    node.inputs.resize(static_cast<std::size_t>(count - std::clamp<Index>(extra, 0, count)));
-    for (const char* note : {MX_STR_EXTRA_INPUTS, kSignalled, kForwardOnly})
-      node.attributes.erase(note);
+    node.drop_guards();
+    for (const char* note : {kSignalled, kForwardOnly}) node.attributes.erase(note);
   }
   return pruned(std::move(symbol));
 }

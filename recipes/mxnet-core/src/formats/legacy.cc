@@ -115,7 +115,10 @@ class Upgrade {
                                                      "_identity_with_attr_like_rhs",
                                                      "cast_storage"};
     drop_notes(node().attributes);
-    if (const std::string stock = node().stock_name(); !stock.empty()) without_guards(stock);
+    if (const std::string stock = node().stock_name(); !stock.empty()) {
+      node().drop_guards();
+      node().op = stock;
+    }
     const std::string op = node().op = main_name(node().op);
     if (kPassingOn.count(op) != 0) become("identity");
     if (op == "LogisticRegressionOutput") become("sigmoid");
@@ -153,13 +156,6 @@ class Upgrade {
     const Entry result = append(std::move(first));
     node().inputs = {result};
     become(op, std::move(own));
-  }
-
-  void without_guards(const std::string& stock) {
-    const auto extra =
-        static_cast<std::size_t>(attributes().integer("__ext_extra_inputs__").value_or(0));
-    node().inputs.resize(node().inputs.size() - std::min(extra, node().inputs.size()));
-    node().op = stock;
   }
 
   void softmax() {

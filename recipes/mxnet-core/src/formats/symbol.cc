@@ -42,6 +42,14 @@ std::string SymbolNode::stock_name() const {
   return Catalogue::all().has(rest) ? rest : "";
 }
 
+void SymbolNode::drop_guards() {
+  constexpr const char* kCount = "__ext_extra_inputs__";
+  const Index extra = Attributes(attributes).integer(kCount).value_or(0);
+  const auto count = static_cast<Index>(inputs.size());
+  inputs.resize(static_cast<std::size_t>(count - std::clamp<Index>(extra, 0, count)));
+  attributes.erase(kCount);
+}
+
 void depth_first(const Symbol& symbol, const std::vector<Entry>& roots,
                  const std::function<bool(const Entry&)>& enters,
                  const std::function<void(std::size_t)>& visit) {

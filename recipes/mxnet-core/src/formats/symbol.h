@@ -35,6 +35,10 @@ struct SymbolNode {
 
   /// For a single operator of ours, its stock name. Otherwise empty.
   std::string stock_name() const;
+
+  /// Of a node of ours: the extra inputs that the extension has given it.
+  void drop_guards();
+
 };
 
 struct Symbol {

@@ -37,8 +37,8 @@ const Factory& Catalogue::find(const std::string& name) const {
   return found->second;
 }
 
-OperatorPointer create(const Factory& make, const RawAttributes& raw, bool numpy_shapes) {
-  Attributes attributes(raw, numpy_shapes);
+OperatorPointer create(const Factory& make, const RawAttributes& raw) {
+  Attributes attributes(raw);
   OperatorPointer op = make(attributes);
   attributes.refuse_the_rest();
   return op;

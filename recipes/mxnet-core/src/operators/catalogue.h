@@ -52,7 +52,7 @@ class Catalogue {
 };
 
 /// Refuses an attribute that the operator did not take.
-OperatorPointer create(const Factory& make, const RawAttributes& raw, bool numpy_shapes = false);
+OperatorPointer create(const Factory& make, const RawAttributes& raw);
 
 // One for each family's file.
 void add_arithmetic(Catalogue& catalogue);
