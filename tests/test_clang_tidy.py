@@ -75,6 +75,8 @@ def assert_tidy(home, tmp_path, graphs, option, files):
         if passed.exists():
             return ""
         language = ["-std=gnu11"] if file.suffix == ".c" else ["-std=c++17"]
+        if file.name.startswith("avx"):
+            language.append("-march=sapphirerapids")
         done = run("clang-tidy", "--quiet", file, "--", *language, "-fopenmp", *flags, check=False)
         if done.returncode:
             return done.log

@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.21)
 project(mxnet_core LANGUAGES CXX)
 
 foreach(name IN ITEMS USE_MKLDNN USE_BLAS USE_OPENMP USE_THREADING USE_EXTENSION USE_PYTHON
-                      OPENMP_COMPILE_OPTIONS OPENMP_LINK_OPTIONS
+                      USE_ARCH OPENMP_COMPILE_OPTIONS OPENMP_LINK_OPTIONS
                       MXNET_LIB_API_SOURCE MXNET_CORE_VERSION)
   if(NOT DEFINED ${name})
     list(APPEND missing ${name})
@@ -51,14 +51,14 @@ endif()
 
 # Compiled once, for the library, the extension and the Python package. Every file of these folders
 # is part of it, and the back ends are chosen below.
-set(folders base formats graph kernels operators runtime)
+set(folders base formats fused graph kernels operators runtime)
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.cc")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 list(FILTER sources EXCLUDE REGEX "/cores_[a-z]+[.]cc$")
 add_library(engine OBJECT ${sources}
   src/backends/runtime.cc
-  src/base/cores_$<IF:$<PLATFORM_ID:Windows>,windows,$<IF:$<PLATFORM_ID:Darwin>,macos,linux>>.cc
-  src/fused/attention.cc)
+  src/base/cores_$<IF:$<PLATFORM_ID:Windows>,windows,$<IF:$<PLATFORM_ID:Darwin>,macos,linux>>.cc)
+add_subdirectory(src/tiles)
 target_compile_features(engine PUBLIC cxx_std_17)
 target_include_directories(engine PUBLIC include PRIVATE src)
 target_link_libraries(engine PUBLIC mxnet::headers)
@@ -79,9 +79,7 @@ set_source_files_properties(src/kernels/unary.cc PROPERTIES
 if(USE_MKLDNN)
   find_package(dnnl CONFIG REQUIRED)
   target_link_libraries(engine PUBLIC DNNL::dnnl)
-  target_sources(engine PRIVATE
-    src/backends/onednn/call.cc src/backends/onednn/gemm.cc
-    src/fused/depthwise.cc src/fused/winograd.cc)
+  target_sources(engine PRIVATE src/backends/onednn/call.cc src/backends/onednn/gemm.cc)
   set(layers src/backends/onednn)
 else()
   set(layers src/backends/gemm)

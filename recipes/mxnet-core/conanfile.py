@@ -215,6 +215,7 @@ class MxnetCore(Recipe):
             USE_BLAS=self._blas,
             USE_OPENMP=threading in runtimes.OPENMP,
             USE_THREADING=threading,
+            USE_ARCH=str(self.settings.arch),
             USE_EXTENSION=bool(self.options.extension),
             USE_PYTHON=bool(self.options.python),
             OPENMP_COMPILE_OPTIONS=";".join(compiling.compile_options(self)),

@@ -12,7 +12,7 @@ def test_table_json_and_chart(home, tmp_path):
     arguments = ("--only=^ERF|mkl fft", "--rounds=2", f"--json={report}", f"--chart={chart}")
     table = home.mxstack("bench", "operators", "libraries", *arguments).stdout
     found = json.loads(report.read_text())
-    assert {row["work"] for row in found["rows"]} == {"erf", "mkl fft"}
+    assert {row["work"] for row in found["rows"]} == {"erf, 0.1 M", "erf, 3.0 M", "mkl fft"}
     for row in found["rows"]:
         ratios = [theirs / ours for ours, theirs in zip(row["ours"], row["theirs"], strict=True)]
         assert row["ratio"] == pytest.approx(sum(ratios) / 2)
@@ -20,6 +20,21 @@ def test_table_json_and_chart(home, tmp_path):
     for fact in ("processor", "mkl path", "onednn isa"):
         assert f"{fact}: {found['machine'][fact]}" in table
     assert ElementTree.parse(chart).getroot().tag.endswith("svg")
+
+
+@pytest.mark.full("command")
+def test_other_engines_int8_and_training(home):
+    arguments = (
+        "exported",
+        "int8",
+        "training",
+        "--only=^(squeezenet1.1|LSTM), batch 1,",
+        "--rounds=1",
+    )
+    table = home.mxstack("bench", *arguments).stdout
+    for work in "batch 1, Model", "error, squeezenet1.1, batch 1, int8", "batch 1, training":
+        assert work in table
+    assert "against OpenVINO or onnxruntime: " in table
 
 
 @pytest.mark.parametrize(

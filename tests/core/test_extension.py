@@ -74,7 +74,14 @@ def test_in_mxnet(core, checks):
 @pytest.mark.full("core")
 @pytest.mark.parametrize(
     "checks",
-    ["check_properties.py", "check_backend.py", "check_models.py", "check_inference_operators.py"],
+    [
+        "check_properties.py",
+        "check_backend.py",
+        "check_models.py",
+        "check_inference_operators.py",
+        "check_kernels.py",
+        "check_quantized.py",
+    ],
 )
 def test_many_seeds_and_the_whole_zoo(core, checks):
     core.check(checks, MXNET_CORE_SEEDS="300")
@@ -111,7 +118,7 @@ def test_the_hooks_are_python_3_6():
 @pytest.mark.full("core")
 def test_without_mkl_and_onednn(core_with):
     core = core_with(*options("mxnet-core", with_mkl=False, with_onednn=False))
-    core.check("check_properties.py", "check_backend.py", "-k", "not memory")
+    core.check("check_properties.py", "check_backend.py", "check_quantized.py", "-k", "not memory")
 
 
 @pytest.mark.parametrize("megabytes", ["0", "1"])
@@ -119,10 +126,15 @@ def test_models_are_right_with_a_small_weight_cache(core, megabytes):
     core.check("check_backend.py", "-k", "random or weights", MXNET_CORE_CACHE_MB=megabytes)
 
 
-@pytest.mark.parametrize("isa", ["SSE41", "AVX2"])
-def test_models_are_right_on_older_processors(core, isa):
-    """The layouts and kernels that the backend chooses depend on the instruction set."""
-    core.check("check_backend.py", "-k", "random or depthwise or dense", ONEDNN_MAX_CPU_ISA=isa)
+@pytest.mark.parametrize("isa", ["SSE41", "AVX2", "AVX2_VNNI", "AVX512_CORE"])
+@pytest.mark.parametrize("seeds", ["4", pytest.param("100", marks=pytest.mark.full("core"))])
+def test_models_are_right_on_older_processors(core, isa, seeds):
+    """The kernels depend on the instruction set. With VNNI or without, only integers differ."""
+    checks = ["check_quantized.py", "-k", "test_one or random"]
+    if isa in ("SSE41", "AVX2"):
+        chosen = "test_one or random or attention or dense or check_kernels"
+        checks = ["check_quantized.py", "check_kernels.py", "check_backend.py", "-k", chosen]
+    core.check(*checks, ONEDNN_MAX_CPU_ISA=isa, MXNET_CORE_SEEDS=seeds)
 
 
 @pytest.fixture(scope="module")
@@ -146,9 +158,11 @@ def test_under_address_and_undefined_behaviour_sanitizers(sanitized):
     checks = "check_operators.py", "check_backend.py", "check_inference_operators.py"
     core.check(
         *checks,
+        "check_kernels.py",
+        "check_quantized.py",
         "--capture=sys",
         "-k",
-        "random or wrong or operators and not inference",
+        "random or wrong or operators and not inference or window or tiles or test_one",
         MXNET_CORE_SEEDS="1",
         **env,
     )

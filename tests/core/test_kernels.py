@@ -13,6 +13,7 @@ TOOLCHAIN = {
     "USE_THREADING": "sequential",
     "USE_EXTENSION": "OFF",
     "USE_PYTHON": "OFF",
+    "USE_ARCH": "x86_64",
     "OPENMP_COMPILE_OPTIONS": "",
     "OPENMP_LINK_OPTIONS": "",
     "MXNET_LIB_API_SOURCE": "lib_api.cc",

@@ -1,9 +1,9 @@
 """A comparison with a peer, and the ways to show it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
 from mxstack import table
 
@@ -19,6 +19,8 @@ class Row:
     ours: list[float]
     theirs: list[float]
     goal: float
+    # For the geometric mean of the rows that have this goal and peer.
+    mean_goal: float | None = None
 
     @property
     def ratios(self) -> list[float]:
@@ -43,7 +45,16 @@ def render(rows: Sequence[Row]) -> str:
         )
         for row in rows
     )
-    return table.render(header, cells)
+    return "\n".join([table.render(header, cells), *means(rows)])
+
+
+def means(rows: Sequence[Row]) -> Iterator[str]:
+    for peer, goal in dict.fromkeys((row.peer, row.mean_goal) for row in rows):
+        if goal:
+            ratios = [row.ratio for row in rows if (row.peer, row.mean_goal) == (peer, goal)]
+            mean = geometric_mean(ratios)
+            verdict = f"{goal:.3g} {'met' if mean >= goal else 'missed'}"
+            yield f"Geometric mean of {len(ratios)} against {peer}: {mean:.2f}, goal {verdict}"
 
 
 def draw(rows: Sequence[Row], title: str, file: Path) -> None:

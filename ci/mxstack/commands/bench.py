@@ -22,7 +22,10 @@ from mxstack.errors import Failure
 
 USUAL = ("operators", "models", "memory")
 SUITES: dict[str, Callable[[Context], Iterator[results.Row]]] = {
-    **{suite: partial(core.measure, suite=suite) for suite in USUAL},
+    **{
+        suite: partial(core.measure, suite=suite)
+        for suite in (*USUAL, "exported", "int8", "training")
+    },
     "libraries": libraries.measure,
     "builds": builds.measure,
 }
@@ -30,7 +33,7 @@ SUITES: dict[str, Callable[[Context], Iterator[results.Row]]] = {
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    text = f"of {', '.join(SUITES)} (default: the first three; the others build oneDNN)"
+    text = f"of {', '.join(SUITES)} (default: the first three; the last two build oneDNN)"
     add("suites", nargs="*", metavar="SUITE", help=text)
     add("--only", default="", metavar="REGEX", help="only the work whose name matches")
     add("--rounds", type=int, default=5, help="how often each side is timed (default: 5)")

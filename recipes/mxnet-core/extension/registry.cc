@@ -33,13 +33,14 @@ RawShapes to_raw(const std::vector<Shape>& shapes) {
   return raw;
 }
 
-// Those that MXNet can call by themselves: not mx.np's, and none without inputs.
+// Those that MXNet can call by themselves: not mx.np's, none without inputs, and not our own.
 const std::vector<std::string>& presented() {
   static const auto* const names = [] {
     auto* found = new std::vector<std::string>;
     for (const auto& entry : Catalogue::all().entries()) {
       const auto starts = [&](const char* prefix) { return entry.first.rfind(prefix, 0) == 0; };
-      const auto others = {"_np", "_zeros", "_ones", "_full", "_arange", "_linspace", "_eye"};
+      const auto others = {"_core", "_np",     "_zeros",    "_ones",
+                           "_full", "_arange", "_linspace", "_eye"};
       if (std::none_of(others.begin(), others.end(), starts)) found->push_back(entry.first);
     }
     return found;

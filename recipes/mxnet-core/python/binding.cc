@@ -46,6 +46,15 @@ struct Described {
   ArrayType array_type() const { return {{shape, shape + rank}, dtype_of_flag(type)}; }
 };
 
+Model::Inputs views(const Described* inputs, std::size_t count) {
+  Model::Inputs given;
+  for (const Described* input = inputs; input != inputs + count; ++input) {
+    ArrayType type = input->array_type();
+    given.emplace(input->name, ArrayView(input->data, type.type, std::move(type.shape)));
+  }
+  return given;
+}
+
 std::vector<std::string> strings(const char* const* until_null) {
   std::vector<std::string> all;
   while (*until_null != nullptr) all.emplace_back(*until_null++);
@@ -82,6 +91,23 @@ EXPORTED int mxnet_core_with_threads(const Model* model, int threads, Model** ot
   return guarded([&] { *other = new Model(model->with_threads(threads)); });
 }
 
+/// Each sample has as many inputs as `counts` says.
+EXPORTED int mxnet_core_quantize(const Model* model, const Described* const* samples,
+                                 const std::size_t* counts, std::size_t count,
+                                 const char* const* exclude, Model** other) {
+  return guarded([&] {
+    std::vector<Model::Inputs> all;
+    all.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) all.push_back(views(samples[i], counts[i]));
+    *other = new Model(model->quantize(all, {strings(exclude)}));
+  });
+}
+
+EXPORTED int mxnet_core_save(const Model* model, const char* symbol, const char* params) {
+  return guarded(
+      [&] { model->save(std::filesystem::u8path(symbol), std::filesystem::u8path(params)); });
+}
+
 EXPORTED void mxnet_core_free_model(const Model* model) { delete model; }
 EXPORTED void mxnet_core_free_array(const Array* array) { delete array; }
 EXPORTED int mxnet_core_threads(const Model* model) { return model->threads(); }
@@ -97,12 +123,7 @@ EXPORTED const char* mxnet_core_item(const Model* model, int list, std::size_t i
 EXPORTED int mxnet_core_run(const Model* model, const Described* inputs, std::size_t count,
                             Described* outputs) {
   return guarded([&] {
-    Model::Inputs given;
-    for (const Described* input = inputs; input != inputs + count; ++input) {
-      ArrayType type = input->array_type();
-      given.emplace(input->name, ArrayView(input->data, type.type, std::move(type.shape)));
-    }
-    for (const Array& result : model->run(given)) {
+    for (const Array& result : model->run(views(inputs, count))) {
       // NumPy has no bfloat16.
       auto* own = new Array(result.type() == DType::kBfloat16 ? converted(result, DType::kFloat32)
                                                               : result);

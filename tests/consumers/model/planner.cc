@@ -29,6 +29,17 @@ std::string raw(const T& number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
+float relative_error(const core::Array& result, const core::Array& exact) {
+  expect(result.shape() == exact.shape(), "a result has another shape");
+  float error = 0, largest = 1e-30F;
+  for (Index i = 0; i < exact.size(); ++i) {
+    expect(std::isfinite(result.data()[i]), "a result is not finite");
+    error = std::fmax(error, std::fabs(result.data()[i] - exact.data()[i]));
+    largest = std::fmax(largest, std::fabs(exact.data()[i]));
+  }
+  return error / largest;
+}
+
 class Network {
  public:
   using Id = std::size_t;
@@ -98,15 +109,18 @@ class Network {
     const core::Array fused = model.run({{"n0", {x, input_}}}).back();
     const core::Array plain =
         core::Model::from_memory(with_heads(all_heads_), params).run({{"n0", {x, input_}}}).back();
-    float error = 0, largest = 0;
-    for (Index i = 0; i < plain.size(); ++i) {
-      expect(std::isfinite(fused.data()[i]), "a result is not finite: " + symbol);
-      error = std::fmax(error, std::fabs(fused.data()[i] - plain.data()[i]));
-      largest = std::fmax(largest, std::fabs(plain.data()[i]));
-    }
-    expect(fused.shape() == plain.shape() && error <= 1e-4F * largest,
-           "the passes change the result: " + symbol);
+    expect(relative_error(fused, plain) <= 1e-4F, "the passes change the result: " + symbol);
     return model;
+  }
+
+  /// The error of the network in int8, relative to the largest result.
+  float quantized_error() const {
+    const std::vector<float> x = drawn(input_, 0, -0.25F);
+    const core::Model::Inputs inputs = {{"n0", {x, input_}}};
+    const core::Model model = checked(), small = model.quantize({inputs});
+    expect(small.explain({{"n0", {input_}}}).find("(int8)") != std::string::npos,
+           "no layer is int8");
+    return relative_error(small.run(inputs).back(), model.run(inputs).back());
   }
 
  private:
@@ -160,6 +174,17 @@ void check_memory() {
   expect(large.steps().find("join") != std::string::npos, "a large batch is not run in slices");
 }
 
+void check_int8() {
+  Network network({2, 16, 9, 11});
+  const auto first = network.add("relu", {network.normalise(network.convolve(0))});
+  const auto sum = network.add("elemwise_add", {first, network.convolve(first)});
+  const auto pooled = network.add("Pooling", {network.convolve(sum)}, R"j("kernel": "(9, 9)")j");
+  network.add("FullyConnected", {pooled, network.parameter({21, 48})},
+              R"("num_hidden": "21", "no_bias": "1")");
+  const float error = network.quantized_error();
+  expect(error > 0 && error < 0.03F, "int8 has an error of " + std::to_string(error));
+}
+
 void check_tangles() {
   for (unsigned seed = 0; seed < 40; ++seed) {
     std::mt19937 generator(seed);
@@ -191,6 +216,7 @@ int main() {
     check_fusion();
     check_folding();
     check_memory();
+    check_int8();
     check_tangles();
   } catch (const std::exception& error) {
     std::printf("failed: %s\n", error.what());

@@ -2,9 +2,11 @@
 
 import os
 
+import networks
 import numpy as np
 import pytest
 from harness import mx, normal
+from matplotlib import cbook, image
 
 from mxstack.bench.in_mxnet import cases, models
 
@@ -40,6 +42,36 @@ def test_resnet18_is_as_close_to_float64_as_stock():
     assert largest_error("ResNet-18 against stock", ours, stock) < 5e-6
     errors = [largest_error("ResNet-18 against float64", one, exact) for one in (ours, stock)]
     assert errors[0] < 1.5 * errors[1]
+
+
+def test_minilm_in_int8_keeps_each_sentence():
+    model = networks.minilm().model()
+    tokens = models.tokens(8, 128)
+
+    def sentences(one):
+        pooled = (one.run(**tokens)[0] * tokens["mask"][..., None]).sum(axis=1)
+        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+
+    cosines = (sentences(model) * sentences(model.quantize())).sum(axis=1)
+    print(f"MiniLM in int8: least cosine {cosines.min():.4f}")
+    assert 0.99 < cosines.min() < 1 - 1e-5
+
+
+def test_resnet18_in_int8_on_parts_of_a_photograph():
+    photo = image.imread(cbook.get_sample_data("grace_hopper.jpg"))
+    pixels = ((photo / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]).transpose(2, 0, 1)
+    corners = np.random.default_rng(0).integers(0, 280, (2, 8, 2))
+    samples, images = (
+        np.float32([pixels[:, y : y + 224, x : x + 224] for y, x in some]) for some in corners
+    )
+    model = networks.pretrained(models.RESNET18, models.resnet_symbol(18), {}).model()
+    [exact], [small] = model.run(images), model.quantize([samples]).run(images)
+    noise = np.linalg.norm(small - exact) / np.linalg.norm(exact - exact.mean())
+    same = (small.argmax(axis=1) == exact.argmax(axis=1)).sum()
+    print(
+        f"ResNet-18 in int8: error {noise:.1%} of the scores' spread, {same} of 8 classes the same"
+    )
+    assert noise < 0.15 and same >= 6
 
 
 @pytest.mark.parametrize("name", ZOO)

@@ -12,6 +12,7 @@ import random
 import re
 import struct
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
@@ -49,6 +50,10 @@ def corpus():
     for export in whole[:3]:
         grouped = mx.sym.load_json(export.symbol).optimize_for("core").tojson()
         whole.append(Export(grouped, export.params, export.inputs))
+    with tempfile.TemporaryDirectory() as folder:
+        export, files = networks.standard_layers(), [Path(folder, name) for name in "sp"]
+        export.model().quantize([export.inputs]).save(*files)
+        whole += [Export(files[0].read_text(), files[1].read_bytes(), export.inputs)] * 2
     arrays = {stype: mx.nd.eye(4).tostype(stype) for stype in ("csr", "row_sparse")}
     arrays |= {dtype: mx.nd.ones((4, 4)).astype(dtype) for dtype in ("float16", "bool", "int64")}
     total = mx.sym.add_n(*(mx.sym.var(name).astype("float32") for name in arrays))

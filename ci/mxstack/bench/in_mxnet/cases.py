@@ -1,12 +1,10 @@
-"""The work that is timed, and the goal for each."""
+"""What a piece of timed work is, and that of whole models in the extension."""
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-
-import mxnet as mx
 
 from mxstack.bench.in_mxnet import models
 
@@ -23,8 +21,9 @@ ZOO = (
     "squeezenet1.1",
     "vgg11",
 )
+VISION = [(name, batch) for name in ZOO for batch in (1, 16)]
 # Does the work once, and waits for it.
-Call = Callable[[], object]
+Call = Callable[[], Any]
 Prepare = Callable[[], Call]
 
 
@@ -34,6 +33,8 @@ class Peer:
     goal: float
     # Its fastest counts.
     ways: list[Prepare]
+    # For the geometric mean of the suite's ratios against this peer.
+    mean_goal: float | None = None
 
 
 @dataclass
@@ -41,43 +42,8 @@ class Case:
     work: str
     ours: Prepare
     peers: list[Peer]
-
-
-def operator(name: str, inputs: Callable[[], list[Any]], attributes: dict[str, Any]) -> Call:
-    function, arrays = getattr(mx.nd, name), inputs()
-    out = function(*arrays, **attributes)
-    # With `out`, neither side pays for the pages of a new array.
-    return lambda: function(*arrays, out=out, **attributes).wait_to_read()
-
-
-def operators() -> list[Case]:
-    def normal(*shapes: Any) -> Callable[[], list[Any]]:
-        return lambda: [mx.nd.random.normal(shape=shape) for shape in shapes]
-
-    def with_lengths() -> list[Any]:
-        return [*normal((96, 128, 128))(), mx.nd.random.randint(64, 129, (96, 128))]
-
-    many = normal(3_000_000)
-    image = normal((8, 64, 56, 56), (64, 64, 3, 3), 64)
-    window = {"kernel": (3, 3), "pad": (1, 1), "num_filter": 64}
-    table: list[tuple[str, Callable[[], list[Any]], dict[str, Any], float]] = [
-        ("erf", many, {}, 6),
-        ("tanh", many, {}, 4),
-        ("exp", many, {}, 3),
-        ("Dropout", many, {"mode": "always"}, 3),
-        ("softmax", with_lengths, {"use_length": True}, 5),
-        ("Convolution", image, window, 0.9),
-        ("FullyConnected", normal((256, 1024), (1024, 1024), 1024), {"num_hidden": 1024}, 0.9),
-        ("LayerNorm", normal((4096, 768), 768, 768), {}, 0.9),
-    ]
-    return [
-        Case(
-            name + " with use_length" * (name == "softmax"),
-            partial(operator, f"core_{name}", inputs, attributes),
-            [Peer("stock", goal, [partial(operator, name, inputs, attributes)])],
-        )
-        for name, inputs, attributes, goal in table
-    ]
+    # The float32 result, if the sides' errors are to be compared too.
+    exact: Prepare | None = None
 
 
 def network(name: str, batch: int, backend: str) -> Call:
@@ -95,10 +61,9 @@ def whole_models() -> list[Case]:
         Case(
             f"{name}, batch {batch}",
             partial(network, name, batch, "core"),
-            [Peer("stock MKLDNN", 1.1, [partial(network, name, batch, "MKLDNN")])],
+            [Peer("stock MKLDNN", 1.05, [partial(network, name, batch, "MKLDNN")], 1.35)],
         )
-        for name in ZOO
-        for batch in (1, 16)
+        for name, batch in VISION
     ]
     for batch in (1, 8):
         stock: list[Prepare] = [
@@ -107,6 +72,6 @@ def whole_models() -> list[Case]:
             for interleaved in (False, True)
         ]
         onnx = partial(models.minilm_on_onnxruntime, models.tokens(batch, 128), THREADS)
-        peers = [Peer("stock", 1.5, stock), Peer("onnxruntime", 1, [onnx])]
+        peers = [Peer("stock", 1.5, stock), Peer("onnxruntime", 1.05, [onnx])]
         cases.append(Case(f"MiniLM, batch {batch}", partial(minilm, batch, "core"), peers))
     return cases

@@ -103,16 +103,25 @@ def minilm(inputs: dict[str, Any], backend: str | None, *, interleaved: bool = F
     return bind(minilm_symbol(interleaved=interleaved), arrays, backend)
 
 
-def minilm_on_onnxruntime(inputs: dict[str, Any], threads: int) -> Any:
-    """A function that returns the last hidden state."""
+def session(file: str, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(hf_hub_download(MINILM_ONNX, "onnx/model.onnx"), options)
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(file, options)
+
+
+def minilm_onnx() -> str:
+    return str(hf_hub_download(MINILM_ONNX, "onnx/model.onnx"))
+
+
+def minilm_on_onnxruntime(inputs: dict[str, Any], threads: int, file: str | None = None) -> Any:
+    """A function that returns the last hidden state."""
+    model = session(file or minilm_onnx(), threads)
     names = {"input_ids": "word", "attention_mask": "mask", "token_type_ids": "token_type"}
     feed = {theirs: inputs[ours].astype(np.int64) for theirs, ours in names.items()}
-    return lambda: session.run(None, feed)[0]
+    return lambda: model.run(None, feed)[0]
 
 
 def resnet_symbol(depth: int) -> Any:

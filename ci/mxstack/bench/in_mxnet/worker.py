@@ -9,13 +9,23 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import mxnet as mx
+import numpy as np
 
-from mxstack.bench.in_mxnet import cases
+from mxstack.bench.in_mxnet import cases, exported, operators, training
 from mxstack.bench.in_mxnet.cases import THREADS, Call, Case, Prepare
 from mxstack.bench.results import Row
 
+SUITES = {
+    "operators": operators.cases,
+    "models": cases.whole_models,
+    "memory": cases.whole_models,
+    "exported": exported.in_floats,
+    "int8": exported.in_int8,
+    "training": training.cases,
+}
 WEIGHED = re.compile(r"MiniLM|resnet18|resnet50_v1|mobilenet1")
 
 
@@ -31,6 +41,10 @@ def fastest(call: Call) -> float:
     return 1000 * min(times)
 
 
+def relative_error(result: Any, exact: Any) -> float:
+    return float(np.linalg.norm(result - exact) / np.linalg.norm(exact))
+
+
 def race(case: Case, rounds: int) -> Iterator[Row]:
     sides = [[case.ours()], *([prepare() for prepare in peer.ways] for peer in case.peers)]
     for side in sides:
@@ -41,7 +55,11 @@ def race(case: Case, rounds: int) -> Iterator[Row]:
     ours = [one[0][0] for one in times]
     for place, peer in enumerate(case.peers, 1):
         best = min(zip(*(one[place] for one in times), strict=True), key=sum)
-        yield Row(case.work, THREADS, peer.name, "ms", ours, list(best), peer.goal)
+        yield Row(case.work, THREADS, peer.name, "ms", ours, list(best), peer.goal, peer.mean_goal)
+    if case.exact:
+        exact = case.exact()()
+        errors = [[100 * relative_error(side[0](), exact)] for side in sides]
+        yield Row(f"error, {case.work}", THREADS, case.peers[0].name, "%", errors[0], errors[1], 1)
 
 
 def peak_megabytes(prepare: Prepare, extension: str | None) -> float:
@@ -75,7 +93,7 @@ def runtime_report() -> dict[str, str]:
 def main(suite: str, extension: str, pattern: str, rounds: str, report: str) -> None:
     mx.library.load(extension, verbose=False)
     rows: list[Row] = []
-    for case in cases.operators() if suite == "operators" else cases.whole_models():
+    for case in SUITES[suite]():
         if re.search(pattern, case.work, re.IGNORECASE) and (
             suite != "memory" or WEIGHED.search(case.work)
         ):

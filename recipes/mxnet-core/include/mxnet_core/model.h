@@ -25,6 +25,11 @@ struct ModelOptions {
   std::vector<std::string> outputs = {};
 };
 
+struct QuantizeOptions {
+  /// The names of Convolution and FullyConnected nodes to leave in float32.
+  std::vector<std::string> exclude = {};
+};
+
 /// Any number of threads may use a model at once. Its copies share its weights and plans.
 class MXNET_CORE_API Model {
  public:
@@ -71,6 +76,14 @@ class MXNET_CORE_API Model {
 
   /// The plan for such inputs, one step a line, and then the memory that a call needs.
   std::string explain(const InputTypes& inputs) const;
+
+  /// A model whose layers multiply 8-bit integers. The samples tell the range of each convolution's
+  /// data. Without any, only FullyConnected is quantized, which finds its ranges as it runs.
+  Model quantize(const std::vector<Inputs>& samples = {},
+                 const QuantizeOptions& options = {}) const;
+
+  /// As two files for `load`.
+  void save(const std::filesystem::path& symbol, const std::filesystem::path& params) const;
 
  private:
   class Shared;

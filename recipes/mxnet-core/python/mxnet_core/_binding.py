@@ -57,6 +57,10 @@ load = checked(
     "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, Strings, Strings, Handle
 )
 with_threads = checked("with_threads", c_void_p, c_int, Handle)
+quantize = checked(
+    "quantize", c_void_p, POINTER(Arrays), POINTER(c_size_t), c_size_t, Strings, Handle
+)
+save = checked("save", c_void_p, c_char_p, c_char_p)
 run = checked("run", c_void_p, Arrays, c_size_t, Arrays)
 explain = checked("explain", c_void_p, Arrays, c_size_t)
 describe_runtime = checked("runtime_info")

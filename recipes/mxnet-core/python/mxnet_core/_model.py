@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from mxnet_core import _binding as binding
 
 File = str | os.PathLike[str]
+Sample = Mapping[str, ArrayLike] | tuple[ArrayLike, ...] | NDArray[Any]
 INPUTS, OUTPUTS, WARNINGS = range(3)
 
 
@@ -84,10 +85,29 @@ class Model:
 
     def with_threads(self, threads: int) -> "Model":
         """A model that shares this one's weights."""
-        other, handle = type(self).__new__(type(self)), ctypes.c_void_p()
-        binding.with_threads(self._handle, as_count(threads), handle)
-        other._own(handle)
-        return other
+        return self._other(binding.with_threads, as_count(threads))
+
+    def quantize(self, samples: Iterable[Sample] = (), *, exclude: Iterable[str] = ()) -> "Model":
+        """A model whose layers multiply 8-bit integers.
+
+        samples: inputs as `run` takes them, each a dict, a tuple or one array. They tell the range
+            of each convolution's data. Without any, only FullyConnected is quantized.
+        exclude: the names of Convolution and FullyConnected nodes to leave in float32.
+        """
+        # Each is copied as it comes, since an iterator may fill one array again and again.
+        given = [
+            {name: array.copy() for name, array in self._of_sample(sample).items()}
+            for sample in ([samples] if isinstance(samples, Mapping | np.ndarray) else samples)
+        ]
+        described = list(map(binding.described, given))
+        lists = (binding.Arrays * len(given))(*described)
+        counts = (ctypes.c_size_t * len(given))(*map(len, given))
+        names = binding.strings(as_list(exclude))
+        return self._other(binding.quantize, lists, counts, len(given), names)
+
+    def save(self, symbol: File, params: File) -> None:
+        """As two files that Model loads."""
+        binding.save(self._handle, binding.encoded(symbol), binding.encoded(params))
 
     def __copy__(self) -> "Model":
         return self.with_threads(self.threads)
@@ -118,6 +138,17 @@ class Model:
         self._own(handle)
         for warning in self._items(WARNINGS):
             warnings.warn(warning, stacklevel=3)
+
+    def _other(self, make: Any, *arguments: Any) -> "Model":
+        other, handle = type(self).__new__(type(self)), ctypes.c_void_p()
+        make(self._handle, *arguments, handle)
+        other._own(handle)
+        return other
+
+    def _of_sample(self, sample: Sample) -> dict[str, NDArray[Any]]:
+        if isinstance(sample, Mapping):
+            return self._named((), sample)
+        return self._named(sample if isinstance(sample, tuple) else (sample,), {})
 
     def _own(self, handle: ctypes.c_void_p) -> None:
         self._free = binding.free_model

@@ -92,7 +92,9 @@ void bind(Imported& model, std::unordered_map<std::string, Array> arrays, const 
     const Array& array = found.mapped();
     complete(printable(value.name), value.type.shape, array.shape());
     value.kind = Value::kConstant;
-    value.type.type = array.type();
+    // Model::save writes any float as float32, and declares what it was.
+    if (array.type() != DType::kFloat32 || !is_float(value.type.type))
+      value.type.type = array.type();
     value.array = array.type() == held(array.type()) ? array : converted(array, DType::kFloat32);
   }
   graph.inputs = std::move(inputs);

@@ -92,11 +92,10 @@ void drop_notes(RawAttributes& attributes) {
 }
 
 bool opens(SymbolNode& node) {
-  const bool fused = starts_with(node.op, "_sg_mkldnn_") &&
-                     !Attributes(node.attributes).boolean("quantized").value_or(false);
+  const bool fused = starts_with(node.op, "_sg_mkldnn_");
   if (!node.is_group() && !fused && !starts_with(node.op, "_CachedOp")) return false;
   if (node.is_group()) pin_members(node);
-  node.subgraphs[0] = inlined(std::move(node.subgraphs[0]), opens);
+  node.subgraphs[0] = inlined(without_stocks_integers(std::move(node.subgraphs[0])), opens);
   return true;
 }
 
@@ -223,7 +222,7 @@ void merge_namesakes(Symbol& symbol) {
 }  // namespace
 
 Symbol upgraded(Symbol symbol) {
-  symbol = inlined(std::move(symbol), opens);
+  symbol = inlined(without_stocks_integers(std::move(symbol)), opens);
   const std::size_t count = symbol.nodes.size();
   for (std::size_t place = 0; place < count; ++place) {
     SymbolNode& node = symbol.nodes[place];

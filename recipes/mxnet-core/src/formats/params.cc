@@ -174,6 +174,26 @@ std::vector<NamedArray> read_arrays(Source& source) {
   return arrays;
 }
 
+void write_arrays(const std::vector<NamedArray>& arrays, std::ostream& file) {
+  const auto put = [&](auto... numbers) {
+    (file.write(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
+  };
+  constexpr std::int32_t kCpu = 1;
+  put(kListMark, Index{0}, static_cast<Index>(arrays.size()));
+  for (const auto& [name, array] : arrays) {
+    const auto rank = static_cast<std::int32_t>(array.shape().size());
+    put(rank == 0 ? kNumpyShapes : kWithStorage, std::int32_t{kDense}, rank);
+    for (const Index extent : array.shape()) put(extent);
+    put(kCpu, std::int32_t{0}, static_cast<std::int32_t>(array.type()));
+    file.write(bytes_of(array), array.bytes());
+  }
+  put(static_cast<Index>(arrays.size()));
+  for (const NamedArray& named : arrays) {
+    put(static_cast<Index>(named.name.size()));
+    file << named.name;
+  }
+}
+
 std::vector<NamedArray> load_arrays(const std::filesystem::path& file) {
   Source source(file);
   return read_arrays(source);

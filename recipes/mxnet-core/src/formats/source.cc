@@ -14,11 +14,6 @@ struct MemoryBuffer final : std::streambuf {
   }
 };
 
-std::string in_utf8(const std::filesystem::path& file) {
-  const auto text = file.u8string();
-  return {text.begin(), text.end()};
-}
-
 Index size_of_file(const std::filesystem::path& file) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(file, error);
@@ -34,6 +29,11 @@ std::unique_ptr<std::streambuf> opened(const std::filesystem::path& file) {
 }
 
 }  // namespace
+
+std::string in_utf8(const std::filesystem::path& file) {
+  const auto text = file.u8string();
+  return {text.begin(), text.end()};
+}
 
 void naming(const std::string& name, const std::function<void()>& body) {
   try {

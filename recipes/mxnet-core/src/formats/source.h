@@ -11,6 +11,8 @@
 
 namespace mxnet::core {
 
+std::string in_utf8(const std::filesystem::path& file);
+
 /// Runs `body`, and puts the name of a file in front of what that refuses.
 void naming(const std::string& name, const std::function<void()>& body);
 

@@ -38,7 +38,6 @@ struct SymbolNode {
 
   /// Of a node of ours: the extra inputs that the extension has given it.
   void drop_guards();
-
 };
 
 struct Symbol {
@@ -54,7 +53,8 @@ struct Symbol {
 /// The result is `pruned`.
 Symbol read_symbol(Source& source);
 Symbol read_symbol(std::string_view json);
-std::string to_json(const Symbol& symbol);
+/// A `file` also says which version of MXNet it follows, and whether it has numpy_shapes.
+std::string to_json(const Symbol& symbol, bool file = false);
 
 // symbol.cc
 
@@ -75,6 +75,11 @@ void pin_mode(Symbol& symbol, bool training);
 
 /// Version 1 of a group has the mode on the group itself. This moves it to the nodes inside.
 void pin_members(SymbolNode& group);
+
+// quantized.cc
+
+/// The same with our operators for quantization, in place of stock's.
+Symbol without_stocks_integers(Symbol symbol);
 
 // legacy.cc
 

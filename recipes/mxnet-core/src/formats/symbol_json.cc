@@ -19,7 +19,7 @@ struct Handler<core::Entry> {
 
 template <>
 struct Handler<core::Symbol> {
-  static void Write(JSONWriter* writer, const core::Symbol& symbol);
+  static void Write(JSONWriter* writer, const core::Symbol& symbol, bool file = false);
 };
 
 template <>
@@ -36,7 +36,7 @@ struct Handler<core::SymbolNode> {
   }
 };
 
-void Handler<core::Symbol>::Write(JSONWriter* writer, const core::Symbol& symbol) {
+void Handler<core::Symbol>::Write(JSONWriter* writer, const core::Symbol& symbol, bool file) {
   std::vector<std::size_t> variables;
   for (std::size_t i = 0; i < symbol.nodes.size(); ++i) {
     if (symbol.nodes[i].is_variable()) variables.push_back(i);
@@ -45,6 +45,9 @@ void Handler<core::Symbol>::Write(JSONWriter* writer, const core::Symbol& symbol
   writer->WriteObjectKeyValue("nodes", symbol.nodes);
   writer->WriteObjectKeyValue("arg_nodes", variables);
   writer->WriteObjectKeyValue("heads", symbol.heads);
+  std::map<std::string, std::pair<std::string, int>> notes = {{"mxnet_version", {"int", 10901}}};
+  if (symbol.numpy_shapes) notes["is_np_shape"] = {"int", 1};
+  if (file) writer->WriteObjectKeyValue("attrs", notes);
   writer->EndObject();
 }
 
@@ -207,10 +210,11 @@ Symbol read_symbol(std::string_view json) {
   return read_symbol(source);
 }
 
-std::string to_json(const Symbol& symbol) {
+std::string to_json(const Symbol& symbol, bool file) {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  dmlc::JSONWriter(&text).Write(symbol);
+  dmlc::JSONWriter writer(&text);
+  dmlc::json::Handler<Symbol>::Write(&writer, symbol, file);
   return text.str();
 }
 

@@ -75,6 +75,7 @@ std::string output_name(const SymbolNode& node, std::size_t output, std::size_t 
 Graph to_graph(const Symbol& symbol) {
   require_operators(symbol);
   Graph graph;
+  graph.numpy_shapes = symbol.numpy_shapes;
   // Node i has the values from firsts[i] up to firsts[i + 1].
   std::vector<ValueId> firsts{0};
   const auto values_of = [&](const std::vector<Entry>& entries) {
@@ -103,6 +104,7 @@ Graph to_graph(const Symbol& symbol) {
         outputs.push_back(graph.add({output_name(node, i, count)}));
       graph.nodes.emplace_back(node.name, node.op, std::move(op), values_of(node.inputs),
                                std::move(outputs));
+      graph.nodes.back().attributes = std::make_shared<RawAttributes>(node.attributes);
     });
     firsts.push_back(graph.values.size());
   }

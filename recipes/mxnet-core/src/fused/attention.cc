@@ -3,13 +3,71 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/layers.h"
 #include "base/buffers.h"
 #include "base/parallel.h"
-#include "base/simd.h"
+#include "fused/panels.h"
 #include "kernels/blocks.h"
 
 namespace mxnet::core::fused {
+
+namespace {
+
+// The right factor of products on one thread.
+class Packed {
+ public:
+  Packed(Index depth, Index columns)
+      : depth_(depth), panels_(columns), memory_(borrow(depth * panels_.whole_width())) {
+    std::fill_n(memory_.get(), depth * panels_.whole_width(), 0.0F);
+  }
+
+  void take(numerics::Factor b) {
+    for (Index panel = 0; panel < panels_.count(); ++panel) {
+      const Index first = panels_.first(panel), width = panels_.width(panel);
+      const Index columns = panels_.columns(panel);
+      float* out = memory_.get() + first * depth_;
+      if (b.transposed) {
+        tiles::best().transpose(columns, depth_, b.data + first * b.stride, b.stride, out, width);
+      } else {
+        tiles::best().map({depth_,
+                           columns,
+                           {b.data + first, b.stride, {}},
+                           nullptr,
+                           nullptr,
+                           nullptr,
+                           tiles::kUnbounded,
+                           {out, width, {}}});
+      }
+    }
+  }
+
+  void multiply(Index rows, numerics::Factor a, numerics::Product c) const {
+    const Index run = 0, lead = a.stride * 4;
+    tiles::Product product{rows,
+                           0,
+                           moved(a.data, 0),
+                           a.transposed ? 4 : lead,
+                           nullptr,
+                           a.transposed ? lead : 4,
+                           &run,
+                           1,
+                           depth_};
+    product.c_row = c.stride;
+    for (Index panel = 0; panel < panels_.count(); ++panel) {
+      product.columns = panels_.columns(panel);
+      product.b = moved(memory_.get() + panels_.first(panel) * depth_, 0);
+      product.b_row = panels_.width(panel) * 4;
+      product.c = c.data + panels_.first(panel);
+      tiles::best().product(product);
+    }
+  }
+
+ private:
+  Index depth_;
+  Panels panels_;
+  Buffer memory_;
+};
+
+}  // namespace
 
 Stack stacked(const Shape& array, bool transposed) {
   return {0, array[array.size() - 2] * array.back(), array.back(), transposed};
@@ -37,37 +95,39 @@ void attend(const Attention& attention, const float* query, const float* key, co
   const Index rows = shape[shape.size() - 2];
   const Index columns = shape.back();
   const Strided mask_view = Strided::broadcast(mask ? mask->shape() : Shape(), shape);
+  const bool one_mask_row = mask && (mask->shape().size() < 2 || mask->shape().end()[-2] == 1);
   const auto coldness = static_cast<float>(1 / attention.softmax.temperature);
 
-  // A long sequence is cut into bands of rows.
-  const Index band = std::min(rows, std::max<Index>(48, 32768 / columns));
-  const Index bands = (rows + band - 1) / band;
-  const Index tasks = extent_of(shape, 0, shape.size() - 2) * bands;
-  for_each_block(tasks, items_per_task(band * columns * 8), [&](Index first, Index count) {
+  // The scores of a band of rows stay in the nearest cache.
+  const Index band = std::min(rows, std::max<Index>(12, 4096 / columns / 6 * 6));
+  const Index bands = divided_up(rows, band);
+  const Index all = extent_of(shape, 0, shape.size() - 2) * bands;
+  const Index parts = std::min<Index>(divided_up(all, items_per_task(band * columns * 8)),
+                                      threading::max_threads());
+  for_each_block(parts, 1, [&](Index part, Index /*one*/) {
     const Buffer scratch = borrow((band + 1) * columns);
     float* scores = scratch.get();
-    for (Index task = first; task < first + count; ++task) {
-      const Index head = task / bands;
-      const Index top = task % bands * band;
+    Packed keys(heads.depth, columns), values(columns, heads.width);
+    const Range own = even_part({0, all}, part, parts);
+    for (Index task = own.first; task < own.end; ++task) {
+      const Index head = task / bands, top = task % bands * band;
       const Index height = std::min(band, rows - top);
-      layers::gemm(height, columns, heads.depth, heads.query.factor(query, head, top),
-                   heads.key.factor(key, head), numerics::Write::kReplace, scores);
+      if (top == 0 || task == own.first) {
+        keys.take(heads.key.factor(key, head));
+        values.take(heads.value.factor(value, head));
+      }
+      keys.multiply(height, heads.query.factor(query, head, top), {scores, columns});
+      const float* added = nullptr;
       for (Index line = 0; line < height; ++line) {
         const Index row = head * rows + top + line;
+        const Index length = lengths ? lengths->data()[row] : columns;
+        if (mask && (line == 0 || !one_mask_row))
+          added = mask_view.read(mask->data(), row * columns, columns, scores + band * columns);
         float* x = scores + line * columns;
-        const float scale = heads.scale;
-        if (mask) {
-          const float* m =
-              mask_view.read(mask->data(), row * columns, columns, scores + band * columns);
-          simd::fill(columns, x, [=](Index i) { return x[i] * scale + m[i]; });
-        } else if (scale != 1) {
-          simd::fill(columns, x, [=](Index i) { return x[i] * scale; });
-        }
-        softmax_row(x, lengths ? lengths->data()[row] : columns, columns, coldness, false, x);
+        tiles::best().softmax(x, length, heads.scale, added, coldness);
+        std::fill(x + length, x + columns, 0.0F);
       }
-      layers::gemm(height, heads.width, columns, numerics::plain(scores),
-                   heads.value.factor(value, head), numerics::Write::kReplace,
-                   heads.out.product(out, head, top));
+      values.multiply(height, {scores, false, columns}, heads.out.product(out, head, top));
     }
   });
 }

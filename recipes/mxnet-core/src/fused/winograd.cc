@@ -1,245 +1,266 @@
-#include "fused/winograd.h"
-
+// Convolution with a 3 x 3 kernel by Winograd's method (Lavin and Gray, "Fast Algorithms for
+// Convolutional Neural Networks"). A tile of 2 x 2 takes 16 products in place of 36, and one of
+// 4 x 4 takes 36 in place of 144. The weights grow as much as a tile's products do.
 #include <algorithm>
 #include <array>
 
 #include "base/buffers.h"
 #include "base/parallel.h"
 #include "base/simd.h"
+#include "fused/own.h"
+#include "fused/panels.h"
 
-namespace mxnet::core::fused::winograd {
+namespace mxnet::core::fused {
 namespace {
 
-constexpr Index kLanes = 8;
-constexpr Index kPoints = 16;
-using Pack = simd::Pack<kLanes>;
+constexpr Index kMostPoints = 36;
+// The transform of the products enlarges their errors, so their sums are kept short.
+constexpr Index kMostTerms = 64;
 
-Index halves(Index extent) { return (extent + 1) / 2; }
+// What each of a kernel's three weights gives to a point.
+using Shares = std::array<double, 3>;
 
-Index tile_count(const Shape& out) { return out[0] * halves(out[2]) * halves(out[3]); }
-
-// A value's memory, in groups of kLanes channels.
-struct Image {
-  Image(const Shape& shape, Layout layout)
-      : channels(shape[1]), height(shape[2]), width(shape[3]), block(layout.block) {}
-
-  Index plane(Index sample, Index channel) const {
-    return (sample * channels + channel / block * block) * height * width + channel % block;
-  }
-  Index pixel(Index y, Index x) const { return (y * width + x) * block; }
-  bool holds(Index y, Index x) const { return y >= 0 && y < height && x >= 0 && x < width; }
-
-  Index channels;
-  Index height;
-  Index width;
-  Index block;
-};
-
-// The first output of a tile of 2 x 2.
-struct Tile {
-  Index sample;
-  Index y;
-  Index x;
-};
-
-// Writes 16 matrices (channels, filters).
-void transform_weights(const float* weights, Index filters, Index channels, float* out) {
-  const auto spread = [](double a, double b, double c) {
-    return std::array{a, (a + b + c) / 2, (a - b + c) / 2, c};
+std::vector<Shares> shares_for(Index size) {
+  if (size == 2) return {{1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
+  constexpr double kNear = tiles::kNearPoint, kFar = tiles::kFarPoint;
+  const auto at = [](double x, double other) {
+    const double factor = 1 / (2 * x * x * (x * x - other * other));
+    return Shares{factor, factor * x, factor * x * x};
   };
-  for_each_block(channels, items_per_task(kPoints * filters), [&](Index first, Index count) {
-    for (Index at = first * filters; at < (first + count) * filters; ++at) {
-      const float* g = weights + (at % filters * channels + at / filters) * 9;
-      const std::array rows{spread(g[0], g[1], g[2]), spread(g[3], g[4], g[5]),
-                            spread(g[6], g[7], g[8])};
-      for (std::size_t j = 0; j < 4; ++j) {
-        const auto column = spread(rows[0][j], rows[1][j], rows[2][j]);
-        for (std::size_t i = 0; i < 4; ++i) {
-          const auto point = static_cast<Index>(4 * i + j);
-          out[point * channels * filters + at] = static_cast<float>(column[i]);
+  return {{1 / (kNear * kNear * kFar * kFar), 0, 0},
+          at(kNear, kFar),
+          at(-kNear, kFar),
+          at(kFar, kNear),
+          at(-kFar, kNear),
+          {0, 0, 1}};
+}
+
+// From (9, count) to (points, count).
+void transform_weights(const std::vector<Shares>& shares, const float* taps, Index count,
+                       float* out) {
+  constexpr Index kRun = 256;
+  simd::run([=, &shares] {
+    double columns[3][kRun];
+    for (Index first = 0; first < count; first += kRun) {
+      const Index size = std::min(kRun, count - first);
+      float* point = out + first;
+      for (const Shares down : shares) {
+        for (Index x = 0; x < 3; ++x) {
+          const float* top = taps + x * count + first;
+          for (Index i = 0; i < size; ++i) {
+            columns[x][i] =
+                down[0] * top[i] + down[1] * top[i + 3 * count] + down[2] * top[i + 6 * count];
+          }
+        }
+        for (const Shares across : shares) {
+          for (Index i = 0; i < size; ++i) {
+            point[i] = static_cast<float>(across[0] * columns[0][i] + across[1] * columns[1][i] +
+                                          across[2] * columns[2][i]);
+          }
+          point += count;
         }
       }
     }
   });
 }
 
-// `read(i, j)` is the 4 x 4 patch. Its 16 points are written `step` apart.
-template <typename Read>
-void transform_patch(const Read& read, Index step, float* out) {
-  const auto row = [&](Index i) {
-    const Pack a = read(i, 0), b = read(i, 1), c = read(i, 2), d = read(i, 3);
-    return std::array{a - c, b + c, c - b, b - d};
-  };
-  const auto write = [&](Index i, const auto& a, const auto& b, auto combine) {
-    for (std::size_t j = 0; j < 4; ++j) {
-      combine(a[j], b[j]).store(out + (4 * i + static_cast<Index>(j)) * step);
-    }
-  };
-  const auto second = row(1), third = row(2);
-  write(0, row(0), third, std::minus<>());
-  write(1, second, third, std::plus<>());
-  write(2, third, second, std::minus<>());
-  write(3, second, row(3), std::minus<>());
-}
-
-class Layer {
+class Tiled {
  public:
-  Layer(const layers::Convolution& layer, const Fusion& fusion, Layout data, Layout out,
-        const Operands& at)
-      : in_(layer.data, data),
-        out_(layer.out, out),
-        data_(at.data),
-        result_(at.out),
-        weights_(at.weights),
-        bias_(at.bias),
-        sum_(fusion.sum),
-        pad_y_(layer.param.pad[0]),
-        pad_x_(layer.param.pad[1]),
-        clamp_(fusion.activation) {}
+  Tiled(const Geometry& layer, const Fusion& fusion, Index size)
+      : layer_(layer),
+        panels_(layer.out.channels),
+        finish_(fusion.activation),
+        size_(size),
+        points_((size + 2) * (size + 2)),
+        down_(divided_up(layer.out.height, size)),
+        across_(divided_up(layer.out.width, size)),
+        zeros_(static_cast<std::size_t>(layer.data.channels)) {
+    // A batch's points should stay in the cache, yet it must pay for reading the weights.
+    const Index tile_bytes = points_ * (layer.data.channels + tiles::best().panel) * 4;
+    const Index least = weight_bytes() > 4 * tiles::cache_bytes() ? 48 : 24;
+    batch_ = std::clamp<Index>(tiles::cache_bytes() / 2 / tile_bytes, least, 96);
+  }
 
-  // With `spread`, each stage is shared among the threads.
-  void run(Index first, Index count, bool spread) const {
-    const Index channels = in_.channels;
-    const Index filters = out_.channels;
-    std::vector<Tile> tiles;
-    const Index across = halves(out_.width);
-    const Index down = halves(out_.height);
-    for (Index i = first; i < first + count; ++i) {
-      tiles.push_back({i / across / down, i / across % down * 2, i % across * 2});
-    }
-    // The spare cache line keeps a tile's 16 points out of each other's cache set.
-    const Index in_step = count * channels + 16;
-    const Index out_step = count * filters + 16;
-    const Buffer scratch = borrow(kPoints * (in_step + out_step));
-    float* points = scratch.get();
-    float* products = points + kPoints * in_step;
-    const auto stage = [&](Index size, Index task, const auto& body) {
-      for_each_block(size, spread ? task : size, body);
+  Index weight_bytes() const { return points_ * layer_.data.channels * panels_.whole_width() * 4; }
+
+  /// Each panel as (points, channels, width).
+  Packing packing() const {
+    const Filters filters{layer_.out.channels, layer_.data.channels, 9};
+    const auto pack = [filters, points = points_, shares = shares_for(size_)](const float* weights,
+                                                                              float* out) {
+      const Panels panels(filters.count);
+      for_each_block(panels.count(), 1, [&](Index panel, Index /*count*/) {
+        const Index count = filters.channels * panels.width(panel);
+        const Buffer taps = borrow(9 * count);
+        pack_panel(filters, panel, weights, taps.get());
+        transform_weights(shares, taps.get(), count,
+                          out + panels.first(panel) * points * filters.channels);
+      });
     };
-    stage(channels, 2 * kLanes, [&](Index from, Index size) {
-      simd::run([&] { read(tiles, from, from + size, in_step, points); });
-    });
-    stage(kPoints, 1, [&](Index from, Index size) {
-      for (Index i = from; i < from + size; ++i) {
-        layers::gemm(count, filters, channels, numerics::plain(points + i * in_step),
-                     numerics::plain(weights_ + i * channels * filters), numerics::Write::kReplace,
-                     products + i * out_step);
-      }
-    });
-    stage(filters, 2 * kLanes, [&](Index from, Index size) {
-      simd::run([&] { write(tiles, from, from + size, out_step, products); });
-    });
+    return {{kWinograd, filters.count, size_}, weight_bytes() / 4, pack};
+  }
+
+  Stage stage() const {
+    const Index lanes = tiles::best().lanes, channels = layer_.data.channels;
+    const auto per_row = [&](Index each) { return across_ * down_ * each / layer_.out.height; };
+    Stage stage{layer_.data, layer_.out, layer_.down};
+    stage.strip = size_;
+    stage.most_shares = panels_.count();
+    stage.unshared_row_cycles = per_row(4 * points_ * divided_up(channels, lanes));
+    stage.row_cycles = stage.unshared_row_cycles +
+                       per_row(points_ * panels_.whole_width() * (channels + 12) / (2 * lanes));
+    stage.weight_bytes = weight_bytes();
+    stage.least_rows = divided_up(batch_, across_) * size_;
+    stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
+    return stage;
   }
 
  private:
-  void read(const std::vector<Tile>& tiles, Index from, Index to, Index step, float* points) const {
-    const Image in = in_;
-    for (const Tile& tile : tiles) {
-      const Index y = tile.y - pad_y_;
-      const Index x = tile.x - pad_x_;
-      const bool inside = in.holds(y, x) && in.holds(y + 3, x + 3);
-      for (Index channel = from; channel < to; channel += kLanes) {
-        const float* plane = data_ + in.plane(tile.sample, channel);
-        const auto at = [&](Index i, Index j) {
-          return Pack::load(plane + in.pixel(y + i, x + j));
+  // Its first output.
+  struct Tile {
+    Index sample;
+    Index y;
+    Index x;
+  };
+
+  Tile tile(Index i) const {
+    return {i / across_ / down_, i / across_ % down_ * size_, i % across_ * size_};
+  }
+
+  const tiles::Winograd& transforms() const {
+    return size_ == 2 ? tiles::best().winograd2 : tiles::best().winograd4;
+  }
+
+  void run(const Operands& at, const Part& part) const {
+    const auto tile_at = [&, height = layer_.out.height](Index row) {
+      return (row / height * down_ + row % height / size_) * across_;
+    };
+    const Range all{tile_at(part.rows.first), tile_at(part.rows.end)}, own = panels_.of(part);
+    const Index batches = std::max<Index>(1, (all.size() + batch_ / 2) / batch_);
+    const Index most = divided_up(all.size(), batches), channels = layer_.data.channels;
+    // The spare cache line keeps a tile's points out of each other's cache set.
+    const Index in_step = divided_up(most * channels, 32) * 32 + 16;
+    const Index out_step = most * tiles::best().panel + 16;
+    const Buffer scratch = borrow(points_ * (in_step + out_step));
+    float *const points = scratch.get(), *const products = points + points_ * in_step;
+    for (Index batch = 0; batch < batches; ++batch) {
+      const Range some = even_part(all, batch, batches);
+      read(at, part, some, points, in_step);
+      for (Index panel = own.first; panel < own.end; ++panel) {
+        const auto weights_of = [&](Index i) {
+          return at.weights + panels_.first(i) * points_ * channels;
         };
-        const auto padded = [&](Index i, Index j) {
-          return in.holds(y + i, x + j) ? at(i, j) : Pack::of(0);
-        };
-        inside ? transform_patch(at, step, points + channel)
-               : transform_patch(padded, step, points + channel);
+        multiply(some.size(), panels_.width(panel), points, in_step, weights_of(panel),
+                 weights_of(panel + 1 < own.end ? panel + 1 : own.first), products, out_step);
+        write(at, part, some, panel, products, out_step);
       }
-      points += in.channels;
+    }
+    const Index first = panels_.first(own.first), filters = layer_.out.channels;
+    finish_.pass(static_cast<float*>(at.out) + first, part.rows.size() * layer_.out.width,
+                 std::min(filters, panels_.first(own.end)) - first, filters);
+  }
+
+  void read(const Operands& at, const Part& part, Range some, float* points, Index step) const {
+    const Image& in = layer_.data;
+    std::array<const float*, kMostPoints> pixels{};
+    for (Index i = some.first; i < some.end; ++i, points += in.channels) {
+      const Tile own = tile(i);
+      const Index top = layer_.down.start(own.y), left = layer_.across.start(own.x);
+      const float** pixel = pixels.data();
+      for (Index y = top; y < top + size_ + 2; ++y) {
+        const Index row = (own.sample * in.height + y - part.data_first) * in.width;
+        const Index width = y >= 0 && y < in.height ? in.width : 0;
+        for (Index x = left; x < left + size_ + 2; ++x) {
+          *pixel++ = x >= 0 && x < width
+                         ? static_cast<const float*>(at.data) + (row + x) * in.channels
+                         : zeros_.data();
+        }
+      }
+      transforms().read(pixels.data(), in.channels, points, step);
     }
   }
 
-  void write(const std::vector<Tile>& tiles, Index from, Index to, Index step,
-             const float* products) const {
-    const Image out = out_;
-    const Pack low = Pack::of(clamp_.low), high = Pack::of(clamp_.high);
-    for (const Tile& tile : tiles) {
-      for (Index filter = from; filter < to; filter += kLanes) {
-        const auto row = [&](Index i) {
-          const auto m = [&](Index j) {
-            return Pack::load(products + (4 * i + j) * step + filter);
-          };
-          return std::array{m(0) + m(1) + m(2), m(1) - m(2) - m(3)};
-        };
-        float* plane = result_ + out.plane(tile.sample, filter);
-        const Pack bias = Pack::load(bias_ + filter);
-        const auto put = [&](Index i, Index j, const Pack& product) {
-          if (tile.y + i >= out.height || tile.x + j >= out.width) return;
-          float* target = plane + out.pixel(tile.y + i, tile.x + j);
-          (sum_ ? product + bias + Pack::load(target) : product + bias)
-              .at_least(low)
-              .at_most(high)
-              .store(target);
-        };
-        const auto a = row(0), b = row(1), c = row(2), d = row(3);
-        put(0, 0, a[0] + b[0] + c[0]);
-        put(0, 1, a[1] + b[1] + c[1]);
-        put(1, 0, b[0] - c[0] - d[0]);
-        put(1, 1, b[1] - c[1] - d[1]);
+  void multiply(Index count, Index width, const float* points, Index in_step, const float* weights,
+                const float* next_weights, float* products, Index out_step) const {
+    const Index channels = layer_.data.channels, cuts = divided_up(channels, kMostTerms), run = 0;
+    tiles::Product product{count, width, nullptr, channels * 4, nullptr, 4, &run, 1};
+    product.b = moved(weights, 0);
+    product.b_row = width * 4;
+    product.c_row = product.addend_row = width;
+    for (Index point = 0; point < points_; ++point) {
+      product.c = products + point * out_step;
+      for (Index cut = 0; cut < cuts; ++cut) {
+        const Range terms = even_part({0, channels}, cut, cuts);
+        product.a = moved(points + point * in_step + terms.first, 0);
+        product.depth = terms.size();
+        product.addend = cut == 0 ? nullptr : products + point * out_step;
+        product.ahead_bytes = terms.size() * product.b_row;
+        const bool last = point + 1 == points_ && cut + 1 == cuts;
+        product.ahead = last ? moved(next_weights, 0) : product.b + product.ahead_bytes;
+        tiles::best().product(product);
+        product.b += product.ahead_bytes;
       }
-      products += out.channels;
     }
   }
 
-  Image in_;
-  Image out_;
-  const float* data_;
-  float* result_;
-  const float* weights_;
-  const float* bias_;
-  bool sum_;
-  Index pad_y_;
-  Index pad_x_;
-  Clamp clamp_;
+  void write(const Operands& at, const Part& part, Range some, Index panel, const float* products,
+             Index step) const {
+    const Image& out = layer_.out;
+    const Index first = panels_.first(panel);
+    const float* addend =
+        at.addend != nullptr ? static_cast<const float*>(at.addend) + first : nullptr;
+    std::array<Index, kMostPoints> pixels{};
+    for (Index i = some.first; i < some.end; ++i, products += panels_.width(panel)) {
+      const Tile own = tile(i);
+      Index* pixel = pixels.data();
+      for (Index y = own.y; y < own.y + size_; ++y) {
+        const Index row = (own.sample * out.height + y - part.rows.first) * out.width;
+        const Index width = y < out.height ? out.width : 0;
+        for (Index x = own.x; x < own.x + size_; ++x)
+          *pixel++ = x < width ? (row + x) * out.channels : -1;
+      }
+      transforms().write(products, step, panels_.columns(panel), pixels.data(), at.bias + first,
+                         addend, finish_.bounds(), static_cast<float*>(at.out) + first);
+    }
+  }
+
+  Geometry layer_;
+  Panels panels_;
+  Finish finish_;
+  Index size_;
+  Index points_;
+  /// The tiles of one sample.
+  Index down_;
+  Index across_;
+  std::vector<float> zeros_;
+  Index batch_;
 };
 
-void in_batches(const Layer& layer, Index tiles, Index channels, Index filters) {
-  // A batch of tiles should stay in the cache, yet be long enough to pay for reading the weights.
-  const Index longest = std::clamp<Index>((channels + filters) / 4, 24, 192);
-  const Index threads = threading::max_threads();
-  Index batches = (tiles + longest - 1) / longest;
-  const bool few = batches < threads;
-  if (!few) batches = (batches + threads - 1) / threads * threads;
-  for_each_block(batches, few ? batches : 1, [&](Index first, Index count) {
-    for (Index i = first; i < first + count; ++i) {
-      layer.run(tiles * i / batches, tiles * (i + 1) / batches - tiles * i / batches, few);
-    }
-  });
+// Weights come from memory while the products run, at about 8 bytes a cycle.
+Index cycles_of(Index products, Index weight_bytes) {
+  const Index own = products / threading::max_threads(), fetching = weight_bytes / 8;
+  return std::max(own, fetching) + std::min(own, fetching) / 3;
 }
 
 }  // namespace
 
-bool suits(const layers::Convolution& layer, const Activation& activation) {
-  const ConvolutionParam& param = layer.param;
-  const auto wide = [](Index channels) { return channels >= 16 && channels % kLanes == 0; };
-  // With few tiles, the time goes on reading the weights.
-  return Clamp::can_be(activation) && param.stride == Shape{1, 1} && param.dilate == Shape{1, 1} &&
-         param.groups == 1 && layer.weight[2] == 3 && layer.weight[3] == 3 &&
-         wide(layer.weight[0]) && wide(layer.weight[1]) && tile_count(layer.out) >= 24 &&
-         std::min(layer.out[2], layer.out[3]) >= 4;
+std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion) {
+  const auto fits = [](const Window& w) { return w.kernel == 3 && w.stride == 1 && w.dilate == 1; };
+  if (!fits(layer.down) || !fits(layer.across) || layer.data.channels < 8) return std::nullopt;
+  const Index weights = 9 * layer.data.channels * Panels(layer.out.channels).whole_width();
+  const Index pixels = layer.out.rows() * layer.out.width;
+  Index least = cycles_of(pixels * weights / (2 * tiles::best().lanes), 4 * weights);
+  std::optional<Kernel> best;
+  for (const Index size : {2, 4}) {
+    const Tiled tiled(layer, fusion, size);
+    Stage stage = tiled.stage();
+    const Index cycles = cycles_of(stage.row_cycles * layer.out.rows(), tiled.weight_bytes());
+    // More memory, and a less exact result, must be worth it.
+    if (cycles > least / 8 * 7) continue;
+    least = cycles;
+    best = kernel_of(size == 2 ? "winograd 2" : "winograd 4", std::move(stage), tiled.packing());
+  }
+  return best;
 }
 
-Kernel kernel(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
-  const Index filters = layer.weight[0];
-  const Index channels = layer.weight[1];
-  const Layout data = given.block % kLanes == 0 ? given : Layout{kLanes};
-  // The layout that the data came in is the one that oneDNN's next layer is likely to want.
-  const Layout out{data.block == kLanes ? kLanes : filters};
-  const Move pack = [=](const float* in, float* to) {
-    transform_weights(in, filters, channels, to);
-  };
-  return {"winograd",
-          data,
-          out,
-          {{-kPoints, filters}, kPoints * channels * filters, pack},
-          [=](const Operands& at) {
-            in_batches(Layer(layer, fusion, data, out, at), tile_count(layer.out), channels,
-                       filters);
-          }};
-}
-
-}  // namespace mxnet::core::fused::winograd
+}  // namespace mxnet::core::fused

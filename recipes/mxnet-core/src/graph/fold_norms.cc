@@ -64,10 +64,7 @@ void fold_norms(Graph& graph) {
     left.push_back(std::move(node));
   }
   graph.nodes = std::move(left);
-  const std::vector<int> still_read = graph.readers();
-  for (ValueId id = 0; id < still_read.size(); ++id) {
-    if (still_read[id] == 0) graph.values[id].array.reset();
-  }
+  graph.drop_unread();
 }
 
 }  // namespace mxnet::core

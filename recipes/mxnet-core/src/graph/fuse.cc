@@ -88,7 +88,8 @@ constexpr auto kAny = [](const auto& /*role*/) { return true; };
 
 bool on_channels(const BatchNormParam& param) { return param.axis == 1; }
 
-Step finished(Step step, Step::Kind kind, const Chain& chain) {
+Step finished(Step step, Step::Kind kind, Chain chain, bool takes_grid = true) {
+  if (const auto* grid = takes_grid ? chain.follow<tiles::Grid>(kAny) : nullptr) step.grid = *grid;
   step.kind = kind;
   step.nodes = chain.nodes();
   return step;
@@ -136,12 +137,16 @@ std::optional<Step> attention_step(const Graph& graph, Chain chain) {
   return finished(step, Step::kAttention, chain);
 }
 
-Step step_from(const Graph& graph, const Chain& chain) {
+Step step_from(const Graph& graph, Chain chain) {
   const Node& node = graph.nodes[chain.nodes()[0]];
   const auto* norm = node.as<BatchNormParam>();
   const auto* interleaved = node.as<role::Interleaved>();
-  Step single = finished({}, Step::kSingle, chain);
+  Step single = finished({}, Step::kSingle, chain, false);
   if (!has_nothing_empty(graph, node)) return single;
+  const bool joins = joins_channels(graph, node);
+  if (joins && chain.follow<BatchNormParam>(on_channels)) return norm_step(chain);
+  if (joins || node.as<PoolingParam>() || node.as<role::Sum>() || node.as<Activation>())
+    return finished({}, Step::kSingle, chain);
   // Fixed weights are packed once, so they cannot take in a norm whose parameters may change.
   if (node.is_layer())
     return layer_step(chain, node.as<ConvolutionParam>() && !graph.is_fixed_layer(node));
@@ -153,6 +158,13 @@ Step step_from(const Graph& graph, const Chain& chain) {
 }
 
 }  // namespace
+
+bool joins_channels(const Graph& graph, const Node& node) {
+  const auto* concat = node.as<role::Concat>();
+  return concat != nullptr && axis_of(concat->axis, graph.shape(node.outputs[0])) == 1 &&
+         std::all_of(node.inputs.begin(), node.inputs.end(),
+                     [&](ValueId id) { return graph.is_image(id); });
+}
 
 std::vector<Step> fuse(const Graph& graph) {
   Uses uses(graph);

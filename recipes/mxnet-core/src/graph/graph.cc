@@ -13,6 +13,20 @@ Node::Node(std::string own_name, std::string op_name, OperatorPointer made, std:
       inputs(std::move(in)),
       outputs(std::move(out)) {}
 
+Node Node::made(std::string name, const std::string& kind, RawAttributes attributes,
+                std::vector<ValueId> in, ValueId out) {
+  Node node(std::move(name), kind, create(Catalogue::all().find(kind), attributes), std::move(in),
+            {out});
+  node.attributes = std::make_shared<RawAttributes>(std::move(attributes));
+  return node;
+}
+
+void Node::set(const std::string& attribute, const std::string& value) {
+  RawAttributes changed = *attributes;
+  changed[attribute] = value;
+  attributes = std::make_shared<RawAttributes>(std::move(changed));
+}
+
 void Node::blamed(const std::function<void()>& body) const {
   try {
     body();
@@ -36,6 +50,11 @@ const Array& Graph::array(ValueId id) const {
   return *elements;
 }
 
+bool Graph::is_image(ValueId id) const {
+  return (shape(id).size() == 3 || shape(id).size() == 4) && size(id) != 0 &&
+         is_float(values[id].type.type);
+}
+
 bool Graph::only_renames(const Node& node) const {
   return (node.as<role::Identity>() || node.as<role::Reshape>()) &&
          held(values[node.inputs[0]].type.type) == held(values[node.outputs[0]].type.type);
@@ -57,6 +76,13 @@ std::vector<int> Graph::readers() const {
   }
   for (const ValueId output : outputs) ++counts[output];
   return counts;
+}
+
+void Graph::drop_unread() {
+  const std::vector<int> counts = readers();
+  for (ValueId id = 0; id < counts.size(); ++id) {
+    if (counts[id] == 0) values[id].array.reset();
+  }
 }
 
 ArrayView without_elements(const ArrayType& type) {

@@ -27,6 +27,16 @@ struct Node {
   Node(std::string own_name, std::string op_name, OperatorPointer made, std::vector<ValueId> in,
        std::vector<ValueId> out);
 
+  /// With an operator of the catalogue, and one output.
+  static Node made(std::string name, const std::string& kind, RawAttributes attributes,
+                   std::vector<ValueId> in, ValueId out);
+
+  bool has(const std::string& attribute) const {
+    return attributes && attributes->count(attribute) != 0;
+  }
+  /// For a note that the operator does not read.
+  void set(const std::string& attribute, const std::string& value);
+
   template <typename T>
   const T* as() const {
     return std::get_if<T>(&role);
@@ -34,7 +44,8 @@ struct Node {
 
   /// Whether it works element by element, if its inputs have one shape.
   bool by_element() const {
-    return as<role::Elementwise>() || as<role::Sum>() || as<role::Scale>() || as<Activation>();
+    return as<role::Elementwise>() || as<role::Sum>() || as<role::Scale>() || as<Activation>() ||
+           as<tiles::Grid>();
   }
 
   bool is_layer() const { return as<ConvolutionParam>() || as<FullyConnectedParam>(); }
@@ -46,6 +57,8 @@ struct Node {
   std::string kind;  ///< The operator's stock name.
   OperatorPointer op;
   Role role;
+  /// What `op` was made from, to save it again.
+  std::shared_ptr<const RawAttributes> attributes;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
 };
@@ -60,6 +73,8 @@ struct Graph {
   /// How the value lies in memory.
   ArrayType held_type(ValueId id) const { return {shape(id), held(values[id].type.type)}; }
   bool is_constant(ValueId id) const { return values[id].kind == Value::kConstant; }
+  /// Whether it is floats with channels and one or two spatial axes, and is not empty.
+  bool is_image(ValueId id) const;
   /// Of a value that has its elements.
   const Array& array(ValueId id) const;
 
@@ -70,11 +85,14 @@ struct Graph {
 
   /// How often each value's elements are read, by a node or as an output.
   std::vector<int> readers() const;
+  /// Lets go of the elements of the constants that nothing reads.
+  void drop_unread();
 
   std::vector<Value> values;
   std::vector<Node> nodes;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
+  bool numpy_shapes = false;
 };
 
 /// An input for an operator that does not read it.

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "fused/own.h"
+#include "graph/int8.h"
 #include "graph/passes.h"
 #include "graph/slots.h"
 #include "kernels/sliding.h"
@@ -42,7 +44,19 @@ class Planner {
     Run run;
     std::optional<std::size_t> overwrites = {};
     std::string note = {};
+    std::shared_ptr<const fused::Stage> stage = nullptr;
+    Bind bind = {};
   };
+
+  Draft of_kernel(const fused::Kernel& kernel, SlotId data, const Bind& bind = {}) {
+    return {{slots_.in(kernel.data, data)},
+            kernel.out,
+            bind ? actions::kernel(kernel, bind) : Run(),
+            {},
+            kernel.name,
+            kernel.stage,
+            bind};
+  }
 
   void add(const Step& step) {
     const Node &first = graph_.nodes[step.nodes.front()], &last = graph_.nodes[step.nodes.back()];
@@ -50,9 +64,11 @@ class Planner {
     Draft draft = step.kind == Step::kLayer       ? layer(step)
                   : step.kind == Step::kNorm      ? norm(step)
                   : step.kind == Step::kAttention ? attention(step)
-                                                  : single(first);
+                                                  : single(first, step.grid);
     Action action{"", first.name,           std::move(draft.inputs),
                   {}, std::move(draft.run), draft.overwrites};
+    action.stage = std::move(draft.stage);
+    action.bind = std::move(draft.bind);
     for (const NodeId id : step.nodes)
       action.what += (id == step.nodes[0] ? "" : "+") + graph_.nodes[id].kind;
     if (!draft.note.empty()) action.what += " (" + draft.note + ")";
@@ -61,10 +77,23 @@ class Planner {
       action.names.push_back(graph_.values[id].name);
     }
     plan_.actions.push_back(std::move(action));
+    if (fused::in_bytes(step.grid)) put_on(step.grid, last.outputs[0], last.outputs[0]);
   }
 
-  // Whether the node needs no action.
+  // Whatever reads an image as bytes wants its channels last.
+  void put_on(fused::Grid grid, ValueId in, ValueId out) {
+    const Shape& shape = graph_.shape(in);
+    const bool turns = graph_.is_image(in) && !fused::in_bytes(slots_.layout_of(in).grid);
+    slots_.define(out,
+                  slots_.in({turns ? shape[1] : slots_.layout_of(in).block, grid}, slots_.of(in)));
+  }
+
+  // Whether the node needs no action of its own.
   bool renames(const Node& node) {
+    if (const auto* grid = node.as<fused::Grid>(); grid && graph_.size(node.outputs[0]) != 0) {
+      put_on(*grid, node.inputs[0], node.outputs[0]);
+      return true;
+    }
     const auto* part = node.as<role::Part>();
     if (part == nullptr && !graph_.only_renames(node)) return false;
     const ValueId in = node.inputs[0], out = node.outputs[0];
@@ -75,9 +104,11 @@ class Planner {
     return true;
   }
 
-  Layout image_layout(ValueId id) {
-    const Layout layout = slots_.layout_of(id);
-    return layout.by_features ? Layout() : layout;
+  Layout float_layout(ValueId id) { return {slots_.layout_of(id).block}; }
+
+  bool has_channels_last(ValueId id) {
+    return graph_.is_image(id) && graph_.shape(id)[1] > 1 &&
+           slots_.layout_of(id).block == graph_.shape(id)[1];
   }
 
   void append_plain(const Node& node, std::size_t first, std::vector<SlotId>& slots) {
@@ -94,41 +125,56 @@ class Planner {
     return slots;
   }
 
-  std::pair<fused::Kernel, SlotId> kernel_and_data(const Node& node, const fused::Fusion& fusion) {
+  fused::Kernel kernel_for(const Node& node, const fused::Fusion& fusion) {
     const ValueId in = node.inputs[0];
-    const Shape &data = graph_.shape(in), &weight = graph_.shape(node.inputs[1]);
+    const Shape& weight = graph_.shape(node.inputs[1]);
     if (const auto* param = node.as<ConvolutionParam>()) {
-      return {fused::convolution(describe_convolution(*param, data, weight), fusion,
-                                 slots_.layout_of(in)),
-              slots_.of(in)};
+      return fused::convolution(describe_convolution(*param, graph_.shape(in), weight), fusion,
+                                slots_.layout_of(in));
     }
-    const Shape rows{graph_.size(in) / weight[1], weight[1]};
-    return {fused::fully_connected({rows[0], rows[1], weight[0]}, fusion),
-            data.back() == weight[1] ? slots_.of(in) : slots_.alias(slots_.plain(in), rows, {})};
+    // Bytes change their block as floats.
+    const Layout given = slots_.layout_of(in);
+    return fused::fully_connected({graph_.size(in) / weight[1], weight[1], weight[0]}, fusion,
+                                  given.block == 1 ? given.grid : fused::Grid());
   }
 
   Draft layer(const Step& step) {
     const Node& node = graph_.nodes[step.nodes[0]];
     const bool sum = step.addend.has_value();
-    const auto [kernel, data] = kernel_and_data(node, {sum, step.activation});
-    Draft draft{{slots_.in(kernel.data, data)}, kernel.out, {}, {}, kernel.name};
+    fused::Fusion fusion{sum, step.activation, graph_.is_fixed_layer(node)};
+    fusion.are_finite = [&] { return weights_.are_finite(graph_, node.inputs[1]); };
+    fusion.int8 = node.has(kInt8) && fusion.fixed_weights && fusion.are_finite();
+    if (step.addend) fusion.addend = slots_.layout_of(*step.addend).grid;
+    fusion.out = step.grid;
+    const fused::Kernel kernel = kernel_for(node, fusion);
+    Draft draft = of_kernel(kernel, slots_.of(node.inputs[0]));
     if (step.addend) {
       draft.overwrites = draft.inputs.size();
-      draft.inputs.push_back(slots_.in(kernel.out, slots_.of(*step.addend)));
+      draft.inputs.push_back(slots_.in({kernel.out.block, kernel.addend}, slots_.of(*step.addend)));
     }
-    if (graph_.is_fixed_layer(node)) {
-      const Array bias(DType::kFloat32, {graph_.shape(node.inputs[1])[0]});
-      node.inputs.size() > 2 ? convert(graph_.array(node.inputs[2]), bias) : fill(bias, 0);
-      draft.run = actions::fixed_layer(
-          kernel, sum,
-          {weights_.fixed(graph_, node.inputs[1], kernel.packing), {bias.memory(), bias.data()}});
-      return draft;
-    }
+    draft.bind = graph_.is_fixed_layer(node) ? fixed_operands(node, kernel, sum)
+                                             : changing_operands(step, kernel, draft.inputs);
+    draft.run = actions::kernel(kernel, draft.bind);
+    return draft;
+  }
+
+  Bind fixed_operands(const Node& node, const fused::Kernel& kernel, bool sum) {
+    const Array bias(DType::kFloat32, {graph_.shape(node.inputs[1])[0]});
+    node.inputs.size() > 2 ? convert(graph_.array(node.inputs[2]), bias) : fill(bias, 0);
+    return actions::fixed_operands(sum, {weights_.fixed(graph_, node.inputs[1], kernel.packing),
+                                         {bias.memory(), bias.data()}});
+  }
+
+  // It appends the parameters to the inputs.
+  Bind changing_operands(const Step& step, const fused::Kernel& kernel,
+                         std::vector<SlotId>& inputs) {
+    const Node& node = graph_.nodes[step.nodes[0]];
+    const bool sum = step.addend.has_value();
     const Node* norm = step.norm ? &graph_.nodes[*step.norm] : nullptr;
-    append_plain(node, 1, draft.inputs);
-    if (norm != nullptr) append_plain(*norm, 1, draft.inputs);
+    append_plain(node, 1, inputs);
+    if (norm != nullptr) append_plain(*norm, 1, inputs);
     // The slices of a batch, and the steps of a recurrent cell, prepare their parameters once.
-    auto& shared = preparations_[{{draft.inputs.begin() + (sum ? 2 : 1), draft.inputs.end()},
+    auto& shared = preparations_[{{inputs.begin() + (sum ? 2 : 1), inputs.end()},
                                   norm != nullptr ? norm->op.get() : nullptr,
                                   kernel.packing.form}];
     if (!shared) {
@@ -136,18 +182,46 @@ class Planner {
           preparations_.size() - 1, weights_.changing(), node.inputs.size() > 2,
           norm != nullptr ? std::optional(*norm->as<BatchNormParam>()) : std::nullopt});
     }
-    draft.run = actions::changing_layer(kernel, sum, shared);
-    return draft;
+    return actions::changing_operands(kernel.packing, sum, shared);
   }
 
   Draft norm(const Step& step) {
-    const Node& node = graph_.nodes[step.nodes[0]];
-    const Layout layout = image_layout(node.inputs[0]);
-    Draft draft{{slots_.in(layout, slots_.of(node.inputs[0]))},
-                layout,
-                actions::norm(graph_, step, layout.block),
-                0};
+    const Node &first = graph_.nodes[step.nodes[0]], &node = graph_.nodes[step.norm.value_or(0)];
+    const ValueId in = first.inputs[0];
+    const std::size_t parts = &first == &node ? 1 : first.inputs.size();
+    Draft draft;
+    if (&first != &node) {
+      draft = channels_joined(first, step.activation, step.grid,
+                              actions::norm_operands(graph_, node, parts));
+    } else if (has_channels_last(in)) {
+      draft = of_kernel(
+          fused::mapping(graph_.shape(in), slots_.layout_of(in), step.activation, step.grid),
+          slots_.of(in), actions::norm_operands(graph_, node, parts));
+    } else {
+      const Layout layout = float_layout(in);
+      draft = {{slots_.in(layout, slots_.of(in))},
+               layout,
+               actions::norm(graph_, node, step.activation, layout.block)};
+    }
+    if (&first == &node) draft.overwrites = 0;
     append_plain(node, 1, draft.inputs);
+    return draft;
+  }
+
+  Draft channels_joined(const Node& node, const Activation& activation, fused::Grid grid,
+                        const Bind& bind) {
+    Draft draft;
+    std::vector<Layout> parts;
+    for (const ValueId id : node.inputs) {
+      parts.push_back({graph_.shape(id)[1], slots_.layout_of(id).grid});
+      draft.inputs.push_back(slots_.in(parts.back(), slots_.of(id)));
+    }
+    const fused::Kernel kernel =
+        fused::joining(graph_.shape(node.outputs[0]), parts, activation, grid);
+    draft.layout = kernel.out;
+    draft.stage = kernel.stage;
+    draft.bind = actions::with_parts(parts.size(), bind);
+    draft.run = actions::kernel(kernel, draft.bind);
     return draft;
   }
 
@@ -163,7 +237,7 @@ class Planner {
     return draft;
   }
 
-  Draft single(const Node& node) {
+  Draft single(const Node& node, fused::Grid grid) {
     const auto all = [&](const auto& test) {
       return std::all_of(node.inputs.begin(), node.inputs.end(), test);
     };
@@ -175,54 +249,43 @@ class Planner {
 
     if (floats && node.by_element() &&
         all([&](ValueId id) { return graph_.shape(id) == graph_.shape(out); })) {
-      const Layout layout = slots_.layout_of(node.inputs[0]);
+      const Layout layout = float_layout(node.inputs[0]);
       return {all_in(layout, node), layout, actions::single(node.op), 0};
     }
-    if (pooling != nullptr && !pooling->channels_last && image_layout(node.inputs[0]).block > 1) {
-      const Layout layout = image_layout(node.inputs[0]);
+    if (pooling != nullptr && !pooling->channels_last && has_channels_last(node.inputs[0])) {
+      const ValueId in = node.inputs[0];
+      const auto kernel = fused::pooling(*pooling, graph_.shape(in), graph_.shape(out),
+                                         slots_.layout_of(in).grid, grid);
+      if (kernel) return of_kernel(*kernel, slots_.of(in), actions::fixed_operands(false));
+    }
+    if (pooling != nullptr && !pooling->channels_last && float_layout(node.inputs[0]).block > 1) {
+      const Layout layout = float_layout(node.inputs[0]);
       PoolingParam param = *pooling;
       param.channels_last = true;
       return {all_in(layout, node), layout,
               actions::pool(param, as_channels_last(graph_.shape(node.inputs[0]), layout.block),
                             as_channels_last(graph_.shape(out), layout.block))};
     }
+    if (joins_channels(graph_, node) && !all([&](ValueId id) { return !has_channels_last(id); }))
+      return channels_joined(node, {}, grid, actions::fixed_operands(false));
     if (concat != nullptr && floats) return join(node, axis_of(concat->axis, graph_.shape(out)));
     Draft draft{{}, {}, actions::single(node.op)};
     append_plain(node, 0, draft.inputs);
     return draft;
   }
 
-  // Whole samples join in any layout. Channels join in a block that one of the parts has and that
-  // divides them all, since whole blocks join as rows do, and failing that with the channels last.
+  // Whole samples join in any layout.
   Draft join(const Node& node, std::size_t axis) {
     Shapes parts;
-    std::vector<Index> blocks;
-    for (const ValueId id : node.inputs) {
-      parts.push_back(graph_.shape(id));
-      blocks.push_back(image_layout(id).block);
-    }
-    const auto in = [&](Index block) {
-      return Draft{
-          all_in({block}, node), {block}, actions::concat(static_cast<Index>(axis), parts)};
-    };
+    for (const ValueId id : node.inputs) parts.push_back(graph_.shape(id));
     const auto is_empty = [](const Shape& part) { return element_count(part) == 0; };
-    const bool all_plain = *std::max_element(blocks.begin(), blocks.end()) == 1;
-    if (axis > 1 || all_plain || std::any_of(parts.begin(), parts.end(), is_empty)) return in(1);
-    if (axis == 0) return in(blocks[0]);
-    for (const Index block : {8, 16}) {
-      const auto fits = [&](const Shape& part) { return part[1] % block == 0; };
-      if (std::count(blocks.begin(), blocks.end(), block) != 0 &&
-          std::all_of(parts.begin(), parts.end(), fits)) {
-        return in(block);
-      }
+    if (axis != 0 || std::any_of(parts.begin(), parts.end(), is_empty))
+      return {all_in({}, node), {}, actions::concat(static_cast<Index>(axis), parts)};
+    Layout layout = slots_.layout_of(node.inputs[0]);
+    for (const ValueId id : node.inputs) {
+      if (slots_.layout_of(id) != layout) layout.grid = {};
     }
-    Draft draft{{}, {graph_.shape(node.outputs[0])[1]}, {}};
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      draft.inputs.push_back(slots_.in({parts[i][1]}, slots_.of(node.inputs[i])));
-      parts[i] = as_channels_last(parts[i], parts[i][1]);
-    }
-    draft.run = actions::concat(-1, parts);
-    return draft;
+    return {all_in(layout, node), layout, actions::copy()};
   }
 
   const Graph& graph_;

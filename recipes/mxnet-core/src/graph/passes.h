@@ -21,12 +21,19 @@ void prune(Graph& graph);
 /// Multiplies a BatchNorm into the weights of the layer before it, if all of those are constants.
 void fold_norms(Graph& graph);
 
+/// A join of channels takes the parts of those that it joins, so each has fewer readers.
+void flatten_joins(Graph& graph);
+
+/// Where only some pixels of a value are read, as by a 1 x 1 convolution with a stride, has the
+/// nodes before compute no others. It changes the roles of convolutions, and not their operators.
+void move_strides(Graph& graph);
+
 /// Nodes that run as one.
 struct Step {
   enum Kind {
     kSingle,
     kLayer,      ///< Convolution or FullyConnected, then any of norm, sum and activation.
-    kNorm,       ///< BatchNorm, then perhaps an activation.
+    kNorm,       ///< Perhaps a join of channels, BatchNorm, and perhaps an activation.
     kAttention,  ///< A product, then any of scale and mask, softmax, and a product.
   };
 
@@ -39,7 +46,12 @@ struct Step {
   std::optional<ValueId> addend;
   Activation activation;
   float scale = 1;
+  /// What the last node rounds to, if it only does that.
+  tiles::Grid grid = {};
 };
+
+/// Whether the node is a concat of images, along their channels.
+bool joins_channels(const Graph& graph, const Node& node);
 
 /// In an order in which they can run.
 std::vector<Step> fuse(const Graph& graph);
@@ -54,6 +66,9 @@ class Weights;
 
 /// Chooses each step's kernel, and puts a reorder wherever a kernel wants another layout.
 Plan lay_out(const Graph& graph, const std::vector<Step>& steps, Weights& weights);
+
+/// Joins runs of actions that are faster a band of rows at a time.
+void band(Plan& plan);
 
 /// Gives each slot its place in memory. Slots that are not needed at the same time share theirs.
 void place(Plan& plan);

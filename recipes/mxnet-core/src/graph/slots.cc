@@ -1,5 +1,6 @@
 #include "graph/slots.h"
 
+#include "fused/own.h"
 #include "runtime/actions.h"
 
 namespace mxnet::core {
@@ -27,24 +28,28 @@ SlotId Slots::in(fused::Layout layout, SlotId slot) {
   const fused::Layout now = plan_.slots[slot].layout;
   const ArrayType type = plan_.slots[slot].type;
   if (now == layout) return slot;
-  const bool by_features = now.by_features || layout.by_features;
-  // With one element a channel, every layout is the same.
-  if (!by_features && element_count(type.shape) == type.shape[0] * type.shape[1]) {
-    return alias(slot, type.shape, layout);
+  const bool same_grid = fused::same(now.grid, layout.grid);
+  // With one element a channel, every block is the same.
+  if (now.block != layout.block && element_count(type.shape) == type.shape[0] * type.shape[1])
+    return in(layout, alias(slot, type.shape, {layout.block, now.grid}));
+  // Only floats change their block.
+  if (now.block != layout.block && fused::in_bytes(now.grid))
+    return in(layout, in({now.block}, slot));
+  if (now.block != layout.block && !same_grid) return in(layout, in({layout.block}, slot));
+  const auto [known, is_new] =
+      reordered_.try_emplace({slot, layout.block, layout.grid.step, layout.grid.zero});
+  if (!is_new) return known->second;
+  known->second = add({type, layout});
+  Action action{same_grid ? "reorder" : "convert", "", {slot}, {known->second}, {}};
+  if (same_grid) {
+    action.run = actions::move(fused::reorder(type.shape, now.block, layout.block));
+  } else {
+    const fused::Kernel kernel = fused::mapping(type.shape, now, {}, layout.grid);
+    action.stage = kernel.stage;
+    action.bind = actions::fixed_operands(false);
+    action.run = actions::kernel(kernel, action.bind);
   }
-  if (now.by_features != layout.by_features && now != fused::Layout() &&
-      layout != fused::Layout()) {
-    return in(layout, in({}, slot));
-  }
-  const auto [known, is_new] = reordered_.try_emplace({slot, layout.block, layout.by_features});
-  if (is_new) {
-    known->second = add({type, layout});
-    plan_.actions.push_back({"reorder",
-                             "",
-                             {slot},
-                             {known->second},
-                             actions::move(fused::reorder(type.shape, now, layout))});
-  }
+  plan_.actions.push_back(std::move(action));
   return known->second;
 }
 

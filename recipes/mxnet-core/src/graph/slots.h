@@ -41,7 +41,7 @@ class Slots {
   Weights& weights_;
   Plan& plan_;
   std::vector<std::optional<SlotId>> slots_;
-  std::map<std::tuple<SlotId, Index, bool>, SlotId> reordered_;
+  std::map<std::tuple<SlotId, Index, float, float>, SlotId> reordered_;
 };
 
 }  // namespace mxnet::core

@@ -14,12 +14,12 @@ const Catalogue& Catalogue::all() {
   static const Catalogue* const whole = [] {
     auto* catalogue = new Catalogue;
     for (const auto family :
-         {add_arithmetic, add_attention,     add_boxes,      add_comparisons, add_constants,
-          add_dropout,    add_elementwise,   add_indexing,   add_joining,     add_layers,
-          add_multibox,   add_normalization, add_ordering,   add_padding,     add_pooling,
-          add_products,   add_rearranging,   add_reductions, add_regions,     add_report,
-          add_reshaping,  add_resizing,      add_rnn,        add_rounding,    add_sequences,
-          add_slicing,    add_softmax}) {
+         {add_arithmetic, add_attention,     add_boxes,       add_comparisons, add_constants,
+          add_dropout,    add_elementwise,   add_indexing,    add_joining,     add_layers,
+          add_multibox,   add_normalization, add_ordering,    add_padding,     add_pooling,
+          add_products,   add_quantization,  add_rearranging, add_reductions,  add_regions,
+          add_report,     add_reshaping,     add_resizing,    add_rnn,         add_rounding,
+          add_sequences,  add_slicing,       add_softmax}) {
       family(*catalogue);
     }
     return catalogue;

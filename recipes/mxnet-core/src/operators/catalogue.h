@@ -16,6 +16,10 @@ constexpr std::size_t kMostAxes = 32;
 /// The attribute `training` for a stock node, on which MXNet would refuse that name.
 constexpr const char* kPinned = "__core_training__";
 
+/// Ours alone, and for models alone.
+constexpr const char* kQuantizeOp = "_core_quantize";
+constexpr const char* kWeightsOp = "_core_weights";
+
 /// kFollows, unless the attribute `training` or kPinned fixes the mode.
 Mode read_mode(Attributes& attributes);
 
@@ -71,6 +75,7 @@ void add_ordering(Catalogue& catalogue);
 void add_padding(Catalogue& catalogue);
 void add_pooling(Catalogue& catalogue);
 void add_products(Catalogue& catalogue);
+void add_quantization(Catalogue& catalogue);
 void add_rearranging(Catalogue& catalogue);
 void add_reductions(Catalogue& catalogue);
 void add_regions(Catalogue& catalogue);

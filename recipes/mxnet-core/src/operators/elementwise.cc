@@ -1,7 +1,6 @@
 // Functions of one element.
 #include <algorithm>
 
-#include "fused/kernel.h"
 #include "mxnet_core/activation.h"
 #include "mxnet_core/binary.h"
 #include "mxnet_core/unary.h"
@@ -69,12 +68,11 @@ class ActivationOperator final : public Differentiable {
     if (is_float(call.inputs[0].type())) {
       return activation_forward(activation_, call.inputs[0], call.outputs[0]);
     }
-    const fused::Clamp clamp(activation_);
+    const Activation& own = activation_;
     map_integers(call, [&](Index x) {
+      if (own.kind != Activation::kClip) return own.kind == Activation::kRelu && x < 0 ? 0 : x;
       const auto value = static_cast<double>(x);
-      return value > clamp.high  ? truncated(clamp.high)
-             : value < clamp.low ? truncated(clamp.low)
-                                 : x;
+      return value > own.beta ? truncated(own.beta) : value < own.alpha ? truncated(own.alpha) : x;
     });
   }
 

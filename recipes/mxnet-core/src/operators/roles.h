@@ -10,6 +10,7 @@
 #include "mxnet_core/normalization.h"
 #include "mxnet_core/pooling.h"
 #include "mxnet_core/softmax.h"
+#include "tiles/kernels.h"
 
 namespace mxnet::core {
 
@@ -46,10 +47,10 @@ struct Interleaved {
 
 }  // namespace role
 
-/// A BatchNormParam stands for a BatchNorm on its moving statistics.
+/// A BatchNormParam stands for a BatchNorm on its moving statistics, and a Grid for rounding to it.
 using Role = std::variant<std::monostate, role::Identity, role::Reshape, role::Part, role::Sum,
                           role::Elementwise, role::Scale, role::Concat, role::Interleaved,
                           Activation, BatchNormParam, ConvolutionParam, DotParam,
-                          FullyConnectedParam, PoolingParam, SoftmaxParam>;
+                          FullyConnectedParam, PoolingParam, SoftmaxParam, tiles::Grid>;
 
 }  // namespace mxnet::core

@@ -1,6 +1,7 @@
 #include "runtime/actions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.h"
 #include "kernels/blocks.h"
@@ -9,18 +10,38 @@
 namespace mxnet::core::actions {
 namespace {
 
-void copy_input(const Frame& frame, std::size_t place) {
-  const auto* from = static_cast<const char*>(frame.at(frame.action->inputs[place]));
-  auto* to = static_cast<char*>(frame.at(frame.action->outputs[0]));
-  if (from == to) return;
-  for_each_block(frame.plan.slots[frame.action->outputs[0]].bytes(), 32 * kBlock,
+// Returns where it has stopped.
+char* copy_input(const Frame& frame, std::size_t place, void* out) {
+  const SlotId input = frame.action->inputs[place];
+  const auto* from = static_cast<const char*>(frame.at(input));
+  auto* to = static_cast<char*>(out);
+  const Index bytes = frame.plan.slots[input].bytes();
+  for_each_block(from == to ? 0 : bytes, 32 * kBlock,
                  [&](Index first, Index count) { std::copy_n(from + first, count, to + first); });
+  return to + bytes;
 }
 
-void run_layer(const Frame& frame, const std::function<void(const fused::Operands&)>& kernel,
-               bool sum, const Prepared& prepared) {
-  if (sum) copy_input(frame, 1);
-  kernel({frame.floats_in(0), prepared.weights.get(), prepared.bias.get(), frame.floats_out()});
+fused::Operands operands(const Frame& frame, bool sum, const Prepared& prepared) {
+  const Action& action = *frame.action;
+  return {frame.at(action.inputs[0]), prepared.weights.get(), prepared.bias.get(),
+          sum ? frame.at(action.inputs[1]) : nullptr, frame.at(action.outputs[0])};
+}
+
+// Of a BatchNorm. It is made once if the parameters are constants.
+template <typename Form>
+auto channel_map(const Graph& graph, const Node& node, std::size_t parts, Form form) {
+  const auto make = [=, param = *node.as<BatchNormParam>()](const auto& vector) {
+    return form(batch_norm_map(param, vector(1), vector(2), {vector(3), vector(4)}));
+  };
+  std::optional<decltype(form(ChannelMap()))> fixed;
+  if (std::all_of(node.inputs.begin() + 1, node.inputs.end(),
+                  [&](ValueId id) { return graph.is_constant(id); })) {
+    fixed = make([&](std::size_t i) { return graph.array(node.inputs[i]).floats(); });
+  }
+  return [=](const Frame& frame) {
+    return fixed ? *fixed
+                 : make([&](std::size_t i) { return frame.input(parts - 1 + i).floats(); });
+  };
 }
 
 fused::Heads heads_of(const Graph& graph, const Node& scoring, const Node& mixing) {
@@ -64,7 +85,10 @@ Run single(OperatorPointer op) {
 }
 
 Run copy() {
-  return [](Frame& frame) { copy_input(frame, 0); };
+  return [](Frame& frame) {
+    void* next = frame.floats_out();
+    for (std::size_t i = 0; i < frame.action->inputs.size(); ++i) next = copy_input(frame, i, next);
+  };
 }
 
 Run move(fused::Move reorder) {
@@ -89,35 +113,72 @@ Run pool(PoolingParam param, Shape data, Shape out) {
   };
 }
 
-Run norm(const Graph& graph, const Step& step, Index block) {
-  const Node& node = graph.nodes[step.nodes[0]];
-  const auto map_of = [param = *node.as<BatchNormParam>()](const auto& vector) {
-    return batch_norm_map(param, vector(1), vector(2), {vector(3), vector(4)});
-  };
-  const auto apply = [activation = step.activation, block,
-                      view = around("BatchNorm", 1, graph.shape(node.inputs[0]))](
-                         const ChannelMap& map, const Frame& frame) {
-    map_channels(map, activation, view, block, frame.floats_in(0), frame.floats_out());
-  };
-  if (std::all_of(node.inputs.begin() + 1, node.inputs.end(),
-                  [&](ValueId id) { return graph.is_constant(id); })) {
-    const auto constant = [&](std::size_t i) { return graph.array(node.inputs[i]).floats(); };
-    return [apply, map = map_of(constant)](Frame& frame) { apply(map, frame); };
-  }
-  return [=](Frame& frame) {
-    apply(map_of([&](std::size_t i) { return frame.input(i).floats(); }), frame);
+Run norm(const Graph& graph, const Node& node, const Activation& activation, Index block) {
+  const auto shared = [](ChannelMap map) { return std::make_shared<ChannelMap>(std::move(map)); };
+  return [map = channel_map(graph, node, 1, shared), activation, block,
+          view = around("BatchNorm", 1, graph.shape(node.inputs[0]))](Frame& frame) {
+    map_channels(*map(frame), activation, view, block, frame.floats_in(0), frame.floats_out());
   };
 }
 
-Run fixed_layer(const fused::Kernel& kernel, bool sum, Prepared prepared) {
-  return [run = kernel.run, sum, prepared = std::move(prepared)](Frame& frame) {
-    run_layer(frame, run, sum, prepared);
+Run kernel(const fused::Kernel& kernel, Bind bind) {
+  return [run = kernel.run, in_place = !kernel.stage, bind = std::move(bind)](Frame& frame) {
+    Bound bound = bind(frame);
+    if (in_place && bound.at.addend != nullptr) {
+      copy_input(frame, 1, bound.at.out);
+      bound.at.addend = bound.at.out;
+    }
+    run(bound.at);
   };
 }
 
-Run changing_layer(const fused::Kernel& kernel, bool sum,
-                   const std::shared_ptr<Preparation>& preparation) {
-  return [kernel, sum, preparation, use = ++preparation->uses](Frame& frame) {
+Run in_bands(fused::Bands bands) {
+  return [bands = std::move(bands)](Frame& frame) {
+    const Action* const whole = frame.action;
+    std::vector<Bound> bound;
+    std::vector<fused::Operands> all;
+    for (const Action& member : whole->members) {
+      frame.action = &member;
+      all.push_back(bound.emplace_back(member.bind(frame)).at);
+    }
+    frame.action = whole;
+    bands.run(all);
+  };
+}
+
+Bind fixed_operands(bool sum, Prepared prepared) {
+  return [sum, prepared = std::move(prepared)](Frame& frame) {
+    return Bound{operands(frame, sum, prepared)};
+  };
+}
+
+Bind with_parts(std::size_t parts, Bind bind) {
+  return [parts, bind = std::move(bind)](Frame& frame) {
+    Bound bound = bind(frame);
+    for (std::size_t i = 0; i < parts; ++i)
+      bound.parts.push_back(frame.at(frame.action->inputs[i]));
+    bound.at.data = static_cast<const void*>(bound.parts.data());
+    return bound;
+  };
+}
+
+Bind norm_operands(const Graph& graph, const Node& node, std::size_t parts) {
+  const auto in_a_row = [](const ChannelMap& map) {
+    const Prepared all{allocate(3 * static_cast<Index>(map.mean.size())), nullptr};
+    float* next = all.weights.get();
+    for (const auto* part : {&map.mean, &map.scale, &map.shift})
+      next = std::copy(part->begin(), part->end(), next);
+    return all;
+  };
+  return [map = channel_map(graph, node, parts, in_a_row)](Frame& frame) {
+    const Prepared own = map(frame);
+    return Bound{operands(frame, false, own), own};
+  };
+}
+
+Bind changing_operands(const fused::Packing& packing, bool sum,
+                       const std::shared_ptr<Preparation>& preparation) {
+  return [packing, sum, preparation, use = ++preparation->uses](Frame& frame) {
     Prepared& prepared = frame.prepared[preparation->place];
     if (use == 1) {
       std::size_t next = sum ? 2 : 1;
@@ -126,10 +187,10 @@ Run changing_layer(const fused::Kernel& kernel, bool sum,
       if (preparation->has_bias) given.bias = frame.input(next++).floats();
       while (next < frame.action->inputs.size())
         given.of_norm.push_back(frame.input(next++).floats());
-      prepared = preparation->cache.prepare(given, kernel.packing);
+      prepared = preparation->cache.prepare(given, packing);
     }
-    run_layer(frame, kernel.run, sum, prepared);
-    if (use == preparation->uses) prepared = {};
+    const fused::Operands at = operands(frame, sum, prepared);
+    return Bound{at, use == preparation->uses ? std::exchange(prepared, {}) : prepared};
   };
 }
 

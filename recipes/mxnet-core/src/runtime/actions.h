@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fused/attention.h"
+#include "fused/bands.h"
 #include "graph/passes.h"
 #include "runtime/weights.h"
 
@@ -10,6 +11,7 @@ namespace mxnet::core::actions {
 /// The operator's own inputs.
 Run single(OperatorPointer op);
 
+/// Its inputs, one after the other.
 Run copy();
 Run move(fused::Move reorder);
 
@@ -20,10 +22,21 @@ Run concat(Index axis, Shapes parts);
 Run pool(PoolingParam param, Shape data, Shape out);
 
 /// The data, and gamma, beta, mean and variance.
-Run norm(const Graph& graph, const Step& step, Index block);
+Run norm(const Graph& graph, const Node& node, const Activation& activation, Index block);
+
+Run kernel(const fused::Kernel& kernel, Bind bind);
+
+/// Those of its members.
+Run in_bands(fused::Bands bands);
 
 /// The data, and the addend if the kernel sums.
-Run fixed_layer(const fused::Kernel& kernel, bool sum, Prepared prepared);
+Bind fixed_operands(bool sum, Prepared prepared = {});
+
+/// For fused::mapping or fused::joining: so many inputs of data, and then as `norm`.
+Bind norm_operands(const Graph& graph, const Node& node, std::size_t parts);
+
+/// For fused::joining, whose data is so many of the first inputs.
+Bind with_parts(std::size_t parts, Bind bind);
 
 /// The weight, any bias, and any norm's four parameters. It leaves the result in Frame::prepared.
 struct Preparation {
@@ -36,8 +49,8 @@ struct Preparation {
 };
 
 /// The data, the addend if the kernel sums, and then the Preparation's.
-Run changing_layer(const fused::Kernel& kernel, bool sum,
-                   const std::shared_ptr<Preparation>& preparation);
+Bind changing_operands(const fused::Packing& packing, bool sum,
+                       const std::shared_ptr<Preparation>& preparation);
 
 /// The query, key and value, then any mask, and then any lengths.
 Run attention(const Graph& graph, const Step& step);

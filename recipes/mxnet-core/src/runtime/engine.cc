@@ -9,12 +9,13 @@ namespace mxnet::core {
 namespace {
 
 constexpr Index kPlansKept = 64;
-// What `fold` may make beyond the parameters' own size. The rest is computed on each call.
+// What `fold` may make beyond the parameters' size as floats. The rest is computed on each call.
 constexpr Index kFoldedBytes = Index{64} << 20;
 
 Graph folded(Graph graph) {
   Index parameters = 0;
-  for (const Value& value : graph.values) parameters += value.array ? value.array->bytes() : 0;
+  for (const Value& value : graph.values)
+    parameters += value.array ? std::max(value.array->bytes(), 4 * value.array->size()) : 0;
   infer_constants(graph);
   fold(graph, kFoldedBytes + 2 * parameters);
   fold_norms(graph);
@@ -25,6 +26,19 @@ Graph folded(Graph graph) {
 
 Engine::Engine(Graph graph, WeightCache& changing)
     : graph_(folded(std::move(graph))), weights_(graph_, changing), plans_(kPlansKept) {}
+
+Graph Engine::whole() {
+  const std::lock_guard lock(planning_);
+  Graph graph = graph_;
+  for (const Node& node : graph.nodes) {
+    if (!graph.is_fixed_layer(node)) continue;
+    Value& weight = graph.values[node.inputs[1]];
+    if (weight.array) continue;
+    weight.array.emplace(weights_.fixed(graph_, node.inputs[1], {}), DType::kFloat32,
+                         weight.type.shape);
+  }
+  return graph;
+}
 
 Graph Engine::typed(const std::vector<std::optional<ArrayType>>& inputs) const {
   const auto inferred = [&](bool as_floats) {
@@ -59,9 +73,14 @@ std::shared_ptr<const Plan> Engine::plan(const std::vector<ArrayType>& inputs, b
     Graph graph = typed({inputs.begin(), inputs.end()});
     prune(graph);
     fold(graph, kFoldedBytes);
+    if (!observed) {
+      move_strides(graph);
+      flatten_joins(graph);
+    }
     std::vector<Step> steps = fuse(graph);
     if (!observed && slice(graph, steps, threads)) steps = fuse(graph);
     Plan made = lay_out(graph, steps, weights_);
+    if (!observed) band(made);
     place(made);
     return made;
   });

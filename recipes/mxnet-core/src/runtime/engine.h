@@ -15,11 +15,14 @@ class Engine {
 
   const Graph& graph() const { return graph_; }
 
+  /// A copy in which the layers have their weights again.
+  Graph whole();
+
   /// The graph, inferred for these inputs. One that is left out has what its readers tell.
   /// Integers and flags are taken as they are if the operators allow, and otherwise as float32.
   Graph typed(const std::vector<std::optional<ArrayType>>& inputs) const;
 
-  /// For the calling thread's number of threads. An observer wants no batch in slices.
+  /// For the calling thread's number of threads. An observer wants each value whole.
   std::shared_ptr<const Plan> plan(const std::vector<ArrayType>& inputs, bool observed = false);
 
  private:

@@ -7,8 +7,9 @@
 #include "backends/numerics.h"
 #include "base/cores.h"
 #include "base/parallel.h"
+#include "formats/export.h"
 #include "formats/import.h"
-#include "runtime/engine.h"
+#include "runtime/calibration.h"
 
 namespace mxnet::core {
 namespace {
@@ -114,20 +115,20 @@ class Model::Shared {
     return types;
   }
 
-  std::shared_ptr<const Plan> plan(const InputTypes& given, bool observed) {
+  std::shared_ptr<const Plan> plan(Engine& on, const InputTypes& given, bool observed) {
     std::vector<ArrayType> types;
     for (std::optional<ArrayType>& type : ordered(given)) {
       if (!type) refuse_inputs(printable(inputs[types.size()]) + " is not given");
       types.push_back(std::move(*type));
     }
-    return engine.plan(types, observed);
+    return on.plan(types, observed);
   }
 
-  std::vector<Array> run(const Inputs& given, const Observer& observer) {
+  std::vector<Array> run(Engine& on, const Inputs& given, const Observer& observer) {
     InputTypes types;
     for (const auto& [input, array] : given)
       types.emplace(input, ArrayType{array.shape(), array.type()});
-    const std::shared_ptr<const Plan> made = plan(types, static_cast<bool>(observer));
+    const std::shared_ptr<const Plan> made = plan(on, types, static_cast<bool>(observer));
     std::vector<Array> copies, results;
     std::vector<ArrayView> views;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -144,6 +145,24 @@ class Model::Shared {
       if (type != results[i].type()) results[i] = converted(results[i], type);
     }
     return results;
+  }
+
+  Ranges ranges_on(const std::vector<Inputs>& samples, const Graph& graph) {
+    Calibration calibration(graph, cache);
+    for (const Inputs& sample : samples) {
+      naming("sample " + std::to_string(&sample - samples.data() + 1),
+             [&] { run(calibration.engine(), sample, calibration.observer()); });
+      for (std::size_t i = 0; i < inputs.size(); ++i)
+        calibration.note(graph.inputs[i], sample.at(inputs[i]));
+    }
+    return calibration.ranges();
+  }
+
+  std::shared_ptr<Shared> quantized(const std::vector<Inputs>& samples,
+                                    const QuantizeOptions& options) {
+    Imported model{engine.whole(), unused, defaults, has_float64};
+    core::quantize(model.graph, ranges_on(samples, model.graph), options.exclude);
+    return std::make_shared<Shared>(name + ", quantized", std::move(model));
   }
 
   const std::string name;
@@ -192,8 +211,9 @@ Model Model::with_threads(int threads) const { return {shared_, threads_for(thre
 
 std::vector<Array> Model::run(const Inputs& inputs, const Observer& observer) const {
   std::vector<Array> results;
-  naming(shared_->name,
-         [&] { on_threads(threads_, [&] { results = shared_->run(inputs, observer); }); });
+  naming(shared_->name, [&] {
+    on_threads(threads_, [&] { results = shared_->run(shared_->engine, inputs, observer); });
+  });
   return results;
 }
 
@@ -211,10 +231,23 @@ Model::Signature Model::infer(const InputTypes& inputs) const {
   return signature;
 }
 
+Model Model::quantize(const std::vector<Inputs>& samples, const QuantizeOptions& options) const {
+  std::shared_ptr<Shared> made;
+  naming(shared_->name,
+         [&] { on_threads(threads_, [&] { made = shared_->quantized(samples, options); }); });
+  return {std::move(made), threads_};
+}
+
+void Model::save(const std::filesystem::path& symbol, const std::filesystem::path& params) const {
+  on_threads(threads_,
+             [&] { export_model(shared_->engine.whole(), shared_->defaults, symbol, params); });
+}
+
 std::string Model::explain(const InputTypes& inputs) const {
   std::string text;
-  naming(shared_->name,
-         [&] { on_threads(threads_, [&] { text = shared_->plan(inputs, false)->explain(); }); });
+  naming(shared_->name, [&] {
+    on_threads(threads_, [&] { text = shared_->plan(shared_->engine, inputs, false)->explain(); });
+  });
   return text;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/plan.h"
 
+#include "fused/own.h"
 #include "operators/attributes.h"
 
 namespace mxnet::core {
@@ -19,21 +20,32 @@ void check(const char* what, const std::vector<Array>& arrays,
 
 void show(const Frame& frame, const Observer& observer) {
   for (std::size_t i = 0; i < frame.action->names.size(); ++i) {
-    const ArrayView value = frame.output(i);
-    const fused::Layout layout = frame.plan.slots[frame.action->outputs[i]].layout;
-    std::optional<Array> rows;
-    if (layout != fused::Layout()) {
-      fused::reorder(value.shape(), layout, {})(value.data(),
-                                                rows.emplace(value.type(), value.shape()).data());
+    const Slot& slot = frame.plan.slots[frame.action->outputs[i]];
+    const Shape& shape = slot.type.shape;
+    ArrayView value = frame.output(i);
+    std::optional<Array> floats, rows;
+    if (fused::in_bytes(slot.layout.grid)) {
+      floats.emplace(DType::kFloat32, shape);
+      fused::mapping(shape, slot.layout, {}, {})
+          .run({value.raw(), nullptr, nullptr, nullptr, floats->raw()});
+      value = *floats;
     }
-    observer(frame.action->names[i], rows ? ArrayView(*rows) : value);
+    if (slot.layout.block != 1) {
+      rows.emplace(DType::kFloat32, shape);
+      fused::reorder(shape, slot.layout.block, 1)(value.data(), rows->data());
+      value = *rows;
+    }
+    observer(frame.action->names[i], value);
   }
 }
 
 std::string described(const Slot& slot) {
-  const std::string block = std::to_string(slot.layout.block);
-  return name_of(slot.type.type) + (" " + to_string(slot.type.shape)) +
-         (slot.layout == fused::Layout() ? "" : " in blocks of " + block);
+  const Index block = slot.layout.block;
+  return (fused::in_bytes(slot.layout.grid) ? "uint8" : name_of(slot.type.type)) +
+         (" " + to_string(slot.type.shape)) +
+         (block == 1                    ? ""
+          : block == slot.type.shape[1] ? " with the channels last"
+                                        : " in blocks of " + std::to_string(block));
 }
 
 }  // namespace
@@ -86,9 +98,13 @@ void Plan::run(const std::vector<ArrayView>& given, const std::vector<ArrayTarge
 
 std::string Plan::explain() const {
   std::string text;
-  for (const Action& action : actions) {
+  const auto add = [&](const Action& action, bool banded) {
     text += action.what + (action.node.empty() ? "" : " " + printable(action.node)) + ": " +
-            described(slots[action.outputs[0]]) + "\n";
+            described(slots[action.outputs[0]]) + (banded ? ", a band at a time\n" : "\n");
+  };
+  for (const Action& action : actions) {
+    if (action.members.empty()) add(action, false);
+    for (const Action& member : action.members) add(member, &member != &action.members.back());
   }
   return text + "memory: " + std::to_string(arena_bytes) + " bytes\n";
 }

@@ -16,7 +16,9 @@ using SlotId = std::size_t;
 struct Slot {
   enum Home { kArena, kInput, kOutput, kConstant };
 
-  Index bytes() const { return element_count(type.shape) * size_of(type.type); }
+  Index bytes() const {
+    return element_count(type.shape) * (fused::in_bytes(layout.grid) ? 1 : size_of(type.type));
+  }
 
   ArrayType type;
   fused::Layout layout = {};
@@ -59,6 +61,15 @@ struct Frame {
 
 using Run = std::function<void(Frame&)>;
 
+/// A kernel's operands, and the memory of those that were made for this call.
+struct Bound {
+  fused::Operands at;
+  Prepared kept = {};
+  std::vector<const void*> parts = {};
+};
+
+using Bind = std::function<Bound(Frame&)>;
+
 struct Action {
   std::string what;  ///< Its operators, such as "Convolution+Activation (winograd)".
   std::string node;  ///< The name of the first.
@@ -69,6 +80,11 @@ struct Action {
   std::optional<std::size_t> overwrites = {};
   /// Those of the outputs' values. Empty if the action only moves a value.
   std::vector<std::string> names = {};
+  /// With these two it can run in bands, on its first input.
+  std::shared_ptr<const fused::Stage> stage = nullptr;
+  Bind bind = {};
+  /// Those that it runs in bands.
+  std::vector<Action> members = {};
 };
 
 using Observer = std::function<void(const std::string& name, const ArrayView& value)>;

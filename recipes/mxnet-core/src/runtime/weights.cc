@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "base/simd.h"
 #include "kernels/blocks.h"
 #include "runtime/digest.h"
+#include "tiles/best.h"
 
 namespace mxnet::core {
 namespace {
@@ -114,12 +116,31 @@ Weights::Weights(Graph& graph, WeightCache& changing) : changing_(changing) {
   }
 }
 
+bool Weights::are_finite(const Graph& graph, ValueId id) {
+  const auto found = entries_.find(id);
+  std::optional<bool> unkept;
+  std::optional<bool>& finite = found != entries_.end() ? found->second.finite : unkept;
+  if (!finite)
+    finite = !std::isnan(tiles::best().range(fixed(graph, id, {}).get(), graph.size(id)).high);
+  return *finite;
+}
+
 Buffer Weights::fixed(const Graph& graph, ValueId id, const fused::Packing& packing) {
   const auto found = entries_.find(id);
   if (found == entries_.end()) return packed(shared_floats(graph.array(id)), packing);
   Entry& entry = found->second;
+  if (!entry.master) throw std::bad_alloc();
   entry.forms[entry.packing.form] = entry.master;
   if (Buffer kept = entry.forms[packing.form].lock()) return kept;
+  if (entry.sole && packing.in_place && entry.packing.form.empty() &&
+      entry.master.use_count() == 1) {
+    // Fresh pages would cost more than the packing. If memory runs out meanwhile, all is lost.
+    Buffer own = std::move(entry.master);
+    entry.forms.clear();
+    packing.pack(own.get(), own.get());
+    entry.packing = packing;
+    return entry.master = std::move(own);
+  }
   Buffer rows = entry.forms[Shape()].lock();
   if (!rows) {
     rows = allocate(graph.size(id));

@@ -51,6 +51,9 @@ class Weights {
   /// Of a constant of the graph, or of a copy of it that passes have changed.
   Buffer fixed(const Graph& graph, ValueId id, const fused::Packing& packing);
 
+  /// Of the same.
+  bool are_finite(const Graph& graph, ValueId id);
+
   WeightCache& changing() const { return changing_; }
 
  private:
@@ -59,6 +62,7 @@ class Weights {
     fused::Packing packing;  ///< The master's.
     bool sole;
     std::map<Shape, std::weak_ptr<float>> forms;
+    std::optional<bool> finite = {};
   };
 
   std::map<ValueId, Entry> entries_;

@@ -1,17 +1,18 @@
-// Without oneDNN every value is row-major, and only BatchNorm is saved a pass of its own.
+// Without oneDNN these layers are row-major, and only BatchNorm is saved a pass of its own.
 #include "base/buffers.h"
 #include "fused/kernel.h"
 #include "mxnet_core/binary.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::fused::library {
 namespace {
 
 template <typename Layer>
 Kernel kernel(const Layer& layer, const Shape& shape, const Fusion& fusion) {
   const auto run = [=](const Operands& at) {
-    const Output out(at.out, shape);
+    const Output out(static_cast<float*>(at.out), shape);
     const Buffer term = fusion.sum ? borrow(out.size()) : nullptr;
-    layers::forward(layer, at.data, at.weights, at.bias, term ? term.get() : at.out);
+    layers::forward(layer, static_cast<const float*>(at.data), at.weights, at.bias,
+                    term ? term.get() : out.data());
     if (term) add_n({Input(term.get(), shape), out}, out);
     activation_forward(fusion.activation, out, out);
   };
@@ -20,11 +21,13 @@ Kernel kernel(const Layer& layer, const Shape& shape, const Fusion& fusion) {
 
 }  // namespace
 
-Move reorder(const Shape& /*shape*/, Layout /*from*/, Layout /*to*/) {
-  throw std::logic_error("without oneDNN there is only one layout");
+bool yields() { return false; }
+
+Move reorder(const Shape& /*shape*/, Index /*from*/, Index /*to*/) {
+  throw std::logic_error("without oneDNN no value is in blocks");
 }
 
-Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout /*given*/) {
+Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Index /*given_block*/) {
   return kernel(layer, layer.out, fusion);
 }
 
@@ -32,4 +35,4 @@ Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion
   return kernel(layer, {layer.rows, layer.units}, fusion);
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::fused::library

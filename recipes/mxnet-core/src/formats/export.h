@@ -1,0 +1,16 @@
+// From a graph to a model's two files.
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "graph/graph.h"
+
+namespace mxnet::core {
+
+/// Each constant has its elements. The `defaults` are arrays for some of the inputs.
+/// No file is replaced until both are written.
+void export_model(const Graph& graph, const std::map<std::string, Array>& defaults,
+                  const std::filesystem::path& symbol, const std::filesystem::path& params);
+
+}  // namespace mxnet::core

@@ -1,0 +1,88 @@
+#include "base/parallel.h"
+#include "fused/own.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+// The sums of products of bytes must fit 32 bits.
+constexpr Index kMostIntegerTerms = (Index{1} << 31) / (Index{255} * 127);
+
+// A matrix is row-major, whichever of its axes a stage takes for the channels.
+Kernel on_matrices(Kernel kernel) {
+  kernel.data.block = kernel.out.block = 1;
+  return kernel;
+}
+
+Fusion in_floats(Fusion fusion) {
+  fusion.int8 = false;
+  return fusion;
+}
+
+}  // namespace
+
+Geometry::Geometry(const layers::Convolution& layer)
+    : data(Image::of(layer.data)), out(Image::of(layer.out)) {
+  const ConvolutionParam& param = layer.param;
+  const Shape kernel(layer.weight.begin() + 2, layer.weight.end());
+  down = Window::of(false, kernel, param.stride, param.pad, param.dilate);
+  across = Window::of(true, kernel, param.stride, param.pad, param.dilate);
+}
+
+Geometry::Geometry(const layers::FullyConnected& layer)
+    : data{1, layer.rows, 1, layer.features}, out{1, layer.rows, 1, layer.units} {}
+
+Move reorder(const Shape& shape, Index from, Index to) {
+  const Index channels = shape[1], pixels = element_count(shape) / shape[0] / channels;
+  if (std::min(from, to) != 1 || std::max(from, to) != channels)
+    return library::reorder(shape, from, to);
+  return [=, samples = shape[0]](const float* in, float* out) {
+    constexpr Index kPixels = 64;
+    const Index each = divided_up(pixels, kPixels);
+    for_each_block(
+        samples * each, items_per_task(kPixels * channels), [&](Index first, Index count) {
+          for (Index i = first; i < first + count; ++i) {
+            const Index sample = i / each * pixels * channels, pixel = i % each * kPixels;
+            const Index size = std::min(kPixels, pixels - pixel);
+            const Index planar = sample + pixel, last = sample + pixel * channels;
+            from == 1 ? interleave(in + planar, pixels, channels, size, out + last)
+                      : tiles::best().transpose(size, channels, in + last, channels, out + planar,
+                                                pixels);
+          }
+        });
+  };
+}
+
+Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
+  const Index groups = layer.param.groups;
+  if (layer.data.size() <= 4 && (fusion.int8 || library::yields())) {
+    const Geometry geometry(layer);
+    std::optional<Kernel> own;
+    if (groups == 1 && fusion.int8 && in_bytes(given.grid) &&
+        layer.weight[1] * geometry.taps() <= kMostIntegerTerms) {
+      own = direct(geometry, fusion, given);
+    } else if (groups == 1) {
+      own = winograd(geometry, fusion);
+      if (!own) own = direct(geometry, in_floats(fusion), {given.block});
+    } else if (groups == layer.data[1] && groups == layer.out[1]) {
+      own = depthwise(geometry, fusion);
+    }
+    if (own) return *own;
+  }
+  return library::convolution(layer, fusion, given.block);
+}
+
+Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion, Grid given) {
+  const Geometry geometry(layer);
+  if (fusion.int8 && layer.features <= kMostIntegerTerms)
+    return on_matrices(direct(geometry, fusion, {layer.features, given}));
+  if (!library::yields()) return library::fully_connected(layer, fusion);
+  // Beyond this, a digest of the weights takes less time than turning the data and the result.
+  const Index few = layer.features * layer.units / (layer.features + layer.units);
+  if (!fusion.fixed_weights && layer.rows <= few) return unpacked(layer, fusion);
+  if (layer.rows == 1 && layer.features * layer.units > tiles::cache_bytes() / 4 &&
+      fusion.fixed_weights && fusion.are_finite())
+    return sparing(layer, fusion);
+  return on_matrices(direct(geometry, in_floats(fusion), {layer.features}));
+}
+
+}  // namespace mxnet::core::fused

@@ -1,0 +1,191 @@
+// A layer as one matrix product, of its windows and its weights.
+#include <algorithm>
+
+#include "fused/panels.h"
+#include "fused/patches.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+// The words that a tile sums at once. A panel of so many stays in the cache, and short sums are the
+// more exact.
+constexpr Index kMostWords = 512;
+// The fewest that pay for reading the weights from the cache.
+constexpr Index kLeastPixels = 96;
+
+// Some whole runs of a window, or a piece of one.
+struct Piece {
+  Index run;
+  Index runs;
+  Index skipped;
+  Index depth;
+};
+
+std::vector<Piece> pieces_of(Index runs, Index depth) {
+  std::vector<Piece> pieces;
+  const Index cuts = divided_up(depth, kMostWords);
+  const Index groups = divided_up(runs, std::max<Index>(1, kMostWords / depth));
+  for (Index group = 0; group < groups; ++group) {
+    const Range some = even_part({0, runs}, group, groups);
+    for (Index cut = 0; cut < cuts; ++cut) {
+      const Range words = even_part({0, depth}, cut, cuts);
+      pieces.push_back({some.first, some.size(), words.first, words.size()});
+    }
+  }
+  return pieces;
+}
+
+class Direct {
+ public:
+  Direct(const Geometry& layer, const Fusion& fusion, Layout given)
+      : layer_(layer),
+        filters_{layer.out.channels, layer.data.channels, layer.taps()},
+        panels_(filters_.count),
+        patches_(layer, fusion.int8, given),
+        finish_(fusion.activation),
+        given_(given) {
+    const auto runs = static_cast<Index>(patches_.runs().size());
+    if (fusion.int8) {
+      integers_.emplace(filters_, runs);
+      addend_ = fusion.addend;
+      out_ = finish_.has_pass() ? Grid() : fusion.out;
+    }
+    depth_ = integers_ ? integers_->depth : filters_.taps / runs * filters_.channels;
+    words_ = runs * depth_;
+    pieces_ = pieces_of(runs, depth_);
+    // Weights that the cache cannot keep are read again for each block, so blocks are then large.
+    const Index pixel_bytes =
+        filters_.channels * patches_.element_size() * layer.down.stride * layer.across.stride;
+    const Index pixels = streams() ? tiles::cache_bytes() / 2 / pixel_bytes : 0;
+    block_rows_ = divided_up(std::clamp(pixels, kLeastPixels, 4 * kLeastPixels), layer.out.width);
+  }
+
+  Packing packing() const { return integers_ ? integers_->packing() : float_panels(filters_); }
+
+  Stage stage() const {
+    Stage stage{layer_.data, layer_.out, layer_.down, given_.grid, addend_, out_};
+    stage.reads_whole = given_.block != filters_.channels;
+    stage.most_shares = panels_.count();
+    stage.row_cycles =
+        layer_.out.width * panels_.whole_width() * (words_ + 8) / (2 * tiles::best().lanes) + 1;
+    stage.weight_bytes = weight_bytes();
+    stage.least_rows = streams() ? block_rows_ : divided_up(kLeastPixels / 2, layer_.out.width);
+    stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
+    return stage;
+  }
+
+ private:
+  Index weight_bytes() const { return panels_.whole_width() * words_ * 4; }
+  bool streams() const { return weight_bytes() > tiles::cache_bytes() / 4; }
+
+  void run(const Operands& at, const Part& part) const {
+    const Range own = panels_.of(part);
+    const Index blocks = std::max<Index>(1, (part.rows.size() + block_rows_ / 2) / block_rows_);
+    Patches::Room room = patches_.room_for(divided_up(part.rows.size(), blocks));
+    for (Index block = 0; block < blocks; ++block) {
+      const Range rows = even_part(part.rows, block, blocks);
+      tiles::Product product{};
+      patches_.lend(at.data, part.data_first, rows, room, product);
+      const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
+      for (Index panel = own.first; panel < own.end; ++panel) {
+        const Index first = panels_.first(panel);
+        product.columns = panels_.columns(panel);
+        product.b = moved(at.weights, first * words_ * 4);
+        product.b_row = panels_.width(panel) * 4;
+        const Operands here{nullptr, at.weights, at.bias + first,
+                            moved(at.addend, (top + first) * element_bytes(addend_)),
+                            moved(at.out, (top + first) * element_bytes(out_))};
+        // What comes after this panel, if it is yet to be fetched.
+        const bool last = panel + 1 == own.end;
+        const Index next = !last                             ? first + panels_.width(panel)
+                           : streams() && block + 1 < blocks ? panels_.first(own.first)
+                                                             : -1;
+        product.ahead =
+            next >= 0 && (block == 0 || streams()) ? moved(at.weights, next * words_ * 4) : nullptr;
+        integers_ ? in_integers(*integers_, product, here, first, room.grids)
+                  : in_floats(product, here);
+        finish_.pass(here.out, product.rows, product.columns, filters_.count);
+      }
+    }
+  }
+
+  void in_floats(tiles::Product product, const Operands& at) const {
+    const char *const a = product.a, *const next_panel = product.ahead;
+    product.c = at.out;
+    product.c_row = product.addend_row = filters_.count;
+    product.bias = at.bias;
+    product.addend = static_cast<const float*>(at.addend);
+    for (const Piece& piece : pieces_) {
+      const bool last = &piece == &pieces_.back();
+      const Index bytes = piece.runs * piece.depth * product.b_row;
+      product.a = a + piece.skipped * 4;
+      product.runs = patches_.runs().data() + piece.run;
+      product.run_count = piece.runs;
+      product.depth = piece.depth;
+      product.bounds = last ? finish_.bounds() : tiles::kUnbounded;
+      product.ahead = last ? next_panel : product.b + bytes;
+      product.ahead_bytes = product.ahead != nullptr ? bytes : 0;
+      tiles::best().product(product);
+      product.b += bytes;
+      product.bias = nullptr;
+      product.addend = static_cast<const float*>(at.out);
+    }
+  }
+
+  void in_integers(const IntegerPanels& packed, tiles::Product product, const Operands& at,
+                   Index first, const std::vector<Grid>& grids) const {
+    constexpr Index kRows = 24, kWidest = 64;
+    alignas(64) std::int32_t sums[kRows * kWidest];
+    const tiles::Kernels& kernels = tiles::best();
+    const Index rows = product.rows, groups = divided_up(rows, kRows), row = filters_.count;
+    product.runs = patches_.runs().data();
+    product.run_count = packed.run_count;
+    product.depth = depth_;
+    product.c = sums;
+    product.c_row = kernels.panel;
+    product.ahead_bytes = product.ahead != nullptr ? words_ * product.b_row / groups : 0;
+    for (Index group = 0; group < groups; ++group) {
+      const Range some = even_part({0, rows}, group, groups);
+      product.rows = some.size();
+      kernels.integers.product(product);
+      kernels.rescale({some.size(),
+                       product.columns,
+                       sums,
+                       given_.grid,
+                       grids.empty() ? nullptr : grids.data() + some.first,
+                       at.weights + packed.totals() + first,
+                       at.weights + packed.scales() + first,
+                       at.bias,
+                       {moved(at.addend, some.first * row * element_bytes(addend_)), row, addend_},
+                       finish_.bounds(),
+                       {moved(at.out, some.first * row * element_bytes(out_)), row, out_}});
+      product.starts != nullptr ? void(product.starts += some.size())
+                                : void(product.a += some.size() * product.a_row);
+      product.ahead += product.ahead_bytes;
+    }
+  }
+
+  Geometry layer_;
+  Filters filters_;
+  Panels panels_;
+  Patches patches_;
+  Finish finish_;
+  Layout given_;
+  std::optional<IntegerPanels> integers_;
+  Grid addend_ = {};
+  Grid out_ = {};
+  Index depth_;  ///< Of one run, in words.
+  Index words_;
+  std::vector<Piece> pieces_;
+  Index block_rows_;
+};
+
+}  // namespace
+
+Kernel direct(const Geometry& layer, const Fusion& fusion, Layout given) {
+  if (given.block != 1 || fusion.int8) given.block = layer.data.channels;
+  const Direct made(layer, fusion, given);
+  return kernel_of(fusion.int8 ? "int8" : "direct", made.stage(), made.packing());
+}
+
+}  // namespace mxnet::core::fused

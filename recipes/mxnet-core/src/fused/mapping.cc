@@ -1,0 +1,74 @@
+#include "fused/own.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+// Of one part, whose rows are `columns` long and go to `first` in rows of `row`.
+void map_part(tiles::Source in, Index rows, Index columns, const float* weights, Index first,
+              const Finish& finish, tiles::Target out) {
+  const auto vector = [&](Index i) { return weights ? weights + i * out.row + first : nullptr; };
+  tiles::best().map({rows,
+                     columns,
+                     in,
+                     vector(0),
+                     vector(1),
+                     vector(2),
+                     finish.bounds(),
+                     {moved(out.data, first * element_bytes(out.grid)), out.row, out.grid}});
+}
+
+Stage stage_for(const Image& image, const Finish& finish, Grid from, Grid to) {
+  Stage stage{image, image, {}, from, {}, finish.has_pass() ? Grid() : to};
+  stage.row_cycles = divided_up(image.row_size(), tiles::best().lanes) * 3;
+  return stage;
+}
+
+}  // namespace
+
+Kernel mapping(const Shape& shape, Layout from, const Activation& activation, Grid to) {
+  const bool is_image = (shape.size() == 3 || shape.size() == 4) && from.block == shape[1];
+  const Index last = shape.empty() ? 1 : shape.back();
+  const Image image = is_image ? Image::of(shape) : Image{1, element_count(shape) / last, 1, last};
+  const Finish finish(activation);
+  Stage stage = stage_for(image, finish, from.grid, to);
+  stage.run = [=, grid = stage.out_grid](const Operands& at, const Part& part) {
+    const Index size = part.rows.size() * image.row_size();
+    const Index columns = at.weights != nullptr ? image.channels : size;
+    const Index skipped = (part.rows.first - part.data_first) * image.row_size();
+    map_part({moved(at.data, skipped * element_bytes(from.grid)), columns, from.grid},
+             size / columns, columns, at.weights, 0, finish, {at.out, columns, grid});
+    finish.pass(at.out, 1, size, size);
+  };
+  Kernel kernel = kernel_of("", std::move(stage));
+  kernel.data.block = kernel.out.block = from.block;
+  return kernel;
+}
+
+Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activation& activation,
+               Grid to) {
+  const Image image = Image::of(whole);
+  const Finish finish(activation);
+  Stage stage = stage_for(image, finish, {}, to);
+  stage.reads_whole = true;
+  stage.run = [=, grid = stage.out_grid](const Operands& at, const Part& part) {
+    // So many that what the parts write in turn stays in the cache.
+    const Index step = divided_up(16 * 1024, image.channels),
+                count = part.rows.size() * image.width;
+    for (Index done = 0; done < count; done += step) {
+      const auto* data = static_cast<const void* const*>(at.data);
+      const Index pixel = part.rows.first * image.width + done,
+                  pixels = std::min(step, count - done);
+      void* out = moved(at.out, done * image.channels * element_bytes(grid));
+      Index first = 0;
+      for (const auto& [channels, from] : parts) {
+        map_part({moved(*data++, pixel * channels * element_bytes(from)), channels, from}, pixels,
+                 channels, at.weights, first, finish, {out, image.channels, grid});
+        first += channels;
+      }
+      finish.pass(out, pixels, image.channels, image.channels);
+    }
+  };
+  return kernel_of("", std::move(stage));
+}
+
+}  // namespace mxnet::core::fused

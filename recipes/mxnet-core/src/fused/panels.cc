@@ -1,0 +1,153 @@
+#include "fused/panels.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/buffers.h"
+#include "base/parallel.h"
+#include "base/simd.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+void for_each_panel(const Filters& filters, const std::function<void(const Panels&, Index)>& body) {
+  const Panels panels(filters.count);
+  const Index cost = panels.width(0) * filters.channels * filters.taps;
+  for_each_block(panels.count(), items_per_task(cost), [&](Index first, Index count) {
+    for (Index panel = first; panel < first + count; ++panel) body(panels, panel);
+  });
+}
+
+// Calls `visit(place in a filter, place among its integers)` for each weight.
+template <typename Visit>
+void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
+  const auto [count, channels, taps] = layout.filters;
+  const Index run_taps = taps / layout.run_count;
+  const Index run_size = layout.depth * tiles::best().integers.per_word;
+  for (Index tap = 0; tap < taps; ++tap) {
+    const Index first = tap / run_taps * run_size + tap % run_taps * channels;
+    for (Index channel = 0; channel < channels; ++channel)
+      visit(channel * taps + tap, first + channel);
+  }
+}
+
+template <typename Integer>
+void pack_integers(const IntegerPanels& layout, const float* weights, float* out) {
+  const Index size = layout.filters.channels * layout.filters.taps, words = layout.words();
+  for_each_panel(layout.filters, [&](const Panels& panels, Index panel) {
+    const Index width = panels.width(panel), per_row = words * 4 / Index{sizeof(Integer)};
+    std::vector<Integer> rows(static_cast<std::size_t>(width * per_row));
+    for (Index i = 0; i < panels.columns(panel); ++i) {
+      const Index filter = panels.first(panel) + i;
+      const float* own = weights + filter * size;
+      const float largest = largest_size(own, size);
+      Index total = 0;
+      for_each_weight(layout, [&](Index from, Index to) {
+        total += rows.data()[i * per_row + to] = Integer{weight_integer(own[from], largest)};
+      });
+      out[layout.totals() + filter] = static_cast<float>(total);
+      out[layout.scales() + filter] = largest / 127;
+      out[layout.largest() + filter] = largest;
+    }
+    const Buffer as_words = borrow(width * words);
+    std::memcpy(as_words.get(), rows.data(), rows.size() * sizeof(Integer));
+    tiles::best().transpose(width, words, as_words.get(), words, out + panels.first(panel) * words,
+                            width);
+  });
+}
+
+template <typename Integer>
+void unpack_integers(const IntegerPanels& layout, const float* in, float* weights) {
+  const Index size = layout.filters.channels * layout.filters.taps, words = layout.words();
+  for_each_panel(layout.filters, [&](const Panels& panels, Index panel) {
+    const Index width = panels.width(panel), per_row = words * 4 / Index{sizeof(Integer)};
+    const Buffer as_words = borrow(width * words);
+    tiles::best().transpose(words, width, in + panels.first(panel) * words, width, as_words.get(),
+                            words);
+    std::vector<Integer> rows(static_cast<std::size_t>(width * per_row));
+    std::memcpy(rows.data(), as_words.get(), rows.size() * sizeof(Integer));
+    for (Index i = 0; i < panels.columns(panel); ++i) {
+      const Index filter = panels.first(panel) + i;
+      for_each_weight(layout, [&](Index to, Index from) {
+        weights[filter * size + to] =
+            weight_of(static_cast<std::int8_t>(rows.data()[i * per_row + from]),
+                      in[layout.largest() + filter]);
+      });
+    }
+  });
+}
+
+}  // namespace
+
+void pack_panel(const Filters& filters, Index panel, const float* weights, float* out) {
+  const Panels panels(filters.count);
+  const auto [count, channels, taps] = filters;
+  const Index size = channels * taps, width = panels.width(panel), columns = panels.columns(panel);
+  weights += panels.first(panel) * size;
+  if (columns < width) std::fill_n(out, size * width, 0.0F);
+  if (taps == 1) return tiles::best().transpose(columns, size, weights, size, out, width);
+  constexpr Index kChannels = 16;
+  std::vector<float> turned(static_cast<std::size_t>(kChannels * taps * width));
+  for (Index first = 0; first < channels; first += kChannels) {
+    const Index some = std::min(kChannels, channels - first) * taps;
+    tiles::best().transpose(columns, some, weights + first * taps, size, turned.data(), width);
+    for (Index i = 0; i < some; ++i) {
+      std::copy_n(turned.data() + i * width, width,
+                  out + (i % taps * channels + first + i / taps) * width);
+    }
+  }
+}
+
+Packing float_panels(const Filters& filters) {
+  const Index size = filters.channels * filters.taps;
+  const Index all = Panels(filters.count).whole_width() * size;
+  const auto pack = [=](const float* weights, float* out) {
+    for_each_panel(filters, [&](const Panels& panels, Index panel) {
+      float* own = out + panels.first(panel) * size;
+      if (out != weights) return pack_panel(filters, panel, weights, own);
+      const Buffer copy = borrow(panels.width(panel) * size);
+      pack_panel(filters, panel, weights, copy.get());
+      std::copy_n(copy.get(), panels.width(panel) * size, own);
+    });
+  };
+  const auto unpack = [=](const float* in, float* weights) {
+    for_each_panel(filters, [&](const Panels& panels, Index panel) {
+      const Index first = panels.first(panel), width = panels.width(panel);
+      for (Index i = 0; i < size; ++i) {
+        const float* row =
+            in + first * size + (i % filters.taps * filters.channels + i / filters.taps) * width;
+        for (Index j = 0; j < panels.columns(panel); ++j) weights[(first + j) * size + i] = row[j];
+      }
+    });
+  };
+  return {
+      {kFloatPanels, filters.count, filters.taps}, all, pack, unpack, all == filters.count * size};
+}
+
+float largest_size(const float* filter, Index count) {
+  const tiles::Bounds range = tiles::best().range(filter, count);
+  return std::max(range.high, -range.low);
+}
+
+std::int8_t weight_integer(float weight, float largest) {
+  const float share = largest > 0 ? weight / largest * 127 : 0;
+  return static_cast<std::int8_t>(share + std::copysign(0.5F, share));
+}
+
+IntegerPanels::IntegerPanels(const Filters& all, Index runs)
+    : filters(all),
+      run_count(runs),
+      depth(divided_up(all.taps / runs * all.channels, tiles::best().integers.per_word)) {}
+
+Packing IntegerPanels::packing() const {
+  const bool bytes = tiles::best().integers.per_word == 4;
+  const auto with = [layout = *this](auto move) {
+    return [=](const float* in, float* out) { move(layout, in, out); };
+  };
+  return {{kIntegerPanels, filters.count, filters.taps, run_count},
+          largest() + filters.count,
+          with(bytes ? pack_integers<std::int8_t> : pack_integers<std::int16_t>),
+          with(bytes ? unpack_integers<std::int8_t> : unpack_integers<std::int16_t>)};
+}
+
+}  // namespace mxnet::core::fused

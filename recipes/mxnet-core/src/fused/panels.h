@@ -1,0 +1,71 @@
+// A layer's weights as tiles::Product reads them: a few vectors of filters side by side.
+#pragma once
+
+#include "fused/stage.h"
+
+namespace mxnet::core::fused {
+
+/// Columns cut into panels of nearly one width.
+class Panels {
+ public:
+  explicit Panels(Index columns)
+      : columns_(columns),
+        lanes_(tiles::best().lanes),
+        count_(divided_up(columns, tiles::best().panel)) {}
+
+  Index count() const { return count_; }
+  Index first(Index panel) const { return divided_up(columns_, lanes_) * panel / count_ * lanes_; }
+  /// In whole vectors.
+  Index width(Index panel) const { return first(panel + 1) - first(panel); }
+  Index whole_width() const { return first(count_); }
+  Index columns(Index panel) const { return std::min(width(panel), columns_ - first(panel)); }
+
+  Range of(const Part& part) const { return even_part({0, count_}, part.share, part.shares); }
+
+ private:
+  Index columns_;
+  Index lanes_;
+  Index count_;
+};
+
+/// Weights of the shape (filters, channels, taps).
+struct Filters {
+  Index count;
+  Index channels;
+  Index taps;
+};
+
+/// The first number of a Packing's form. oneDNN's are positive.
+enum Form : Index { kFloatPanels = -1, kIntegerPanels = -2, kWinograd = -3, kDepthwise = -4 };
+
+/// One panel, as (taps, channels, width).
+void pack_panel(const Filters& filters, Index panel, const float* weights, float* out);
+
+Packing float_panels(const Filters& filters);
+
+/// A weight is its filter's largest size times an integer from -127 to 127, over 127.
+float largest_size(const float* filter, Index count);
+std::int8_t weight_integer(float weight, float largest);
+inline float weight_of(std::int8_t integer, float largest) {
+  return largest * (static_cast<float>(integer) / 127);
+}
+
+/// The weights as such integers, and then what tiles::Rescaling needs of each filter.
+struct IntegerPanels {
+  /// The taps of a run lie together, and each run fills whole words.
+  IntegerPanels(const Filters& all, Index runs);
+
+  Packing packing() const;
+
+  Index words() const { return run_count * depth; }
+  // As offsets in floats.
+  Index totals() const { return Panels(filters.count).whole_width() * words(); }
+  Index scales() const { return totals() + filters.count; }
+  Index largest() const { return scales() + filters.count; }
+
+  Filters filters;
+  Index run_count;
+  Index depth;
+};
+
+}  // namespace mxnet::core::fused

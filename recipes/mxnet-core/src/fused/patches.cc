@@ -1,0 +1,124 @@
+#include "fused/patches.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace mxnet::core::fused {
+
+Grid grid_for(tiles::Bounds range) {
+  const float low = std::min(range.low, 0.0F), high = std::max(range.high, 0.0F);
+  const float step = std::max(high / 255 - low / 255, 1e-30F);
+  return {step, std::rint(-low / step)};
+}
+
+Patches::Patches(const Geometry& layer, bool int8, Layout given)
+    : layer_(layer),
+      given_(given),
+      element_(int8 ? 4 / tiles::best().integers.per_word : 4),
+      int8_(int8),
+      pixel_bytes_(layer.data.channels * element_) {
+  const Window &down = layer.down, &across = layer.across;
+  const Index run_taps = across.dilate == 1 ? across.kernel : 1;
+  // A run's last word may reach beyond it, and so beyond the data.
+  copies_ = down.pad != 0 || across.pad != 0 || given.block != layer.data.channels ||
+            element_ != element_bytes(given.grid) || run_taps * pixel_bytes_ % 4 != 0;
+  row_bytes_ = (layer.data.width + 2 * across.pad) * pixel_bytes_;
+  for (Index y = 0; y < down.kernel; ++y) {
+    for (Index x = 0; x < across.kernel; x += run_taps)
+      runs_.push_back(y * down.dilate * row_bytes_ + x * across.dilate * pixel_bytes_);
+  }
+}
+
+Patches::Room Patches::room_for(Index rows) const {
+  const Index samples = std::min(rows, divided_up(rows, layer_.out.height) + 1);
+  const Index read = (rows - samples) * layer_.down.stride +
+                     samples * std::max(layer_.down.extent(), layer_.down.stride);
+  return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr, {}, {}};
+}
+
+void Patches::pad(char* to, Index pixels) const {
+  const Index count = pixels * layer_.data.channels;
+  const auto zero = static_cast<std::uint8_t>(given_.grid.zero);
+  if (element_ == 2) {
+    std::fill_n(reinterpret_cast<std::int16_t*>(to), count, std::int16_t{zero});
+  } else {
+    std::fill_n(reinterpret_cast<std::uint8_t*>(to), count * element_, zero);
+  }
+}
+
+void Patches::copy_row(const void* data, Index row, Index data_first, char* to, Room& room) const {
+  const tiles::Kernels& kernels = tiles::best();
+  const auto [samples, height, width, channels] = layer_.data;
+  const Index size = width * channels;
+  if (given_.block != channels) {
+    const float* planes =
+        static_cast<const float*>(data) + row / height * height * size + row % height * width;
+    return interleave(planes, height * width, channels, width, reinterpret_cast<float*>(to));
+  }
+  const char* from = moved(data, (row - data_first) * size * element_bytes(given_.grid));
+  if (int8_ && !in_bytes(given_.grid)) {
+    // A row that is not finite gets a step of NaN, and so has results of NaN.
+    const Grid grid = room.grids.emplace_back(
+        grid_for(kernels.range(reinterpret_cast<const float*>(from), size)));
+    std::vector<char> narrow(static_cast<std::size_t>(element_ == 1 ? 0 : size));
+    kernels.map({1,
+                 size,
+                 {from, 0, {}},
+                 nullptr,
+                 nullptr,
+                 nullptr,
+                 tiles::kUnbounded,
+                 {element_ == 1 ? to : narrow.data(), 0, grid}});
+    if (element_ == 1) return;
+    return kernels.widen(reinterpret_cast<const std::uint8_t*>(narrow.data()), size,
+                         reinterpret_cast<std::int16_t*>(to));
+  }
+  if (element_ != 2) return void(std::copy_n(from, size * element_, to));
+  kernels.widen(reinterpret_cast<const std::uint8_t*>(from), size,
+                reinterpret_cast<std::int16_t*>(to));
+}
+
+void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
+                   tiles::Product& product) const {
+  const Window &down = layer_.down, &across = layer_.across;
+  const Image &in = layer_.data, &out = layer_.out;
+  product.rows = rows.size() * out.width;
+  product.a_step = 4;
+  product.starts = nullptr;
+  if (!copies_ && in.height == out.height && in.width == out.width) {
+    product.a = moved(data, (rows.first - data_first) * row_bytes_);
+    product.a_row = pixel_bytes_;
+    return;
+  }
+  room.grids.clear();
+  room.starts.resize(static_cast<std::size_t>(product.rows));
+  Index* start = room.starts.data();
+  char* const copy = reinterpret_cast<char*>(room.copy.get());
+  Index copied = 0;
+  for (Index row = rows.first; row < rows.end;) {
+    const Index sample = row / out.height, top = row % out.height;
+    const Index count = std::min(out.height - top, rows.end - row);
+    Index first =
+        copies_ ? copied : (sample * in.height + down.start(top) - data_first) * row_bytes_;
+    const Index end = copies_ ? down.start(top + count - 1) + down.extent() : 0;
+    for (Index y = down.start(top); copies_ && y < end; ++y, copied += row_bytes_) {
+      if (y < 0 || y >= in.height) {
+        pad(copy + copied, in.width + 2 * across.pad);
+        continue;
+      }
+      pad(copy + copied, across.pad);
+      copy_row(data, sample * in.height + y, data_first, copy + copied + across.pad * pixel_bytes_,
+               room);
+      pad(copy + copied + (across.pad + in.width) * pixel_bytes_, across.pad);
+    }
+    for (Index y = 0; y < count; ++y, first += down.stride * row_bytes_) {
+      for (Index x = 0; x < out.width; ++x) *start++ = first + x * across.stride * pixel_bytes_;
+    }
+    row += count;
+  }
+  product.a = copies_ ? copy : static_cast<const char*>(data);
+  product.starts = room.starts.data();
+}
+
+}  // namespace mxnet::core::fused

@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "fused/own.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+// What of a window is within the data.
+Range inside(const Window& window, Index output, Index extent) {
+  const Index start = window.start(output);
+  return {std::clamp<Index>(start, 0, extent), std::clamp<Index>(start + window.kernel, 0, extent)};
+}
+
+// Along one axis. A window that is wholly outside the data has the sum 0, whatever this is.
+Index divisor(const PoolingParam& param, const Window& window, Index output, Index extent) {
+  if (param.type != PoolingParam::kAverage) return 1;
+  const Index padded = std::min(window.kernel, extent + window.pad - window.start(output));
+  return std::max<Index>(1,
+                         param.count_include_pad ? padded : inside(window, output, extent).size());
+}
+
+}  // namespace
+
+std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
+                              Grid from, Grid to) {
+  if (param.type == PoolingParam::kLp || param.convention == PoolingParam::kSame || data.size() > 4)
+    return std::nullopt;
+  const Image in = Image::of(data), result = Image::of(out);
+  const auto window = [&](bool across) {
+    return param.global ? Window{across ? in.width : in.height}
+                        : Window::of(across, param.kernel, param.stride, param.pad);
+  };
+  const Window down = window(false), across = window(true);
+  Stage stage{in, result, down, from, {}, to};
+  stage.row_cycles = result.width * divided_up(in.channels, tiles::best().lanes) *
+                     (std::min(down.kernel, in.height) * std::min(across.kernel, in.width) + 4);
+  stage.run = [=](const Operands& at, const Part& part) {
+    const bool sums = param.type != PoolingParam::kMax;
+    std::vector<float> factors(static_cast<std::size_t>(sums ? result.width : 0));
+    for (Index row = part.rows.first, latest = 0; row < part.rows.end; ++row) {
+      const Index height = divisor(param, down, row % result.height, in.height);
+      for (Index x = 0; sums && height != latest && x < result.width; ++x)
+        factors.data()[x] = 1 / static_cast<float>(height * divisor(param, across, x, in.width));
+      latest = height;
+      const Range rows = inside(down, row % result.height, in.height);
+      const Index first = row / result.height * in.height + rows.first - part.data_first;
+      const Index place = (row - part.rows.first) * result.row_size();
+      tiles::best().pool(
+          {{moved(at.data, first * in.row_size() * element_bytes(from)), in.row_size(), from},
+           rows.size(),
+           {in.width, result.width, across.kernel, across.stride, across.pad},
+           in.channels,
+           tiles::kUnbounded,
+           {moved(at.out, place * element_bytes(to)), 0, to}},
+          sums ? factors.data() : nullptr);
+    }
+  };
+  return kernel_of("", std::move(stage));
+}
+
+}  // namespace mxnet::core::fused

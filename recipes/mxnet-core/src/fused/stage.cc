@@ -1,0 +1,131 @@
+#include "fused/stage.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "kernels/blocks.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+// Less is not worth waking a thread for.
+constexpr Index kLeastCycles = 10'000;
+
+// A thread reads all the weights of its filters, and all the data of its rows.
+std::vector<Part> parts_of(const Stage& stage) {
+  const Index rows = stage.out.rows();
+  const Index threads =
+      std::clamp<Index>((rows * stage.row_cycles + stage.weight_bytes / 8) / kLeastCycles, 1,
+                        threading::max_threads());
+  const auto bands_for = [&](Index shares) { return std::min(threads / shares, stage.strips()); };
+  const auto cycles = [&](Index shares) {
+    const Index own_rows = rows * divided_up(stage.strips(), bands_for(shares)) / stage.strips();
+    const Index shared = (stage.row_cycles - stage.unshared_row_cycles) * own_rows;
+    return (shared + stage.weight_bytes / 8) / stage.most_shares *
+               divided_up(stage.most_shares, shares) +
+           own_rows * stage.unshared_row_cycles +
+           stage.data.rows() * stage.data_row_bytes() / bands_for(shares) / 8;
+  };
+  Index shares = 1;
+  for (Index more = 2; more <= std::min(threads, stage.most_shares); ++more) {
+    if (cycles(more) < cycles(shares)) shares = more;
+  }
+  std::vector<Part> parts;
+  for (Index band = 0; band < bands_for(shares); ++band) {
+    const Range own = stage.rows_of(even_part({0, stage.strips()}, band, bands_for(shares)));
+    for (Index share = 0; share < shares; ++share) parts.push_back({own, 0, share, shares});
+  }
+  return parts;
+}
+
+}  // namespace
+
+Image Image::of(const Shape& shape) {
+  return {shape[0], shape[2], shape.size() > 3 ? shape[3] : 1, shape[1]};
+}
+
+Window Window::of(bool across, const Shape& kernel, const Shape& stride, const Shape& pad,
+                  const Shape& dilate) {
+  const auto of_axis = [axis = across ? 1U : 0U](const Shape& list, Index otherwise) {
+    return axis < list.size() ? list[axis] : otherwise;
+  };
+  return {of_axis(kernel, 1), of_axis(stride, 1), of_axis(pad, 0), of_axis(dilate, 1)};
+}
+
+Range Stage::reads(Range rows) const {
+  const auto row_for = [&](Index row, Index offset) {
+    return row / out.height * data.height +
+           std::clamp<Index>(down.start(row % out.height) + offset, 0, data.height);
+  };
+  return {row_for(rows.first, 0), row_for(rows.end - 1, down.extent())};
+}
+
+Index Stage::strips() const { return out.samples * divided_up(out.height, strip); }
+
+Range Stage::rows_of(Range strips) const {
+  const Index each = divided_up(out.height, strip);
+  const auto row = [&](Index i) { return i / each * out.height + i % each * strip; };
+  return {row(strips.first), row(strips.end)};
+}
+
+Range Stage::strips_of(Range rows) const {
+  const Index each = divided_up(out.height, strip);
+  return {rows.first / out.height * each + rows.first % out.height / strip,
+          rows.end / out.height * each + divided_up(rows.end % out.height, strip)};
+}
+
+const void* Stage::addend_at(Index row, const void* whole) const {
+  return moved(whole, row * out.row_size() * element_bytes(addend_grid));
+}
+
+Kernel kernel_of(const char* name, Stage stage, Packing packing) {
+  const auto shared = std::make_shared<const Stage>(std::move(stage));
+  const auto run = [shared, parts = parts_of(*shared)](const Operands& at) {
+    for_each_block(static_cast<Index>(parts.size()), 1, [&](Index i, Index /*count*/) {
+      const Part& part = parts.data()[i];
+      shared->run({at.data, at.weights, at.bias, shared->addend_at(part.rows.first, at.addend),
+                   moved(at.out, part.rows.first * shared->out_row_bytes())},
+                  part);
+    });
+  };
+  return {name,
+          {shared->reads_whole ? 1 : shared->data.channels, shared->data_grid},
+          {shared->out.channels, shared->out_grid},
+          std::move(packing),
+          run,
+          shared,
+          shared->addend_grid};
+}
+
+void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out) {
+  if (channels != 3) return tiles::best().transpose(channels, pixels, planes, plane, out, channels);
+  // Colours would leave most of a square empty.
+  simd::run([=] {
+    for (Index x = 0; x < pixels; ++x) {
+      for (Index c = 0; c < 3; ++c) out[x * 3 + c] = planes[c * plane + x];
+    }
+  });
+}
+
+Finish::Finish(const Activation& activation) {
+  if (activation.kind == Activation::kRelu) {
+    bounds_.low = 0;
+  } else if (activation.kind == Activation::kClip && activation.alpha <= activation.beta) {
+    bounds_ = {activation.alpha, activation.beta};
+  } else {
+    pass_ = activation;
+  }
+}
+
+void Finish::pass(void* values, Index rows, Index columns, Index row) const {
+  if (!has_pass()) return;
+  const Index runs = columns == row ? 1 : rows, length = rows / runs * columns;
+  for (Index i = 0; i < runs; ++i) {
+    float* run = static_cast<float*>(values) + i * row;
+    pass_.kind == Activation::kGelu ? tiles::best().gelu(run, length)
+                                    : activate(pass_, length, run, run);
+  }
+}
+
+}  // namespace mxnet::core::fused

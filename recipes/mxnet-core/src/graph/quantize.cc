@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "fused/panels.h"
+#include "fused/patches.h"
+#include "graph/int8.h"
+
+namespace mxnet::core {
+namespace {
+
+Array rounded(const Array& weights) {
+  const Array result(DType::kFloat32, weights.shape());
+  const Index filters = weights.shape()[0], size = weights.size() / filters;
+  for (Index i = 0; i < filters; ++i) {
+    const float* own = weights.data() + i * size;
+    const float largest = fused::largest_size(own, size);
+    if (!std::isfinite(largest)) refuse("a weight is not finite");
+    std::transform(own, own + size, result.data() + i * size, [&](float weight) {
+      return fused::weight_of(fused::weight_integer(weight, largest), largest);
+    });
+  }
+  return result;
+}
+
+class Quantizer {
+ public:
+  Quantizer(Graph& graph, const Ranges& ranges)
+      : graph_(graph),
+        ranges_(ranges),
+        makers_(graph.values.size()),
+        readers_(graph.readers()),
+        grids_(graph.values.size()),
+        exact_(graph.values.size()) {
+    for (const Node& node : graph.nodes) {
+      for (const ValueId id : node.outputs) makers_[id] = &node;
+    }
+    for (const ValueId id : graph.outputs) exact_[origin(id)] = true;
+  }
+
+  // Returns whether it chose any.
+  bool choose_layers(const std::set<std::string>& left) {
+    bool any = false;
+    for (Node& node : graph_.nodes) {
+      if (!node.is_layer()) continue;
+      if (left.count(node.name) != 0) {
+        exact_[origin(node.inputs[0])] = true;
+      } else if (gains(node)) {
+        node.blamed([&] { choose(node); });
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  // A maximum or a join of rounded values is the rounded one of the exact values. So those may be
+  // bytes already.
+  void spread_grids() {
+    for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
+      const auto* pooling = node->as<PoolingParam>();
+      const bool picks = node->as<role::Concat>() || (pooling && pooling->type == pooling->kMax);
+      const ValueId out = node->outputs[0];
+      if (!picks || !grids_[out] || exact_[out]) continue;
+      for (const ValueId input : node->inputs) {
+        const ValueId from = origin(input);
+        if (readers_[input] == 1 && readers_[from] == 1 && !graph_.is_constant(from))
+          grids_[from] = grids_[out];
+      }
+    }
+  }
+
+  void add_nodes() {
+    std::vector<Node> nodes;
+    std::map<ValueId, ValueId> on_grid;
+    const auto add = [&](ValueId id) {
+      const std::optional<tiles::Grid>& grid = grids_[id];
+      if (!grid) return;
+      const std::string name = graph_.values[id].name + "_int8";
+      on_grid[id] = graph_.add({name + "_output"});
+      nodes.push_back(Node::made(name, kQuantizeOp, attributes_of(*grid), {id}, on_grid[id]));
+    };
+    std::for_each(graph_.inputs.begin(), graph_.inputs.end(), add);
+    for (Node node : graph_.nodes) {
+      const bool wants_bytes = node.has(kInt8) && node.as<ConvolutionParam>();
+      for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        const ValueId from = origin(node.inputs[i]);
+        if (on_grid.count(from) != 0 && (!exact_[from] || (wants_bytes && i == 0)))
+          node.inputs[i] = on_grid[from];
+      }
+      nodes.push_back(node);
+      std::for_each(node.outputs.begin(), node.outputs.end(), add);
+    }
+    graph_.nodes = std::move(nodes);
+  }
+
+ private:
+  // Before any identities.
+  ValueId origin(ValueId id) const {
+    while (makers_[id] != nullptr && makers_[id]->as<role::Identity>() &&
+           makers_[id]->kind != "Cast" && makers_[id]->kind != "amp_cast") {
+      id = makers_[id]->inputs[0];
+    }
+    return id;
+  }
+
+  std::optional<tiles::Bounds> range_of(ValueId id) const {
+    while (!ranges_[id] && makers_[id] != nullptr &&
+           (makers_[id]->as<role::Identity>() || makers_[id]->as<role::Reshape>())) {
+      id = makers_[id]->inputs[0];
+    }
+    return ranges_[id];
+  }
+
+  // A FullyConnected finds a grid for each row as it runs, which is finer than one for all.
+  bool gains(const Node& node) const {
+    if (!graph_.is_fixed_layer(node) || graph_.size(node.inputs[1]) == 0) return false;
+    const std::size_t rank = graph_.shape(node.inputs[1]).size();
+    const auto* param = node.as<ConvolutionParam>();
+    return param == nullptr ? rank == 2
+                            : param->groups == 1 && rank <= 4 && range_of(node.inputs[0]);
+  }
+
+  void choose(Node& node) {
+    node.set(kInt8, "True");
+    const Value weight = graph_.values[node.inputs[1]];
+    const auto [known, is_new] = rounded_.try_emplace(node.inputs[1]);
+    if (is_new) {
+      known->second =
+          graph_.add_constant(weight.name, rounded(graph_.array(node.inputs[1])), weight.type.type);
+      makers_.push_back(nullptr);
+      exact_.push_back(false);
+    }
+    node.inputs[1] = known->second;
+    const std::optional<tiles::Bounds> range = range_of(node.inputs[0]);
+    if (!range || !node.as<ConvolutionParam>()) return;
+    if (!std::isfinite(range->high - range->low)) refuse("on the samples its data is not finite");
+    // Nothing would then tell the size of other data.
+    if (range->high == range->low) refuse("on the samples its data is all zeros");
+    grids_[origin(node.inputs[0])] = fused::grid_for(*range);
+  }
+
+  Graph& graph_;
+  const Ranges& ranges_;
+  std::vector<const Node*> makers_;
+  std::vector<int> readers_;
+  std::vector<std::optional<tiles::Grid>> grids_;
+  /// Whether only the quantized convolutions may read a value as it is rounded.
+  std::vector<bool> exact_;
+  std::map<ValueId, ValueId> rounded_;
+};
+
+}  // namespace
+
+RawAttributes attributes_of(tiles::Grid grid) {
+  std::ostringstream step;
+  step.imbue(std::locale::classic());
+  step << std::setprecision(9) << grid.step;
+  return {{"step", step.str()}, {"zero", std::to_string(static_cast<int>(grid.zero))}};
+}
+
+void quantize(Graph& graph, const Ranges& ranges, const std::vector<std::string>& left) {
+  std::set<std::string> layers;
+  for (const Node& node : graph.nodes) {
+    if (node.has(kInt8) || node.kind == kQuantizeOp) refuse("it is quantized already");
+    if (node.is_layer()) layers.insert(node.name);
+  }
+  for (const std::string& name : left) {
+    if (layers.count(name) == 0)
+      refuse("it has no Convolution or FullyConnected named " + printable(name));
+  }
+  Quantizer quantizer(graph, ranges);
+  if (!quantizer.choose_layers({left.begin(), left.end()})) {
+    refuse("it has no layer to quantize. A Convolution needs samples, and one group");
+  }
+  quantizer.spread_grids();
+  quantizer.add_nodes();
+  graph.drop_unread();
+}
+
+}  // namespace mxnet::core

@@ -1,0 +1,79 @@
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstdlib>
+#include <string>
+
+#include "tiles/best.h"
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#else
+#include <cpuid.h>
+#endif
+
+namespace mxnet::core::tiles {
+namespace {
+
+enum Register { kEax, kEbx, kEcx, kEdx };
+
+unsigned identify(int leaf, int part, Register which) {
+  std::array<int, 4> registers{};
+#ifdef _MSC_VER
+  __cpuidex(registers.data(), leaf, part);
+#else
+  __cpuid_count(leaf, part, registers[kEax], registers[kEbx], registers[kEcx], registers[kEdx]);
+#endif
+  return static_cast<unsigned>(registers[which]);
+}
+
+// The kinds of register that the system saves for each thread.
+unsigned saved_state() {
+#ifdef _MSC_VER
+  return static_cast<unsigned>(_xgetbv(0));
+#else
+  unsigned low = 0, high = 0;
+  __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+  return low;
+#endif
+}
+
+bool has(unsigned flags, std::initializer_list<unsigned> bits) {
+  return std::all_of(bits.begin(), bits.end(), [=](unsigned bit) { return flags >> bit & 1U; });
+}
+
+std::string limit() {
+  const char* text = std::getenv("ONEDNN_MAX_CPU_ISA");
+  std::string name = text != nullptr ? text : "";
+  for (char& letter : name)
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return name;
+}
+
+Kernels chosen() {
+  const std::string most = limit();
+  // FMA, XGETBV and AVX; their registers; and AVX2.
+  if (most == "SSE41" || most == "AVX" || identify(0, 0, kEax) < 7 ||
+      !has(identify(1, 0, kEcx), {12, 27, 28}) || !has(saved_state(), {1, 2}) ||
+      !has(identify(7, 0, kEbx), {5})) {
+    return portable();
+  }
+  // AVX-512's F, DQ, BW and VL.
+  const bool wide = most.rfind("AVX2", 0) != 0 && has(saved_state(), {5, 6, 7}) &&
+                    has(identify(7, 0, kEbx), {16, 17, 30, 31});
+  Kernels kernels = wide ? avx512() : avx2();
+  if (most == "AVX2" || most == "AVX512_CORE") return kernels;
+  if (wide && has(identify(7, 0, kEcx), {11})) kernels.integers = avx512_vnni();
+  if (!wide && identify(7, 0, kEax) > 0 && has(identify(7, 1, kEax), {4}))
+    kernels.integers = avx2_vnni();
+  return kernels;
+}
+
+}  // namespace
+
+const Kernels& best() {
+  static const Kernels kernels = chosen();
+  return kernels;
+}
+
+}  // namespace mxnet::core::tiles

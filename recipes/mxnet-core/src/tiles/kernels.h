@@ -1,0 +1,198 @@
+// The innermost loops of inference, on one thread. They are written once, in loops/, and compiled
+// for each instruction set. They check nothing, and no extent is zero.
+//
+// The files that have a set's compiler options must make no code that the linker could give to
+// another file. So this header has only data, and loops/ only templates of those files' own types.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+namespace mxnet::core::tiles {
+
+using Index = std::int64_t;
+
+/// How values are held: as float32 if `step` is 0, and otherwise as bytes of (byte - zero) * step.
+struct Grid {
+  float step;
+  float zero;
+};
+
+/// A NaN passes.
+struct Bounds {
+  float low;
+  float high;
+};
+
+constexpr Bounds kUnbounded = {-std::numeric_limits<float>::infinity(),
+                               std::numeric_limits<float>::infinity()};
+
+/// Rows that start `row` elements apart.
+struct Source {
+  const void* data;
+  Index row;
+  Grid grid;
+};
+
+struct Target {
+  void* data;
+  Index row;
+  Grid grid;
+};
+
+/// One panel of c = a * b. The factors are read in words of 4 bytes: a float, or as many integers
+/// as Kernels::integers says. Each row of `a` is several runs of `depth` words.
+struct Product {
+  Index rows = 0;
+  Index columns = 0;  ///< At most Kernels::panel.
+  const char* a = nullptr;
+  Index a_row = 0;  ///< In bytes, as are all of a's and b's.
+  /// In place of `a_row`, where each row starts. It may be null.
+  const Index* starts = nullptr;
+  Index a_step = 0;
+  const Index* runs = nullptr;
+  Index run_count = 0;
+  Index depth = 0;
+  /// A row of whole vectors for each word of a row of `a`.
+  const char* b = nullptr;
+  Index b_row = 0;
+  /// Floats, or whole vectors of 32-bit sums.
+  void* c = nullptr;
+  Index c_row = 0;
+  /// What the next product will read, to be fetched meanwhile.
+  const char* ahead = nullptr;
+  Index ahead_bytes = 0;
+  // For floats only. The pointers may be null, and the addend may be `c`.
+  const float* bias = nullptr;
+  const float* addend = nullptr;
+  Index addend_row = 0;
+  Bounds bounds = kUnbounded;
+};
+
+/// out = (sum - zero * total) * step * scale + bias + addend, for one panel.
+struct Rescaling {
+  Index rows;
+  Index columns;
+  const std::int32_t* sums;  ///< In rows of Kernels::panel.
+  /// That of the data, unless each row has its own.
+  Grid grid;
+  const Grid* row_grids;
+  // For each column.
+  const float* totals;
+  const float* scales;
+  const float* bias;
+  Source addend;  ///< Its data may be null.
+  Bounds bounds;
+  Target out;
+};
+
+/// out = a * transpose(b), for a few rows, on a `b` that is not packed.
+struct Dots {
+  Index rows;
+  Index columns;
+  Index depth;
+  const float* a;
+  const float* b;
+  float* out;
+  Index out_row;
+};
+
+/// out = the sum of factors[i] times row places[i] of a panel.
+struct Picks {
+  Index count;
+  const Index* places;  ///< With kPicksAhead more after the last.
+  const float* factors;
+  const float* b;
+  Index columns;
+  float* out;
+};
+
+constexpr Index kPicksAhead = 32;
+
+/// out = (in - mean) * scale + shift, with those three for each column, or all null.
+struct Map {
+  Index rows;
+  Index columns;
+  Source in;
+  const float* mean;
+  const float* scale;
+  const float* shift;
+  Bounds bounds;
+  Target out;
+};
+
+/// How a window moves along a row of pixels.
+struct Slide {
+  Index in;
+  Index out;
+  Index kernel;
+  Index stride;
+  Index pad;
+};
+
+/// One row of results, from the rows of the windows that are not padding. The channels come last.
+struct Windows {
+  Source in;
+  Index height;
+  Slide across;
+  Index channels;
+  Bounds bounds;
+  Target out;
+};
+
+/// The 3 x 3 convolution by Winograd's F(size x size, 3 x 3), whose patches have size + 2 a side.
+struct Winograd {
+  /// From the patch's pixels to its points, which lie `step` floats apart.
+  void (*read)(const float* const* pixels, Index channels, float* points, Index step);
+  /// To the tile's pixels, by their offsets in `out` and `addend`. A negative one is left out.
+  void (*write)(const float* points, Index step, Index filters, const Index* pixels,
+                const float* bias, const float* addend, Bounds bounds, float* out);
+};
+
+/// F(2 x 2) interpolates at 0, 1, -1 and infinity. F(4 x 4) has these two and their negatives in
+/// place of 1 and -1, which lose fewer digits than the usual 1 and 2.
+constexpr float kNearPoint = 0.625F;
+constexpr float kFarPoint = 1.5F;
+
+struct IntegerKernels {
+  /// In a word: 4 unsigned bytes of `a` and signed ones of `b`, or 2 of 16 bits. The second is for
+  /// processors without VNNI, whose products of bytes would saturate.
+  Index per_word;
+  void (*product)(const Product& work);
+};
+
+struct Kernels {
+  const char* name;
+  Index lanes;
+  Index panel;  ///< The most columns of a Product.
+
+  void (*product)(const Product& work);
+  IntegerKernels integers;
+  void (*rescale)(const Rescaling& work);
+  void (*dots)(const Dots& work);
+  void (*picks)(const Picks& work);
+  void (*map)(const Map& work);
+  void (*widen)(const std::uint8_t* in, Index count, std::int16_t* out);
+  Bounds (*range)(const float* in, Index count);
+  /// `in` has this many rows and columns.
+  void (*transpose)(Index rows, Index columns, const float* in, Index in_row, float* out,
+                    Index out_row);
+  void (*gelu)(float* values, Index count);
+  /// In place: of (values * scale + mask) * coldness. The mask may be null.
+  void (*softmax)(float* values, Index count, float scale, const float* mask, float coldness);
+  /// For kernels 3, 5 and 7 wide, and strides of 1 and 2. The weights are (height, kernel,
+  /// channels).
+  void (*depthwise)(const Windows& work, const float* weights, const float* bias);
+  /// The maximum if `factors` is null, and otherwise the sum times the factor of each window.
+  void (*pool)(const Windows& work, const float* factors);
+  Winograd winograd2;
+  Winograd winograd4;
+};
+
+Kernels portable();
+Kernels avx2();
+Kernels avx512();
+IntegerKernels avx2_vnni();
+IntegerKernels avx512_vnni();
+
+}  // namespace mxnet::core::tiles

@@ -1,0 +1,82 @@
+// What the loops share. V is one of the types of vectors/.
+#pragma once
+
+#include <cstring>
+
+#include "tiles/kernels.h"
+
+// An array that is indexed only by unrolled loops stays in registers.
+#ifdef __GNUC__
+#define UNROLLED _Pragma("GCC unroll 36")
+#define INLINED __attribute__((always_inline)) inline
+#else
+#define UNROLLED
+#define INLINED __forceinline
+#endif
+
+namespace mxnet::core::tiles {
+
+/// How many lanes the vector at `first` has, of `count` elements.
+template <typename V>
+INLINED Index lanes_at(Index first, Index count) {
+  return count - first < V::kLanes ? count - first : V::kLanes;
+}
+
+/// Reads floats, or the bytes of a grid.
+template <typename V, typename T>
+struct Reader {
+  explicit Reader(Grid grid) : step(V::all(grid.step)), zero(V::all(grid.zero)) {}
+
+  INLINED V operator()(const T* from, Index lanes) const {
+    if constexpr (sizeof(T) == 1) return (V::load(from, lanes) - zero) * step;
+    return V::load(from, lanes);
+  }
+
+  V step;
+  V zero;
+};
+
+/// Writes values within bounds, as floats or as the bytes of a grid.
+template <typename V, typename T>
+struct Writer {
+  Writer(Grid grid, Bounds bounds) : low(V::all(bounds.low)), high(V::all(bounds.high)) {
+    if constexpr (sizeof(T) == 1) {
+      scale = V::all(1 / grid.step);
+      zero = V::all(grid.zero);
+      low = fma(low, scale, zero).within(V::all(0), V::all(255));
+      high = fma(high, scale, zero).within(V::all(0), V::all(255));
+    }
+  }
+
+  INLINED void operator()(V value, T* to, Index lanes) const {
+    if constexpr (sizeof(T) == 1) value = fma(value, scale, zero);
+    value.within(low, high).store(to, lanes);
+  }
+
+  V low;
+  V high;
+  V scale = {};
+  V zero = {};
+};
+
+/// Calls `body` with the type of the grid's elements.
+template <typename Body>
+INLINED void with_type(Grid grid, const Body& body) {
+  grid.step == 0 ? body(float{}) : body(std::uint8_t{});
+}
+
+template <int kValue>
+struct Constant {
+  static constexpr int kIs = kValue;
+};
+
+/// Calls `body` with a count from 1 to kMost as a Constant.
+template <int kMost, typename Body>
+INLINED void with_count(Index count, const Body& body) {
+  if constexpr (kMost > 1) {
+    if (count < kMost) return with_count<kMost - 1>(count, body);
+  }
+  body(Constant<kMost>());
+}
+
+}  // namespace mxnet::core::tiles

@@ -1,0 +1,66 @@
+// Products of so few rows that the time goes on reading the weights.
+#pragma once
+
+#include "tiles/loops/common.h"
+
+namespace mxnet::core::tiles {
+
+template <typename V, int kRows, int kColumns>
+void dots_tile(const Dots& work, Index top, Index left) {
+  const Index depth = work.depth;
+  const float *a = work.a + top * depth, *b = work.b + left * depth;
+  V sums[kRows][kColumns] = {};
+  const auto add = [&](Index at, Index lanes) {
+    UNROLLED for (int j = 0; j < kColumns; ++j) {
+      const V weights = V::load(b + j * depth + at, lanes);
+      V::fetch_for_later(b + (j + kColumns) * depth + at);
+      UNROLLED for (int i = 0; i < kRows; ++i) {
+        sums[i][j] = fma(V::load(a + i * depth + at, lanes), weights, sums[i][j]);
+      }
+    }
+  };
+  Index at = 0;
+  for (; at + V::kLanes <= depth; at += V::kLanes) add(at, V::kLanes);
+  if (at < depth) add(at, depth - at);
+  UNROLLED for (int i = 0; i < kRows; ++i) {
+    UNROLLED for (int j = 0; j < kColumns; ++j) {
+      work.out[(top + i) * work.out_row + left + j] = sums[i][j].sum();
+    }
+  }
+}
+
+template <typename V>
+void dots(const Dots& work) {
+  for (Index left = 0; left < work.columns;) {
+    const bool four = left + 4 <= work.columns;
+    for (Index top = 0; top < work.rows; top += 3) {
+      with_count<3>(work.rows - top, [&](auto rows) {
+        constexpr int kRows = decltype(rows)::kIs;
+        four ? dots_tile<V, kRows, 4>(work, top, left) : dots_tile<V, kRows, 1>(work, top, left);
+      });
+    }
+    left += four ? 4 : 1;
+  }
+}
+
+template <typename V>
+void picks(const Picks& work) {
+  with_count<V::kPanelVectors>((work.columns + V::kLanes - 1) / V::kLanes, [&](auto vectors) {
+    constexpr int kVectors = decltype(vectors)::kIs;
+    V sums[kVectors] = {};
+    for (Index i = 0; i < work.count; ++i) {
+      const V factor = V::all(work.factors[i]);
+      const float* row = work.b + work.places[i] * kVectors * V::kLanes;
+      const float* later = work.b + work.places[i + kPicksAhead] * kVectors * V::kLanes;
+      UNROLLED for (int j = 0; j < kVectors; ++j) {
+        V::fetch_for_later(later + j * V::kLanes);
+        sums[j] = fma(factor, V::load(row + j * V::kLanes), sums[j]);
+      }
+    }
+    UNROLLED for (int j = 0; j < kVectors; ++j) {
+      sums[j].store(work.out + j * V::kLanes, lanes_at<V>(j * V::kLanes, work.columns));
+    }
+  });
+}
+
+}  // namespace mxnet::core::tiles

@@ -1,0 +1,139 @@
+// For any processor: four lanes where the compiler has vectors, and one where it has not.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "tiles/loops/all.h"
+
+namespace mxnet::core::tiles {
+namespace {
+
+#ifdef __GNUC__
+using FloatLanes = float __attribute__((vector_size(16)));
+using IntegerLanes = std::int32_t __attribute__((vector_size(16)));
+#else
+using FloatLanes = float;
+using IntegerLanes = std::int32_t;
+#endif
+
+template <typename To, typename From>
+INLINED To same_bits(const From& from) {
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+struct Floats {
+  static constexpr Index kLanes = sizeof(FloatLanes) / sizeof(float);
+  static constexpr int kPanelVectors = 4;
+
+  struct Each {
+    float lane[kLanes];
+  };
+
+  INLINED static Floats all(float value) { return {value - FloatLanes{}}; }
+
+  /// The other lanes are zero, and their memory is not read.
+  template <typename T>
+  INLINED static Floats load(const T* from, Index lanes = kLanes) {
+    Each each = {};
+    lanes == kLanes ? std::copy_n(from, kLanes, each.lane) : std::copy_n(from, lanes, each.lane);
+    return same_bits<Floats>(each);
+  }
+  INLINED static Floats of_integers(const std::int32_t* from) { return load(from); }
+
+  INLINED void store(float* to, Index lanes) const {
+    const auto each = same_bits<Each>(v);
+    lanes == kLanes ? std::copy_n(each.lane, kLanes, to) : std::copy_n(each.lane, lanes, to);
+  }
+  /// Of values from 0 to 255, rounded to the nearest. A NaN gives 0.
+  INLINED void store(std::uint8_t* to, Index lanes) const {
+    const auto each = same_bits<Each>(all(0).at_least(*this));
+    for (Index i = 0; i < lanes; ++i) to[i] = static_cast<std::uint8_t>(std::rint(each.lane[i]));
+  }
+
+  /// Hints, for the nearest cache and for the next.
+  INLINED static void fetch(const void* /*at*/) {}
+  INLINED static void fetch_for_later(const void* /*at*/) {}
+
+  INLINED Floats operator+(Floats other) const { return {v + other.v}; }
+  INLINED Floats operator-(Floats other) const { return {v - other.v}; }
+  INLINED Floats operator*(Floats other) const { return {v * other.v}; }
+  friend INLINED Floats fma(Floats a, Floats b, Floats c) { return {a.v * b.v + c.v}; }
+
+  /// A NaN here is kept, and one in a bound is passed over.
+  INLINED Floats at_least(Floats low) const { return {low.v > v ? low.v : v}; }
+  INLINED Floats within(Floats low, Floats high) const {
+    return {high.v < at_least(low).v ? high.v : at_least(low).v};
+  }
+  /// The first lanes of this, and the others of `rest`.
+  INLINED Floats first_or(Index lanes, Floats rest) const {
+    auto each = same_bits<Each>(rest);
+    store(each.lane, lanes);
+    return same_bits<Floats>(each);
+  }
+  INLINED Floats zero_where_less(Floats a, Floats b) const {
+    return {a.v < b.v ? FloatLanes{} : v};
+  }
+  INLINED Floats low_bits_as_exponent() const {
+    return same_bits<Floats>((same_bits<IntegerLanes>(v) & 255) << 23);
+  }
+
+  INLINED float sum() const {
+    float total = 0;
+    for (const float lane : same_bits<Each>(v).lane) total += lane;
+    return total;
+  }
+  INLINED float top() const {
+    const auto each = same_bits<Each>(v);
+    return *std::max_element(each.lane, each.lane + kLanes);
+  }
+
+  INLINED static void transpose(Floats (&rows)[kLanes]) {
+    float square[kLanes][kLanes];
+    std::memcpy(square, rows, sizeof square);
+    for (Index i = 0; i < kLanes; ++i) {
+      for (Index j = 0; j < i; ++j) std::swap(square[i][j], square[j][i]);
+    }
+    std::memcpy(rows, square, sizeof square);
+  }
+
+  FloatLanes v;
+};
+
+struct Pairs {
+  static constexpr Index kPerWord = 2;
+
+  /// The two halves of each word. Sums are in the first.
+  struct Vector {
+    IntegerLanes low;
+    IntegerLanes high;
+  };
+
+  INLINED static Vector zero() { return {IntegerLanes{}, IntegerLanes{}}; }
+  INLINED static Vector halves(IntegerLanes words) {
+    return {((words & 0xFFFF) ^ 0x8000) - 0x8000, words >> 16};
+  }
+  INLINED static Vector load(const char* from) {
+    IntegerLanes words;
+    std::memcpy(&words, from, sizeof words);
+    return halves(words);
+  }
+  INLINED static Vector all(const char* from) {
+    std::int32_t word = 0;
+    std::memcpy(&word, from, sizeof word);
+    return halves(IntegerLanes{} + word);
+  }
+  INLINED static Vector add_product(Vector sum, Vector a, Vector b) {
+    return {sum.low + a.low * b.low + a.high * b.high, sum.high};
+  }
+  INLINED static void store(Vector sums, std::int32_t* to) {
+    std::memcpy(to, &sums.low, sizeof sums.low);
+  }
+};
+
+}  // namespace
+
+Kernels portable() { return all_kernels<Floats, Pairs>("portable"); }
+
+}  // namespace mxnet::core::tiles

@@ -1,0 +1,132 @@
+"""The kernels of inference at the edges of their tiles, and in bands, against stock MXNet."""
+
+import os
+
+import numpy as np
+import pytest
+from check_backend import arrays_for
+from draws import Draw
+from exports import Export, largest_error
+from harness import mx
+
+SEEDS = range(int(os.environ.get("MXNET_CORE_SEEDS", "25")))
+
+
+def check(symbol, shape, seed):
+    """Returns the plan."""
+    args, aux = arrays_for(symbol, seed, data=shape)
+    export = Export.of_symbol(symbol, {"data": args.pop("data")}, args | aux)
+    model, stock = export.model(threads=1), export.on_stock()
+    assert largest_error(export.on_stock("core"), stock) < 2e-5
+    for threads in 1, 2, 5:
+        assert largest_error(model.with_threads(threads).run(**export.inputs), stock) < 2e-5
+    return model.explain(**export.inputs)
+
+
+def convolution(x, filters, size=1, stride=1, **more):
+    window = {"kernel": (size,) * 2, "stride": (stride,) * 2, "pad": (size // 2,) * 2}
+    return mx.sym.Convolution(x, num_filter=filters, **window | more)
+
+
+def any_activation(draw, x):
+    leaky = mx.sym.LeakyReLU(x, act_type=draw.pick("leaky", "gelu"))
+    return draw.pick(x, x.relu(), x.clip(-0.5, 1), leaky)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_any_window(seed):
+    draw = Draw(seed)
+    rank, channels = draw.pick(1, 2, 2), draw.pick(1, 3, 17, 64, 200)
+    x = mx.sym.var("data")
+    for _ in range(2):
+        window = {name: draw.ints(1, 2, rank) for name in ("stride", "dilate")}
+        window |= {"kernel": draw.ints(1, 4, rank), "pad": draw.ints(0, 4, rank)}
+        x = any_activation(
+            draw, mx.sym.Convolution(x, num_filter=draw.pick(1, 9, 70, 130), **window)
+        )
+    check(x, (draw.pick(1, 3), channels, *draw.ints(19, 30, rank)), seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_winograds_tiles(seed):
+    draw = Draw(seed)
+    channels = draw.pick(24, 67, 144)
+    x = convolution(mx.sym.var("data"), channels, 3, pad=draw.ints(0, 3, 2))
+    y = convolution(x, channels, 3)
+    plan = check(any_activation(draw, draw.pick(y, y + x)), (3, 40, *draw.ints(6, 30, 2)), seed)
+    assert "winograd" in plan or "oneDNN" in plan or "gemm" in plan
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_depthwise_windows(seed):
+    draw = Draw(seed)
+    channels, kernel = draw.pick(3, 16, 40), (draw.pick(1, 2, 3, 5), draw.pick(3, 5, 7))
+    window = {"kernel": kernel, "pad": draw.ints(0, 3, 2), "stride": draw.ints(1, 2, 2)}
+    x = mx.sym.Convolution(mx.sym.var("data"), num_filter=channels, num_group=channels, **window)
+    check(any_activation(draw, x), (2, channels, *draw.ints(7, 40, 2)), seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_products_of_few_rows(seed):
+    draw = Draw(seed)
+    x = mx.sym.FullyConnected(mx.sym.var("data").relu(), num_hidden=draw.pick(50, 333, 2100))
+    y = mx.sym.FullyConnected(any_activation(draw, x), num_hidden=draw.pick(3, 128, 150))
+    check(y, (draw.pick(1, 1, 2, 7, 8, 70), draw.pick(5, 900)), seed)
+
+
+def test_a_weight_that_is_not_finite_is_not_spared():
+    weight = np.ones((600, 600), "f4")
+    weight[3, 5] = np.nan
+    symbol = mx.sym.FullyConnected(mx.sym.var("x"), mx.sym.var("w"), no_bias=True, num_hidden=600)
+    export = Export.of_symbol(symbol, {"x": np.zeros((1, 600), "f4")}, {"w": weight})
+    assert np.flatnonzero(np.isnan(export.on_the_library()[0])).tolist() == [3]
+
+
+@pytest.mark.parametrize("seed", SEEDS[:12])
+def test_large_images_in_bands(seed):
+    draw = Draw(seed)
+    x = first = convolution(mx.sym.var("data"), 16, 3).relu()
+    channels, shrunk = 16, False
+    for _ in range(5):
+        kind, stride = (
+            draw.pick("dense", "depthwise", "pool", "norm", "join"),
+            draw.pick(1, 1, 1, 2),
+        )
+        if kind == "dense":
+            channels = draw.pick(16, 48)
+            x = convolution(x, channels, draw.pick(1, 3), stride)
+        elif kind == "depthwise":
+            x = convolution(x, channels, draw.pick(3, 5), stride, num_group=channels)
+        elif kind == "pool":
+            window = {"kernel": (3, 3), "pad": (1, 1), "stride": (stride,) * 2}
+            x = mx.sym.Pooling(x, pool_type=draw.pick("max", "avg"), **window)
+        elif kind == "join" and not shrunk:
+            x, channels = (
+                mx.sym.BatchNorm(mx.sym.concat(mx.sym.concat(first, x), first)),
+                channels + 32,
+            )
+        else:
+            x = mx.sym.BatchNorm(x.relu(), fix_gamma=False)
+        shrunk |= stride > 1 and kind in ("dense", "depthwise", "pool")
+        x = draw.pick(x, x + first) if channels == 16 and not shrunk else x
+        x = any_activation(draw, x)
+    check(x, (draw.pick(1, 2), 3, *draw.ints(100, 150, 2)), seed)
+
+
+def test_a_wide_value_between_narrow_ones_is_never_whole():
+    x = convolution(convolution(mx.sym.var("data"), 96).relu(), 96, 3, num_group=96)
+    plan = check(convolution(x.relu(), 8), (1, 8, 128, 128), 0)
+    assert int(plan.split()[-2]) < 96 * 128 * 128 or "oneDNN" in plan or "gemm" in plan
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_stride_moves_ahead(seed):
+    draw = Draw(seed)
+    first = convolution(mx.sym.var("data"), 16, 3).relu()
+    inner = convolution(first, 8, draw.pick(1, 3), dilate=(1, 1)).relu()
+    total = mx.sym.BatchNorm(convolution(inner, 16) + first).relu()
+    strides = draw.pick((2, 2), (2, 2), (3, 3), (2, 3))
+    heads = mx.sym.Group([convolution(total, 5, 1, stride) for stride in strides])
+    height, width = draw.ints(9, 14, 2)
+    plan = check(heads, (2, 3, height, width), seed)
+    assert (f"(2, 8, {height}, {width})" in plan) == (strides == (2, 3))

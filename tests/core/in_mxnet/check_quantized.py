@@ -1,0 +1,254 @@
+"""Model.quantize and Model.save, and models that stock MXNet has quantized."""
+
+import json
+import os
+
+import networks
+import numpy as np
+import pytest
+from check_backend import arrays_for, random_network
+from draws import Draw
+from exports import Export, largest_error
+from harness import mx
+from mxnet.contrib import quantization
+
+import mxnet_core
+
+SEEDS = range(int(os.environ.get("MXNET_CORE_SEEDS", "20")))
+
+
+def export_of(symbol, shape, seed=0, **given):
+    args, aux = arrays_for(symbol, seed, given, data=shape)
+    return Export.of_symbol(symbol, {"data": args.pop("data")}, args | aux)
+
+
+def noise(ours, exact):
+    return np.linalg.norm(ours - exact) / np.linalg.norm(exact)
+
+
+def rounded_weights(weights):
+    largest = abs(weights).max(axis=tuple(range(1, weights.ndim)), keepdims=True)
+    return np.round(weights / largest * 127) * largest / 127
+
+
+def rounded_data(data, axis=None):
+    low = data.min(axis=axis, keepdims=True, initial=0)
+    step = data.max(axis=axis, keepdims=True, initial=0) / 255 - low / 255
+    zero = np.rint(-low / step)
+    return (np.clip(np.rint(data / step + zero), 0, 255) - zero) * step
+
+
+def on_a_grid(draw, shape):
+    """So that no value lies half-way, where either neighbour is right."""
+    values = draw.random.integers(0, 256, shape)
+    values[..., 0], values[..., -1] = 0, 255
+    return ((values - draw.pick(0, 100, 255) + draw.uniform(shape, -0.1, 0.1)) / 64).astype("f4")
+
+
+def steps(model, inputs):
+    return model.explain(**inputs).splitlines()[:-1]
+
+
+def saved_and_loaded(model, folder):
+    files = folder / "m-symbol.json", folder / "m-0000.params"
+    model.save(*files)
+    return mxnet_core.Model(*files)
+
+
+def assert_is_the_layer_on_rounded_values(symbol, data, weight, axis=None):
+    weight = rounded_weights(weight) + np.cos(weight * 1000) * 1e-4 * abs(weight)
+    export = export_of(symbol, data.shape, data=data, layer_weight=weight)
+    small = export.model().quantize([data])
+    assert any("(int8)" in step for step in steps(small, export.inputs))
+    rounded = {"data": rounded_data(data, axis), "layer_weight": rounded_weights(weight)}
+    expected = export_of(symbol, data.shape, **rounded).on_stock()
+    assert largest_error(small.run(data), expected) < 2e-5
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_one_convolution(seed):
+    draw = Draw(seed)
+    rank, channels, filters = draw.pick(1, 2, 2), draw.pick(1, 3, 16, 37), draw.pick(1, 16, 70, 150)
+    kernel = draw.ints(1, 4, rank)
+    window = {name: draw.ints(1, 2, rank) for name in ("stride", "dilate")}
+    window |= {"kernel": kernel, "pad": draw.ints(0, 2, rank), "no_bias": draw.flag()}
+    x = mx.sym.Convolution(mx.sym.var("data"), num_filter=filters, name="layer", **window)
+    x = draw.pick(x, x.relu(), mx.sym.LeakyReLU(x, act_type="gelu"))
+    data = on_a_grid(draw, (draw.pick(1, 3), channels, *draw.ints(7, 30, rank)))
+    assert_is_the_layer_on_rounded_values(x, data, draw.normal((filters, channels, *kernel)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_one_product_with_a_range_for_each_row(seed):
+    draw = Draw(seed)
+    rows, features, units = draw.pick(1, 5, 130), draw.pick(2, 33, 600), draw.pick(1, 24, 200)
+    x = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=units, flatten=False, name="layer")
+    data = on_a_grid(draw, (2, rows, features)) * draw.uniform((2, rows, 1), 0.5, 4)
+    assert_is_the_layer_on_rounded_values(x, data, draw.normal((units, features)), axis=-1)
+
+
+@pytest.mark.parametrize("features", [64, 66_000, 70_000])
+def test_one_sum_of_the_largest_products_does_not_saturate(features):
+    symbol = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=2, no_bias=True, name="layer")
+    data, weight = np.ones((3, features), "f4"), np.outer([1, -1], np.ones(features)).astype("f4")
+    small = export_of(symbol, data.shape, layer_weight=weight).model().quantize()
+    np.testing.assert_allclose(small.run(data)[0], [[features, -features]] * 3, rtol=1e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_networks_stay_near_and_are_the_same_once_saved(seed, tmp_path):
+    symbol, shape = random_network(Draw(seed), (9, 16, 150, 140) if seed == 1 else None)
+    export = export_of(symbol, shape, seed)
+    model = export.model()
+    small = model.quantize([export.inputs])
+    results = small.run(**export.inputs)
+    assert max(map(noise, results, model.run(**export.inputs))) < 0.05
+    loaded = saved_and_loaded(small, tmp_path)
+    assert loaded.output_names == small.output_names == model.output_names
+    assert largest_error(loaded.run(**export.inputs), results) == 0
+
+
+@pytest.mark.parametrize("name", networks.SMALL)
+def test_a_model_in_floats_is_saved_too(name, tmp_path):
+    export = networks.SMALL[name]()
+    model = export.model()
+    results = model.run(**export.inputs)
+    loaded = saved_and_loaded(model, tmp_path)
+    assert (loaded.input_names, loaded.output_names) == (model.input_names, model.output_names)
+    assert largest_error(loaded.run(**export.inputs), results) == 0
+
+
+def residual_network():
+    def unit(x, name):
+        x = mx.sym.Convolution(x, kernel=(3, 3), pad=(1, 1), num_filter=32, name=name)
+        return mx.sym.BatchNorm(x, name=f"{name}_norm")
+
+    def relu(x):
+        return mx.sym.Activation(x, "relu")
+
+    first = relu(unit(mx.sym.var("data"), "first"))
+    x = relu(mx.sym.elemwise_add(unit(first, "second"), first))
+    x = mx.sym.Pooling(x, kernel=(2, 2), stride=(2, 2))
+    x = relu(unit(mx.sym.concat(relu(unit(x, "third")), x), "fourth"))
+    x = relu(mx.sym.FullyConnected(mx.sym.Flatten(x), num_hidden=24, name="hidden"))
+    return mx.sym.FullyConnected(x, num_hidden=10, name="scores")
+
+
+@pytest.fixture(scope="module")
+def residual():
+    return export_of(residual_network(), (4, 3, 12, 12))
+
+
+def test_values_stay_bytes_between_layers_and_files_shrink(residual, tmp_path):
+    model = residual.model()
+    assert "int8" not in model.explain(**residual.inputs)
+    small = model.quantize([residual.inputs])
+    inner = steps(small, residual.inputs)[1:7]
+    assert [step.split()[0].split("+")[0] for step in inner] == [
+        *("convert:", "Convolution", "Convolution", "Pooling", "Convolution", "Concat")
+    ]
+    assert all(": uint8" in step for step in inner)
+    saved_and_loaded(small, tmp_path)
+    assert (tmp_path / "m-0000.params").stat().st_size < 0.28 * len(residual.params)
+
+
+def test_named_layers_stay_in_floats(residual):
+    small = residual.model().quantize([residual.inputs], exclude=["second", "scores"])
+    quantized = [step for step in steps(small, residual.inputs) if "(int8)" in step]
+    assert [step.split(":")[0].split()[-1] for step in quantized] == [
+        *("first", "third", "fourth", "hidden")
+    ]
+
+
+def test_every_sample_counts_even_from_one_reused_array(residual):
+    model, data = residual.model(), residual.inputs["data"]
+
+    def samples():
+        array = data.copy()
+        yield array
+        array /= 100
+        yield array
+
+    assert noise(model.quantize(samples()).run(data)[0], model.run(data)[0]) < 0.04
+
+
+def test_what_cannot_be_quantized_is_refused(residual):
+    model, data = residual.model(), residual.inputs["data"]
+    for message, samples, exclude in [
+        ("no Convolution or FullyConnected named secnd", [data], "secnd"),
+        ("sample 2: image is no input", [data, {"image": data}], ()),
+        ("first: on the samples its data is not finite", [data, data * np.nan, data], ()),
+        ("first: on the samples its data is all zeros", [data * 0], ()),
+        ("A Convolution needs samples", (), ["hidden", "scores"]),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            model.quantize(samples, exclude=exclude)
+    with pytest.raises(ValueError, match="quantized already"):
+        model.quantize().quantize()
+
+
+def test_a_row_that_is_not_finite_spoils_only_its_own_results():
+    symbol = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=3)
+    data = np.array([[1, np.nan], [0, 0], [np.inf, 1], [1, 2]], "f4")
+    [result] = export_of(symbol, data.shape).model().quantize().run(data)
+    assert np.isfinite(result).sum(axis=1).tolist() == [0, 3, 0, 3]
+
+
+def test_saving_that_fails_leaves_the_old_files(residual, tmp_path):
+    model, old = residual.model(), tmp_path / "old.json"
+    old.write_text("kept")
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        model.save(old, tmp_path / "nowhere/m.params")
+    with pytest.raises(IsADirectoryError):
+        model.save(tmp_path, old)
+    with pytest.raises(ValueError, match="need a file each"):
+        model.save(old, old)
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "kept")
+
+
+@pytest.mark.parametrize(
+    ("convert", "options"),
+    [
+        (quantization.quantize_model, {"calib_mode": "none"}),
+        (quantization.quantize_model, {"quantized_dtype": "int8"}),
+        (quantization.quantize_model, {"quantize_mode": "full", "calib_mode": "none"}),
+        (quantization.quantize_model_mkldnn, {}),
+        (quantization.quantize_model_mkldnn, {"quantize_mode": "full"}),
+        (quantization.quantize_model_mkldnn, {"quantize_granularity": "channel-wise"}),
+    ],
+)
+def test_a_model_that_stock_has_quantized(residual, convert, options):
+    symbol, data = residual_network(), residual.inputs["data"]
+    arrays = [
+        {k: mx.nd.array(v) for k, v in part.items()} for part in arrays_for(symbol, data=data.shape)
+    ]
+    del arrays[0]["data"]
+    samples = mx.io.NDArrayIter(data, batch_size=len(data))
+    options = {"calib_mode": "naive", "quantized_dtype": "auto", **options}
+    small, args, aux = convert(symbol, *arrays, label_names=(), calib_data=samples, **options)
+    params = {name: array.asnumpy() for name, array in (args | aux).items()}
+    export = Export.of_symbol(small, residual.inputs, params)
+    assert "quantized" in export.symbol
+    [ours], [exact] = export.on_the_library(), residual.on_stock()
+    assert any("(int8)" in step for step in steps(export.model(), export.inputs))
+    if convert is quantization.quantize_model_mkldnn:
+        [stock] = export.on_stock()
+        assert noise(ours, stock) < 0.05 or noise(ours, exact) < noise(stock, exact)
+        assert noise(ours, exact) < 1.3 * noise(stock, exact)
+    else:
+        assert noise(ours, exact) < 0.05
+
+
+def test_stocks_integers_as_an_output_are_refused():
+    symbol = mx.sym.contrib.quantize_v2(mx.sym.var("x"), min_calib_range=0, max_calib_range=1)
+    for reader in symbol[0], symbol[0].astype("float32"), symbol[2] * 2:
+        with pytest.raises(ValueError, match="without a dequantize"):
+            mxnet_core.Model.from_memory(reader.tojson())
+
+
+@pytest.mark.parametrize("attributes", [{"step": "0"}, {"step": "nan"}, {"zero": "256"}])
+def test_a_grid_that_is_none_is_refused(attributes):
+    grid = {"op": "_core_quantize", "name": "q", "inputs": [[0, 0]]}
+    nodes = [{"op": "null", "name": "x"}, grid | {"attrs": {"step": "1", "zero": "0"} | attributes}]
+    with pytest.raises(ValueError, match="step"):
+        mxnet_core.Model.from_memory(json.dumps({"nodes": nodes, "heads": [[1, 0]]}))
