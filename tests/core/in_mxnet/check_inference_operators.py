@@ -113,6 +113,8 @@ def test_every_operator_has_all_its_spellings_and_a_case():
         "_grad_add",
     }
     rewritten |= {"_identity_with_attr_like_rhs", "cast_storage", "_contrib_SparseEmbedding"}
+    # And check_quantized.py these.
+    rewritten |= {name for name in ours if "quantize" in name}
     assert {main_of[name] for name in ours} - drawn - rewritten == set()
 
 

@@ -52,7 +52,7 @@ Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activ
   stage.reads_whole = true;
   stage.run = [=, grid = stage.out_grid](const Operands& at, const Part& part) {
     // So many that what the parts write in turn stays in the cache.
-    const Index step = divided_up(16 * 1024, image.channels),
+    const Index step = divided_up(Index{16} << 10, image.channels),
                 count = part.rows.size() * image.width;
     for (Index done = 0; done < count; done += step) {
       const auto* data = static_cast<const void* const*>(at.data);
