@@ -48,7 +48,7 @@ def test_a_wrong_archive_or_request_is_found_before_the_build(copy, tmp_path):
     (tmp_path / "other/CMakeLists.txt").write_text('set(PROJECT_VERSION "3.1.0")\n')
     name, sha256 = pack(tmp_path / "other", "zip")
     with served(tmp_path) as url:
-        assert_refused(copy, "404", "3.99.0", f"{url}/none.zip", sha256)
+        assert_refused(copy, f"Not found: {url}", "3.99.0", f"{url}/none.zip", sha256)
         assert_refused(copy, "wrong sha256", "3.99.0", f"{url}/{name}", HASH)
         assert_refused(copy, "holds oneDNN 3.1.0, not 3.99.0", "3.99.0", f"{url}/{name}", sha256)
         assert_refused(copy, "Did you mean 'isa'?", "3.99.0", f"{url}/{name}", sha256, "-o=is=avx2")
