@@ -47,6 +47,15 @@ def test_any_window(seed):
     check(x, (draw.pick(1, 3), channels, *draw.ints(19, 30, rank)), seed)
 
 
+def test_a_window_with_far_more_padding_than_data():
+    far = 100_000
+    x = convolution(mx.sym.var("x"), 1, 1, far, pad=(far, far), no_bias=True, name="c")
+    export = Export.of_symbol(
+        x, {"x": np.ones((1, 1, 2, 2), "f4")}, {"c_weight": np.full((1,) * 4, 3, "f4")}
+    )
+    assert export.on_the_library()[0].ravel().tolist() == [0, 0, 0, 0, 3, 0, 0, 0, 0]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_winograds_tiles(seed):
     draw = Draw(seed)

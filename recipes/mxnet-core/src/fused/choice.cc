@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/parallel.h"
 #include "fused/own.h"
 
@@ -6,6 +8,14 @@ namespace {
 
 // The sums of products of bytes must fit 32 bits.
 constexpr Index kMostIntegerTerms = (Index{1} << 31) / (Index{255} * 127);
+
+// Our kernels copy the data with its padding, and the rows that a stride skips.
+bool is_modest(const layers::Convolution& layer) {
+  const auto is_small = [](Index value) { return value <= 128; };
+  const Shape &pad = layer.param.pad, &stride = layer.param.stride;
+  return layer.data.size() <= 4 && std::all_of(pad.begin(), pad.end(), is_small) &&
+         std::all_of(stride.begin(), stride.end(), is_small);
+}
 
 // A matrix is row-major, whichever of its axes a stage takes for the channels.
 Kernel on_matrices(Kernel kernel) {
@@ -54,7 +64,7 @@ Move reorder(const Shape& shape, Index from, Index to) {
 
 Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
   const Index groups = layer.param.groups;
-  if (layer.data.size() <= 4 && (fusion.int8 || library::yields())) {
+  if (is_modest(layer) && (fusion.int8 || library::yields())) {
     const Geometry geometry(layer);
     std::optional<Kernel> own;
     if (groups == 1 && fusion.int8 && in_bytes(given.grid) &&

@@ -49,7 +49,10 @@ std::size_t images_of(const Graph& graph, const Node& node) {
 std::vector<Shape> strides_of(const Graph& graph) {
   std::vector<std::optional<Shape>> wanted(graph.values.size());
   const auto want = [&](ValueId id, const Shape& stride) {
-    const bool agreed = wanted[id].value_or(stride) == stride;
+    // Their products must not overflow.
+    const auto is_long = [](Index step) { return step > 128; };
+    const bool agreed = wanted[id].value_or(stride) == stride &&
+                        std::none_of(stride.begin(), stride.end(), is_long);
     wanted[id] = agreed && !std::all_of(stride.begin(), stride.end(), is_one) ? stride : Shape();
   };
   for (const ValueId id : graph.outputs) want(id, {});
