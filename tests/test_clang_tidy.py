@@ -30,6 +30,8 @@ DEFINES = {
 ELSEWHERE = (":!*_windows.cc", ":!*_macos.cc", ":!profiles/", ":!tests/consumers/outside/")
 # Their headers come with two gigabytes of runtimes.
 ON_SYCL = ("*/sycl.cc", "recipes/intel-opencl-rt/*.c")
+# As in the build, these folders' files are read together, and so the standard library only once.
+JOINED = ("src/formats", "src/graph", "src/operators", "src/runtime", "extension/symbol")
 
 
 @pytest.mark.full("sycl")
@@ -70,19 +72,31 @@ def assert_tidy(home, tmp_path, graphs, option, files):
     context = str(revisions).encode() + b"".join(file.read_bytes() for file in shared)
     (CACHE / "clang-tidy").mkdir(exist_ok=True)
 
-    def findings(file):
-        passed = CACHE / "clang-tidy" / hashlib.sha256(context + file.read_bytes()).hexdigest()
+    units = {}
+    for file in files:
+        units.setdefault(file.parent if str(file.parent).endswith(JOINED) else file, []).append(
+            file
+        )
+
+    def findings(unit):
+        content = b"".join(file.read_bytes() for file in unit)
+        passed = CACHE / "clang-tidy" / hashlib.sha256(context + content).hexdigest()
         if passed.exists():
             return ""
+        file = unit[0]
+        if unit[1:]:
+            file = tmp_path / f"{file.parent.name}.cc"
+            file.write_text("".join(f'#include "{each}"  // NOLINT\n' for each in unit))
         language = ["-std=gnu11"] if file.suffix == ".c" else ["-std=c++17"]
         if file.name.startswith("avx"):
             language.append("-march=sapphirerapids")
-        done = run("clang-tidy", "--quiet", file, "--", *language, "-fopenmp", *flags, check=False)
+        tidy = ("clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", file)
+        done = run(*tidy, "--", *language, "-fopenmp", *flags, check=False)
         if done.returncode:
             return done.log
         passed.touch()
         return ""
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        found = "".join(pool.map(findings, files))
+        found = "".join(pool.map(findings, units.values()))
     assert not found, found

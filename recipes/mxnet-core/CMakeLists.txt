@@ -49,6 +49,20 @@ else()
   add_compile_options(-Wall -Wextra -Wno-psabi -fno-math-errno -fno-trapping-math)
 endif()
 
+# Compiles a target's files that match the pattern eight at a time. Most of a small file's time goes
+# to the standard library's templates, and a unit makes them once.
+function(join_into_units target name pattern)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(files ${target} SOURCES)
+  list(FILTER files INCLUDE REGEX "${pattern}")
+  set(count 0)
+  foreach(file IN LISTS files)
+    math(EXPR unit "${count} / 8")
+    math(EXPR count "${count} + 1")
+    set_source_files_properties("${file}" PROPERTIES UNITY_GROUP ${name}_${unit})
+  endforeach()
+endfunction()
+
 # Compiled once, for the library, the extension and the Python package. Every file of these folders
 # is part of it, and the back ends are chosen below.
 set(folders base formats fused graph kernels operators runtime)
@@ -58,6 +72,10 @@ list(FILTER sources EXCLUDE REGEX "/cores_[a-z]+[.]cc$")
 add_library(engine OBJECT ${sources}
   src/backends/runtime.cc
   src/base/cores_$<IF:$<PLATFORM_ID:Windows>,windows,$<IF:$<PLATFORM_ID:Darwin>,macos,linux>>.cc)
+# The other folders have the inner loops, whose inlining must not depend on their neighbours.
+foreach(folder IN ITEMS formats graph operators runtime)
+  join_into_units(engine ${folder} "/src/${folder}/[a-z_]+[.]cc$")
+endforeach()
 add_subdirectory(src/tiles)
 target_compile_features(engine PUBLIC cxx_std_17)
 target_include_directories(engine PUBLIC include PRIVATE src)

@@ -10,6 +10,8 @@ add_library(extension OBJECT
   symbol/guards.cc
   symbol/pins.cc
   "${MXNET_LIB_API_SOURCE}")
+join_into_units(extension symbol "^symbol/")
+join_into_units(extension glue "^[a-z_]+[.]cc$")
 target_include_directories(extension PRIVATE . ../src)
 target_link_libraries(extension PRIVATE engine)
 # lib_api.h does not mark its entry points visible, so a version script does the hiding.

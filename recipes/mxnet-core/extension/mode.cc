@@ -11,7 +11,7 @@ namespace {
 using Query = int (*)(bool*);
 
 // Python loads libmxnet with RTLD_LOCAL, so its C API cannot simply be linked to.
-Query find(const char* name) {
+Query query_named(const char* name) {
   void* const mxnet = dlopen("libmxnet.so", RTLD_LAZY | RTLD_NOLOAD);
   void* const symbol = dlsym(mxnet != nullptr ? mxnet : RTLD_DEFAULT, name);
   if (symbol == nullptr) {
@@ -29,12 +29,12 @@ bool ask(Query query) {
 }  // namespace
 
 bool is_recording() {
-  static const Query query = find("MXAutogradIsRecording");
+  static const Query query = query_named("MXAutogradIsRecording");
   return ask(query);
 }
 
 bool is_training() {
-  static const Query query = find("MXAutogradIsTraining");
+  static const Query query = query_named("MXAutogradIsTraining");
   return ask(query);
 }
 

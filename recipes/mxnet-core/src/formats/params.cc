@@ -19,10 +19,10 @@ constexpr std::uint32_t kNumpyShapes = 0xF993FACA;
 
 enum Storage { kDense, kByRow, kCompressed };
 
-class Reader {
+class ArrayReader {
  public:
   // Zeros take no room in the file, so only this bounds what its sparse arrays become.
-  explicit Reader(Source& source)
+  explicit ArrayReader(Source& source)
       : source_(source), left_(source.size()), dense_bytes_((Index{64} << 20) + 1000 * left_) {}
 
   std::vector<NamedArray> all() {
@@ -170,7 +170,7 @@ class Reader {
 
 std::vector<NamedArray> read_arrays(Source& source) {
   std::vector<NamedArray> arrays;
-  naming(source.name(), [&] { arrays = Reader(source).all(); });
+  naming(source.name(), [&] { arrays = ArrayReader(source).all(); });
   return arrays;
 }
 

@@ -60,9 +60,9 @@ constexpr Index kMostMegabytes = 256;
 constexpr std::size_t kMostNodes = 1'000'000;
 constexpr int kDeepest = 8;
 
-class Reader {
+class SymbolReader {
  public:
-  explicit Reader(std::istream& text) : text_(text), json_(&text) {}
+  explicit SymbolReader(std::istream& text) : text_(text), json_(&text) {}
 
   Symbol symbol(int depth) {
     if (depth > kDeepest)
@@ -185,7 +185,7 @@ Symbol parsed(std::istream& text) {
   // The parser takes the end of the file for a closing bracket, and reads on to quote a line.
   const char* const cut = "the file is truncated, or corrupt at its end";
   try {
-    return Reader(text).symbol(0);
+    return SymbolReader(text).symbol(0);
   } catch (const dmlc::Error& error) {
     refuse(text.eof() ? cut : "the JSON is corrupt: " + cause_in(error.what()));
   } catch (const std::invalid_argument& error) {

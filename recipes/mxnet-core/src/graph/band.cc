@@ -34,7 +34,7 @@ fused::Bands bands_of(const Plan& plan, std::size_t first, std::size_t end) {
   return fused::Bands(std::move(stages));
 }
 
-Action joined(Plan& plan, std::size_t first, std::size_t end) {
+Action in_bands(Plan& plan, std::size_t first, std::size_t end) {
   Action whole;
   whole.run = actions::in_bands(bands_of(plan, first, end));
   for (std::size_t i = first; i < end; ++i) {
@@ -74,7 +74,7 @@ void band(Plan& plan) {
   std::vector<Action> actions;
   for (std::size_t first = 0; first < count; first = ends[first]) {
     actions.push_back(ends[first] == first + 1 ? std::move(plan.actions[first])
-                                               : joined(plan, first, ends[first]));
+                                               : in_bands(plan, first, ends[first]));
   }
   plan.actions = std::move(actions);
 }

@@ -46,7 +46,7 @@ std::size_t images_of(const Graph& graph, const Node& node) {
 }
 
 // For each value, the stride that all its readers have, and that its node can take over.
-std::vector<Shape> strides_of(const Graph& graph) {
+std::vector<Shape> needed_strides(const Graph& graph) {
   std::vector<std::optional<Shape>> wanted(graph.values.size());
   const auto want = [&](ValueId id, const Shape& stride) {
     // Their products must not overflow.
@@ -76,7 +76,7 @@ std::vector<Shape> strides_of(const Graph& graph) {
 }  // namespace
 
 void move_strides(Graph& graph) {
-  const std::vector<Shape> strides = strides_of(graph);
+  const std::vector<Shape> strides = needed_strides(graph);
   std::vector<Node> nodes;
   const auto thin_out = [&](ValueId whole, const Shape& stride) {
     const Value& value = graph.values[whole];
@@ -88,7 +88,7 @@ void move_strides(Graph& graph) {
     nodes.push_back(Node::made(graph.values[whole].name, "Pooling", window, {whole}, part));
     return part;
   };
-  // The shapes change only at the end, so that each node is seen as strides_of saw it.
+  // The shapes change only at the end, so that each node is seen as needed_strides saw it.
   for (Node node : graph.nodes) {
     const Shape& stride = strides[node.outputs[0]];
     const bool reads_thinned = !node.inputs.empty() && !strides[node.inputs[0]].empty();

@@ -9,9 +9,19 @@ namespace mxnet::core {
 namespace {
 
 // Those that the kernels have are in the order of Binary.
-enum Function { kAdd, kSubtract, kMultiply, kDivide, kMaximum, kMinimum, kPower, kModulo, kHypot };
+enum Arithmetic {
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kMaximum,
+  kMinimum,
+  kPower,
+  kModulo,
+  kHypot
+};
 
-bool has_kernel(Function function) { return function <= kPower; }
+bool has_kernel(Arithmetic function) { return function <= kPower; }
 
 // The result has the sign of the divisor, and is 0 if that is.
 template <typename T>
@@ -19,12 +29,12 @@ T modulo(T remainder, T divisor) {
   return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
 }
 
-float apply(Function function, float a, float b) {
+float apply(Arithmetic function, float a, float b) {
   return function == kHypot ? std::hypot(a, b) : b == 0 ? 0 : modulo(std::fmod(a, b), b);
 }
 
 // What overflows wraps round.
-Index apply(Function function, Index a, Index b) {
+Index apply(Arithmetic function, Index a, Index b) {
   const auto x = static_cast<std::uint64_t>(a), y = static_cast<std::uint64_t>(b);
   switch (function) {
     case kAdd:
@@ -50,7 +60,7 @@ Index apply(Function function, Index a, Index b) {
   return truncated(std::hypot(static_cast<double>(a), static_cast<double>(b)));
 }
 
-void compute(Function function, const ArrayView& a, const ArrayView& b, const ArrayTarget& out) {
+void compute(Arithmetic function, const ArrayView& a, const ArrayView& b, const ArrayTarget& out) {
   if (is_float(out.type()) && has_kernel(function)) {
     return binary_forward(static_cast<Binary>(function), {As<float>(a).data(), a.shape()},
                           {As<float>(b).data(), b.shape()}, out);
@@ -65,7 +75,7 @@ void compute(Function function, const ArrayView& a, const ArrayView& b, const Ar
 
 class BinaryOperator final : public Operator {
  public:
-  BinaryOperator(Attributes& /*attributes*/, Function function, Pairing pairing)
+  BinaryOperator(Attributes& /*attributes*/, Arithmetic function, Pairing pairing)
       : function_(function), pairing_(pairing) {}
 
   std::size_t input_count() const override { return 2; }
@@ -97,13 +107,13 @@ class BinaryOperator final : public Operator {
   }
 
  private:
-  Function function_;
+  Arithmetic function_;
   Pairing pairing_;
 };
 
 class ScalarOperator final : public Operator {
  public:
-  ScalarOperator(Attributes& attributes, Function function, bool scalar_first, bool numpy)
+  ScalarOperator(Attributes& attributes, Arithmetic function, bool scalar_first, bool numpy)
       : function_(function), scalar_first_(scalar_first), numpy_(numpy), scalar_(attributes) {}
 
   bool differentiable() const override { return has_kernel(function_); }
@@ -137,7 +147,7 @@ class ScalarOperator final : public Operator {
   }
 
  private:
-  Function function_;
+  Arithmetic function_;
   bool scalar_first_;
   bool numpy_;
   Scalar scalar_;
@@ -175,7 +185,7 @@ class AddOperator final : public Differentiable {
 
 void add_arithmetic(Catalogue& catalogue) {
   struct Row {
-    Function function;
+    Arithmetic function;
     const char* same_shape;
     Catalogue::Names broadcast;
     std::string scalar;
@@ -198,7 +208,7 @@ void add_arithmetic(Catalogue& catalogue) {
            Row{kModulo, "_mod", "broadcast_mod", "mod", "mod", true},
            Row{kHypot, "_hypot", "broadcast_hypot", "hypot", "hypot", false},
        }) {
-    const Function f = row.function;
+    const Arithmetic f = row.function;
     catalogue.add<BinaryOperator>(row.same_shape, f, Pairing::kSameShape);
     catalogue.add<BinaryOperator>(row.broadcast, f, Pairing::kBroadcast);
     catalogue.add<BinaryOperator>({"_npi_" + row.numpy}, f, Pairing::kNumpy);

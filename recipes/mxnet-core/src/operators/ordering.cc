@@ -75,12 +75,12 @@ class ExtremeOperator final : public Operator {
   bool keeps_;
 };
 
-enum Result { kValues, kIndices, kBoth, kMask };
+enum Returned { kValues, kIndices, kBoth, kMask };
 
 // topk, and sort and argsort, which take all elements.
 class TopOperator final : public Operator {
  public:
-  TopOperator(Attributes& attributes, std::optional<Result> of_all) {
+  TopOperator(Attributes& attributes, std::optional<Returned> of_all) {
     if (!attributes.is_none("axis")) axis_ = -1;
     if (const auto axis = attributes.integer("axis")) axis_ = axis;
     ascends_ = attributes.boolean("is_ascend").value_or(of_all.has_value());
@@ -89,7 +89,7 @@ class TopOperator final : public Operator {
     if (of_all) return;
     count_ = attributes.integer("k").value_or(1);
     result_ = attributes
-                  .choice<Result>(
+                  .choice<Returned>(
                       "ret_typ",
                       {{"value", kValues}, {"indices", kIndices}, {"both", kBoth}, {"mask", kMask}})
                   .value_or(kIndices);
@@ -160,7 +160,7 @@ class TopOperator final : public Operator {
   std::optional<Index> axis_;
   bool ascends_;
   DType type_ = DType::kFloat32;
-  Result result_;
+  Returned result_;
   Index count_ = 0;  ///< All, unless it is positive.
 };
 

@@ -10,7 +10,7 @@
 namespace mxnet::core {
 namespace {
 
-enum Function {
+enum Summary {
   kSum,
   kNanSum,
   kMean,
@@ -94,7 +94,7 @@ void average(const Around& view, const float* in, double* out) {
 
 // The functions that integers have too.
 template <typename T, typename Wide>
-void reduce_exactly(Function function, const Around& view, const T* in, Wide* out) {
+void reduce_exactly(Summary function, const Around& view, const T* in, Wide* out) {
   using Limits = std::numeric_limits<Wide>;
   // Integers wrap round.
   using Ring = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
@@ -119,7 +119,7 @@ void reduce_exactly(Function function, const Around& view, const T* in, Wide* ou
 
 class Reduction final : public Operator {
  public:
-  Reduction(Attributes& attributes, Function function, bool numpy)
+  Reduction(Attributes& attributes, Summary function, bool numpy)
       : function_(function),
         numpy_(numpy),
         axes_(attributes.integers(function == kMoments ? "axes" : "axis")),
@@ -205,7 +205,7 @@ class Reduction final : public Operator {
     }
   }
 
-  Function function_;
+  Summary function_;
   bool numpy_;
   std::optional<Shape> axes_;
   bool keeps_;
