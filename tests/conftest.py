@@ -60,8 +60,8 @@ def fresh_home(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def passing_home(tmp_path_factory):
+def throwaway_home(tmp_path_factory):
     """For packages that are too many to keep."""
-    folder = tmp_path_factory.mktemp("passing")
+    folder = tmp_path_factory.mktemp("throwaway")
     yield Home(folder)
     shutil.rmtree(folder)

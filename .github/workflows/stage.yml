@@ -61,5 +61,5 @@ jobs:
           if [ "$RUNNER_OS" = Windows ] && compiler=$(command -v g++); then
             PATH="${compiler%/*}:$PATH"
           fi
-          python mxstack publish --matrix --job="$JOB" ${ALONE:+--alone} --to team \
+          python mxstack publish -v --matrix --job="$JOB" ${ALONE:+--alone} --to team \
             --build-number="$GITHUB_RUN_NUMBER-$JOB"

@@ -1,1 +1,3 @@
-"""The `mxstack` command: it strings Conan commands together, and adds what Conan lacks."""
+"""The mxstack command."""
+
+__version__ = "0.1.0"

@@ -7,9 +7,10 @@ import sys
 import sysconfig
 from contextlib import nullcontext
 
+from conan import conan_version
 from conan.errors import ConanException
 
-from mxstack import commands, conan, home
+from mxstack import __version__, commands, conan, home
 from mxstack.errors import Failure
 
 # The tests have homes of their own. Every other command waits for its turn on the user's.
@@ -26,6 +27,8 @@ def terminate(*_: object) -> None:
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="mxstack", description="oneMKL and oneDNN for Conan 2.")
+    version = f"mxstack {__version__}, with Conan {conan_version}"
+    top.add_argument("--version", action="version", version=version)
     choices = top.add_subparsers(required=True, metavar="COMMAND")
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-# Conan's public API writes to the home before it tells where that is.
-from conan.internal.model.conf import load_global_conf
-from conan.internal.paths import get_conan_user_home
-
 from mxstack import files
+from mxstack.conan import Conan
 from mxstack.errors import Failure
 
 # The locks that a command holds, for a command that it starts through a hook or a recipe.
 HELD = "MXSTACK_HELD_LOCKS"
+RELATIVE = ("./", ".\\", "..")
 # Conan writes these on its first run, and takes any that is left empty for the user's.
 GENERATED = (
     "settings.yml",
@@ -23,14 +21,28 @@ GENERATED = (
 )
 
 
+def location() -> Path:
+    """By Conan's documented rule. Its API writes to the home before it tells where that is."""
+    named = os.environ.get("CONAN_HOME", "~/.conan2")
+    files_above = (folder / ".conanrc" for folder in (Path.cwd(), *Path.cwd().parents))
+    if nearest := next(filter(Path.is_file, files_above), None):
+        for line in nearest.read_text("utf-8", "replace").splitlines():
+            key, _, value = line.partition("=")
+            if key == "conan_home":
+                named = str(nearest.parent / value) if value.startswith(RELATIVE) else value
+    if not (home := Path(named).expanduser()).is_absolute():
+        raise Failure(f"the Conan home must be an absolute path, and '{named}' is not.")
+    return home
+
+
 def storage(home: Path) -> Path:
     try:
-        return Path(load_global_conf(str(home)).get("core.cache:storage_path") or home / "p")
+        return Conan().storage
     except OSError:
         raise
-    # The file is a template, and Conan lets the errors of Jinja and of Python through.
+    # global.conf is a template, and Conan lets the errors of Jinja, Python and SQLite through.
     except Exception as error:
-        raise Failure(f"cannot use {home / 'global.conf'}: {error}") from error
+        raise Failure(f"cannot use the Conan home {home} or its global.conf: {error}") from error
 
 
 @contextmanager
@@ -57,7 +69,7 @@ def undo_failed_first_run(home: Path) -> None:
 @contextmanager
 def turn() -> Iterator[None]:
     """Have the home to ourselves, and its packages, which another home may share."""
-    home = Path(get_conan_user_home())
+    home = location()
     with holding(home / "mxstack.lock"):
         undo_failed_first_run(home)
         with holding(storage(home) / "mxstack-packages.lock"):

@@ -9,6 +9,7 @@ from conan.errors import ConanException
 
 from mxstack import helpers, table
 from mxstack.errors import Failure
+from mxstack.graph import Graph
 from mxstack.helpers import check
 
 READERS = {
@@ -50,12 +51,12 @@ def examine(reference: str, package_id: str, info: Mapping[str, Any], folder: Pa
     return Report(reference, package_id, asked, built, check.differences(asked, built))
 
 
-def of_graph(nodes: Iterable[Mapping[str, Any]]) -> list[Report]:
+def of_graph(graph: Graph) -> list[Report]:
     """A report on each of our packages that a graph has installed for the host."""
     return [
-        examine(node["ref"], node["package_id"], node["info"], Path(node["package_folder"]))
-        for node in nodes
-        if node["name"] in READERS and node["context"] == "host" and node["package_folder"]
+        examine(each.item.reference, each.item.package_id, each.json["info"], each.folder)
+        for each in graph.packages
+        if each.name in READERS
     ]
 
 

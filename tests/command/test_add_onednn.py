@@ -80,4 +80,7 @@ def test_a_fork_is_built_as_upstream_has_it_and_taken_only_by_name(copy, tmp_pat
     # The server has gone, so only the trial's own build can serve.
     installed = copy.install(f"onednn/{version}", tmp_path / "use", "--update")
     assert "team_answer" in run("nm", "-D", installed.package("onednn") / "lib/libdnnl.so").stdout
-    assert f"onednn: {SOURCE_VERSION}" in copy.mxstack("build", f"-o=onednn_version={version}").log
+    assert (
+        f"onednn: {SOURCE_VERSION}"
+        in copy.mxstack("build", "-v", f"-o=onednn_version={version}").log
+    )

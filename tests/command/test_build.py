@@ -39,7 +39,7 @@ def test_from_an_empty_home_under_awkward_names_beside_stray_libraries(tmp_path)
     (home.folder / "profiles/default").unlink()
     env = {**decoys(tmp_path / "stray"), "ONEDNN_VERBOSE": "1"}
 
-    first = home.mxstack("build", env=env)
+    first = home.mxstack("build", "-v", env=env)
     assert "smoke test passed" in first.log
     ran = set(re.findall(r"onednn_verbose,.*exec,cpu,(\w+),", first.log))
     assert ran >= {"convolution", "inner_product"}
@@ -48,7 +48,7 @@ def test_from_an_empty_home_under_awkward_names_beside_stray_libraries(tmp_path)
         assert row in rows
     assert "Asked = built, in" in first.stdout
 
-    again = home.mxstack("build", env=env)
+    again = home.mxstack("build", "-v", env=env)
     assert "Calling package()" in first.log
     assert "Calling package()" not in again.log
     assert "smoke test passed" in again.log
@@ -71,25 +71,25 @@ def test_from_an_empty_home_under_awkward_names_beside_stray_libraries(tmp_path)
         (["-c", "user.mxstack:compiler_launcher=nocache"], "not on the PATH: nocache"),
     ],
 )
-def test_a_request_that_cannot_be_met_is_refused(passing_home, arguments, message):
-    done = passing_home.mxstack("build", *arguments, check=False)
+def test_a_request_that_cannot_be_met_is_refused(throwaway_home, arguments, message):
+    done = throwaway_home.mxstack("build", *arguments, check=False)
     assert_clear(done, message)
-    assert "[3/3]" not in done.stdout
+    assert "Building" not in done.stdout
 
 
 @pytest.mark.full("command")
 def test_references_are_built_each_with_its_own_smoke_test(home):
-    done = home.mxstack("build", "intel-tbb", "onednn", "-o", "onednn/*:threading=tbb")
+    done = home.mxstack("build", "-v", "intel-tbb", "onednn", "-o", "onednn/*:threading=tbb")
     assert f"so this takes {versions.INTELS}" in done.stdout
     assert "sum 500500" in done.log and "onednn test passed" in done.log
-    assert done.stdout.count(versions.TBB) == 1
+    assert len(re.findall(f"(?m)^{versions.TBB}", done.stdout)) == 1
 
 
-def test_a_misspelt_option_in_a_profile_is_refused(passing_home, tmp_path):
+def test_a_misspelt_option_in_a_profile_is_refused(throwaway_home, tmp_path):
     (tmp_path / "team").write_text(
         "include(default)\n[options]\nzlib/*:shared=True\nmkl/*:sld=True\n"
     )
-    done = passing_home.mxstack("build", "-pr", tmp_path / "team", check=False)
+    done = throwaway_home.mxstack("build", "-pr", tmp_path / "team", check=False)
     assert_clear(done, "Did you mean 'sdl'?")
     assert "zlib" not in done.stderr
 
@@ -103,9 +103,9 @@ def test_a_misspelt_option_in_a_profile_is_refused(passing_home, tmp_path):
         ("windows-mingw", "g++-mingw-w64-x86-64-posix wine wine64"),
     ],
 )
-def test_a_missing_toolchain_is_named_with_its_package(passing_home, profile, packages):
+def test_a_missing_toolchain_is_named_with_its_package(throwaway_home, profile, packages):
     only_python = {"PATH": str(Path(sys.executable).parent)}
-    done = passing_home.mxstack("build", "-pr", profile, env=only_python, check=False)
+    done = throwaway_home.mxstack("build", "-pr", profile, env=only_python, check=False)
     assert_clear(done, f"apt-get install {packages}")
 
 
@@ -128,7 +128,7 @@ def test_a_full_disk_and_an_interruption_leave_a_build_that_can_be_run_again(fre
     )
     assert_clear(done, "The disk is full")
 
-    command = [sys.executable, "-P", "-m", "mxstack", "build", *SMALLEST]
+    command = [sys.executable, "-P", "-m", "mxstack", "build", "-v", *SMALLEST]
     with subprocess.Popen(
         command,
         env=fresh_home.env,

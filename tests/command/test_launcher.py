@@ -14,8 +14,8 @@ import tomllib
 
 from support.home import ROOT, run
 
-PINS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-[PIN] = [pin for pin in PINS if pin.startswith("pyyaml")]
+EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+[PIN] = [pin for pin in EXTRAS["pinned"] if pin.startswith("pyyaml")]
 PYTHON = os.path.realpath(sys.executable)
 
 
@@ -24,7 +24,7 @@ def project(tmp_path):
     folder = tmp_path / "project"
     (folder / "ci").mkdir(parents=True)
     shutil.copy(ROOT / "mxstack", folder)
-    (folder / "pyproject.toml").write_text(f'[project]\ndependencies = ["{PIN}"]\n')
+    (folder / "pyproject.toml").write_text(f'[project.optional-dependencies]\npinned = ["{PIN}"]\n')
     (folder / "ci/mxstack.py").write_text("import sys, yaml\nprint(sys.prefix)\n")
     return folder
 

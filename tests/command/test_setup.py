@@ -66,19 +66,19 @@ def settings(folder):
     "pages",
     [n if n == 25 else pytest.param(n, marks=pytest.mark.full("command")) for n in range(1, 37)],
 )
-def test_a_rerun_repairs_what_a_full_disk_left(passing_home, tmp_path, pages):
+def test_a_rerun_repairs_what_a_full_disk_left(throwaway_home, tmp_path, pages):
     (tmp_path / "disk").mkdir()
-    env = {**passing_home.env, "CONAN_HOME": str(tmp_path / "disk")}
+    env = {**throwaway_home.env, "CONAN_HOME": str(tmp_path / "disk")}
     private = ("unshare", "--user", "--map-root-user", "--mount", "sh", "-ec", SMALL_DISK)
     done = run(*private, sys.executable, pages, tmp_path / "copy", env=env)
     assert done.stdout.startswith("failed")
-    assert settings(tmp_path / "copy") == settings(passing_home.folder)
+    assert settings(tmp_path / "copy") == settings(throwaway_home.folder)
     assert "disk is full" in done.stderr and "Traceback" not in done.log, done.log
 
 
-def test_what_an_interrupted_run_left_is_not_taken_for_the_users(passing_home, tmp_path):
-    folder = shutil.copytree(passing_home.folder, tmp_path / "home")
+def test_what_an_interrupted_run_left_is_not_taken_for_the_users(throwaway_home, tmp_path):
+    folder = shutil.copytree(throwaway_home.folder, tmp_path / "home")
     for name in ("default", "linux-gcc", ".mxstack-partial-0"):
         (folder / "profiles" / name).write_bytes(b"")
-    assert "Kept" not in passing_home.mxstack("setup", env={"CONAN_HOME": str(folder)}).log
-    assert settings(folder) == settings(passing_home.folder)
+    assert "Kept" not in throwaway_home.mxstack("setup", env={"CONAN_HOME": str(folder)}).log
+    assert settings(folder) == settings(throwaway_home.folder)

@@ -49,7 +49,7 @@ def test_a_command_that_a_command_starts_does_not_wait_for_it(tmp_path, dry_run)
 
 
 @pytest.mark.parametrize("text", ["core.cache:storage_path={{", "core.cache:storage_path=3"])
-def test_a_global_conf_that_hides_where_the_packages_are_is_named(passing_home, tmp_path, text):
+def test_a_global_conf_that_hides_where_the_packages_are_is_named(throwaway_home, tmp_path, text):
     (tmp_path / "global.conf").write_text(text)
-    done = passing_home.mxstack("setup", env={"CONAN_HOME": str(tmp_path)}, check=False)
-    assert done.stderr.startswith(f"mxstack: cannot use {tmp_path / 'global.conf'}: "), done.log
+    done = throwaway_home.mxstack("setup", env={"CONAN_HOME": str(tmp_path)}, check=False)
+    assert done.stderr.startswith(f"mxstack: cannot use the Conan home {tmp_path} or its global")

@@ -48,8 +48,8 @@ def cases():
 
 @pytest.mark.full("cluster")
 @pytest.mark.parametrize(("mpi", "config"), list(cases()), ids=str)
-def test_two_ranks(passing_home, tmp_path, mpi, config):
-    home, asked = passing_home, [*config.options, *options("mkl", mpi=mpi)]
+def test_two_ranks(throwaway_home, tmp_path, mpi, config):
+    home, asked = throwaway_home, [*config.options, *options("mkl", mpi=mpi)]
     home.conan("remove", "mkl/*:*", "--confirm", check=False)
     generators = ["CMakeToolchain", "CMakeDeps", "PkgConfigDeps"]
     installed = home.install(config.reference, tmp_path, *asked, generators=generators)

@@ -86,8 +86,8 @@ def test_a_channel_of_ones_own_serves_and_its_token_is_not_shown(home, fresh_hom
 
 
 @pytest.fixture(scope="module")
-def resolve(passing_home):
-    return Resolver(passing_home)
+def resolve(throwaway_home):
+    return Resolver(throwaway_home)
 
 
 def cores_onednn(resolve, *arguments, beside=()):

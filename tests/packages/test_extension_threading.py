@@ -37,9 +37,9 @@ for line in open("/proc/self/maps"):
         ("linux-clang", dict(extension=True, threading="intel"), "intel", True, True),
     ],
 )
-def test_the_defaults(passing_home, profile, asked, threading, extension, warns):
+def test_the_defaults(throwaway_home, profile, asked, threading, extension, warns):
     request = ("--requires=mxnet-core/0.1.0", f"-pr={profile}", *options("mxnet-core", **asked))
-    done = passing_home.conan("graph", "info", *request, "--format=json")
+    done = throwaway_home.conan("graph", "info", *request, "--format=json")
     core = json.loads(done.stdout)["graph"]["nodes"]["1"]
     assert not core["info_invalid"]
     assert core["options"]["threading"] == threading
@@ -47,10 +47,10 @@ def test_the_defaults(passing_home, profile, asked, threading, extension, warns)
     assert (WARNING in done.stderr) == warns
 
 
-def test_a_second_runtime_that_only_mkl_brings_is_named_too(passing_home):
+def test_a_second_runtime_that_only_mkl_brings_is_named_too(throwaway_home):
     asked = options("mxnet-core", threading="sequential", with_onednn=False)
     asked += options("mkl", threading="intel")
-    log = passing_home.conan("graph", "info", "--requires=mxnet-core/0.1.0", *asked).stderr
+    log = throwaway_home.conan("graph", "info", "--requires=mxnet-core/0.1.0", *asked).stderr
     assert WARNING in log
     assert "threading=intel in mkl" in log
 

@@ -76,9 +76,9 @@ def test_sampled_configuration(home, tmp_path, config):
 
 @pytest.mark.full("mkl")
 @pytest.mark.parametrize("config", [c for c in mkl.ALL if c not in mkl.SAMPLE], ids=str)
-def test_every_other_configuration(passing_home, tmp_path, config):
-    passing_home.conan("remove", "mkl/*:*", "--confirm", check=False)
-    build_and_run(passing_home, tmp_path, config)
+def test_every_other_configuration(throwaway_home, tmp_path, config):
+    throwaway_home.conan("remove", "mkl/*:*", "--confirm", check=False)
+    build_and_run(throwaway_home, tmp_path, config)
 
 
 def build_system_cases():

@@ -113,12 +113,12 @@ def test_intels_modules_compile_and_run(home, tmp_path):
 
 @pytest.mark.full("versions")
 @pytest.mark.parametrize(("version", "linkage"), list(itertools.product(mkl.PINS, mkl.LINKAGES)))
-def test_every_release_and_linkage(passing_home, tmp_path, version, linkage):
+def test_every_release_and_linkage(throwaway_home, tmp_path, version, linkage):
     config = mkl.DEFAULT._replace(version=version, linkage=linkage)
-    passing_home.conan("remove", "mkl/*:*", "--confirm", check=False)
-    smoke = passing_home.create("mkl", f"--version={version}", *config.options, check=False)
+    throwaway_home.conan("remove", "mkl/*:*", "--confirm", check=False)
+    smoke = throwaway_home.create("mkl", f"--version={version}", *config.options, check=False)
     if linkage == "static" and "mkl-static" not in mkl.PINS[version]["Linux"]:
         assert f"no static libraries of {version}" in smoke.log
     else:
         assert (smoke.returncode, "mkl test passed" in smoke.log) == (0, True), smoke.log[-3000:]
-        with_cmake(passing_home, tmp_path, config, "-DAS=LAPACK")
+        with_cmake(throwaway_home, tmp_path, config, "-DAS=LAPACK")

@@ -18,12 +18,12 @@ CORE = ["mxnet-core/0.1.0"]
 
 
 @pytest.fixture(scope="module")
-def resolve(passing_home):
+def resolve(throwaway_home):
     # With the compilers' versions filled in, so that no graph has to detect them again.
     for name in PROFILES:
-        shown = passing_home.conan("profile", "show", "-pr", name, "--context=host").stdout
-        (passing_home.folder / "profiles" / name).write_text(shown.partition("[conf]")[0])
-    return Resolver(passing_home)
+        shown = throwaway_home.conan("profile", "show", "-pr", name, "--context=host").stdout
+        (throwaway_home.folder / "profiles" / name).write_text(shown.partition("[conf]")[0])
+    return Resolver(throwaway_home)
 
 
 def random_request(rng, definitions):

@@ -34,8 +34,8 @@ def kernels(package):
         ({"isa": "avx512", "domains": "vector"}, {"vml_def", "vml_avx512", "vml_avx10"}),
     ],
 )
-def test_trimmed_mkl(passing_home, tmp_path, trim, kept):
-    installed = passing_home.install(versions.MKL, tmp_path, *options("mkl", **trim))
+def test_trimmed_mkl(throwaway_home, tmp_path, trim, kept):
+    installed = throwaway_home.install(versions.MKL, tmp_path, *options("mkl", **trim))
     package = installed.package("mkl")
     assert kernels(package) == kept
     assert any(package.glob("include/**/*.mod")) == trim.get("fortran", True)

@@ -44,8 +44,8 @@ def test_what_does_not_match_is_refused(resolve, references, asked, parts):
 
 
 @pytest.fixture(scope="module")
-def resolve(passing_home):
-    return Resolver(passing_home)
+def resolve(throwaway_home):
+    return Resolver(throwaway_home)
 
 
 def test_with_icx_mkl_is_threaded_and_the_compiler_is_a_tool(resolve):
@@ -58,7 +58,7 @@ def test_with_icx_mkl_is_threaded_and_the_compiler_is_a_tool(resolve):
 @SLOW
 def test_build_brings_the_compiler_and_takes_the_mkl_that_suits_it(home):
     assert not shutil.which("icpx", path=home.env["PATH"])
-    log = home.mxstack("build", "mkl", "-pr", "linux-icx", "-o", "mkl/*:sycl=True").log
+    log = home.mxstack("build", "-v", "mkl", "-pr", "linux-icx", "-o", "mkl/*:sycl=True").log
     assert f"so this takes {MKLS[0]}" in log
     assert "(Intel(R) OpenCL)" in log
     assert right(log) == {*DOMAINS, "own kernel"}
@@ -73,9 +73,9 @@ def test_build_brings_the_compiler_and_takes_the_mkl_that_suits_it(home):
         *((reference, "linux-gcc", "ilp64", "tbb") for reference in MKLS[1:]),
     ],
 )
-def test_mkl(passing_home, reference, profile, interface, threading):
+def test_mkl(throwaway_home, reference, profile, interface, threading):
     asked = options("mkl", sycl=True, interface=interface, threading=threading)
-    log = passing_home.mxstack("build", reference, "-pr", profile, *asked).log
+    log = throwaway_home.mxstack("build", "-v", reference, "-pr", profile, *asked).log
     assert right(log) - {"own kernel"} == DOMAINS | (
         {"data fitting"} if "i" in interface else set()
     )
@@ -83,9 +83,9 @@ def test_mkl(passing_home, reference, profile, interface, threading):
 
 @SLOW
 def test_onednn(home):
-    log = home.mxstack("build", "onednn", ICX, "-o=gpu=sycl").log
+    log = home.mxstack("build", "-v", "onednn", ICX, "-o=gpu=sycl").log
     assert "own kernel: ran" in log and "onednn sycl test passed" in log
-    log = home.mxstack("build", *ONEDNNS).log
+    log = home.mxstack("build", "-v", *ONEDNNS).log
     assert log.count("onednn sycl test passed") == log.count("matmul: ran") == len(ONEDNNS)
 
 
@@ -93,7 +93,7 @@ def test_onednn(home):
 @pytest.mark.parametrize("name", ["intel-dpcpp", "intel-opencl-rt", "intel-sycl-rt"])
 def test_the_packages_beneath(home, name):
     references = [f"{name}/{version}" for version in index.folders(name)]
-    log = home.mxstack("build", *references).log
+    log = home.mxstack("build", "-v", *references).log
     assert len(re.findall(r"(?m)(compiler|opencl|sycl) test passed$", log)) == len(references)
 
 

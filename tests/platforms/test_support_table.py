@@ -58,7 +58,7 @@ def test_the_stack_resolves_with_onednn_on(home, profile):
 def test_the_stack_is_built_and_run(home, profile):
     # The build machine's own flags, which no other compiler must see.
     env = {"CXXFLAGS": "-msse4.1", "CFLAGS": "-msse4.1", "ONEDNN_VERBOSE": "1"}
-    done = home.mxstack("build", "-pr", profile, env=env)
+    done = home.mxstack("build", "-v", "-pr", profile, env=env)
     assert "smoke test passed" in done.log
     assert re.search(r"exec,cpu,convolution", done.log)
     assert ("1: mkl: off" in done.log) == (TABLE[profile]["mkl"] == REFUSED)
@@ -77,7 +77,7 @@ def test_the_stack_is_built_and_linked_but_never_published(home, profile):
     missing = home.mxstack("build", "-pr", profile, check=False).stderr
     [pin] = re.findall(r"`pip install (.*)`", missing)
     env = {"PATH": f"{home.env['PATH']}:{pip_programs(pin)}"}
-    done = home.mxstack("build", "-pr", profile, env=env)
+    done = home.mxstack("build", "-v", "-pr", profile, env=env)
     assert "Built target smoke" in done.log and "smoke test passed" not in done.log
     for name in ("onednn", "mxnet-core"):
         reports = json.loads(home.mxstack("inspect", name, "-f=json").stdout)
@@ -92,7 +92,7 @@ def test_the_stack_is_built_and_linked_but_never_published(home, profile):
 def test_what_is_only_resolved_says_why_it_cannot_be_built_here(home, profile):
     done = home.mxstack("build", "-pr", profile, check=False)
     assert re.search("built on Windows only|target's own system", done.stderr)
-    assert "[3/3]" not in done.stdout
+    assert "Building" not in done.stdout
 
 
 @pytest.mark.parametrize(

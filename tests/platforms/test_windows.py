@@ -65,11 +65,13 @@ def test_mkl(home, config, runtime):
 @pytest.mark.parametrize(
     ("linkage", "threading"), list(itertools.product(LINKAGES, ("sequential", "intel", "tbb")))
 )
-def test_mkl_with_every_runtime(passing_home, linkage, threading):
-    passing_home.conan("remove", "mkl/*:*", "--confirm", check=False)
+def test_mkl_with_every_runtime(throwaway_home, linkage, threading):
+    throwaway_home.conan("remove", "mkl/*:*", "--confirm", check=False)
     interface = "ilp64" if threading == "sequential" else "lp64"
     for runtime in RUNTIMES:
-        create_mkl(passing_home, Mkl(versions.MKL_VERSION, linkage, interface, threading), runtime)
+        create_mkl(
+            throwaway_home, Mkl(versions.MKL_VERSION, linkage, interface, threading), runtime
+        )
 
 
 @pytest.mark.parametrize(

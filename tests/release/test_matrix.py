@@ -75,11 +75,11 @@ def test_it_builds_here_what_it_can(site, server, tmp_path):
         {"package": "onednn", "profiles": ["macos-armv8"]},
     )
     machine = site(team=server.url)
-    done = machine.mxstack("matrix", file)
+    done = machine.mxstack("matrix", file, "-v")
     assert "Left for another machine: onednn" in done.stdout and "1 of 2" in done.stdout
     assert "tests passed" in done.stderr
     published = machine.mxstack("publish", "--matrix", file, "--to=team")
-    assert "tests passed" not in published.log
+    assert "Testing" not in published.log
     site(team=server.url).consume(TBB)
 
 

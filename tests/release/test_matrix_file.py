@@ -6,10 +6,10 @@ import time
 
 import pytest
 
+from mxstack.conan import Conan
 from mxstack.errors import Failure
 from mxstack.release import matrix_file
 from mxstack.release.catalogue import Catalogue
-from mxstack.release.session import Session
 from support.versions import MKL, SOURCE
 
 PROFILES = ["linux-gcc", "windows-msvc"]
@@ -35,7 +35,7 @@ def read(tmp_path_factory, empty):
         patch.setenv("CONAN_HOME", str(file.parent / "home"))
         (file.parent / "home/profiles").mkdir(parents=True)
         (file.parent / "home/profiles/default").touch()
-        catalogue = Catalogue(Session())
+        catalogue = Catalogue(Conan())
 
     def read(text):
         file.write_bytes(text if isinstance(text, bytes) else text.encode())

@@ -12,9 +12,9 @@ from conan.errors import ConanException
 from conan.tools.scm import Version
 
 from mxstack import conan, new_release, request
-from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
 from mxstack.helpers import downloads, wheels
+from mxstack.home_setup import set_up
 from mxstack.project import (
     CACHE,
     RECIPES,
@@ -112,7 +112,7 @@ def run(args: argparse.Namespace) -> None:
         raise Failure(f"'{version}' is not a release of MKL. Write it as in 2026.2.2.")
     if version in versions("mkl"):
         raise Failure(f"the recipe has mkl/{version} already.")
-    home = set_up()
+    home = set_up().home
     hashes = fetch_all(version)
     with new_release.trial(home) as scratch:
         smoke_test(version, hashes, scratch)

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mxstack import conan, new_release, request, toolchain
-from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
+from mxstack.home_setup import set_up
 from mxstack.project import RECIPES, default_reference, require_checkout, versions
 
 RECIPE = RECIPES / "onednn"
@@ -50,14 +50,11 @@ def origin(url: str, sha256: str) -> dict[str, str]:
 def smoke_test(args: argparse.Namespace, entry: object, scratch: Path) -> None:
     recipes = new_release.copy_with(scratch, "onednn", args.version, entry)
     asked = request.profile_arguments(args, "onednn")
-    remotes = request.remote_arguments(args.remote)
-    common = [*asked, *remotes, *new_release.apart(scratch)]
-    host = conan.query("profile", "show", *asked)["host"]
+    others = [*request.remote_arguments(args.remote), *new_release.apart(scratch)]
     recipe = (recipes / "onednn", f"--version={args.version}")
-    request.require_accepted(host, asked, request.graph_of(recipe, common))
-    toolchain.require_for(host)
+    toolchain.require_for(request.host_for(recipe, asked, others))
 
-    common += ["--update", "--build=missing"]
+    common = [*asked, *others, "--update", "--build=missing"]
     print(f"Building and testing onednn/{args.version}")
     # With an empty download cache, the address is tried even if the archive was fetched before.
     conan.stream("create", *recipe, *common, f"--conf=user.mxstack:download_cache={scratch}/got")
@@ -78,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
     if version in versions("onednn"):
         raise Failure(f"onednn/{version} is listed already. Add a label, as in {version}-team.1.")
     entry = {"upstream": origin(args.url.strip(), args.sha256.strip().lower())}
-    with new_release.trial(set_up()) as scratch:
+    with new_release.trial(set_up().home) as scratch:
         smoke_test(args, entry, scratch)
         new_release.add(RECIPE, version, entry)
         # The build takes too long to throw away.

@@ -14,11 +14,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mxstack import conan, files, request
+from mxstack import files, request
 from mxstack.bench import builds, core, libraries, results
 from mxstack.bench.context import Context
-from mxstack.commands.setup import set_up
 from mxstack.errors import Failure
+from mxstack.home_setup import set_up
 
 USUAL = ("operators", "models", "memory")
 SUITES: dict[str, Callable[[Context], Iterator[results.Row]]] = {
@@ -72,8 +72,7 @@ def run(args: argparse.Namespace) -> None:
     only = check(args)
     set_up()
     asked, remotes = request.profile_arguments(args), request.remote_arguments(args.remote)
-    host = conan.query("profile", "show", *asked)["host"]
-    request.require_accepted(host, asked, request.graph_of([request.CORE], [*asked, *remotes]))
+    request.host_for([request.CORE], asked, remotes)
     with TemporaryDirectory() as scratch:
         notes = {"processor": processor()}
         context = Context(asked, remotes, only, args.rounds, Path(scratch), notes)

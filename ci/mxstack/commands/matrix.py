@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from mxstack import steps
+from mxstack.conan import Conan
 from mxstack.errors import Failure
-from mxstack.release import checks, items, plan
-from mxstack.release.catalogue import Catalogue
-from mxstack.release.configuration import Graphs
 from mxstack.release.matrix_file import Matrix
-from mxstack.release.remote import Remote
-from mxstack.release.session import Session, conan_errors
+from mxstack.release.servers.remote import Remote
+from mxstack.release.stages import check, plan, resolve
 
 # The workflow has a job for each stage: a runtime, MKL on it, oneDNN on MKL, and the core.
 STAGES = 4
@@ -26,19 +25,20 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("-r", "--remote", action="append", default=[], help="leave out what this remote has")
     add("-pr", "--profile", action="append", default=[], help="plan only for this profile")
     add("-c", "--conf", action="append", default=[], help="a conf for every build")
+    steps.add_arguments(parser)
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--dry-run", action="store_true", help="print the plan, and build nothing")
     instead("--github", action="store_true", help="print a GitHub Actions matrix for each stage")
 
 
 def for_github(matrix: Matrix, jobs: Sequence[plan.Job]) -> str:
-    stage = plan.stages(jobs)
+    stage = plan.levels(jobs)
     stages: list[list[dict[str, str]]] = [[] for _ in range(max([STAGES, *stage.values()]))]
     for job in jobs:
         profile = job.origin.profiles[0]
         if profile not in matrix.runners:
             raise Failure(f"{matrix.file}: name a runner for {profile} under `runners`.")
-        title = f"{items.label(job.package)} {profile}"
+        title = f"{job.package.label} {profile}"
         entry = {"job": job.name, "title": title, "runner": matrix.runners[profile]}
         stages[stage[job.package] - 1].append(entry)
     if len(stages) > STAGES or max(map(len, stages)) > GITHUB_JOB_LIMIT:
@@ -49,20 +49,18 @@ def for_github(matrix: Matrix, jobs: Sequence[plan.Job]) -> str:
     return json.dumps({f"stage{n}": {"include": each} for n, each in enumerate(stages, 1)})
 
 
-@conan_errors()
 def run(args: argparse.Namespace) -> None:
-    session = Session()
-    catalogue = Catalogue(session)
-    remotes = [Remote(session, name) for name in args.remote]
+    conan = Conan()
+    remotes = [Remote(conan, name) for name in args.remote]
     for remote in remotes:
-        remote.log_in_if_given()
-    graphs = Graphs(session, [remote.conan for remote in remotes])
-    matrix = plan.read_matrix(graphs, catalogue, args.file)
-    planned = plan.of_matrix(graphs, matrix, profiles=args.profile, conf=args.conf)
+        if remote.log_in_if_given():
+            remote.connection.share_login()
+    resolver = resolve.Resolver(conan, args.remote)
+    matrix = plan.read_matrix(resolver, args.file)
+    planned = plan.of_matrix(resolver, matrix, profiles=args.profile, conf=args.conf)
     jobs = plan.lacking(planned, remotes)
     with redirect_stdout(sys.stderr if args.github else sys.stdout):
-        for configuration, reason in planned.refused.items():
-            print(f"Refused: {configuration}\n  {reason}")
+        planned.show_refused()
         print(plan.render(jobs) if jobs else "Nothing to build.")
         print(
             f"Configurations dropped: {matrix.excluded} excluded, {planned.duplicates} duplicate, "
@@ -75,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
     if args.github:
         print(for_github(matrix, jobs))
     elif jobs and not args.dry_run:
-        here = plan.possible_here(jobs)
-        checks.check_all(graphs, catalogue, here)
-        untested = sum(not job.can_run for job in here)
-        print(f"Built and checked {len(here)} of {len(jobs)}; {untested} of those cannot run here.")
+        shown = steps.Steps(conan.home, "matrix", verbose=args.verbose)
+        checked = check.after_building(resolver, plan.possible_here(jobs), shown)
+        untested = f"{sum(not each.tested for each in checked)} of those cannot run here"
+        print(f"Built and checked {len(checked)} of {len(jobs)}; {untested}.")

@@ -2,19 +2,20 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import tomllib
 
+from mxstack.conan import Conan
 from mxstack.helpers import downloads
 from mxstack.project import ROOT, require_checkout, shipped
-from mxstack.release import offline, parcels
-from mxstack.release.catalogue import Catalogue
-from mxstack.release.configuration import Configuration, Graphs
+from mxstack.release import exports, offline
+from mxstack.release.configuration import Configuration
 from mxstack.release.folder import Content, Folder
-from mxstack.release.session import Session, conan_errors, quietly
+from mxstack.release.stages.resolve import Resolver
+from mxstack.table import megabytes
 
 SYSTEMS = ("Linux", "Windows", "Macos")
 
@@ -40,7 +41,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def tools(folder: Path, args: argparse.Namespace) -> None:
-    pins = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    pins = project["optional-dependencies"]["pinned"]
     download = ["-m", "pip", "download", "--only-binary=:all:", f"--dest={folder}", *pins]
     download += [f"--platform={tag}" for tag in args.tools_platform]
     download += [f"--python-version={args.tools_python}"] if args.tools_python else []
@@ -54,30 +56,28 @@ def source() -> dict[str, Content]:
     return {f"source/{file.relative_to(ROOT).as_posix()}": file for file in shipped()}
 
 
-@conan_errors()
 def run(args: argparse.Namespace) -> None:
     require_checkout("mirror")
     folder = Folder(args.to, "mirror")
-    session = Session()
-    catalogue = Catalogue(session)
-    graphs = Graphs(session)
-    recipes: dict[str, Any] = {}
-    for reference in map(catalogue.reference, args.references or catalogue.recipes):
-        with quietly():
-            graph, _ = graphs.load(Configuration(reference, conf=tuple(args.conf)))
-            graph.report_graph_error()
-        ours = (node for node in graph.nodes[1:] if str(node.ref) in catalogue.recipes)
-        recipes |= {str(node.ref): node.conanfile for node in ours}
+    resolver = Resolver(Conan())
+    catalogue, anywhere = resolver.catalogue, Configuration("", conf=tuple(args.conf))
+    references = map(catalogue.reference, args.references or catalogue.recipes)
+    graphs = (resolver.resolve(replace(anywhere, reference=each)).graph for each in references)
+    needed = (package.item.reference for graph in graphs for package in graph.every)
+    ours = filter(catalogue.recipes.__contains__, needed)
+    recipes = {reference: catalogue.recipes[reference] for reference in ours}
 
     files = {**source(), "offline.py": Path(offline.__file__)}
     for number, (reference, recipe) in enumerate(recipes.items(), 1):
         print(f"[{number}/{len(recipes)}] Fetching the inputs of {reference}")
-        for file in recipe.inputs(args.system or list(SYSTEMS)):
+        _, conanfile = exports.export(resolver.conan, recipe.folder, recipe.item.version)
+        conanfile.conf = resolver.profile(anywhere).conf
+        for file in conanfile.inputs(args.system or list(SYSTEMS)):
             files[f"downloads/{file.parent.name}/{file.name}"] = file
     print("Fetching the pinned tools")
     with TemporaryDirectory() as scratch:
         tools(Path(scratch), args)
         files |= {f"tools/{wheel.name}": wheel for wheel in Path(scratch).iterdir()}
         folder.write(files)
-    size = parcels.megabytes(sum((folder.path / name).stat().st_size for name in files))
+    size = megabytes(sum((folder.path / name).stat().st_size for name in files))
     print(f"{folder.path} has {size}. At the site, run `python3 offline.py build` in it.")

@@ -1,86 +1,15 @@
 """Add the profiles, the project template and the recipe index to the Conan home."""
 
 import argparse
-import hashlib
 import sys
-from pathlib import Path
-from typing import TextIO
 
-from mxstack import conan, files, toolchain
-from mxstack.errors import Failure
-from mxstack.project import PROFILES, ROOT, package_names, shipped
-
-INDEX = "mxstack-recipes"
-# .conanignore gives `conan config install` the same.
-FOLDERS = ("profiles", "templates")
-# The hash of every profile that we have written into the home, to tell them from the user's.
-LEDGER = "mxstack-profiles.txt"
+from mxstack.home_setup import INDEX, set_up
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     del parser
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def install_profiles(home: Path, notes: TextIO | None = None) -> None:
-    """Notes go to standard error, unless `notes` names another stream."""
-    notes = notes or sys.stderr
-    sources = {file: file.read_bytes() for top in FOLDERS for file in shipped(ROOT / top)}
-    for folder in {home, *(home / file.parent.relative_to(ROOT) for file in sources)}:
-        folder.mkdir(parents=True, exist_ok=True)
-        files.sweep(folder)
-    ledger = home / LEDGER
-    written = set(ledger.read_text("ascii", "replace").split()) if ledger.is_file() else set()
-    # The ledger goes first, so that no interruption leaves a profile of ours that it lacks.
-    if new := set(map(digest, sources.values())) - written:
-        files.write(ledger, "\n".join(sorted(written | new)).encode())
-    for source, ours in sources.items():
-        target = home / source.relative_to(ROOT)
-        present = target.read_bytes() if target.is_file() else None
-        if present == ours:
-            continue
-        if files.is_blank(target) or (present and digest(present) in written):
-            files.write(target, ours)
-        else:
-            kind = source.relative_to(ROOT).parts[0].removesuffix("s")
-            print(f"Kept your own {kind} {target}; ours is {source}.", file=notes)
-    for file in sorted(PROFILES.rglob("[!.]*")):
-        if file.is_file() and file not in sources:
-            print(f"Left out {file}, which shipped.txt does not list.", file=notes)
-
-
-def add_index() -> None:
-    remotes = conan.query("remote", "list")
-    allowed = [f"{name}/*" for name in package_names()]
-    present = next((remote for remote in remotes if remote["name"] == INDEX), None)
-    if present:
-        if "://" in present["url"]:
-            raise Failure(
-                f"the remote {INDEX} is a server of yours. Rename it, and run this again."
-            )
-        current = Path(present["url"]) == ROOT and present["allowed_packages"] == allowed
-        if current and present is remotes[-1]:
-            return
-        conan.capture("remote", "remove", INDEX)
-    patterns = [f"--allowed-packages={pattern}" for pattern in allowed]
-    conan.capture("remote", "add", INDEX, ROOT, "--type=local-recipes-index", *patterns)
-
-
-def set_up() -> Path:
-    home = Path(conan.capture("config", "home").strip())
-    default = home / "profiles" / "default"
-    if files.is_blank(default):
-        toolchain.require_any_compiler()
-        with files.replacing(default) as partial:
-            conan.capture("profile", "detect", f"--name={partial}")
-    install_profiles(home, sys.stdout)
-    add_index()
-    return home
-
-
 def run(args: argparse.Namespace) -> None:
     del args
-    print(f"{set_up()} has the profiles, and the recipes as the remote {INDEX}.")
+    print(f"{set_up(sys.stdout).home} has the profiles, and the recipes as the remote {INDEX}.")

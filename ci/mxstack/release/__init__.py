@@ -1,1 +1,1 @@
-"""Release work: planning, checking, publishing, promoting, mirroring and deploying."""
+"""From a request to packages: built, checked, published, promoted, mirrored or deployed."""

@@ -9,11 +9,10 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from conan.errors import ConanException
-
+from mxstack import items
 from mxstack.errors import Failure
-from mxstack.release import inputs, items
-from mxstack.release.parcels import Parcel
+from mxstack.release import inputs
+from mxstack.release.stages.pack import Packed
 
 MAX_UNPACKED_BYTES = 16 * inputs.GIB
 MAX_MEMBERS = 100_000
@@ -23,13 +22,17 @@ ARCHIVES = {"conan_package": "", "conan_export": "", "conan_sources": "export_so
 ARCHIVE = re.compile(rf"({'|'.join(ARCHIVES)})\.t(gz|xz|zst)")
 
 
+class TooLarge(Exception):
+    pass
+
+
 class Member(tarfile.TarInfo):
     def _proc_member(self, archive: tarfile.TarFile) -> Any:
         """tarfile's hook for subclasses. It is about to read a long name whole into memory."""
         if self.type == tarfile.GNUTYPE_SPARSE or (
             not self.isreg() and not 0 <= self.size <= MAX_HEADER_BYTES
         ):
-            raise ConanException(f"a header over the limit of {inputs.amount(MAX_HEADER_BYTES)}")
+            raise TooLarge(f"a header over the limit of {inputs.amount(MAX_HEADER_BYTES)}")
         return super()._proc_member(archive)  # type: ignore[misc]
 
 
@@ -48,7 +51,7 @@ def members(archive: tarfile.TarFile) -> Iterator[tuple[tarfile.TarInfo, str]]:
         size += abs(member.size)
         if size > MAX_UNPACKED_BYTES or number > MAX_MEMBERS:
             limit = f"{inputs.amount(MAX_UNPACKED_BYTES)} in {MAX_MEMBERS} files"
-            raise ConanException(f"an archive that unpacks to more than the limit of {limit}")
+            raise TooLarge(f"an archive that unpacks to more than the limit of {limit}")
         if not items.is_inside(member.name) or member.isdev():
             raise ValueError(f"it holds {member.name[:200]!r}")
         if member.isdir():
@@ -62,11 +65,11 @@ def members(archive: tarfile.TarFile) -> Iterator[tuple[tarfile.TarInfo, str]]:
         yield member, hashes[member.name]
 
 
-def differences(parcel: Parcel) -> list[str]:
-    lines = inputs.read(parcel.files[items.MANIFEST]).decode().split("\n")[1:]
+def differences(packed: Packed) -> list[str]:
+    lines = inputs.read(packed.files[items.MANIFEST]).decode().split("\n")[1:]
     listed = dict(line.rsplit(": ", 1) for line in lines if line)
     found = {}
-    for name, file in parcel.files.items():
+    for name, file in packed.files.items():
         if name in ("conanfile.py", "conaninfo.txt"):
             with file.open("rb") as stream:
                 found[name] = md5(stream)
@@ -80,13 +83,13 @@ def differences(parcel: Parcel) -> list[str]:
     return sorted({name for name, _ in listed.items() ^ found.items()})
 
 
-def require_sound(parcel: Parcel, origin: str) -> None:
-    download = f"the download of {items.label(parcel.item)} from {origin}"
+def require_sound(packed: Packed, origin: str) -> None:
+    download = f"the download of {packed.item.label} from {origin}"
     broken = (tarfile.TarError, zlib.error, lzma.LZMAError, OSError, EOFError, RecursionError)
     try:
-        if names := differences(parcel):
+        if names := differences(packed):
             raise ValueError(f"{names[0][:200]!r} is not as its manifest says")
-    except ConanException as error:
+    except TooLarge as error:
         raise Failure(f"{download} has {error}.") from error
     except (ValueError, KeyError, *broken) as error:
         raise Failure(f"{download} is corrupt: {' '.join(str(error).split())}.") from error

@@ -1,48 +1,52 @@
-"""The checkout's recipes, exported to the cache so that every graph uses these very revisions."""
+"""Our packages, with their versions and options, ready in the cache."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-
-from mxstack.commands.setup import install_profiles, set_up
+from mxstack.conan import Conan
 from mxstack.errors import Failure
 from mxstack.helpers import index
+from mxstack.home_setup import install_profiles, set_up
 from mxstack.project import default_reference, package_names, versions
-from mxstack.release.session import Session
-
-
-@dataclass(frozen=True)
-class Recipe:
-    ref: Any
-    options: dict[str, list[str]]
-    test_package: Path
+from mxstack.release import exports
 
 
 class Catalogue:
-    def __init__(self, session: Session) -> None:
-        if not (session.home / "profiles" / "default").exists():
+    def __init__(self, conan: Conan) -> None:
+        if not (conan.home / "profiles" / "default").exists():
             set_up()
-        install_profiles(session.home)
-        self.recipes: dict[str, Recipe] = {}
-        self.versions: dict[str, list[str]] = {}
-        for name in package_names():
-            self.versions[name] = versions(name)
-            for version, folder in index.folders(name).items():
-                ref, recipe = session.export(folder / "conanfile.py", version)
-                tests = folder / (getattr(recipe, "test_package_folder", None) or "test_package")
-                options = {
-                    option: [str(value) for value in values]
-                    for option, values in recipe.options.possible_values.items()
-                }
-                self.recipes[str(ref)] = Recipe(ref, options, tests.resolve())
+        install_profiles(conan.home)
+        self._conan = conan
+        self._options: dict[str, dict[str, list[str]]] = {}
+        self.versions = {name: versions(name) for name in package_names()}
+        self.recipes = exports.export_all(conan)
 
     def reference(self, text: str) -> str:
         """NAME/VERSION for NAME/VERSION, or for NAME and its default version."""
-        name = text.rstrip("/")
-        reference = default_reference(name) if name in self.versions else text
-        if reference not in self.recipes:
-            raise Failure(f"'{text}' is not one of our packages: {', '.join(self.recipes)}.")
-        return reference
+        name, _, version = text.rstrip("/").partition("/")
+        if name not in self.versions:
+            raise Failure(f"'{text}' is not one of our packages: {', '.join(self.versions)}.")
+        if version and version not in self.versions[name]:
+            listed = ", ".join(self.versions[name][::-1])
+            raise Failure(f"'{text}' is not listed. {name} has {listed}.")
+        return f"{name}/{version}" if version else default_reference(name)
 
-    def options(self, name: str) -> dict[str, list[str]]:
-        return self.recipes[self.reference(name)].options
+    def candidates(self, text: str) -> list[str]:
+        """The references that may serve, best first."""
+        default, name = self.reference(text), text.rstrip("/")
+        if name not in self.versions:
+            return [default]
+        order = [default.partition("/")[2], *self.versions[name][::-1]]
+        if name == "onednn":
+            # Binaries come before a long build, and SYCL's gigabyte comes last.
+            plain = [build["version"] for build in index.cpu_onednn_builds()][::-1]
+            order = [*plain, index.source_onednn(), *index.sycl_onednn()[::-1]]
+        return [f"{name}/{version}" for version in dict.fromkeys(order)]
+
+    def options(self, text: str) -> dict[str, list[str]]:
+        """Each option of a package, with all its values."""
+        if text not in self._options:
+            folder = self.recipes[self.reference(text)].folder
+            defined = self._conan.run("inspect", folder, "--no-remote", "--lockfile=")
+            self._options[text] = {
+                option: [str(value) for value in values]
+                for option, values in defined["options_definitions"].items()
+            }
+        return self._options[text]

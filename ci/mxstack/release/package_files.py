@@ -1,4 +1,5 @@
-"""The files by which CMake and pkg-config find the packages of a deployed folder."""
+"""A Conan deployer that writes the files by which CMake and pkg-config find a deployed folder's
+packages, with paths that are relative to that folder."""
 
 import re
 from pathlib import Path
@@ -6,8 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from conan.tools.cmake import CMakeDeps
-
-from mxstack.release.session import Session, quietly
+from conan.tools.files import chdir
+from conan.tools.gnu import PkgConfigDeps
 
 BUILD_TYPES = ("Debug", "MinSizeRel", "RelWithDebInfo", "Release")
 # Conan's targets would be empty in another build type, and the compiler would be first to say so.
@@ -25,10 +26,18 @@ def owns(name: str, file: str) -> bool:
     return file.startswith((f"{name}-", f"{name}Config", f"{name}Targets"))
 
 
+def generated(consumer: Any, generator: Any) -> dict[str, str]:
+    with TemporaryDirectory() as scratch:
+        with chdir(consumer, scratch):
+            generator.generate()
+        return {file.name: file.read_text("utf-8") for file in Path(scratch).iterdir()}
+
+
 def for_build_type(consumer: Any, build_type: str) -> dict[str, str]:
     generator = CMakeDeps(consumer)
     generator.configuration = build_type
-    return dict(generator.content)
+    files = generated(consumer, generator)
+    return {name: text for name, text in files.items() if name != "conandeps_legacy.cmake"}
 
 
 def for_cmake(consumer: Any) -> dict[str, str]:
@@ -50,20 +59,16 @@ def for_cmake(consumer: Any) -> dict[str, str]:
     return files
 
 
-def of_graph(session: Session, graph: Any) -> dict[str, bytes]:
-    """Conan's own files, with paths that are relative to the folder."""
-    with TemporaryDirectory() as name, quietly():
-        scratch = Path(name).resolve()
-        consumer = graph.root.conanfile
-        consumer.folders.generators = "cmake"
-        for dependency in consumer.dependencies.host.values():
-            dependency.set_deploy_folder(str(scratch))
-        session.api.install.install_consumer(
-            graph, ["PkgConfigDeps"], str(scratch), str(scratch), envs_generation="false"
-        )
-        files = {f"cmake/{file}": text for file, text in for_cmake(consumer).items()}
-        for file in scratch.glob("cmake/*.pc"):
-            text = file.read_text("utf-8").replace(scratch.as_posix(), "${pcfiledir}/../..")
-            # pkgconf escapes the spaces in pcfiledir, and in quotes would keep the backslashes.
-            files[f"lib/pkgconfig/{file.name}"] = re.sub(r'"(\$\{\w+\})"', r"\1", text)
-        return {file: text.encode() for file, text in files.items()}
+def deploy(graph: Any, output_folder: str, **_: object) -> None:
+    folder, consumer = Path(output_folder), graph.root.conanfile
+    consumer.folders.generators = "cmake"
+    for dependency in consumer.dependencies.host.values():
+        dependency.set_deploy_folder(output_folder)
+    files = {f"cmake/{name}": text for name, text in for_cmake(consumer).items()}
+    for name, text in generated(consumer, PkgConfigDeps(consumer)).items():
+        relative = text.replace(folder.as_posix(), "${pcfiledir}/../..")
+        # pkgconf escapes the spaces in pcfiledir, and in quotes would keep the backslashes.
+        files[f"lib/pkgconfig/{name}"] = re.sub(r'"(\$\{\w+\})"', r"\1", relative)
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())

@@ -1,18 +1,58 @@
-"""Which revisions make a release, and the two ways to take them to another repository."""
+"""Which revisions make a release, which of them a repository lacks, and their promotion."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from conan.api.model import PkgReference
-
+from mxstack import items
 from mxstack.errors import Failure
-from mxstack.helpers import downloads
-from mxstack.release import archives, items, parcels, signing
-from mxstack.release.artifactory import Artifactory
-from mxstack.release.items import Item
-from mxstack.release.parcels import Parcel
-from mxstack.release.remote import Remote
+from mxstack.items import Item
+from mxstack.project import package_names
+from mxstack.release import inputs, promotion_ways
+from mxstack.release.servers.artifactory import Artifactory
+from mxstack.release.servers.remote import Remote
+
+MAX_LOCKFILE_BYTES = inputs.MIB
+
+
+@dataclass(frozen=True)
+class Promotion:
+    source: Remote
+    target: Remote
+    release: list[Item]
+    lacking: list[Item]
+
+
+def locked(file: Path) -> list[Item]:
+    data = inputs.read(file, MAX_LOCKFILE_BYTES)
+    try:
+        # An entry that locks packages too is a list, with the recipe first.
+        entries = (e if isinstance(e, str) else e[0] for e in inputs.json_object(data)["requires"])
+        recipes = [Item(*entry.partition("%")[0].partition("#")[::2]) for entry in entries]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise Failure(f"{file} is not a Conan lockfile: {str(error)[:200]}") from error
+    for recipe in recipes:
+        if not items.REFERENCE.fullmatch(recipe.reference):
+            raise Failure(f"{file} is not a Conan lockfile: it has {recipe.reference[:200]!r}.")
+        if not items.HASH.fullmatch(recipe.revision):
+            raise Failure(f"{file} locks no revision of {recipe.reference}.")
+    return recipes
+
+
+def chosen(source: Remote, references: Sequence[str], lockfile: Path | None) -> list[Item]:
+    recipes = locked(lockfile) if lockfile else []
+    source.log_in_if_given()
+    for text in references or ([] if lockfile else package_names()):
+        reference, _, revision = text.partition("#")
+        found = source.select(
+            f"{reference}{'' if '/' in reference else '/*'}", revision or "latest"
+        )
+        if references and not found:
+            raise Failure(f"{source.name} has no {text}.{source.hint_at_login()}")
+        recipes += found
+    if not recipes:
+        raise Failure(f"{source.name} has nothing to promote.{source.hint_at_login()}")
+    return recipes
 
 
 def release(source: Remote, recipes: Sequence[Item]) -> list[Item]:
@@ -21,19 +61,19 @@ def release(source: Remote, recipes: Sequence[Item]) -> list[Item]:
     for recipe in dict.fromkeys(recipes):
         revisions = source.revisions(recipe)
         if recipe not in revisions or not source.is_whole(recipe):
-            lack = f"{source.name} does not have {recipe.repr_notime()}, or only a part."
+            lack = f"{source.name} does not have {recipe}, or only a part."
             raise Failure(lack + source.hint_at_login())
         position = revisions.index(recipe)
         dated.append((-position, revisions[position]))
     found = []
     # The core goes last: a consumer who finds it will find what it needs.
-    for _, recipe in sorted(dated, key=lambda d: (d[1].name == "mxnet-core", d[0], str(d[1]))):
+    for _, recipe in sorted(dated, key=lambda d: (d[1].name == "mxnet-core", d[0], d[1].reference)):
         found.append(recipe)
         for package_id in source.package_ids(recipe):
-            package = PkgReference(recipe, package_id)
+            package = replace(recipe, package_id=package_id)
             binary = source.binary(package)
             if not binary:
-                raise Failure(f"{source.name} has only a part of {items.label(package)}.")
+                raise Failure(f"{source.name} has only a part of {package.label}.")
             found.append(binary)
     return found
 
@@ -49,91 +89,58 @@ def is_older(source: Remote, target: Remote, item: Item) -> bool:
     history = source.revisions(item)
     if latest in history:
         return history.index(item) > history.index(latest)
-    return bool(item.timestamp <= latest.timestamp)
-
-
-def require_no_stray(target: Remote, item: Item, names: Collection[str]) -> None:
-    """A file that is already in the target would be served as a part of what was signed."""
-    if strays := sorted(set(target.files(item)) - set(names)):
-        raise Failure(
-            f"{target.name} has {strays[0]} in {items.label(item)}, and it is not among the "
-            "files that were signed. Remove that revision there, and run this again."
-        )
-
-
-def sha256(file: Path) -> str:
-    return downloads.sha256_of(file)
-
-
-def download(source: Remote, item: Item, trusted: Sequence[Path], folder: Path) -> Parcel:
-    parcel = Parcel(item, source.fetch(item, source.files(item), folder))
-    hashes = {name: sha256(file) for name, file in parcel.files.items()}
-    signing.verify(item, parcel.files, hashes, trusted)
-    with source.doing(f"verify {items.label(item)}"):
-        source.session.verify(item, folder, parcel.files)
-    archives.require_sound(parcel, source.name)
-    return parcel
-
-
-def through_here(
-    source: Remote, target: Remote, moved: Sequence[Item], trusted: Sequence[Path], *, bare: bool
-) -> None:
-    """Nothing is uploaded until everything has been downloaded and checked."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        fetched = []
-        for number, item in enumerate(moved, 1):
-            print(f"[{number}/{len(moved)}] Downloading {items.label(item)}")
-            parcel = download(source, item, trusted, Path(scratch, str(number)))
-            if trusted:
-                require_no_stray(target, item, parcel.files)
-            fetched.append(parcel.without("metadata/") if bare else parcel)
-        parcels.upload(target, fetched)
-
-
-def checked_hashes(source: Artifactory, item: Item, trusted: Sequence[Path]) -> dict[str, str]:
-    """The sha256 of each file. Empty if the server has none of one, as an old one may."""
-    names = source.remote.files(item)
-    hashes = {name: source.checksums(item, name).get("sha256", "") for name in names}
-    if not all(hashes.values()):
-        return {}
-    with TemporaryDirectory() as scratch:
-        files = source.remote.fetch(item, signing.lists_among(names), Path(scratch))
-        hashes |= {name: sha256(file) for name, file in files.items()}
-        signing.verify(item, files, hashes, trusted)
-    return hashes
-
-
-def on_server(
-    source: Artifactory, target: Artifactory, moved: Sequence[Item], trusted: Sequence[Path]
-) -> bool:
-    """False if the server turns out not to copy, as from or to a virtual repository."""
-    hashes = {}
-    for item in moved:
-        hashes[item] = checked_hashes(source, item, trusted)
-        if not hashes[item] or source.holder(item) != source.repository:
-            return False
-        if trusted:
-            require_no_stray(target.remote, item, hashes[item])
-    for number, item in enumerate(moved, 1):
-        print(f"[{number}/{len(moved)}] Copying {items.label(item)} on the server")
-        for name in items.in_safe_order(hashes[item]):
-            # Overwriting needs the right to delete, which a release repository rarely grants.
-            if target.checksums(item, name).get("sha256") == hashes[item][name]:
-                continue
-            if not target.copy_from(source, item, name):
-                return False
-            if target.checksums(item, name).get("sha256") != hashes[item][name]:
-                raise Failure(
-                    f"{name} of {items.label(item)} changed between its check and its copy. "
-                    f"Remove that revision from {target.remote.name}."
-                )
-    return True
+    return item.time <= latest.time
 
 
 def require_own(source: Artifactory, target: Artifactory, present: Sequence[Item]) -> None:
     for item in present:
         if target.holder(item) == source.repository:
             raise Failure(
-                f"{target.remote.name} is a virtual repository, and has {items.label(item)} only "
+                f"{target.remote.name} is a virtual repository, and has {item.label} only "
                 f"because it includes {source.repository}. Promote to a local repository."
             )
+
+
+def on_one_server(source: Remote, target: Remote) -> tuple[Artifactory, Artifactory] | None:
+    here, there = Artifactory.behind(source), Artifactory.behind(target)
+    return (here, there) if here and there and here.base == there.base else None
+
+
+def plan(source: Remote, target: Remote, recipes: Sequence[Item], *, older: bool) -> Promotion:
+    """With `older`, a revision may replace a later one as the target's latest."""
+    whole = release(source, recipes)
+    lacking = [item for item in whole if not target.has(item)]
+    if pair := on_one_server(source, target):
+        require_own(*pair, [item for item in whole if item not in lacking])
+    behind = [item.label for item in lacking if is_older(source, target, item)]
+    if behind and not older:
+        raise Failure(
+            f"{target.name} has a later revision than {', '.join(behind)}, and serves as the "
+            "latest whatever it got last. Nothing was promoted. To go back, pass --allow-older."
+        )
+    for recipe in (item for item in whole if not item.is_package and not behind):
+        if target.is_superseded(recipe):
+            print(f"{target.name} has a later revision than {recipe.label}, and keeps it.")
+    return Promotion(source, target, whole, lacking)
+
+
+def carry_out(promotion: Promotion, trusted: Sequence[Path], *, bare: bool) -> None:
+    """With `bare`, the metadata stays behind."""
+    source, target, moved = promotion.source, promotion.target, promotion.lacking
+    pair = None if bare else on_one_server(source, target)
+    if not (pair and pair[1].is_pro and promotion_ways.on_server(*pair, moved, trusted)):
+        promotion_ways.through_here(source, target, moved, trusted, bare=bare)
+    if lost := [item.label for item in moved if not target.has(item)]:
+        raise Failure(
+            f"{target.name} took {', '.join(lost)}, but does not list it yet. Run this again; on "
+            "Artifactory, recalculate the repository's index if that does not help."
+        )
+    # conan_server shows what a revision holds only now that it is whole.
+    for item in moved if trusted else ():
+        promotion_ways.require_no_stray(target, item, source.files(item))
+    newest = {item.reference: item for item in moved if not item.is_package}.values()
+    if behind := [recipe.label for recipe in newest if target.is_superseded(recipe)]:
+        raise Failure(
+            f"{target.name} has {', '.join(behind)}, but serves another revision as the latest. "
+            "Remove the one that should not be, with `conan remove`."
+        )

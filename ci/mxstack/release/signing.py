@@ -1,19 +1,20 @@
-"""Signing with our plugin, and checking signatures on the way between two servers."""
+"""Keys, and the checking of signatures on the way between two servers."""
 
 import json
 import os
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mxstack import items
+from mxstack.conan import quietly
 from mxstack.errors import Failure
-from mxstack.release import inputs, items
-from mxstack.release.items import Item
-from mxstack.release.session import Session, quietly
+from mxstack.items import Item
+from mxstack.release import inputs, plugins
 from mxstack.release.sign import sign as plugin
 
+PLUGIN = "extensions/plugins/sign/sign.py"
 FOLDER = "metadata/sign/"
 MANIFEST, STATEMENT, SIGNATURE, INDEX = (
     FOLDER + name for name in (plugin.MANIFEST, plugin.STATEMENT, plugin.SIGNATURE, plugin.INDEX)
@@ -25,7 +26,7 @@ def require_usable(key: Path) -> None:
     # The name is shown only if it is a file's, since the variable may hold the key by mistake.
     if os.path.exists(key) and not (key.is_file() and key.stat().st_size <= MAX_KEY_BYTES):  # noqa: PTH110
         raise Failure(f"{key} is not a file within the limit of {inputs.amount(MAX_KEY_BYTES)}.")
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, quietly():
         plugin.sign_file(key.absolute(), Path(plugin.__file__), Path(scratch, "signature"))
 
 
@@ -39,24 +40,6 @@ def public_keys(files: Sequence[Path]) -> Iterator[list[Path]]:
             if not plugin.openssl("pkey", "-pubin", "-in", copy, "-noout"):
                 raise Failure(f"--trust needs a public key in PEM form, and {file} is not one.")
         yield list(copies)
-
-
-def sign(session: Session, signed: Sequence[Item], key: Path) -> None:
-    """Sign in a scratch home on the same cache, so the user's own plugin stays as it is."""
-    os.environ[plugin.KEY] = str(key.absolute())
-    with TemporaryDirectory() as home:
-        folder = Path(home, "extensions/plugins/sign")
-        folder.mkdir(parents=True)
-        shutil.copy(plugin.__file__, folder)
-        listed = items.package_list(signed)
-        for item in signed:
-            # Conan passes over a package whose entry is empty.
-            items.entry(listed, item)["upload"] = True
-        with quietly():
-            Session(home=Path(home), storage=session.storage).api.cache.sign(listed)
-    for item in signed:
-        if error := items.entry(listed, item).get("pkgsign_error"):
-            raise Failure(f"could not sign {items.label(item)}: {error}")
 
 
 def lists_among(names: Sequence[str]) -> list[str]:
@@ -76,36 +59,37 @@ def signed_hashes(item: Item, files: Mapping[str, Path]) -> dict[str, str]:
         if not all(map(items.is_inside, signed)):
             raise ValueError("it names a file that cannot be one")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise Failure(f"the signature of {items.label(item)} is damaged: {error}.") from error
+        raise Failure(f"the signature of {item.label} is damaged: {error}.") from error
     return signed
 
 
 def require_complete(item: Item, files: Mapping[str, Path], names: Sequence[str]) -> None:
     ours = (MANIFEST, STATEMENT, SIGNATURE, INDEX) if {STATEMENT, SIGNATURE} & {*names} else ()
     if lost := sorted({*ours, *signed_hashes(item, files)} - {*names}):
-        raise Failure(f"{lost[0]} of {items.label(item)} was removed after it was signed.")
+        raise Failure(f"{lost[0]} of {item.label} was removed after it was signed.")
 
 
 def require_trusted(item: Item, files: Mapping[str, Path], keys: Sequence[Path]) -> None:
     if SIGNATURE not in files:
-        raise Failure(f"{items.label(item)} is not signed.")
-    plugin.check(item, files[SIGNATURE].parent, keys)
+        raise Failure(f"{item.label} is not signed.")
+    with quietly():
+        plugin.check(item.for_conan(), files[SIGNATURE].parent, keys)
     # Conan writes this file after the signing, but its content is always the same.
     if inputs.read(files[INDEX]) != json.dumps({"signatures": plugin.METHODS}, indent=2).encode():
-        raise Failure(f"{INDEX} of {items.label(item)} changed after it was signed.")
+        raise Failure(f"{INDEX} of {item.label} changed after it was signed.")
     with TemporaryDirectory() as scratch:
         # openssl ignores what follows a signature of full length.
         shorter = Path(scratch, "signature")
         shorter.write_bytes(inputs.read(files[SIGNATURE])[:-1])
         if plugin.is_signed(files[STATEMENT], shorter, keys):
-            raise Failure(f"{SIGNATURE} of {items.label(item)} changed after it was signed.")
+            raise Failure(f"{SIGNATURE} of {item.label} changed after it was signed.")
 
 
 def verify(
     item: Item, files: Mapping[str, Path], hashes: Mapping[str, str], keys: Sequence[Path]
 ) -> None:
     """Hold the sha256 of all its files against the signed lists, and those against any keys."""
-    label = items.label(item)
+    label = item.label
     require_complete(item, files, list(hashes))
     if keys:
         require_trusted(item, files, keys)
@@ -120,3 +104,15 @@ def verify(
             raise Failure(f"{name} of {label} is not among the files that were signed.")
         elif STATEMENT in files:
             print(f"{name} of {label} is not signed, and --trust would refuse it.")
+
+
+def verify_as_conan(home: Path, item: Item, folder: Path, files: Mapping[str, Path]) -> None:
+    """Ask the home's signing plugin, if it has one, as Conan does after a download."""
+    plugins.call(
+        home / PLUGIN,
+        "verify",
+        item.for_conan(),
+        artifacts_folder=str(folder),
+        signature_folder=str(folder / FOLDER),
+        files={name: str(file) for name, file in files.items() if not name.startswith("metadata/")},
+    )

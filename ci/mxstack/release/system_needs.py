@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from conan.tools.scm import Version
 
+from mxstack.graph import Package
 from mxstack.helpers import binaries
 from mxstack.release.folder import Content
 
@@ -27,18 +27,18 @@ def is_shared_library(name: str, content: Content) -> bool:
     return binaries.is_shared(content) and not script
 
 
-def unnamed(package: Any) -> Iterable[str]:
-    info = package.cpp_info.aggregated_components()
-    yield from (SONAMES[name] for name in info.system_libs if name in SONAMES)
-    if package.options.get_safe("mpi") == "openmpi":
+def unnamed(package: Package) -> Iterable[str]:
+    for component in package.json["cpp_info"].values():
+        yield from (SONAMES[name] for name in component["system_libs"] or () if name in SONAMES)
+    if package.options.get("mpi") == "openmpi":
         yield "libmpi.so.40"
-    if package.ref.name == "intel-mpi":
+    if package.name == "intel-mpi":
         yield "libfabric.so.1"
 
 
-def has_intels(packages: list[Any]) -> bool:
+def has_intels(packages: list[Package]) -> bool:
     return any(
-        p.ref.name.startswith(("mkl", "intel-")) and p.settings.os == "Linux" for p in packages
+        p.name.startswith(("mkl", "intel-")) and p.settings.get("os") == "Linux" for p in packages
     )
 
 
@@ -51,7 +51,7 @@ def highest_versions(libraries: list[Path], with_intels: bool) -> dict[str, str]
     return {prefix: max(named, key=Version) for prefix, named in found.items() if named}
 
 
-def describe(files: Mapping[str, Content], packages: list[Any]) -> str:
+def describe(files: Mapping[str, Content], packages: list[Package]) -> str:
     libraries = [Path(str(file)) for name, file in files.items() if is_shared_library(name, file)]
     needed = {name.rpartition("/")[2] for file in libraries for name in binaries.needed(file)}
     needed |= {name for package in packages for name in unnamed(package)}

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from conan.tools.scm import Version
 
 from mxstack.errors import Failure
+from mxstack.graph import Package
 from mxstack.helpers import binaries
 from mxstack.release import system_needs
 
@@ -52,10 +54,10 @@ def files_in(folder: Path) -> dict[str, Path]:
     return {file.relative_to(folder).as_posix(): file for file in found}
 
 
-def shared_libraries(package: Any) -> dict[str, Path]:
+def shared_libraries(package: Package) -> dict[str, Path]:
     """Each under one name, since a wheel has no links. That is its shortest with a version."""
     names: dict[Path, list[str]] = {}
-    for name, file in files_in(Path(package.package_folder)).items():
+    for name, file in files_in(package.folder).items():
         if system_needs.is_shared_library(name, file):
             names.setdefault(file.resolve(), []).append(file.name)
     return {
@@ -63,9 +65,9 @@ def shared_libraries(package: Any) -> dict[str, Path]:
     }
 
 
-def of_the_compiler(library: str, host: Any) -> tuple[Path, dict[str, Path]]:
+def of_the_compiler(library: str, host: Mapping[str, Any]) -> tuple[Path, dict[str, Path]]:
     """One of its run-time libraries, and the licences."""
-    named = host.conf.get("tools.build:compiler_executables", default={})
+    named = host["conf"].get("tools.build:compiler_executables", {})
     compiler = named.get("cpp") or os.environ.get("CXX", "c++")
     for project, (pattern, places) in RUNTIMES.items():
         if re.fullmatch(pattern, library):
@@ -84,13 +86,13 @@ def of_the_compiler(library: str, host: Any) -> tuple[Path, dict[str, Path]]:
     )
 
 
-def require_wheels_for(settings: Any) -> None:
+def require_wheels_for(settings: Mapping[str, str]) -> None:
     for name, known in ("os", SYSTEMS), ("arch", MACHINES):
         if settings[name] not in known:
             raise Failure(f"wheels are made for {' and '.join(known)} only.")
 
 
-def platform(settings: Any, libraries: list[Path], with_intels: bool) -> str:
+def platform(settings: Mapping[str, str], libraries: list[Path], with_intels: bool) -> str:
     machine = MACHINES[settings["arch"]]
     if settings["os"] == "Windows":
         return {"x86_64": "win_amd64", "aarch64": "win_arm64"}[machine]
@@ -101,24 +103,24 @@ def platform(settings: Any, libraries: list[Path], with_intels: bool) -> str:
     return f"linux_{machine}"
 
 
-def gather(packages: list[Any], host: Any) -> Contents:
+def gather(packages: list[Package], host: Mapping[str, Any]) -> Contents:
     """`packages` starts with the core."""
-    files = files_in(Path(packages[0].package_folder, "python"))
+    files = files_in(packages[0].folder / "python")
     libraries = {
         Path(name).name: file for name, file in files.items() if name.startswith(LIBRARIES)
     }
     licences: dict[str, Path] = {}
     for package in packages:
-        texts = files_in(Path(package.package_folder, "licenses"))
+        texts = files_in(package.folder / "licenses")
         licences |= {f"{package.name}/{name}": file for name, file in texts.items()}
         libraries |= shared_libraries(package) if package is not packages[0] else {}
     waiting = list(libraries.values())
     while waiting:
         for name in binaries.needed(waiting.pop()):
-            if name not in libraries and not re.fullmatch(SYSTEMS[host.settings["os"]], name):
+            if name not in libraries and not re.fullmatch(SYSTEMS[host["settings"]["os"]], name):
                 libraries[name], texts = of_the_compiler(name, host)
                 licences |= texts
                 waiting.append(libraries[name])
     files |= {f"{LIBRARIES}/{name}": file for name, file in libraries.items()}
-    tag = platform(host.settings, list(libraries.values()), system_needs.has_intels(packages))
+    tag = platform(host["settings"], list(libraries.values()), system_needs.has_intels(packages))
     return Contents(files, licences, tag)

@@ -96,7 +96,7 @@ void attend(const Attention& attention, const float* query, const float* key, co
   const Index columns = shape.back();
   const Strided mask_view = Strided::broadcast(mask ? mask->shape() : Shape(), shape);
   const bool one_mask_row = mask && (mask->shape().size() < 2 || mask->shape().end()[-2] == 1);
-  const auto coldness = static_cast<float>(1 / attention.softmax.temperature);
+  const auto inverse_temperature = static_cast<float>(1 / attention.softmax.temperature);
 
   // The scores of a band of rows stay in the nearest cache.
   const Index band = std::min(rows, std::max<Index>(12, 4096 / columns / 6 * 6));
@@ -124,7 +124,7 @@ void attend(const Attention& attention, const float* query, const float* key, co
         if (mask && (line == 0 || !one_mask_row))
           added = mask_view.read(mask->data(), row * columns, columns, scores + band * columns);
         float* x = scores + line * columns;
-        tiles::best().softmax(x, length, heads.scale, added, coldness);
+        tiles::best().softmax(x, length, heads.scale, added, inverse_temperature);
         std::fill(x + length, x + columns, 0.0F);
       }
       values.multiply(height, {scores, false, columns}, heads.out.product(out, head, top));

@@ -178,8 +178,9 @@ struct Kernels {
   void (*transpose)(Index rows, Index columns, const float* in, Index in_row, float* out,
                     Index out_row);
   void (*gelu)(float* values, Index count);
-  /// In place: of (values * scale + mask) * coldness. The mask may be null.
-  void (*softmax)(float* values, Index count, float scale, const float* mask, float coldness);
+  /// In place: of (values * scale + mask) * inverse_temperature. The mask may be null.
+  void (*softmax)(float* values, Index count, float scale, const float* mask,
+                  float inverse_temperature);
   /// For kernels 3, 5 and 7 wide, and strides of 1 and 2. The weights are (height, kernel,
   /// channels).
   void (*depthwise)(const Windows& work, const float* weights, const float* bias);

@@ -171,7 +171,8 @@ void gelu(float* values, Index count) {
 }
 
 template <typename V>
-void softmax(float* values, Index count, float scale, const float* mask, float coldness) {
+void softmax(float* values, Index count, float scale, const float* mask,
+             float inverse_temperature) {
   // The lanes that a last vector lacks must count in neither the maximum nor the sum.
   const V lowest = V::all(-0x1.fffffep127F);
   V top = lowest, total = {};
@@ -181,7 +182,7 @@ void softmax(float* values, Index count, float scale, const float* mask, float c
     value.store(values + at, lanes);
     top = top.at_least(value.first_or(lanes, lowest));
   });
-  const V shift = V::all(top.top()), factor = V::all(coldness * 1.44269504F);
+  const V shift = V::all(top.top()), factor = V::all(inverse_temperature * 1.44269504F);
   for_each_vector<V>(count, [&](Index at, Index lanes) {
     const V weight = two_to_the((V::load(values + at, lanes) - shift) * factor);
     weight.store(values + at, lanes);

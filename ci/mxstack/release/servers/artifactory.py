@@ -6,31 +6,29 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
-from conan.errors import ConanException
-
-from mxstack.release import inputs, items
-from mxstack.release.items import Item
-from mxstack.release.remote import Remote
-from mxstack.release.session import Forbidden, Unauthorized
+from mxstack import items
+from mxstack.items import Item
+from mxstack.release import inputs
+from mxstack.release.servers import transport
+from mxstack.release.servers.remote import Remote
 
 ADDRESS = re.compile(r"(?P<base>.+)/api/conan/(?P<repository>[^/]+)")
 # A paid licence is reported as a hash, and a free edition by its name.
 FREE_EDITIONS = re.compile(r"community|\boss\b|\bjcr\b|container registry", re.IGNORECASE)
-UNLICENSED = "available only in Artifactory Pro"
+UNLICENSED = b"available only in Artifactory Pro"
 
 
 def folder_of(item: Item) -> str:
-    ref = items.recipe_of(item)
-    root = f"{ref.user or '_'}/{ref.name}/{ref.version}/{ref.channel or '_'}/{ref.revision}"
-    if items.is_package(item):
-        return f"{root}/package/{item.package_id}/{item.revision}"
+    name, version, user, channel = item.path
+    root = f"{user}/{name}/{version}/{channel}/{item.revision}"
+    if item.is_package:
+        return f"{root}/package/{item.package_id}/{item.package_revision}"
     return f"{root}/export"
 
 
 class Artifactory:
     def __init__(self, remote: Remote, base: str, repository: str) -> None:
         self.remote, self.base, self.repository = remote, base, unquote(repository)
-        self._password = remote.session.password(remote.conan)
 
     @staticmethod
     def behind(remote: Remote) -> "Artifactory | None":
@@ -41,21 +39,17 @@ class Artifactory:
         self, what: str, method: str, path: str, absent: Collection[int] = (), **options: Any
     ) -> dict[str, Any] | None:
         """The answer's JSON. None for a status in `absent`, or a call that the licence lacks."""
-        session, remote = self.remote.session, self.remote.conan
-        if self._password:
-            options["auth"] = tuple(text.encode() for text in self._password)
-        elif token := session.token(remote):
-            options["headers"] = {"Authorization": f"Bearer {token}"}
+        connection = self.remote.connection
+        auth = connection.login.for_requests() if connection.login else connection.bearer
         with self.remote.doing(what):
-            send = getattr(session.http, method)
-            response = send(f"{self.base}/api/{path}", verify=remote.verify_ssl, **options)
-            status = response.status_code
-            if status in absent or (status == 400 and UNLICENSED in response.text):
+            url = f"{self.base}/api/{path}"
+            response = connection.transport.send(method, url, auth=auth, **options)
+            status, text = response.status_code, transport.body(response)
+            if status in absent or (status == 400 and UNLICENSED in text):
                 return None
             if not response.ok:
-                kind = {401: Unauthorized, 403: Forbidden}.get(status, ConanException)
-                raise kind(f"Error {status}: {response.text}")
-            return inputs.json_object(response.content) if response.content else {}
+                raise connection.refusal(response, text)
+            return inputs.json_object(text) if text else {}
 
     def _path(self, item: Item, name: str) -> str:
         return f"{self.repository}/{folder_of(item)}/{name}"
@@ -69,14 +63,14 @@ class Artifactory:
 
     def checksums(self, item: Item, name: str) -> dict[str, str]:
         """Empty if there is no such file."""
-        with self.remote.doing(what := f"read the checksums of {name} of {items.label(item)}"):
+        with self.remote.doing(what := f"read the checksums of {name} of {item.label}"):
             info = self.call(what, "get", f"storage/{quote(self._path(item, name))}", [404])
             return {kind: str(text) for kind, text in (info or {}).get("checksums", {}).items()}
 
     def holder(self, item: Item) -> str:
         """The repository that stores the item: this one, or a member if this one is virtual."""
         path = f"storage/{quote(self._path(item, items.MANIFEST))}"
-        info = self.call(f"find {items.label(item)}", "get", path, [401, 403, 404]) or {}
+        info = self.call(f"find {item.label}", "get", path, [401, 403, 404]) or {}
         return str(info.get("repo", self.repository))
 
     def copy_from(self, source: "Artifactory", item: Item, name: str) -> bool:
@@ -85,13 +79,13 @@ class Artifactory:
             {"to": f"/{self._path(item, name)}", "suppressLayouts": 1}, quote_via=quote
         )
         path = f"copy/{quote(source._path(item, name))}?{query}"
-        return self.call(f"copy {name} of {items.label(item)}", "post", path, [400]) is not None
+        return self.call(f"copy {name} of {item.label}", "post", path, [400]) is not None
 
     def add_properties(self, item: Item, added: Mapping[str, str]) -> bool:
         """False if the server takes none there. Only a local repository does."""
         holder = self.holder(item)
         path = f"storage/{quote(holder, safe='')}/{quote(folder_of(item))}?properties"
-        with self.remote.doing(what := f"label {items.label(item)}"):
+        with self.remote.doing(what := f"label {item.label}"):
             # Setting a property replaces its values, and several builds may share one package.
             present = (self.call(what, "get", path, [400, 404]) or {}).get("properties", {})
 

@@ -8,9 +8,8 @@ from urllib.parse import quote, unquote
 
 from conan import conan_version
 
-from mxstack.release import items
-from mxstack.release.artifactory import Artifactory, folder_of
-from mxstack.release.items import Item
+from mxstack.items import Item
+from mxstack.release.servers.artifactory import Artifactory, folder_of
 
 
 def module(server: Artifactory, item: Item) -> dict[str, object]:
@@ -23,7 +22,7 @@ def module(server: Artifactory, item: Item) -> dict[str, object]:
         }
         for name in sorted(server.remote.files(item))
     ]
-    return {"id": item.repr_notime(), "type": "conan", "artifacts": artifacts}
+    return {"id": str(item), "type": "conan", "artifacts": artifacts}
 
 
 def is_recorded(server: Artifactory, name: str, number: str, ids: Set[str], *, same: bool) -> bool:
@@ -45,7 +44,7 @@ def record(
     given_number: str | None,
 ) -> None:
     published = [*present, *sent]
-    ids = sorted(item.repr_notime() for item in published)
+    ids = sorted(str(item) for item in published)
     # The default follows the content, so that a second run finds the record of the first.
     number = given_number or hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
     if is_recorded(server, name, number, set(ids), same=not (given_number and sent)):
@@ -53,7 +52,7 @@ def record(
         return
     for item in published if server.is_pro else ():
         if not server.add_properties(item, {"build.name": name, "build.number": number}):
-            print(f"{server.remote.name} takes no properties on {items.label(item)}.")
+            print(f"{server.remote.name} takes no properties on {item.label}.")
     now = datetime.now(timezone.utc)
     info = {
         "version": "1.0.1",

@@ -1,0 +1,93 @@
+"""The checkout's recipes, exported to the cache so that every graph uses these very revisions."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from conan.api.model import RecipeReference
+
+from mxstack import files, items
+from mxstack.conan import Conan, ConanFailed, quietly
+from mxstack.helpers import index
+from mxstack.items import Item
+from mxstack.project import RECIPES, ROOT, package_names, shipped
+from mxstack.release.scratch_home import scratch_home
+
+# In the cache: what the last export gave. Exporting every recipe takes seconds.
+NOTE = "mxstack-exports.json"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    item: Item
+    folder: Path
+    test_package: Path
+
+
+def fingerprint() -> str:
+    """Of all that an export reads. It also refuses code that is not listed, so names count."""
+    digest = hashlib.sha256()
+    for file in (*shipped(ROOT / "common"), *shipped(RECIPES), ROOT / "LICENSE"):
+        digest.update(
+            f"{file.relative_to(ROOT)} {file.stat().st_size}".encode() + file.read_bytes()
+        )
+    for folder, below, names in os.walk(RECIPES):
+        below[:] = sorted(name for name in below if name not in ("build", "__pycache__"))
+        digest.update(repr((os.path.relpath(folder, RECIPES), sorted(names))).encode())
+    return digest.hexdigest()
+
+
+def export(conan: Conan, folder: Path, version: str) -> tuple[Any, Any]:
+    """Conan's reference, and the loaded recipe."""
+    with quietly():
+        ref, conanfile = conan.api.export.export(str(folder / "conanfile.py"), version=version)
+    return ref, conanfile
+
+
+def is_latest(conan: Conan, item: Item) -> bool:
+    with suppress(ConanFailed), quietly():
+        latest = conan.api.list.latest_recipe_revision(RecipeReference.loads(item.reference))
+        return bool(latest and latest.revision == item.revision)
+    return False
+
+
+def require_sources(conan: Conan, item: Item, folder: Path) -> None:
+    """A revision that once came from a remote has no sources, and an export leaves it so."""
+    try:
+        with quietly():
+            conan.api.cache.export_source_path(item.for_conan())
+    except ConanFailed:
+        with scratch_home({}) as empty, quietly():
+            export(empty, folder, item.version)
+            archive = str(empty.home / "recipe.tgz")
+            empty.api.cache.save(items.package_list([item]), archive)
+            conan.api.cache.restore(archive)
+
+
+def export_all(conan: Conan) -> dict[str, Recipe]:
+    checkout, earlier = fingerprint(), {}
+    with suppress(OSError, ValueError, KeyError):
+        earlier = json.loads((conan.storage / NOTE).read_bytes())[checkout]
+    recipes, note = {}, {}
+    for name in package_names():
+        for version, folder in index.folders(name).items():
+            reference = f"{name}/{version}"
+            entry = earlier.get(reference)
+            if not (entry and is_latest(conan, Item(reference, entry["revision"]))):
+                ref, conanfile = export(conan, folder, version)
+                entry = {
+                    "revision": ref.revision,
+                    "tests": getattr(conanfile, "test_package_folder", None) or "test_package",
+                    "sources": hasattr(conanfile, "export_sources"),
+                }
+            item, note[reference] = Item(reference, entry["revision"]), entry
+            if entry["sources"]:
+                require_sources(conan, item, folder)
+            recipes[reference] = Recipe(item, folder, (folder / entry["tests"]).resolve())
+    if note != earlier:
+        files.write(conan.storage / NOTE, json.dumps({checkout: note}).encode())
+    return recipes

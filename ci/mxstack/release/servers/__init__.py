@@ -1,0 +1,1 @@
+"""Conan's protocol and Artifactory's REST API, spoken through `requests`."""

@@ -1,0 +1,180 @@
+"""A Conan server: what it has, and how to read and write that."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from conan.api.model import RecipeReference
+
+from mxstack import items, request
+from mxstack.conan import Conan
+from mxstack.items import Item
+from mxstack.project import package_names
+from mxstack.release import inputs
+from mxstack.release.servers import logins, transfer, transport
+from mxstack.release.servers.connection import Connection
+from mxstack.release.servers.errors import BadAnswer, ServerError, WrongLogin
+
+MAX_FILES = 1000
+
+
+def path_of(item: Item) -> str:
+    """As far down as the item is known."""
+    parts = ["conans", *item.path]
+    parts += ["revisions", item.revision] if item.revision else []
+    parts += ["packages", item.package_id] if item.package_id else []
+    parts += ["revisions", item.package_revision] if item.package_revision else []
+    return "/".join(quote(part, safe="+") for part in parts)
+
+
+def valid(text: str, form: re.Pattern[str] = items.HASH) -> str:
+    """What a server names goes into paths and addresses."""
+    if not form.fullmatch(text):
+        raise BadAnswer(f"it names {text[:100]!r}, which cannot be a reference or a revision.")
+    return text
+
+
+def dated(item: Item, entry: dict[str, str]) -> Item:
+    revision, time = valid(entry["revision"]), datetime.fromisoformat(entry["time"]).timestamp()
+    if item.is_package:
+        return replace(item, package_revision=revision, time=time)
+    return replace(item, revision=revision, time=time)
+
+
+class Remote:
+    def __init__(self, conan: Conan, name: str) -> None:
+        self.connection = Connection(conan, name)
+        self.name, self.url, self.doing = name, self.connection.url, self.connection.doing
+
+    def _json(self, path: str, **query: str) -> dict[str, Any] | None:
+        response = self.connection.request("GET", path, [404], params=query)
+        text = transport.body(response)
+        return inputs.json_object(text) if response.ok else None
+
+    def log_in_if_given(self) -> bool:
+        """Artifactory may show a stranger an empty repository, and never answer 401."""
+        if not self.connection.login:
+            return False
+        try:
+            self.connection.log_in()
+        except WrongLogin as error:
+            # CONAN_PASSWORD is every remote's, also that of a public one which has no such user.
+            if not self._shows_ours():
+                raise
+            print(f"{error} Going on with what it shows without.", file=sys.stderr)
+            return False
+        return True
+
+    def _shows_ours(self) -> bool:
+        with suppress(ServerError):
+            return any(self.select(f"{name}/*", "latest") for name in package_names())
+        return False
+
+    def hint_at_login(self) -> str:
+        """For when something is not found."""
+        hint = f" It may hide packages from those who are not logged in. {self.connection.cure}"
+        return "" if self.connection.token else hint
+
+    def _references(self, pattern: str) -> list[str]:
+        if items.REFERENCE.fullmatch(pattern):
+            return [pattern]
+        found = self._json("conans/search", q=f"{pattern.partition('/')[0]}/*") or {"results": []}
+        names = (re.sub(r"(@_)?(/_)?(#.*)?$", "", text) for text in found["results"])
+        references = {RecipeReference.loads(valid(name, items.REFERENCE)) for name in names}
+        return [str(each) for each in sorted(references) if each.matches(pattern, False)]
+
+    def select(self, pattern: str, revision: str) -> list[Item]:
+        """The recipe revisions that a pattern of `conan list` matches."""
+        found: list[Item] = []
+        with self.doing(f"list {pattern}#{revision}"):
+            for recipe in (Item(reference, "") for reference in self._references(pattern)):
+                if revision == "latest":
+                    latest = self._json(f"{path_of(recipe)}/latest")
+                    found += [] if latest is None else [dated(recipe, latest)]
+                elif revision in ("!latest", "~latest"):
+                    found += self.revisions(recipe)[1:]
+                else:
+                    found += (r for r in self.revisions(recipe) if fnmatch(r.revision, revision))
+        return found
+
+    def package_ids(self, recipe: Item) -> list[str]:
+        with self.doing(f"list the binaries of {recipe.label}"):
+            return sorted(
+                map(valid, self._json(f"{path_of(recipe)}/search", list_only="True") or ())
+            )
+
+    def revisions(self, item: Item) -> list[Item]:
+        """Every revision of this recipe, or of this package id, the latest first."""
+        bare = item.any_build if item.is_package else Item(item.reference, "")
+        with self.doing(f"list {item.label}"):
+            found = self._json(f"{path_of(bare)}/revisions")
+            return [] if found is None else [dated(bare, entry) for entry in found["revisions"]]
+
+    def files(self, item: Item) -> list[str]:
+        with self.doing(f"list the files of {item.label}"):
+            found = self._json(f"{path_of(item)}/files")
+            names = [] if found is None else [name.replace("\\", "/") for name in found["files"]]
+            if len(names) > MAX_FILES:
+                raise BadAnswer(f"it has more than the limit of {MAX_FILES}.")
+            if odd := [n for n in names if not (items.is_inside(n) and n.isprintable())]:
+                raise BadAnswer(f"{odd[0][:200]!r} cannot be the name of one.")
+        # Artifactory keeps these two for itself in each repository.
+        return [name for name in names if name not in (".timestamp", "index.json")]
+
+    def is_whole(self, item: Item) -> bool:
+        """Gitea lists a revision from its first file on, and Conan would then never finish it."""
+        names = self.files(item)
+        needed = ("conaninfo.txt", "conan_package.") if item.is_package else ("conanfile.py",)
+        return all(any(n.startswith(start) for n in names) for start in (items.MANIFEST, *needed))
+
+    def has(self, item: Item) -> bool:
+        return item in self.revisions(item) and self.is_whole(item)
+
+    def is_superseded(self, recipe: Item) -> bool:
+        return recipe in self.revisions(recipe)[1:] and self.is_whole(recipe)
+
+    def revives(self, item: Item) -> bool:
+        """Gitea dates a recipe revision by its newest file, those of its binaries included."""
+        gitea = re.search(r"/api/packages/[^/]+/conan$", self.url)
+        return bool(gitea) and item.is_package and self.is_superseded(item.recipe)
+
+    def binary(self, package: Item) -> Item | None:
+        """The revision that consumers get for this package id, if it is whole."""
+        latest = self.revisions(package)[:1]
+        return latest[0] if latest and self.is_whole(latest[0]) else None
+
+    def fetch(self, item: Item, names: Iterable[str], folder: Path) -> dict[str, Path]:
+        """These files as they are. Conan's own download skips some, and unpacks the others."""
+        files = {name: folder / name for name in names}
+        for name, file in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with self.doing(f"download {name} of {item.label}"):
+                transfer.download(self.connection, f"{path_of(item)}/files/{quote(name)}", file)
+        return files
+
+    def put(self, item: Item, name: str, file: Path) -> None:
+        with self.doing(f"upload {name} of {item.label}"):
+            transfer.upload(self.connection, f"{path_of(item)}/files/{quote(name)}", file)
+
+    def withdraw_if_partial(self, item: Item) -> None:
+        with suppress(ServerError), self.doing(f"remove {item.label}"):
+            if item in self.revisions(item) and not self.is_whole(item):
+                self.connection.request("DELETE", path_of(item)).close()
+
+
+def sources(conan: Conan, names: Sequence[str]) -> list[str]:
+    """The remotes that Conan may take binaries from. It is logged in to those that were named."""
+    found = request.remote_names(conan, names)
+    for each in map(conan.api.remotes.get, found if names else ()):
+        if "://" in each.url and logins.given(conan, each):
+            remote = Remote(conan, each.name)
+            if remote.log_in_if_given():
+                remote.connection.share_login()
+    return found

@@ -1,0 +1,127 @@
+"""Stage 4: hold a binary against its manifest and the request, test it, and keep the evidence."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mxstack import helpers, items, report, toolchain
+from mxstack.conan import Conan, quietly
+from mxstack.errors import Failure
+from mxstack.graph import Package
+from mxstack.items import Item
+from mxstack.release import inputs, sbom
+from mxstack.release.stages import build
+from mxstack.release.stages.build import Built
+from mxstack.release.stages.plan import Job
+from mxstack.release.stages.resolve import MISSING, Resolver
+from mxstack.steps import Steps
+
+LOCKFILE, SBOM, RECEIPT = "conan.lock", "sbom.cdx.json", "check.json"
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A package revision that has passed all that can be run here."""
+
+    item: Item
+    tested: bool
+
+
+def require_intact(conan: Conan, built: Built) -> None:
+    packages = [package.item for package in built.graph.every]
+    with quietly():
+        found = conan.api.cache.check_integrity(items.package_list(packages), return_pkg_list=True)
+    damaged = {each.repr_notime() for recipe, own in found.items() for each in own or [recipe]}
+    faults = []
+    for item in (each for p in packages for each in (p.recipe, p) if str(each) in damaged):
+        if item.any_build in built.downloaded:
+            conan.run("remove", item, "--confirm")
+            faults.append(f"the download of {item.label} is corrupt, and was discarded.")
+        else:
+            faults.append(
+                f"{item.label} has changed in the cache since it was made. "
+                f"Remove it: `conan remove {item}`."
+            )
+    if faults:
+        raise Failure("\n".join(faults))
+
+
+def files(conan: Conan, built: Built) -> list[report.Report]:
+    """All that can be told without running anything."""
+    require_intact(conan, built)
+    reports = report.of_graph(built.graph)
+    report.require_agreement(reports)
+    return reports
+
+
+def smoke_test(resolver: Resolver, built: Built, steps: Steps, *arguments: str) -> None:
+    wanted = built.resolved.configuration
+    toolchain.require_for(built.resolved.host)
+    with TemporaryDirectory() as scratch, steps.step(f"Testing {wanted.reference}") as step:
+        steps.conan(
+            step,
+            *("test", resolver.catalogue.recipes[wanted.reference].test_package, wanted.reference),
+            *(*wanted.arguments(), *arguments),
+            f"--conf=tools.cmake.cmake_layout:test_folder={Path(scratch, 'smoke')}",
+            # With this on, CTest is never started and the test seems to pass.
+            "--conf=tools.build:skip_test=False",
+            failure=f"{built.graph.top.item.label} failed its smoke test",
+        )
+        step.outcome = "smoke test passed" if built.resolved.can_run else "linked, cannot run here"
+
+
+def evidence_folder(conan: Conan, package: Package) -> Path:
+    # Conan names this folder only while it exists, and `conan cache clean` removes it.
+    (package.folder.parent / "d/metadata").mkdir(parents=True, exist_ok=True)
+    with quietly():
+        return Path(conan.api.cache.package_metadata_path(package.item.for_conan()), "mxstack")
+
+
+def passed_before(receipt: Path, package: Item) -> bool:
+    try:
+        earlier = inputs.json_object(inputs.read(receipt))
+    except (Failure, ValueError):
+        return False
+    return (earlier.get("package"), earlier.get("smoke_test")) == (str(package), "passed")
+
+
+def run(resolver: Resolver, job: Job, built: Built, steps: Steps) -> Checked:
+    package = built.graph.top
+    if package.item.any_build != job.package:
+        raise Failure(f"{job.package.label} has another package id when it is built alone.")
+    own = files(resolver.conan, built)[0]
+    if (mark := package.folder / helpers.check.STAND_IN).exists():
+        raise Failure(
+            f"{job.package.label} was built with {mark.read_text('utf-8')}, so it serves "
+            "only to find errors. Publish from the target's own system."
+        )
+    folder = evidence_folder(resolver.conan, package)
+    if passed_before(folder / RECEIPT, package.item):
+        return Checked(package.item, tested=True)
+    folder.mkdir(exist_ok=True)
+    (folder / LOCKFILE).write_bytes(built.resolved.lockfile)
+    (folder / SBOM).write_bytes(sbom.of(built.graph, built.resolved.host))
+    if job.can_run:
+        exactly = ("--build=never", "--no-remote", f"--lockfile={folder / LOCKFILE}")
+        smoke_test(resolver, built, steps, *exactly)
+    receipt = {
+        "format": 1,
+        "package": str(package.item),
+        "smoke_test": "passed" if job.can_run else "not run",
+        "asked": own.asked,
+        "built": own.built,
+    }
+    (folder / RECEIPT).write_text(json.dumps(receipt, indent=2), "ascii")
+    return Checked(package.item, job.can_run)
+
+
+def after_building(resolver: Resolver, jobs: Sequence[Job], steps: Steps) -> list[Checked]:
+    """Each is checked before the next is built on it."""
+    checked = []
+    for number, job in enumerate(jobs, 1):
+        print(f"[{number}/{len(jobs)}] Building and checking {job.package.label}")
+        built = build.run(resolver, resolver.accepted(job.configuration, MISSING), steps)
+        checked.append(run(resolver, job, built, steps))
+    return checked
