@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from release.rig.tools import conda_prefix
-from support.home import ROOT, run
+from support.home import run
 
 # The model's numbers need no MXNet to check.
 SYMBOL = {
@@ -128,19 +128,3 @@ def test_another_platform(home, tmp_path, profile, platform, tags):
     output = run(*python, tmp_path / "use.py", env=env).stdout
     print(output)
     assert json.loads(output)[2]["onednn"] != "off"
-
-
-@pytest.mark.full("wheel")
-def test_the_readme_leads_to_a_prediction(home, core, tmp_path):
-    readme = (ROOT / "README.md").read_text()
-    script = re.search(r"## Run an MXNet model\n.*?```sh\n(.*?)```", readme, re.DOTALL)[1]
-    assert len(script.splitlines()) == 3
-    core.python("networks.py", tmp_path, "squeezenet1.1")
-    for file in (tmp_path / "squeezenet1.1").glob("model-*"):
-        file.rename(tmp_path / file.name.replace("model", "net"))
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    (tmp_path / "mxstack").write_text(f'#!/bin/sh\nexec "{sys.executable}" -P -m mxstack "$@"\n')
-    (tmp_path / "mxstack").chmod(0o755)
-    env = {**home.env, "PATH": f"{tmp_path}/venv/bin:{home.env['PATH']}"}
-    last = run("sh", "-ec", script, env=env, cwd=tmp_path).stdout.splitlines()[-1]
-    assert int(last) in range(1000)

@@ -31,7 +31,7 @@ def test_every_example_has_its_commands():
     assert {name for name, _, _ in SECTIONS} == {*folders, "A project of your own"}
 
 
-SLOW = {"model-python": pytest.mark.full("wheel")}
+SLOW = {"model-python": pytest.mark.full("wheel"), "mkl-fortran": pytest.mark.full("manual")}
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,11 @@ def with_pkg_config(installed, source, flags):
     return source
 
 
+def with_make_deps(installed, source, flags):
+    run("make", "--file=MakeDeps.mk", f"LDFLAGS={flags}", cwd=source)
+    return source
+
+
 def with_autotools(installed, source, flags):
     script = '. "$0" && autoreconf --install && ./configure LDFLAGS="$1 $LDFLAGS" && make'
     installed.run("sh", "-c", script, installed.folder / "conanbuild.sh", flags, cwd=source)
@@ -48,6 +53,7 @@ BUILD_SYSTEMS = {
     "pkg-config": (with_pkg_config, ["PkgConfigDeps"]),
     "Autotools": (with_autotools, ["AutotoolsToolchain", "AutotoolsDeps"]),
     "Meson": (with_meson, ["MesonToolchain", "PkgConfigDeps"]),
+    "MakeDeps": (with_make_deps, ["MakeDeps"]),
 }
 
 

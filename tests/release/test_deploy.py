@@ -115,3 +115,20 @@ def test_the_umask_of_whoever_deploys_decides_the_modes(site, tmp_path):
     for path, mode in deploy(0o022, "second").items():
         assert mode == (0o755 if path.is_dir() else 0o644), path
     assert {mode for path, mode in deploy(0o002, "first").items() if path.is_file()} == {0o664}
+
+
+def test_several_references_share_one_folder(site, built, tmp_path):
+    said = site(built).call("deploy", TBB, "mxnet-headers", "--to", tmp_path / "both")
+    assert "has intel-tbb, mxnet-headers" in said
+    for name in ("lib/libtbb.so.12", "include/mxnet/c_api.h", "cmake/TBBConfig.cmake"):
+        assert (tmp_path / "both" / name).exists()
+    for file in (*tmp_path.glob("both/cmake/*"), *tmp_path.glob("both/lib/pkgconfig/*")):
+        assert not re.search(r'[="]/(?!usr)\w', file.read_text()), file
+
+
+@pytest.mark.full("release")
+def test_a_named_version_serves_the_packages_beside_it(real_site, tmp_path):
+    older = "mkl/2025.3.1"
+    asked = ("mkl-fftw", "mkl", older, "--runtime", "--to", tmp_path / "to")
+    assert "has mkl, mkl-fftw" in real_site().call("deploy", *asked)
+    assert (tmp_path / "to/lib/libmkl_core.so.2").exists()
