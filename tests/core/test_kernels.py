@@ -34,8 +34,15 @@ except mx.MXNetError as error:
 """
 
 
-@pytest.mark.parametrize("with_mkl", [True, False], ids=["mkl", "no_mkl"])
-@pytest.mark.parametrize("with_onednn", [True, False], ids=["onednn", "no_onednn"])
+@pytest.mark.parametrize(
+    ("with_mkl", "with_onednn"),
+    [
+        pytest.param(True, True, id="both"),
+        pytest.param(False, False, id="neither"),
+        pytest.param(True, False, id="mkl", marks=pytest.mark.full("backends")),
+        pytest.param(False, True, id="onednn", marks=pytest.mark.full("backends")),
+    ],
+)
 def test_smoke_test_passes(home, with_mkl, with_onednn):
     # The default package is there already; the others need not compile the extension.
     extension = with_mkl and with_onednn

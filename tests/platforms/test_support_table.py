@@ -21,6 +21,7 @@ SLOW = {
     # Their default oneDNN is compiled from source.
     "linux-armv8": pytest.mark.full("arm"),
     "windows-mingw": pytest.mark.full("mingw"),
+    "linux-clang": pytest.mark.full("backends"),
     "linux-icx": pytest.mark.full("sycl"),
     # test_windows.py runs both packages with the first, and MKL with a static runtime.
     "windows-msvc": pytest.mark.full("msvc"),

@@ -9,6 +9,7 @@ import pytest
 
 from release.rig.site import PROMOTE, TBB
 from support.home import ROOT, run
+from support.versions import SOURCE
 
 pytestmark = pytest.mark.full("promises")
 COMMIT = "94c177c"
@@ -56,7 +57,7 @@ def test_its_smoke_tests_on_each_of_its_references(old, home):
         tests = old / "test_package" if name == "mxnet-core" else config.with_name("test_package")
         for version in re.findall(r'(?m)^  "?([\d.]+)"?:', config.read_text()):
             # The smallest build of the source serves that smoke test too.
-            small = ["-pr=default", "-pr=small/avx2"] * (f"{name}/{version}" == "onednn/3.7.2")
+            small = ["-pr=default", "-pr=small/avx2"] * (f"{name}/{version}" == SOURCE)
             log = home.conan("test", tests, f"{name}/{version}", "--build=missing", *small).log
             assert "passed" in log, (name, version)
 

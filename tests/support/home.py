@@ -15,7 +15,9 @@ from tempfile import mkdtemp
 import yaml
 
 from mxstack.commands.test import sources
+from mxstack.conan import Conan
 from mxstack.project import CACHE
+from mxstack.release.exports import export_all
 
 ROOT = Path(__file__).resolve().parents[2]
 # The pinned tools are beside the Python that runs the tests.
@@ -157,8 +159,7 @@ def kept_home(preferred):
             except BlockingIOError:
                 continue
             home = Home(CACHE / f"test-home-{number}")
-            for _, version, folder in listed_versions():
-                home.conan("export", folder, f"--version={version}")
+            export_all(Conan(home.folder))
             home.conan("remove", "*#!latest", "--confirm")
             yield home
             home.conan("cache", "clean")
