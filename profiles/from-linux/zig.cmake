@@ -7,9 +7,16 @@ if(NOT ZIG_KIT)
   set(ZIG_KIT "${CMAKE_BINARY_DIR}/zig-kit" CACHE INTERNAL "")
   # Zig's default, unlike Clang's, is to check for undefined behaviour in a Debug build.
   set(compiler "-target aarch64-macos -fno-sanitize=undefined")
+  # Its linker lacks this flag of Apple's, which oneDNN hardens its library with.
+  set(filter [[
+for each do
+  shift
+  [ "$each" = -Wl,-bind_at_load ] || set -- "$@" "$each"
+done
+]])
   foreach(command "cc ${compiler}" "c++ ${compiler}" ar ranlib)
     string(REGEX MATCH "^[^ ]+" tool "${command}")
-    file(WRITE "${ZIG_KIT}/text/${tool}" "#!/bin/sh\nexec python-zig ${command} \"$@\"\n")
+    file(WRITE "${ZIG_KIT}/text/${tool}" "#!/bin/sh\n${filter}exec python-zig ${command} \"$@\"\n")
     file(COPY "${ZIG_KIT}/text/${tool}" DESTINATION "${ZIG_KIT}"
          FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   endforeach()
