@@ -76,3 +76,12 @@ def set_up(notes: TextIO | None = None) -> Conan:
     install_profiles(conan.home, notes)
     add_index(conan)
     return conan
+
+
+def with_profiles() -> Conan:
+    """For a command that exports the recipes, and so leaves the remotes of a used home alone."""
+    conan = Conan()
+    if files.is_blank(conan.home / "profiles" / "default"):
+        return set_up()
+    install_profiles(conan.home)
+    return conan

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from mxstack import request, steps
-from mxstack.conan import Conan
 from mxstack.errors import Failure
+from mxstack.home_setup import with_profiles
 from mxstack.release import deployment, system_needs
 from mxstack.release.deployment import OPENCL_DRIVER
 from mxstack.release.folder import Folder
@@ -28,7 +28,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     folder = Folder(args.to, "deploy")
-    conan = Conan()
+    conan = with_profiles()
     resolver = resolve.Resolver(conan, sources(conan, args.remote))
     resolved = resolve.together(resolver, resolve.typed(args))
     names = {package.name for package in resolved.graph.packages}

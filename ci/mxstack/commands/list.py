@@ -9,7 +9,7 @@ import json
 from dataclasses import asdict
 
 from mxstack import request
-from mxstack.conan import Conan
+from mxstack.home_setup import with_profiles
 from mxstack.release import offers
 from mxstack.release.stages import resolve
 
@@ -22,7 +22,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    conan, reasons = Conan(), bool(args.references)
+    conan, reasons = with_profiles(), bool(args.references)
     resolver = resolve.Resolver(conan, request.remote_names(conan, args.remote))
     args.references = args.references or list(resolver.catalogue.versions)
     found = (offers.of(resolver, wanted) for wanted in resolve.typed(args))

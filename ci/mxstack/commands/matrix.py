@@ -8,8 +8,8 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from mxstack import steps
-from mxstack.conan import Conan
 from mxstack.errors import Failure
+from mxstack.home_setup import with_profiles
 from mxstack.release.matrix_file import Matrix
 from mxstack.release.servers.remote import Remote
 from mxstack.release.stages import check, plan, resolve
@@ -50,7 +50,7 @@ def for_github(matrix: Matrix, jobs: Sequence[plan.Job]) -> str:
 
 
 def run(args: argparse.Namespace) -> None:
-    conan = Conan()
+    conan = with_profiles()
     remotes = [Remote(conan, name) for name in args.remote]
     for remote in remotes:
         if remote.log_in_if_given():

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 import tomllib
 
-from mxstack.conan import Conan
 from mxstack.helpers import downloads
+from mxstack.home_setup import with_profiles
 from mxstack.project import ROOT, require_checkout, shipped
 from mxstack.release import exports, offline
 from mxstack.release.configuration import Configuration
@@ -59,7 +59,7 @@ def source() -> dict[str, Content]:
 def run(args: argparse.Namespace) -> None:
     require_checkout("mirror")
     folder = Folder(args.to, "mirror")
-    resolver = Resolver(Conan())
+    resolver = Resolver(with_profiles())
     catalogue, anywhere = resolver.catalogue, Configuration("", conf=tuple(args.conf))
     references = map(catalogue.reference, args.references or catalogue.recipes)
     graphs = (resolver.resolve(replace(anywhere, reference=each)).graph for each in references)

@@ -8,8 +8,8 @@ import os
 from pathlib import Path
 
 from mxstack import request, steps
-from mxstack.conan import Conan
 from mxstack.errors import Failure
+from mxstack.home_setup import with_profiles
 from mxstack.release import signing
 from mxstack.release.folder import Folder
 from mxstack.release.servers.remote import Remote, sources
@@ -61,7 +61,7 @@ def planned(resolver: resolve.Resolver, args: argparse.Namespace) -> plan.Plan:
 def run(args: argparse.Namespace) -> None:
     require_consistent(args)
     folder = Folder(args.records, "publish") if args.records else None
-    conan = Conan()
+    conan = with_profiles()
     remote = Remote(conan, args.to)
     remote.connection.log_in()
     remote.connection.share_login()

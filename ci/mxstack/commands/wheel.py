@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mxstack import request, steps
-from mxstack.conan import Conan
 from mxstack.errors import Failure
+from mxstack.home_setup import with_profiles
 from mxstack.release import wheel_contents, wheel_file
 from mxstack.release.servers.remote import sources
 from mxstack.release.stages import build, check, resolve
@@ -25,7 +25,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    conan = Conan()
+    conan = with_profiles()
     resolver = resolve.Resolver(conan, sources(conan, args.remote))
     [asked] = resolve.typed(args)
     wanted = replace(asked, options=(PACKAGE, *asked.options))

@@ -3,16 +3,12 @@
 from mxstack.conan import Conan
 from mxstack.errors import Failure
 from mxstack.helpers import index
-from mxstack.home_setup import install_profiles, set_up
 from mxstack.project import default_reference, package_names, versions
 from mxstack.release import exports
 
 
 class Catalogue:
     def __init__(self, conan: Conan) -> None:
-        if not (conan.home / "profiles" / "default").exists():
-            set_up()
-        install_profiles(conan.home)
         self._conan = conan
         self._options: dict[str, dict[str, list[str]]] = {}
         self.versions = {name: versions(name) for name in package_names()}

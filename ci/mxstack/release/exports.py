@@ -70,7 +70,7 @@ def require_sources(conan: Conan, item: Item, folder: Path) -> None:
 
 def export_all(conan: Conan) -> dict[str, Recipe]:
     checkout, earlier = fingerprint(), {}
-    with suppress(OSError, ValueError, KeyError):
+    with suppress(OSError, ValueError, KeyError, TypeError):
         earlier = json.loads((conan.storage / NOTE).read_bytes())[checkout]
     recipes, note = {}, {}
     for name in package_names():

@@ -19,6 +19,8 @@ from mxstack.release.stages.resolve import MISSING, Resolver
 from mxstack.steps import Steps
 
 LOCKFILE, SBOM, RECEIPT = "conan.lock", "sbom.cdx.json", "check.json"
+# With that conf on, CTest is never started and the test seems to pass.
+NO_SKIPPING = "--conf=tools.build:skip_test=False"
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,11 @@ def smoke_test(resolver: Resolver, built: Built, steps: Steps, *arguments: str) 
             *("test", resolver.catalogue.recipes[wanted.reference].test_package, wanted.reference),
             *(*wanted.arguments(), *arguments),
             f"--conf=tools.cmake.cmake_layout:test_folder={Path(scratch, 'smoke')}",
-            # With this on, CTest is never started and the test seems to pass.
-            "--conf=tools.build:skip_test=False",
             failure=f"{built.graph.top.item.label} failed its smoke test",
         )
-        step.outcome = "smoke test passed" if built.resolved.can_run else "linked, cannot run here"
+        skipped = built.resolved.host["conf"].get("tools.build:skip_test")
+        ran = built.resolved.can_run and (NO_SKIPPING in arguments or not skipped)
+        step.outcome = "smoke test passed" if ran else "linked, not run"
 
 
 def evidence_folder(conan: Conan, package: Package) -> Path:
@@ -105,7 +107,7 @@ def run(resolver: Resolver, job: Job, built: Built, steps: Steps) -> Checked:
     (folder / SBOM).write_bytes(sbom.of(built.graph, built.resolved.host))
     if job.can_run:
         exactly = ("--build=never", "--no-remote", f"--lockfile={folder / LOCKFILE}")
-        smoke_test(resolver, built, steps, *exactly)
+        smoke_test(resolver, built, steps, *exactly, NO_SKIPPING)
     receipt = {
         "format": 1,
         "package": str(package.item),

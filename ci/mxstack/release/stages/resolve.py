@@ -38,9 +38,10 @@ class Resolved:
 class Resolver:
     def __init__(self, conan: Conan, remotes: Sequence[str] = ()) -> None:
         self.conan, self.catalogue = conan, Catalogue(conan)
-        self.remotes = [f"--remote={name}" for name in remotes]
-        # Nobody would see Conan ask for a password.
-        self.remotes += ["--core-conf=core:non_interactive=True"] if remotes else ["--no-remote"]
+        self.remotes = [f"--remote={name}" for name in remotes] or ["--no-remote"]
+        if any("://" in conan.api.remotes.get(name).url for name in remotes):
+            # Nobody would see Conan ask for a password.
+            self.remotes.append("--core-conf=core:non_interactive=True")
         self._hosts: dict[Configuration, Any] = {}
 
     def profile(self, wanted: Configuration) -> Any:
