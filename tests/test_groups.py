@@ -24,7 +24,7 @@ def collected(*arguments):
 
 def test_a_group_runs_alone_and_a_path_after_full_is_still_a_path():
     quick = collected(FILE)
-    groups = collected(*(f"--full={g}" for g in ("arm", "macos", "mingw", "msvc", "sycl")), FILE)
+    groups = collected(*(f"--full={group}" for group in GROUPS), FILE)
     assert quick
     assert groups
     assert not quick & groups

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mxstack import report
+from mxstack import graph, report
 from mxstack.helpers import binaries
 from support import mkl, versions
 from support.home import Home, copy_checkout, options, run
@@ -52,7 +52,7 @@ def test_inspect_names_what_it_cannot_find(fresh_home, reference, message):
 def test_every_option_is_read_or_said_to_leave_no_trace(home, tmp_path):
     nodes = home.install("mxnet-core/0.1.0", tmp_path).nodes
     unseen = set()
-    for found in report.of_graph(nodes.values()):
+    for found in report.of_graph(graph.read({"nodes": {n["id"]: n for n in nodes.values()}})):
         name = found.reference.partition("/")[0]
         assert nodes[name]["options"].keys() <= found.built.keys()
         unseen |= {(name, key) for key, value in found.built.items() if value != found.asked[key]}

@@ -75,7 +75,7 @@ class ExtremeOperator final : public Operator {
   bool keeps_;
 };
 
-enum Returned { kValues, kIndices, kBoth, kMask };
+enum Returned { kValues, kIndices, kBoth, kMarks };
 
 // topk, and sort and argsort, which take all elements.
 class TopOperator final : public Operator {
@@ -88,11 +88,12 @@ class TopOperator final : public Operator {
     result_ = of_all.value_or(kIndices);
     if (of_all) return;
     count_ = attributes.integer("k").value_or(1);
-    result_ = attributes
-                  .choice<Returned>(
-                      "ret_typ",
-                      {{"value", kValues}, {"indices", kIndices}, {"both", kBoth}, {"mask", kMask}})
-                  .value_or(kIndices);
+    result_ =
+        attributes
+            .choice<Returned>(
+                "ret_typ",
+                {{"value", kValues}, {"indices", kIndices}, {"both", kBoth}, {"mask", kMarks}})
+            .value_or(kIndices);
   }
 
   std::size_t output_count() const override { return result_ == kBoth ? 2 : 1; }
@@ -107,7 +108,7 @@ class TopOperator final : public Operator {
     Index& extent = shape[axis_of(axis_.value_or(0), shape)];
     if (count_ > extent) refuse("k is more than the " + std::to_string(extent) + " elements");
     if (count_ > 0) extent = count_;
-    Shapes outputs(output_count(), result_ == kMask ? inputs[0] : shape);
+    Shapes outputs(output_count(), result_ == kMarks ? inputs[0] : shape);
     return outputs;
   }
 
@@ -122,11 +123,11 @@ class TopOperator final : public Operator {
       rank(in.data(), view, top, places.data());
       if (result_ == kIndices) return;
       write_as<T>(call.outputs[0], [&](T* out) {
-        if (result_ == kMask) std::fill_n(out, data.size(), zero);
+        if (result_ == kMarks) std::fill_n(out, data.size(), zero);
         for (Index i = 0; i < top.lines() * top.extent; ++i) {
           const Index line = i / (top.extent * top.inner) * top.inner + i % top.inner;
           const Index source = view.line(line) + places.data()[i] * view.inner;
-          result_ == kMask ? out[source] = 1 : out[i] = in[source];
+          result_ == kMarks ? out[source] = 1 : out[i] = in[source];
         }
       });
     });

@@ -15,8 +15,8 @@ enum Summary {
   kNanSum,
   kMean,
   kProduct,
-  kMaximum,
-  kMinimum,
+  kGreatest,
+  kLeast,
   kAll,
   kAny,
   kNorm1,
@@ -108,10 +108,10 @@ void reduce_exactly(Summary function, const Around& view, const T* in, Wide* out
   if (function == kProduct) return with(1, [](Wide a, Wide x) { return Ring(a) * Ring(x); });
   if (function == kAll) return with(1, [](Wide a, Wide x) { return a != 0 && x != 0; });
   if (function == kAny) return with(0, [](Wide a, Wide x) { return a != 0 || x != 0; });
-  if (function == kMaximum) {
+  if (function == kGreatest) {
     return with(lowest, [&](Wide a, Wide x) { return x > a || is_nan(x) ? x : a; });
   }
-  if (function == kMinimum) {
+  if (function == kLeast) {
     return with(highest, [&](Wide a, Wide x) { return x < a || is_nan(x) ? x : a; });
   }
   with(0, [&](Wide a, Wide x) { return is_nan(x) ? Ring(a) : Ring(a) + Ring(x); });
@@ -145,7 +145,7 @@ class Reduction final : public Operator {
     if (function_ == kMean || function_ >= kNorm1) {
       if (!numpy_) require_float(type);
       type = is_float(type) ? type : DType::kFloat32;
-    } else if (type == DType::kBool && function_ != kMaximum && function_ != kMinimum) {
+    } else if (type == DType::kBool && function_ != kGreatest && function_ != kLeast) {
       type = DType::kInt64;
     }
     if (type_ && is_float(type)) require_float(*type_);
@@ -158,7 +158,7 @@ class Reduction final : public Operator {
     Shape out;
     for (std::size_t axis = 0; axis < gone.size(); ++axis) {
       if (!gone[axis] || keeps_) out.push_back(gone[axis] ? 1 : inputs[0][axis]);
-      if (gone[axis] && inputs[0][axis] == 0 && (function_ == kMaximum || function_ == kMinimum)) {
+      if (gone[axis] && inputs[0][axis] == 0 && (function_ == kGreatest || function_ == kLeast)) {
         refuse("an empty axis has no extreme");
       }
     }
@@ -256,8 +256,8 @@ void add_reductions(Catalogue& catalogue) {
                                        {"nansum", kNanSum},
                                        {"mean", kMean},
                                        {"prod", kProduct},
-                                       {"max", kMaximum},
-                                       {"min", kMinimum},
+                                       {"max", kGreatest},
+                                       {"min", kLeast},
                                        {"norm", kNorm2},
                                        {"moments", kMoments}}) {
     catalogue.add<Reduction>(name, function, false);
@@ -265,8 +265,8 @@ void add_reductions(Catalogue& catalogue) {
   for (const auto& [name, function] : {std::pair("_np_sum", kSum),
                                        {"_npi_mean", kMean},
                                        {"_np_prod", kProduct},
-                                       {"_np_max", kMaximum},
-                                       {"_np_min", kMinimum},
+                                       {"_np_max", kGreatest},
+                                       {"_np_min", kLeast},
                                        {"_np_all", kAll},
                                        {"_np_any", kAny},
                                        {"_npi_norm", kNorm2},
