@@ -31,7 +31,14 @@ ELSEWHERE = (":!*_windows.cc", ":!*_macos.cc", ":!profiles/", ":!tests/consumers
 # Their headers come with two gigabytes of runtimes.
 ON_SYCL = ("*/sycl.cc", "recipes/intel-opencl-rt/*.c")
 # As in the build, these folders' files are read together, and so the standard library only once.
-JOINED = ("src/formats", "src/graph", "src/operators", "src/runtime", "extension/symbol")
+JOINED = (
+    "src/formats",
+    "src/graph",
+    "src/operators",
+    "src/runtime",
+    "src/training",
+    "extension/symbol",
+)
 
 
 @pytest.mark.full("sycl")

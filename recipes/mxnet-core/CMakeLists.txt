@@ -65,7 +65,7 @@ endfunction()
 
 # Compiled once, for the library, the extension and the Python package. Every file of these folders
 # is part of it, and the back ends are chosen below.
-set(folders base formats fused graph kernels operators runtime)
+set(folders base formats fused graph kernels operators runtime training)
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.cc")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 list(FILTER sources EXCLUDE REGEX "/cores_[a-z]+[.]cc$")
@@ -73,7 +73,7 @@ add_library(engine OBJECT ${sources}
   src/backends/runtime.cc
   src/base/cores_$<IF:$<PLATFORM_ID:Windows>,windows,$<IF:$<PLATFORM_ID:Darwin>,macos,linux>>.cc)
 # The other folders have the inner loops, whose inlining must not depend on their neighbours.
-foreach(folder IN ITEMS formats graph operators runtime)
+foreach(folder IN ITEMS formats graph operators runtime training)
   join_into_units(engine ${folder} "/src/${folder}/[a-z_]+[.]cc$")
 endforeach()
 add_subdirectory(src/tiles)

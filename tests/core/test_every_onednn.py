@@ -12,6 +12,7 @@ CHECKS = [
     f"check_{name}.py"
     for name in (
         "backend",
+        "gradients",
         "groups",
         "models",
         "networks",

@@ -80,6 +80,7 @@ def test_in_mxnet(core, checks):
         "check_models.py",
         "check_inference_operators.py",
         "check_kernels.py",
+        "check_gradients.py",
         "check_quantized.py",
     ],
 )
@@ -133,7 +134,8 @@ def test_models_are_right_on_older_processors(core, isa, seeds):
     checks = ["check_quantized.py", "-k", "test_one or random"]
     if isa in ("SSE41", "AVX2"):
         chosen = "test_one or random or attention or dense or check_kernels"
-        checks = ["check_quantized.py", "check_kernels.py", "check_backend.py", "-k", chosen]
+        files = [f"check_{name}.py" for name in ("quantized", "kernels", "gradients", "backend")]
+        checks = [*files, "-k", chosen]
     core.check(*checks, ONEDNN_MAX_CPU_ISA=isa, MXNET_CORE_SEEDS=seeds)
 
 
@@ -159,6 +161,7 @@ def test_under_address_and_undefined_behaviour_sanitizers(sanitized):
     core.check(
         *checks,
         "check_kernels.py",
+        "check_gradients.py",
         "check_quantized.py",
         "--capture=sys",
         "-k",

@@ -5,6 +5,7 @@ add_library(extension OBJECT
   mode.cc
   python_hooks.cc
   registry.cc
+  statistics.cc
   symbol/choice.cc
   symbol/groups.cc
   symbol/guards.cc
@@ -19,8 +20,8 @@ set_target_properties(extension PROPERTIES
   CXX_VISIBILITY_PRESET default POSITION_INDEPENDENT_CODE ON)
 
 # The extension stays one file, so it holds its Python. Each module comes after those it imports.
-foreach(module IN ITEMS environment passes fitting blocks executors operators reports symbols
-                       __init__)
+foreach(module IN ITEMS environment passes norms fitting learning blocks executors operators reports
+                       symbols __init__)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mxnet_core_hooks/${module}.py)
   file(READ mxnet_core_hooks/${module}.py source)
   string(APPEND modules "{\"${module}\", R\"python(${source})python\"},\n")

@@ -20,12 +20,15 @@ struct Options {
     explain = attributes.boolean("explain").value_or(false);
     choice.gradients = attributes.boolean("gradients").value_or(true);
     choice.sparse = attributes.integers("sparse").value_or(Shape());
+    choice.frozen = attributes.integers("frozen").value_or(Shape());
+    enclosed = attributes.boolean("enclosed").value_or(false);
     attributes.refuse_the_rest();
   }
 
   std::optional<bool> training;
   /// Whether each node that is left to stock gets the attribute kReason.
   bool explain;
+  bool enclosed;  ///< As statistics.h says.
   Choice choice;
 };
 
@@ -42,6 +45,7 @@ Symbol settled(Symbol symbol, const std::vector<std::string>& objections, const 
   honour_pins(symbol, chosen);
   symbol = grouped(std::move(symbol), chosen);
   add_guards(symbol, options.choice.gradients);
+  if (options.enclosed) mark_enclosed(symbol);
   return symbol;
 }
 

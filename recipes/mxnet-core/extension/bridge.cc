@@ -5,6 +5,7 @@
 
 #include "mode.h"
 #include "python_hooks.h"
+#include "statistics.h"
 
 namespace mxnet::core::extension {
 namespace {
@@ -75,10 +76,17 @@ class State final : public ext::CustomStatefulOp {
         has_signal_(raw.count(kSignalled) != 0),
         forward_only_(raw.count(kForwardOnly) != 0) {
     context_.mutates = true;
+    context_.records = is_recording();
+    if (raw.count(kEnclosed) != 0) {
+      // There is no order for statistics that nobody can see any more.
+      context_.learning = [this](const void* mean) {
+        return learning_of(mean).value_or(Learning{context_.training, false});
+      };
+    }
     if (has_signal_ || op_->mode() != Mode::kFollows) return;
     context_.training = is_training();
     context_.moves_statistics = true;
-    knows_mode_ = context_.training || is_recording();
+    knows_mode_ = context_.training || context_.records;
   }
 
   MXReturnValue Forward(std::vector<MXTensor>* inputs, std::vector<MXTensor>* outputs,
@@ -189,6 +197,7 @@ mxnet::ext::MXReturnValue initialize(int version) {
     extension::install_python_hooks();
     extension::register_operators();
     extension::register_backend();
+    extension::register_statistics();
   });
 }
 

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/parallel.h"
 #include "graph/passes.h"
 #include "runtime/engine.h"
-#include "runtime/tape.h"
+#include "training/rewrite.h"
+#include "training/tape.h"
 
 namespace mxnet::core::extension {
 namespace {
@@ -16,6 +18,8 @@ Graph graph_of(SymbolNode group) {
   pin_members(group);
   return to_graph(group.subgraphs.at(0));
 }
+
+using Graphs = Cache<std::vector<Shape>, Graph>;
 
 // What all the states of one subgraph share.
 struct Compiled {
@@ -33,9 +37,25 @@ struct Compiled {
     }
   }
 
-  /// With no pass run on it, for a tape.
+  std::shared_ptr<const Graph> for_a_tape(const std::vector<ArrayView>& inputs) const {
+    std::vector<Shape> key{{threading::max_threads()}};
+    for (const ArrayView& input : inputs) {
+      key.front().push_back(static_cast<Index>(input.type()));
+      key.push_back(input.shape());
+    }
+    return rewritten->get(key, [&] {
+      Graph typed = graph;
+      for (std::size_t i = 0; i < inputs.size(); ++i)
+        typed.values[typed.inputs[i]].type = {inputs[i].shape(), inputs[i].type()};
+      infer(typed);
+      return training::rewritten(std::move(typed));
+    });
+  }
+
+  /// With no pass run on it.
   Graph graph;
   std::unique_ptr<Engine> engine;
+  std::unique_ptr<Graphs> rewritten = std::make_unique<Graphs>(32);
   bool follows = false;
   bool trains = false;
   bool differentiable = true;
@@ -50,32 +70,7 @@ std::vector<ArrayType> types_of(const std::vector<ArrayView>& arrays) {
   return types;
 }
 
-// A tape, and the graph that it runs.
-struct Recording {
-  Recording(const Graph& plain, const std::vector<ArrayView>& inputs)
-      : graph(typed(plain, inputs)), tape(graph) {}
-
-  static Graph typed(Graph graph, const std::vector<ArrayView>& inputs) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      graph.values[graph.inputs[i]].type = {inputs[i].shape(), inputs[i].type()};
-    }
-    infer(graph);
-    return graph;
-  }
-
-  bool fits(const std::vector<ArrayView>& inputs) const {
-    return std::equal(inputs.begin(), inputs.end(), graph.inputs.begin(),
-                      [&](const ArrayView& input, ValueId id) {
-                        return input.shape() == graph.shape(id) &&
-                               input.type() == graph.values[id].type.type;
-                      });
-  }
-
-  Graph graph;
-  Tape tape;
-};
-
-using Recorded = std::shared_ptr<Recording>;
+using Recorded = std::shared_ptr<training::Tape>;
 using Seeds = std::vector<std::uint64_t>;
 
 class Group final : public Operator {
@@ -110,13 +105,13 @@ class Group final : public Operator {
 
   void backward(const Backward& call) const override {
     if (const auto* recorded = std::any_cast<Recorded>(&call.saved))
-      return (*recorded)->tape.backward(call);
+      return (*recorded)->backward(call);
     // An executor gave no sign that it would come back, so nothing was kept.
     const auto& seeds = std::any_cast<const Seeds&>(call.saved);
     std::size_t drawn = 0;
-    Recording replay(graph(), call.inputs);
-    replay.tape.forward(call.inputs, {false, false, [&] { return seeds.at(drawn++); }});
-    replay.tape.backward(call);
+    training::Tape replay(compiled_->for_a_tape(call.inputs));
+    replay.forward(call.inputs, {false, false, [&] { return seeds.at(drawn++); }});
+    replay.backward(call);
   }
 
  private:
@@ -124,11 +119,11 @@ class Group final : public Operator {
 
   void record(const Forward& call) const {
     auto* recorded = std::any_cast<Recorded>(&call.saved);
-    if (recorded == nullptr || !(*recorded)->fits(call.inputs)) {
-      recorded = &call.saved.emplace<Recorded>(std::make_shared<Recording>(graph(), call.inputs));
-    }
-    (*recorded)->tape.forward(call.inputs, call.context);
-    (*recorded)->tape.store(call.outputs);
+    const std::shared_ptr<const Graph> typed = compiled_->for_a_tape(call.inputs);
+    if (recorded == nullptr || &(*recorded)->graph() != typed.get())
+      recorded = &call.saved.emplace<Recorded>(std::make_shared<training::Tape>(typed));
+    (*recorded)->forward(call.inputs, call.context);
+    (*recorded)->store(call.outputs);
   }
 
   std::shared_ptr<const Compiled> compiled_;

@@ -281,8 +281,7 @@ def test_an_executor_trains():
 
     assert_same(gradients(plain, "core"), gradients(plain, None))
     assert_same(gradients(normalised, "core", training=True), gradients(normalised, None))
-    with pytest.warns(UserWarning, match="leaves this model to stock MXNet.*grad_req='null'"):
-        assert_same(gradients(normalised, "core"), gradients(normalised, None))
+    assert_same(gradients(normalised, "core"), gradients(normalised, None))
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def stock(op, inputs, attributes):
 
 
 def core(run, op, inputs, attributes):
-    """Without `training`, a BatchNorm that learns is left to stock."""
+    """Without `training`, mx.nd.core_BatchNorm hands a call that learns to stock."""
     told = {"training": True} if op == "BatchNorm" else {}
     return run(f"core_{op}", inputs, **attributes, **told)
 

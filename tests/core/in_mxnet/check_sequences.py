@@ -208,7 +208,6 @@ def check(seed):
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("error", "mxnet-core leaves")
-            warnings.filterwarnings("ignore", ".*a BatchNorm that learns")
             ours = user(seed, core=True).run()
     except mx.MXNetError:
         # What is left to stock meets the faults of its oneDNN path.

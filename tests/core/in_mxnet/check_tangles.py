@@ -7,7 +7,7 @@ from harness import FLAGS, mx
 from tangles import Tangle, array, assert_close, each_case, is_close, stock_runs, widened
 
 
-def optimized(draw, symbol, values):
+def optimized(draw, symbol, values, fixed):
     arrays = {name: array(value) for name, value in values.items()}
     args = {name: arrays[name] for name in symbol.list_arguments()}
     aux = {name: arrays[name] for name in symbol.list_auxiliary_states()}
@@ -23,7 +23,7 @@ def optimized(draw, symbol, values):
         {"args": args, "aux": aux, "skip_infer": True, "ctx": mx.cpu()},
     )
     options |= draw.pick({}, {"dedup_subgraph": True}, {"dedup_subgraph": False})
-    options |= draw.pick({}, {}, {"training": False})
+    options |= {"training": False} if fixed else {}
     moved = symbol.optimize_for("core", **options)
     return draw.pick(
         *(lambda: moved,) * 3,
@@ -50,7 +50,7 @@ def in_an_executor(symbol, values, heads, request, simple):
         if request != "null":
             executor.backward(list(map(array, heads)))
             results += [grad.asnumpy() for grad in executor.grad_arrays]
-    return results
+    return results, [one.asnumpy() for one in executor.aux_arrays]
 
 
 def in_a_cached_op(symbol, values, heads, request, flags):
@@ -69,34 +69,35 @@ def in_a_cached_op(symbol, values, heads, request, flags):
         if request != "null":
             mx.autograd.backward(outs, list(map(array, heads)))
             results += [one.grad.asnumpy() for one in learnt]
-    return results
+    return results, [arrays[names.index(name)].asnumpy() for name in auxiliary]
 
 
 def check(seed):
     draw = Draw(seed)
     request = draw.pick("null", "null", "write", "add")
-    # What depends on the mode is for check_sequences.py, unless the model only predicts.
-    predicts = request == "null"
-    tangle = Tangle(draw, draw.pick(2, 4, 8, 12, 20), dropout=predicts, learning=predicts)
+    predicts, fixed = request == "null", draw.pick(False, False, True)
+    # Dropout's masks are for check_sequences.py.
+    modes = {"dropout": predicts, "learning": predicts or not fixed}
+    tangle = Tangle(draw, draw.pick(2, 4, 8, 12, 20), **modes)
     symbol, batch = mx.sym.Group(tangle.outputs()), draw.pick(1, 2, 5)
     values = {name: tangle.array(name, batch) for name in symbol.list_inputs()}
     heads = [draw.normal((batch, *tangle.sample)) for _ in symbol]
     run, how = draw.pick((in_an_executor, draw.flag()), (in_a_cached_op, draw.pick(*FLAGS)))
-    moved = optimized(draw, symbol, values)
+    moved = optimized(draw, symbol, values, fixed)
     for listing in ("list_outputs", "list_arguments", "list_auxiliary_states"):
         assert getattr(moved, listing)() == getattr(symbol, listing)(), listing
     wide = {k: v.astype("float64") for k, v in values.items()}, [h.astype("float64") for h in heads]
     with stock_runs():
-        stock = run(widened(symbol), *wide, request, how)
+        stock, stock_statistics = run(widened(symbol), *wide, request, how)
     with warnings.catch_warnings(action="error"):  # That the model was left to stock.
-        ours = run(moved, values, heads, request, how)
+        ours, statistics = run(moved, values, heads, request, how)
     if request == "add":
         # Some of stock's operators write where they were asked to add. The true sum is right too.
         half = len(stock) // 2
         for place in range(len(heads), half):
             if is_close(ours[half + place], 2 * stock[place]):
                 stock[half + place] = 2 * stock[place]
-    assert_close(ours, stock, (run.__name__, how, request))
+    assert_close(ours + statistics, stock + stock_statistics, (run.__name__, how, request))
 
 
 def test_tangled_graphs():

@@ -4,7 +4,9 @@ from typing import Any, NamedTuple
 
 import mxnet as mx
 
-from mxnet_core_hooks.fitting import TRUE, Input, Model, nodes_of
+from mxnet_core_hooks.fitting import Input, Model, nodes_of
+from mxnet_core_hooks.learning import expect_backward
+from mxnet_core_hooks.norms import TRUE
 
 StockCachedOp = mx.nd.CachedOp
 
@@ -13,7 +15,7 @@ class Call(NamedTuple):
     """A kind of call."""
 
     inputs: "list[Input]"
-    recording: bool
+    learnt: "frozenset[str] | None" = None  # As Model.options takes it.
     why_all_is_left: "str | None" = None
 
 
@@ -34,14 +36,17 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         model = self.model
         if model is None or len(args) != len(model.inputs):
-            self.latest = self.latest or Call(list(map(Input.of, args)), recording=False)
+            self.latest = self.latest or Call(list(map(Input.of, args)))
             return super().__call__(*args, **kwargs)
         data = args if self._data is None else [args[i] for i in self._data]
-        recording = mx.autograd.is_recording()
-        key = (recording, *map(kind_of, data))
+        arrays = dict(zip(model.inputs, args)) if mx.autograd.is_recording() else None
+        learnt = None if arrays is None else learnt_among(model, arrays)
+        key = (learnt, *map(kind_of, data))
         if key not in self._fitted:
-            self._fitted[key] = self._fit(model, list(map(Input.of, args)), recording)
+            self._fitted[key] = self._fit(model, list(map(Input.of, args)), learnt)
         cached, order, self.latest = self._fitted[key]
+        if arrays and model.norms.all and not self.latest.why_all_is_left:
+            expect_backward(model.norms, arrays)
         return cached(*(args if order is None else [args[i] for i in order]), **kwargs)
 
     def _register_op_hook(self, callback: Any, monitor_all: bool = False) -> None:
@@ -59,9 +64,9 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         return not static and len(nodes_of(model.opened)) <= int(self._flags.get("inline_limit", 2))
 
     def _fit(
-        self, model: Model, inputs: "list[Input]", recording: bool
+        self, model: Model, inputs: "list[Input]", learnt: "frozenset[str] | None"
     ) -> "tuple[Any, list[int] | None, Call]":
-        flags = dict(self._flags)
+        flags, recording = dict(self._flags), learnt is not None
         if recording:
             # With it, MXNet loses gradients in the step after one that called the block twice.
             flags["static_shape"] = False
@@ -70,7 +75,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             symbol = model.on_stock()
             reason = "stock inlines a block this small, for the gradient of a gradient"
         else:
-            symbol, reason = model.fitted(inputs, recording)
+            symbol, reason = model.fitted(inputs, learnt)
             # Groups are few, and inlining changes the gradient of an input that is an output.
             flags["inline_limit"] = 0
         order, names = None, symbol.list_inputs()
@@ -85,7 +90,12 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         cached = StockCachedOp(symbol, list(flags.items()))
         if self._hook:
             cached._register_op_hook(*self._hook)
-        return cached, order, Call(inputs, recording, reason)
+        return cached, order, Call(inputs, learnt, reason)
+
+
+def learnt_among(model: Model, arrays: "dict[str, Any]") -> "frozenset[str]":
+    names = (name for norm in model.norms.all for name in norm.parameters)
+    return frozenset(name for name in names if arrays[name].grad is not None)
 
 
 def kind_of(array: Any) -> "tuple[Any, ...]":

@@ -18,7 +18,7 @@ def by_name(given: Any, names: "list[str]") -> "dict[str, Any]":
     return given if isinstance(given, dict) else dict(zip(names, given or ()))
 
 
-def given_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], bool]":
+def given_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], set[str]]":
     names = symbol.list_arguments()
     arrays = {
         **by_name(call["args"], names),
@@ -27,11 +27,11 @@ def given_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input]
     grads, requests = by_name(call["args_grad"], names), by_name(call["grad_req"], names)
     return (
         {name: Input.of(one) for name, one in arrays.items() if isinstance(one, mx.nd.NDArray)},
-        any(grads.get(name) is not None and req != "null" for name, req in requests.items()),
+        {name for name, req in requests.items() if grads.get(name) is not None and req != "null"},
     )
 
 
-def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], bool]":
+def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], set[str]]":
     arguments = symbol.list_arguments()
     names = arguments + symbol.list_auxiliary_states()
     known = set(names)
@@ -49,15 +49,20 @@ def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Inp
         for name, shape, dtype in found
         if shape is not None and dtype is not None
     }
-    return inputs, any(req != "null" for req in by_name(call["grad_req"], arguments).values())
+    requests = by_name(call["grad_req"], arguments)
+    return inputs, {name for name, req in requests.items() if req != "null"}
 
 
-def fit(model: Model, inputs: "dict[str, Input]", gradients: bool) -> Any:
+def fit(model: Model, inputs: "dict[str, Input]", learnt: "set[str]") -> "tuple[Any, list[str]]":
+    """With the statistics that its backward pass moves on the core."""
     if not all(name in inputs for name in model.inputs):
-        return model.guarded()  # For MXNet to say what is missing.
-    symbol, _ = model.fitted([inputs[name] for name in model.inputs], gradients)
+        return model.guarded(), []  # For MXNet to say what is missing.
+    symbol, reason = model.fitted([inputs[name] for name in model.inputs], learnt or None)
     # An executor's arrays go by place. Groups of version 1 of `_core_model` may have another order.
-    return symbol if symbol.list_inputs() == model.inputs else model.guarded()
+    if symbol.list_inputs() != model.inputs:
+        return model.guarded(), []
+    norms = model.norms.all if learnt and not reason else []
+    return symbol, [name for norm in norms for name in norm.statistics]
 
 
 def hooked(stock: Any, describe: Any) -> Any:
@@ -70,11 +75,12 @@ def hooked(stock: Any, describe: Any) -> Any:
         symbol = call.arguments["self"]
         model = Model.of(symbol)
         if model is not None:
-            call.arguments["self"] = fit(model, *describe(symbol, call.arguments))
+            call.arguments["self"], statistics = fit(model, *describe(symbol, call.arguments))
         with backend_hidden():
             executor = stock(*call.args, **call.kwargs)
         if model is not None:
             executor._symbol = copy.deepcopy(symbol)
+            executor.core_statistics = statistics
         return executor
 
     return bind

@@ -2,12 +2,11 @@
 
 import json
 import warnings
-from typing import Any, NamedTuple
+from typing import Any, Collection, NamedTuple
 
 from mxnet_core_hooks.environment import is_asked_for, why_stock_must_train
+from mxnet_core_hooks.norms import Norms
 from mxnet_core_hooks.passes import is_on_the_core, run_pass
-
-TRUE = ("True", "true", "1")
 
 
 class Input(NamedTuple):
@@ -20,14 +19,12 @@ class Input(NamedTuple):
         return Input(array.shape, array.dtype, array.stype)
 
 
-def learns_statistics(attributes: "dict[str, Any]") -> bool:
-    """Of a BatchNorm. Stock's moves them in its backward pass, where ours may not write."""
-    fixed = any(str(attributes.get(key)) != "None" for key in ("training", "__core_training__"))
-    return not fixed and str(attributes.get("use_global_stats")) not in TRUE
+def graph_of(symbol: Any) -> "dict[str, Any]":
+    return dict(json.loads(symbol.tojson(remove_amp_cast=False), strict=False))
 
 
 def nodes_of(symbol: Any) -> "list[dict[str, Any]]":
-    return without_variables(json.loads(symbol.tojson(remove_amp_cast=False), strict=False))
+    return without_variables(graph_of(symbol))
 
 
 def without_variables(graph: "dict[str, Any]") -> "list[dict[str, Any]]":
@@ -49,6 +46,12 @@ class Model:
         self.symbol = symbol
         self.inputs: list[str] = symbol.list_inputs()
         self.opened = run_pass(symbol, "_core_open")
+        self._norms: Norms | None = None
+
+    @property
+    def norms(self) -> Norms:
+        self._norms = self._norms or Norms(graph_of(self.opened)["nodes"])
+        return self._norms
 
     @staticmethod
     def of(symbol: Any) -> "Model | None":
@@ -63,26 +66,35 @@ class Model:
         """With the groups as they are."""
         return run_pass(self.symbol, "_core_refit")
 
-    def fitted(self, inputs: "list[Input]", gradients: bool) -> "tuple[Any, str | None]":
+    def options(self, learnt: "Collection[str] | None") -> "dict[str, Any]":
+        """For `fit`. `learnt` names the norms' parameters that have gradients, if anything has."""
+        if learnt is None:
+            return {"gradients": False}
+        frozen = [norm.statistics[0] for norm in self.norms.frozen(learnt)]
+        places = [i for i, name in enumerate(self.opened.list_inputs()) if name in frozen]
+        return {"gradients": True, "enclosed": bool(self.norms.all), "frozen": places}
+
+    def fitted(
+        self, inputs: "list[Input]", learnt: "Collection[str] | None"
+    ) -> "tuple[Any, str | None]":
         """For such arrays, in the order of `self.inputs`. With the reason if it is all stock's."""
         named = dict(zip(self.inputs, inputs))
-        reason = self.why_stock_trains() if gradients else None
+        reason = None if learnt is None else self.why_stock_trains(learnt)
         if reason:
             warnings.warn("mxnet-core leaves this model to stock MXNet: " + reason, stacklevel=4)
         elif any(named[name] != one for name, one in zip(self.inputs, inputs)):
             reason = "inputs of one name differ in shape or type"
         else:
-            return fit(self.opened, "_core_refit", named, gradients=gradients), None
+            return fit(self.opened, "_core_refit", named, **self.options(learnt)), None
         return self.on_stock(), reason
 
-    def why_stock_trains(self) -> "str | None":
-        for node in nodes_of(self.opened):
-            attributes = node.get("attrs", {})
-            ours = "__core_opened__" in attributes
-            is_norm = node["op"] == ("BatchNorm" if ours else "core_BatchNorm")
-            if is_norm and learns_statistics(attributes):
-                return (
-                    "it has gradients and a BatchNorm that learns. It predicts on the core "
-                    "outside autograd.record(), or when it is bound with grad_req='null'."
-                )
+    def why_stock_trains(self, learnt: "Collection[str]") -> "str | None":
+        # Only stock knows whether such a one's backward pass is needed. One alone costs little.
+        frozen = self.norms.frozen(learnt)
+        if len(frozen) > 1 or not all(norm.is_stocks and norm.statistics for norm in frozen):
+            return (
+                "it has gradients, and BatchNorms that learn statistics but neither gamma nor "
+                "beta. It predicts on the core outside autograd.record(), or when it is bound "
+                "with grad_req='null'."
+            )
         return why_stock_must_train()

@@ -5,7 +5,7 @@ from typing import Any
 
 import mxnet as mx
 
-from mxnet_core_hooks.fitting import learns_statistics
+from mxnet_core_hooks.norms import learns_statistics
 
 PREFIX = "core_"
 

@@ -10,14 +10,15 @@ NOT_ASKED = 'the block has not been through optimize_for(x, backend="core")'
 
 def places_in(cached: CachedOp) -> "Iterator[tuple[list[tuple[str, str]], str]]":
     assert cached.latest
-    inputs, recording, reason = cached.latest
+    inputs, learnt, reason = cached.latest
     symbol = cached.model.opened if cached.model else cached.symbol
     if reason:
         yield [(node["name"], node["op"]) for node in nodes_of(symbol)], reason
         return
     named = dict(zip(cached.symbol.list_inputs(), inputs))
     name = "_core_refit" if cached.model else "core"
-    for node in nodes_of(fit(symbol, name, named, gradients=recording, explain=True)):
+    options = cached.model.options(learnt) if cached.model else {"gradients": False}
+    for node in nodes_of(fit(symbol, name, named, explain=True, **options)):
         objection = node.get("attrs", {}).get("__core_reason__")
         if node["op"] == "_core_model":
             members = without_variables(node["subgraphs"][0])

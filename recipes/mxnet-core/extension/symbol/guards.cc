@@ -10,6 +10,7 @@
 #include "bridge.h"
 #include "group.h"
 #include "mode.h"
+#include "statistics.h"
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {
@@ -69,6 +70,12 @@ void add_guards(Symbol& symbol, bool gradients) {
   symbol = pruned(std::move(symbol));
 }
 
+void mark_enclosed(Symbol& symbol) {
+  for (SymbolNode& node : symbol.nodes) {
+    if (node.has(kSignalled)) node.attributes[kEnclosed] = "True";
+  }
+}
+
 Symbol without_guards(Symbol symbol) {
   for (SymbolNode& node : symbol.nodes) {
     if (!is_ours(node)) {
@@ -76,7 +83,7 @@ Symbol without_guards(Symbol symbol) {
       continue;
     }
     node.drop_guards();
-    for (const char* note : {kSignalled, kForwardOnly}) node.attributes.erase(note);
+    for (const char* note : {kSignalled, kForwardOnly, kEnclosed}) node.attributes.erase(note);
   }
   return pruned(std::move(symbol));
 }

@@ -27,6 +27,8 @@ struct Choice {
   bool refit = false;
   /// The places, among the model's inputs, of those that are sparse.
   Shape sparse = {};
+  /// Those of the statistics whose BatchNorms have no gradient of their own.
+  Shape frozen = {};
   bool gradients = true;
 };
 
@@ -47,6 +49,9 @@ void honour_pins(Symbol& symbol, std::vector<bool>& chosen);
 /// Gives each node of ours the extra inputs that make up for what MXNet does not tell it.
 /// Without `gradients` they are fewer, and the node is kForwardOnly.
 void add_guards(Symbol& symbol, bool gradients);
+
+/// Gives kEnclosed to the nodes of ours that may have a BatchNorm.
+void mark_enclosed(Symbol& symbol);
 
 Symbol without_guards(Symbol symbol);
 

@@ -10,7 +10,6 @@ namespace mxnet::core {
 namespace {
 
 constexpr std::align_val_t kCacheLine{64};
-constexpr Index kKeptFloats = floats_for(Index{512} << 20);
 
 // Where Linux gives large pages only on request. They save most of the faults of loading a model.
 void ask_for_large_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
@@ -62,7 +61,7 @@ std::pair<Index, Buffer> Pool::take(Index floats) {
 
 void Pool::give_back(Index floats, Buffer buffer) {
   const std::lock_guard lock(mutex_);
-  if (total_ + floats > kKeptFloats) return;
+  if (total_ + floats > kept_floats_) return;
   total_ += floats;
   idle_.emplace(floats, std::move(buffer));
 }

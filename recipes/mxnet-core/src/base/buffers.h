@@ -15,10 +15,12 @@ constexpr Index floats_for(Index bytes) { return (bytes + 3) / 4; }
 
 Buffer allocate(Index floats);
 
-/// Lends memory for the length of a call, since fresh pages cost a fault each. It keeps up to
-/// 512 MB, and must outlive what it lends. Any thread may use it.
+/// Lends memory for the length of a call, since fresh pages cost a fault each. It must outlive
+/// what it lends. Any thread may use it.
 class Pool {
  public:
+  explicit Pool(Index kept_bytes = Index{512} << 20) : kept_floats_(floats_for(kept_bytes)) {}
+
   /// For the kernels' scratch memory, and the extension.
   static Pool& shared();
 
@@ -28,6 +30,7 @@ class Pool {
   std::pair<Index, Buffer> take(Index floats);
   void give_back(Index floats, Buffer buffer);
 
+  Index kept_floats_;
   std::mutex mutex_;
   std::multimap<Index, Buffer> idle_;
   Index total_ = 0;

@@ -62,23 +62,24 @@ Move reorder(const Shape& shape, Index from, Index to) {
   };
 }
 
-Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
+std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fusion& fusion,
+                                      Layout given) {
+  if (!is_modest(layer) || !(fusion.int8 || library::yields())) return std::nullopt;
   const Index groups = layer.param.groups;
-  if (is_modest(layer) && (fusion.int8 || library::yields())) {
-    const Geometry geometry(layer);
-    std::optional<Kernel> own;
-    if (groups == 1 && fusion.int8 && in_bytes(given.grid) &&
-        layer.weight[1] * geometry.taps() <= kMostIntegerTerms) {
-      own = direct(geometry, fusion, given);
-    } else if (groups == 1) {
-      own = winograd(geometry, fusion);
-      if (!own) own = direct(geometry, in_floats(fusion), {given.block});
-    } else if (groups == layer.data[1] && groups == layer.out[1]) {
-      own = depthwise(geometry, fusion);
-    }
-    if (own) return *own;
+  const Geometry geometry(layer);
+  if (groups != 1) {
+    return groups == layer.data[1] && groups == layer.out[1] ? depthwise(geometry, fusion)
+                                                             : std::nullopt;
   }
-  return library::convolution(layer, fusion, given.block);
+  if (fusion.int8 && in_bytes(given.grid) && layer.weight[1] * geometry.taps() <= kMostIntegerTerms)
+    return direct(geometry, fusion, given);
+  if (std::optional<Kernel> fewer = winograd(geometry, fusion)) return fewer;
+  return direct(geometry, in_floats(fusion), {given.block});
+}
+
+Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
+  const std::optional<Kernel> own = own_convolution(layer, fusion, given);
+  return own ? *own : library::convolution(layer, fusion, given.block);
 }
 
 Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion, Grid given) {

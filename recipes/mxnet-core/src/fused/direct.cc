@@ -39,7 +39,7 @@ class Direct {
  public:
   Direct(const Geometry& layer, const Fusion& fusion, Layout given)
       : layer_(layer),
-        filters_{layer.out.channels, layer.data.channels, layer.taps()},
+        filters_{layer.out.channels, layer.data.channels, layer.taps(), fusion.turned},
         panels_(filters_.count),
         patches_(layer, fusion.int8, given),
         finish_(fusion.activation),

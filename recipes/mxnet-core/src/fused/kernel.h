@@ -55,6 +55,10 @@ struct Fusion {
   /// The grids that the operands have. A kernel may ask for floats in their place.
   Grid addend = {};
   Grid out = {};
+  /// Whether the weights are packed for one run alone.
+  bool once = false;
+  /// Whether they lie as (channels, filters, taps in reverse). Only our own kernels take such.
+  bool turned = false;
 };
 
 /// Whether a Fusion may have this activation.

@@ -21,6 +21,10 @@ struct Geometry {
   Window across;
 };
 
+/// The best of the next three, unless the layer is the library's.
+std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fusion& fusion,
+                                      Layout given);
+
 /// For any layer of one group, in floats or in integers.
 Kernel direct(const Geometry& layer, const Fusion& fusion, Layout given);
 

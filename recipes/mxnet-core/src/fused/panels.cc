@@ -21,7 +21,7 @@ void for_each_panel(const Filters& filters, const std::function<void(const Panel
 // Calls `visit(place in a filter, place among its integers)` for each weight.
 template <typename Visit>
 void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
-  const auto [count, channels, taps] = layout.filters;
+  const Index channels = layout.filters.channels, taps = layout.filters.taps;
   const Index run_taps = taps / layout.run_count;
   const Index run_size = layout.depth * tiles::best().integers.per_word;
   for (Index tap = 0; tap < taps; ++tap) {
@@ -81,19 +81,29 @@ void unpack_integers(const IntegerPanels& layout, const float* in, float* weight
 
 void pack_panel(const Filters& filters, Index panel, const float* weights, float* out) {
   const Panels panels(filters.count);
-  const auto [count, channels, taps] = filters;
+  const auto [count, channels, taps, turned] = filters;
   const Index size = channels * taps, width = panels.width(panel), columns = panels.columns(panel);
-  weights += panels.first(panel) * size;
   if (columns < width) std::fill_n(out, size * width, 0.0F);
-  if (taps == 1) return tiles::best().transpose(columns, size, weights, size, out, width);
+  const auto transpose = tiles::best().transpose;
+  if (turned) {
+    weights += panels.first(panel) * taps;
+    for (Index i = 0; i < channels; ++i, weights += count * taps) {
+      float* const last_tap = out + (size - channels + i) * width;
+      taps == 1 ? void(std::copy_n(weights, columns, last_tap))
+                : transpose(columns, taps, weights, taps, last_tap, -channels * width);
+    }
+    return;
+  }
+  weights += panels.first(panel) * size;
+  if (taps == 1) return transpose(columns, size, weights, size, out, width);
   constexpr Index kChannels = 16;
-  std::vector<float> turned(static_cast<std::size_t>(kChannels * taps * width));
+  std::vector<float> rows(static_cast<std::size_t>(kChannels * taps * width));
   for (Index first = 0; first < channels; first += kChannels) {
-    const Index some = std::min(kChannels, channels - first) * taps;
-    tiles::best().transpose(columns, some, weights + first * taps, size, turned.data(), width);
-    for (Index i = 0; i < some; ++i) {
-      std::copy_n(turned.data() + i * width, width,
-                  out + (i % taps * channels + first + i / taps) * width);
+    const Index some = std::min(kChannels, channels - first);
+    transpose(columns, some * taps, weights + first * taps, size, rows.data(), width);
+    for (Index tap = 0; tap < taps; ++tap) {
+      copy_rows(some, width, rows.data() + tap * width, taps * width,
+                out + (tap * channels + first) * width, width);
     }
   }
 }

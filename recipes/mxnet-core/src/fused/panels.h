@@ -33,6 +33,7 @@ struct Filters {
   Index count;
   Index channels;
   Index taps;
+  bool turned = false;  ///< As Fusion::turned.
 };
 
 /// The first number of a Packing's form. oneDNN's are positive.

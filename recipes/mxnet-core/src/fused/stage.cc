@@ -98,6 +98,18 @@ Kernel kernel_of(const char* name, Stage stage, Packing packing) {
           shared->addend_grid};
 }
 
+void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* out,
+               Index out_row) {
+  tiles::best().map({rows,
+                     columns,
+                     {in, in_row, {}},
+                     nullptr,
+                     nullptr,
+                     nullptr,
+                     tiles::kUnbounded,
+                     {out, out_row, {}}});
+}
+
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out) {
   if (channels != 3) return tiles::best().transpose(channels, pixels, planes, plane, out, channels);
   // Colours would leave most of a square empty.

@@ -103,6 +103,8 @@ inline const char* moved(const void* data, Index bytes) {
 }
 inline char* moved(void* data, Index bytes) { return static_cast<char*>(data) + bytes; }
 
+void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* out, Index out_row);
+
 /// Some pixels of planes that lie `plane` floats apart, with the channels last.
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out);
 

@@ -84,8 +84,8 @@ class Tiled {
   Index weight_bytes() const { return points_ * layer_.data.channels * panels_.whole_width() * 4; }
 
   /// Each panel as (points, channels, width).
-  Packing packing() const {
-    const Filters filters{layer_.out.channels, layer_.data.channels, 9};
+  Packing packing(bool turned) const {
+    const Filters filters{layer_.out.channels, layer_.data.channels, 9, turned};
     const auto pack = [filters, points = points_, shares = shares_for(size_)](const float* weights,
                                                                               float* out) {
       const Panels panels(filters.count);
@@ -254,11 +254,13 @@ std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion) {
   for (const Index size : {2, 4}) {
     const Tiled tiled(layer, fusion, size);
     Stage stage = tiled.stage();
-    const Index cycles = cycles_of(stage.row_cycles * layer.out.rows(), tiled.weight_bytes());
+    const Index cycles = cycles_of(stage.row_cycles * layer.out.rows(), tiled.weight_bytes()) +
+                         (fusion.once ? tiled.weight_bytes() / 4 / threading::max_threads() : 0);
     // More memory, and a less exact result, must be worth it.
     if (cycles > least / 8 * 7) continue;
     least = cycles;
-    best = kernel_of(size == 2 ? "winograd 2" : "winograd 4", std::move(stage), tiled.packing());
+    best = kernel_of(size == 2 ? "winograd 2" : "winograd 4", std::move(stage),
+                     tiled.packing(fusion.turned));
   }
   return best;
 }

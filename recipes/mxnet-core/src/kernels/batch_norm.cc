@@ -4,7 +4,7 @@
 #include "base/checks.h"
 #include "base/parallel.h"
 #include "base/simd.h"
-#include "kernels/blocks.h"
+#include "kernels/batch_norm_rows.h"
 
 namespace mxnet::core {
 namespace {
@@ -17,8 +17,7 @@ double sum_channel(const Around& view, Index channel, Term term) {
   double total = 0;
   for (Index i = 0; i < view.outer; ++i) {
     const Index start = (i * view.extent + channel) * view.inner;
-    total += view.inner == 1 ? term(start)
-                             : simd::sum(view.inner, [=](Index j) { return term(start + j); });
+    total += simd::sum(view.inner, [=](Index j) { return term(start + j); });
   }
   return total;
 }
@@ -28,6 +27,8 @@ void for_each_channel(const Around& view, const std::function<void(Index)>& body
     for (Index channel = first; channel < first + count; ++channel) body(channel);
   });
 }
+
+bool is_by_rows(const Around& view) { return view.inner == 1 && view.outer * view.extent != 0; }
 
 void check_per_channel(const Around& view, std::initializer_list<Argument> arguments) {
   for (const Argument& one : arguments) check_shape(kOp, one.name, *one.shape, {view.extent});
@@ -93,6 +94,7 @@ void batch_moments(const BatchNormParam& param, const Input& data, const Output&
   const Around view = around(kOp, param.axis, data.shape());
   check_per_channel(view, {{"mean", mean}, {"variance", variance}});
   check_disjoint(kOp, {{"mean", mean}, {"variance", variance}}, {{"data", data}});
+  if (is_by_rows(view)) return by_rows::moments(data, mean, variance);
   const float* x = data.data();
   const auto count = static_cast<double>(view.lines());
   for_each_channel(view, [&](Index channel) {
@@ -112,8 +114,9 @@ void batch_norm_forward(const BatchNormParam& param, const Input& data, const In
       {{"gamma", gamma}, {"beta", beta}, {"mean", moments.mean}, {"variance", moments.variance}});
   check_same_elements(kOp, {"out", out}, {{"data", data}});
   if (out.size() == 0) return;
-  map_channels(batch_norm_map(param, gamma, beta, moments), {}, view,
-               view.inner == 1 ? view.extent : 1, data.data(), out.data());
+  const ChannelMap map = batch_norm_map(param, gamma, beta, moments);
+  is_by_rows(view) ? by_rows::forward(map, {}, data, out)
+                   : map_channels(map, {}, view, 1, data.data(), out.data());
 }
 
 void batch_norm_backward(const BatchNormParam& param, const Input& grad_out, const Input& data,
@@ -122,6 +125,8 @@ void batch_norm_backward(const BatchNormParam& param, const Input& grad_out, con
   const Around view = around(kOp, param.axis, data.shape());
   check_norm_backward(kOp, view.extent, grad_out, data, gamma, grads);
   check_per_channel(view, {{"mean", moments.mean}, {"variance", moments.variance}});
+  if (is_by_rows(view))
+    return by_rows::backward(param, {}, {}, grad_out, data, gamma, moments, of_batch, grads);
   const float* x = data.data();
   const float* dy = grad_out.data();
   const auto count = static_cast<double>(view.lines());

@@ -170,6 +170,31 @@ void spread(const PoolingParam& param, const Geometry& g, const Window& window, 
   });
 }
 
+// The same for many lanes, unless it has powers. A maximum's gradient is used up where it is found.
+void spread_lanes(const PoolingParam& param, const Geometry& g, const Window& window,
+                  const float* dy, const float* y, const float* x, float* dx) {
+  constexpr Index kLanes = 256;
+  const float divisor = window.divisor(param);
+  for (Index first = 0; first < g.lanes; first += kLanes) {
+    const Index count = std::min(kLanes, g.lanes - first);
+    float left[kLanes];
+    for (Index j = 0; j < count; ++j) left[j] = dy[first + j] / divisor;
+    window.for_each(g, [&](Index i) {
+      float* const to = dx + i + first;
+      if (param.type != PoolingParam::kMax) {
+        for (Index j = 0; j < count; ++j) to[j] += left[j];
+        return;
+      }
+      for (Index j = 0; j < count; ++j) {
+        const bool found = x[i + first + j] == y[first + j];
+        const float share = left[j];
+        to[j] += found ? share : 0.0F;
+        left[j] = found ? 0.0F : share;
+      }
+    });
+  }
+}
+
 }  // namespace
 
 Shape pooling_shape(const PoolingParam& param, const Shape& data) {
@@ -212,12 +237,15 @@ void pooling_backward(const PoolingParam& param, const Input& grad_out, const In
       Window window{g.z.span(row % g.rows() / g.y.out), g.y.span(row % g.y.out), {}};
       for (Index position = 0; position < g.x.out; ++position) {
         window.x = g.x.span(position);
-        for (Index lane = 0; lane < g.lanes; ++lane) {
-          const Index from = (row * g.x.out + position) * g.lanes + lane;
-          const Index to = row / g.rows() * g.image_size() + lane;
-          spread(param, g, window, grad_out.data()[from], out.data()[from], data.data() + to,
-                 grad_data.data() + to);
+        const Index from = (row * g.x.out + position) * g.lanes;
+        const Index to = row / g.rows() * g.image_size();
+        const float *dy = grad_out.data() + from, *y = out.data() + from, *x = data.data() + to;
+        float* const dx = grad_data.data() + to;
+        if (g.lanes >= simd::kPackWidth && power_of(param) == 1) {
+          simd::run([&] { spread_lanes(param, g, window, dy, y, x, dx); });
+          continue;
         }
+        for (Index j = 0; j < g.lanes; ++j) spread(param, g, window, dy[j], y[j], x + j, dx + j);
       }
     }
   });

@@ -4,8 +4,7 @@
 #include <functional>
 
 #include "base/checks.h"
-#include "kernels/rnn_sweep.h"
-#include "kernels/weighted.h"
+#include "kernels/rnn_record.h"
 #include "mxnet_core/dropout.h"
 
 namespace mxnet::core {
@@ -49,10 +48,13 @@ class Stack {
     return {matrices, matrices + width() * features(sweep), biases, biases + width()};
   }
 
+  // The spare row keeps a direction's offset inside an output that is empty.
+  Buffer room_for_output() const { return borrow((data_[0] * data_[1] + 1) * out_width()); }
+
   // The mask is the same forward and backward.
-  void drop(Index layer, std::vector<float>& values) const {
+  void drop(Index layer, float* values) const {
     if (param_.dropout == 0) return;
-    const Output view(values.data(), shapes().out);
+    const Output view(values, shapes().out);
     dropout_forward({param_.dropout, {}}, param_.seed + static_cast<std::uint64_t>(layer), view,
                     view);
   }
@@ -93,23 +95,22 @@ T* part(const std::optional<TensorView<T>>& states, Index offset) {
 }
 
 // Gives each finished sweep to `keep`, and returns the output of each layer.
-std::vector<std::vector<float>> run(const Stack& stack, const RnnInputs<Input>& in,
-                                    const std::function<void(Index, Sweep&&)>& keep) {
+std::vector<Buffer> run(const Stack& stack, const RnnInputs<Input>& in,
+                        const std::function<void(Index, Sweep&&)>& keep) {
   const RnnShapes shapes = stack.shapes();
-  std::vector<std::vector<float>> outputs;
+  std::vector<Buffer> outputs;
   for (Index sweep = 0; sweep < stack.sweeps(); ++sweep) {
     const Index layer = sweep / stack.directions();
     const Index direction = sweep % stack.directions();
     if (direction == 0) {
-      if (layer > 0) stack.drop(layer, outputs.back());
-      // The spare row keeps a direction's offset inside an output that is empty.
-      outputs.emplace_back(static_cast<std::size_t>(element_count(shapes.out) + shapes.out[2]));
+      if (layer > 0) stack.drop(layer, outputs.back().get());
+      outputs.push_back(stack.room_for_output());
     }
-    const float* data = layer == 0 ? in.data.data() : outputs[outputs.size() - 2].data();
+    const float* data = layer == 0 ? in.data.data() : outputs[outputs.size() - 2].get();
     const Index offset = sweep * stack.state_size();
     keep(sweep, Sweep(stack.layout(sweep), stack.weights(sweep, in.parameters.data()), data,
                       in.state.data() + offset, part(in.cell, offset),
-                      outputs.back().data() + direction * shapes.state[2]));
+                      outputs.back().get() + direction * shapes.state[2]));
   }
   return outputs;
 }
@@ -130,20 +131,33 @@ RnnShapes rnn_shapes(const RnnParam& param, const Shape& data) {
 
 void rnn_forward(const RnnParam& param, const RnnInputs<Input>& inputs,
                  const RnnOutputs<Output>& outputs) {
+  rnn_forward(param, inputs, outputs, nullptr);
+}
+
+void rnn_backward(const RnnParam& param, const RnnOutputs<Input>& grad_outputs,
+                  const RnnInputs<Input>& inputs, const RnnInputs<Output>& grads) {
+  rnn_backward(param, grad_outputs, inputs, grads, nullptr);
+}
+
+void rnn_forward(const RnnParam& param, const RnnInputs<Input>& inputs,
+                 const RnnOutputs<Output>& outputs, RnnRecord* record) {
   const Stack stack(param, inputs.data.shape());
   stack.check(inputs, outputs);
   check_disjoint(kOp, {{"out", outputs.out}, {"state", outputs.state}, {"cell", outputs.cell}},
                  {{"data", inputs.data}, {"parameters", inputs.parameters}});
   const Index size = stack.state_size();
-  const auto layers = run(stack, inputs, [&](Index i, const Sweep& sweep) {
+  const auto layers = run(stack, inputs, [&](Index i, Sweep&& sweep) {
     if (outputs.state) std::copy_n(sweep.last_state(), size, outputs.state->data() + i * size);
     if (outputs.cell) std::copy_n(sweep.last_cell(), size, outputs.cell->data() + i * size);
+    if (record != nullptr) record->sweeps.push_back(std::move(sweep));
   });
-  std::copy_n(layers.back().data(), outputs.out.size(), outputs.out.data());
+  std::copy_n(layers.back().get(), outputs.out.size(), outputs.out.data());
+  if (record != nullptr) record->outputs = layers;
 }
 
 void rnn_backward(const RnnParam& param, const RnnOutputs<Input>& grad_outputs,
-                  const RnnInputs<Input>& inputs, const RnnInputs<Output>& grads) {
+                  const RnnInputs<Input>& inputs, const RnnInputs<Output>& grads,
+                  const RnnRecord* record) {
   const Stack stack(param, inputs.data.shape());
   stack.check(inputs, grad_outputs);
   stack.check(grads, grad_outputs);
@@ -153,29 +167,35 @@ void rnn_backward(const RnnParam& param, const RnnOutputs<Input>& grad_outputs,
                   {"grads.state", grads.state},
                   {"grads.cell", grads.cell}},
                  {{"data", inputs.data}, {"parameters", inputs.parameters}});
-  std::vector<Sweep> sweeps;
-  const auto outputs =
-      run(stack, inputs, [&](Index /*i*/, Sweep&& sweep) { sweeps.push_back(std::move(sweep)); });
-
-  std::vector<float> grad_out(outputs.back().size());
-  std::copy_n(grad_outputs.out.data(), grad_outputs.out.size(), grad_out.data());
   copy_or_zero(grad_outputs.state, grads.state);
   if (grads.cell) copy_or_zero(grad_outputs.cell, *grads.cell);
-  copy_or_zero(std::nullopt, grads.parameters);
   copy_or_zero(std::nullopt, grads.data);
+  if (inputs.data.size() == 0) return copy_or_zero(std::nullopt, grads.parameters);
+  RnnRecord again;
+  if (record == nullptr) {
+    again.outputs = run(stack, inputs, [&](Index /*i*/, Sweep&& sweep) {
+      again.sweeps.push_back(std::move(sweep));
+    });
+    record = &again;
+  }
+  const float* grad_out = grad_outputs.out.data();
+  Buffer grad_above;
   for (Index layer = param.layers; layer-- > 0;) {
-    std::vector<float> grad_below(layer > 0 ? grad_out.size() : 0);
+    const Buffer grad_below = layer > 0 ? stack.room_for_output() : nullptr;
+    if (grad_below) std::fill_n(grad_below.get(), grad_outputs.out.size(), 0.0F);
     for (Index direction = 0; direction < stack.directions(); ++direction) {
       const Index sweep = layer * stack.directions() + direction;
       const Index offset = sweep * stack.state_size();
-      sweeps.data()[sweep].backward(
-          layer > 0 ? outputs.data()[layer - 1].data() : inputs.data.data(),
-          grad_out.data() + direction * param.size, grads.state.data() + offset,
-          part(grads.cell, offset), layer > 0 ? grad_below.data() : grads.data.data(),
+      record->sweeps.data()[sweep].backward(
+          stack.weights(sweep, inputs.parameters.data()),
+          layer > 0 ? record->outputs.data()[layer - 1].get() : inputs.data.data(),
+          grad_out + direction * param.size, grads.state.data() + offset, part(grads.cell, offset),
+          grad_below ? grad_below.get() : grads.data.data(),
           stack.weights(sweep, grads.parameters.data()));
     }
-    if (layer > 0) stack.drop(layer, grad_below);
-    grad_out = std::move(grad_below);
+    if (grad_below) stack.drop(layer, grad_below.get());
+    grad_above = grad_below;
+    grad_out = grad_above.get();
   }
 }
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "backends/layers.h"
 #include "base/parallel.h"
+#include "base/simd.h"
+#include "fused/product.h"
 #include "kernels/blocks.h"
 #include "kernels/weighted.h"
 
@@ -13,10 +14,6 @@ namespace {
 using numerics::plain;
 using numerics::transposed;
 using numerics::Write;
-
-std::vector<float> zeros(Index count) {
-  return std::vector<float>(static_cast<std::size_t>(count));
-}
 
 void apply(Activation::Kind kind, Index count, float* values) {
   activate({kind}, count, values, values);
@@ -40,29 +37,34 @@ void lstm_cell(Index n, float* gates, const float* old_cell, float* cell, float*
 Sweep::Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights, const float* data,
              const float* state, const float* cell, float* out)
     : layout_(layout),
-      weights_(weights),
-      gates_(zeros(layout.steps * layout.batch * width())),
-      states_(zeros((layout.steps + 1) * state_size())),
-      cells_(zeros((layout.steps + 1) * state_size())) {
+      gates_(borrow(layout.steps * layout.batch * width())),
+      states_(borrow((layout.steps + 1) * state_size())),
+      cells_(borrow((layout.steps + 1) * state_size())) {
   const Index batch = layout.batch;
   const Index size = layout.size;
-  std::copy_n(state, state_size(), states_.data());
-  if (cell != nullptr) std::copy_n(cell, state_size(), cells_.data());
-  if (gates_.empty()) return;
+  std::copy_n(state, state_size(), states_.get());
+  if (cell != nullptr) std::copy_n(cell, state_size(), cells_.get());
+  if (layout.steps * batch == 0) return;
 
-  layers::forward({layout.steps * batch, layout.features, width()}, data, weights.input,
-                  weights.input_bias, gates_.data());
-  std::vector<float> recurrent = zeros(batch * width());
+  fused::gemm(layout.steps * batch, width(), layout.features, plain(data),
+              transposed(weights.input), Write::kReplace, gates_.get());
+  fused::SharedFactor factor(width(), size, transposed(weights.recurrent), layout.steps);
+  const Buffer recurrent = borrow(batch * width());
+  for (Index i = 0; i < batch; ++i)
+    std::copy_n(weights.recurrent_bias, width(), recurrent.get() + i * width());
   for (Index step = 0; step < layout.steps; ++step) {
-    fill_with_bias({batch, width(), 1}, weights.recurrent_bias, recurrent.data());
-    layers::gemm(batch, width(), size, plain(states_.data() + step * state_size()),
-                 transposed(weights.recurrent), Write::kAdd, recurrent.data());
+    factor.add_product(batch, states_.get() + step * state_size(), recurrent.get());
     for_each_block(batch, items_per_task(8 * width()), [&](Index first, Index count) {
       for (Index i = first; i < first + count; ++i) {
         const Index row = time_of(step) * batch + i;
         const Index at = step * state_size() + i * size;
-        forward_cell(gates_.data() + row * width(), recurrent.data() + i * width(), at);
-        std::copy_n(states_.data() + at + state_size(), size, out + row * layout.out_width);
+        float *const gates = gates_.get() + row * width(), *const own =
+                                                               recurrent.get() + i * width();
+        simd::fill(width(), gates,
+                   [=, bias = weights.input_bias](Index j) { return gates[j] + bias[j]; });
+        forward_cell(gates, own, at);
+        std::copy_n(weights.recurrent_bias, width(), own);
+        std::copy_n(states_.get() + at + state_size(), size, out + row * layout.out_width);
       }
     });
   }
@@ -71,10 +73,10 @@ Sweep::Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights
 // `at` is where the sample's states before this step are.
 void Sweep::forward_cell(float* gates, const float* recurrent, Index at) {
   const Index n = layout_.size;
-  const float* old_state = states_.data() + at;
-  const float* old_cell = cells_.data() + at;
-  float* state = states_.data() + at + state_size();
-  float* cell = cells_.data() + at + state_size();
+  const float* old_state = states_.get() + at;
+  const float* old_cell = cells_.get() + at;
+  float* state = states_.get() + at + state_size();
+  float* cell = cells_.get() + at + state_size();
   const Index summed = layout_.mode == RnnParam::kGru ? 2 * n : width();
   for (Index i = 0; i < summed; ++i) gates[i] += recurrent[i];
 
@@ -98,8 +100,8 @@ void Sweep::forward_cell(float* gates, const float* recurrent, Index at) {
 void Sweep::backward_cell(const float* gates, Index at, float* grad_state, float* grad_cell,
                           float* grad_input, float* grad_recurrent) const {
   const Index n = layout_.size;
-  const float* old_state = states_.data() + at;
-  const float* old_cell = cells_.data() + at;
+  const float* old_state = states_.get() + at;
+  const float* old_cell = cells_.get() + at;
   const float* cell = old_cell + state_size();
   if (layout_.mode == RnnParam::kGru) {
     for (Index i = 0; i < n; ++i) {
@@ -138,38 +140,37 @@ void Sweep::backward_cell(const float* gates, Index at, float* grad_state, float
   std::fill_n(grad_state, n, 0.0F);
 }
 
-void Sweep::backward(const float* data, const float* grad_out, float* grad_state, float* grad_cell,
-                     float* grad_data, const SweepWeights<float>& grads) const {
-  if (gates_.empty()) return;
+void Sweep::backward(const SweepWeights<const float>& weights, const float* data,
+                     const float* grad_out, float* grad_state, float* grad_cell, float* grad_data,
+                     const SweepWeights<float>& grads) const {
   const Index batch = layout_.batch;
   const Index size = layout_.size;
   const Index rows = layout_.steps * batch;
   // In the order of the data, and in the order of the states.
-  std::vector<float> grad_input = zeros(rows * width());
-  std::vector<float> grad_recurrent = zeros(rows * width());
+  const Buffer grad_input = borrow(rows * width()), grad_recurrent = borrow(rows * width());
+  fused::SharedFactor factor(size, width(), plain(weights.recurrent), layout_.steps);
   for (Index step = layout_.steps; step-- > 0;) {
-    float* recurrent = grad_recurrent.data() + step * batch * width();
+    float* recurrent = grad_recurrent.get() + step * batch * width();
     for_each_block(batch, items_per_task(8 * width()), [&](Index first, Index count) {
       for (Index i = first; i < first + count; ++i) {
         const Index row = time_of(step) * batch + i;
         float* state = grad_state + i * size;
         for (Index j = 0; j < size; ++j) state[j] += grad_out[row * layout_.out_width + j];
-        backward_cell(gates_.data() + row * width(), step * state_size() + i * size, state,
+        backward_cell(gates_.get() + row * width(), step * state_size() + i * size, state,
                       grad_cell != nullptr ? grad_cell + i * size : nullptr,
-                      grad_input.data() + row * width(), recurrent + i * width());
+                      grad_input.get() + row * width(), recurrent + i * width());
       }
     });
-    layers::gemm(batch, size, width(), plain(recurrent), plain(weights_.recurrent), Write::kAdd,
-                 grad_state);
+    factor.add_product(batch, recurrent, grad_state);
   }
-  layers::gemm(rows, layout_.features, width(), plain(grad_input.data()), plain(weights_.input),
-               Write::kAdd, grad_data);
-  layers::gemm(width(), layout_.features, rows, transposed(grad_input.data()), plain(data),
-               Write::kReplace, grads.input);
-  layers::gemm(width(), size, rows, transposed(grad_recurrent.data()), plain(states_.data()),
-               Write::kReplace, grads.recurrent);
-  bias_gradient({rows, width(), 1}, grad_input.data(), grads.input_bias);
-  bias_gradient({rows, width(), 1}, grad_recurrent.data(), grads.recurrent_bias);
+  fused::gemm(rows, layout_.features, width(), plain(grad_input.get()), plain(weights.input),
+              Write::kAdd, grad_data);
+  fused::gemm(width(), layout_.features, rows, transposed(grad_input.get()), plain(data),
+              Write::kReplace, grads.input);
+  fused::gemm(width(), size, rows, transposed(grad_recurrent.get()), plain(states_.get()),
+              Write::kReplace, grads.recurrent);
+  bias_gradient({rows, width(), 1}, grad_input.get(), grads.input_bias);
+  bias_gradient({rows, width(), 1}, grad_recurrent.get(), grads.recurrent_bias);
 }
 
 }  // namespace mxnet::core

@@ -1,8 +1,7 @@
 // One direction of one layer of a recurrent network.
 #pragma once
 
-#include <vector>
-
+#include "base/buffers.h"
 #include "mxnet_core/rnn.h"
 
 namespace mxnet::core {
@@ -38,13 +37,14 @@ class Sweep {
   Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights, const float* data,
         const float* state, const float* cell, float* out);
 
-  const float* last_state() const { return states_.data() + layout_.steps * state_size(); }
-  const float* last_cell() const { return cells_.data() + layout_.steps * state_size(); }
+  const float* last_state() const { return states_.get() + layout_.steps * state_size(); }
+  const float* last_cell() const { return cells_.get() + layout_.steps * state_size(); }
 
   /// `grad_state` and `grad_cell` come in for the last step, and go out for the first.
-  /// `grad_data` is added to.
-  void backward(const float* data, const float* grad_out, float* grad_state, float* grad_cell,
-                float* grad_data, const SweepWeights<float>& grads) const;
+  /// `grad_data` is added to, and `grads` are written.
+  void backward(const SweepWeights<const float>& weights, const float* data, const float* grad_out,
+                float* grad_state, float* grad_cell, float* grad_data,
+                const SweepWeights<float>& grads) const;
 
  private:
   Index state_size() const { return layout_.batch * layout_.size; }
@@ -56,10 +56,9 @@ class Sweep {
                      float* grad_input, float* grad_recurrent) const;
 
   SweepLayout layout_;
-  SweepWeights<const float> weights_;
-  std::vector<float> gates_;   ///< (time, batch, width), after their activations.
-  std::vector<float> states_;  ///< (1 + step, batch, size).
-  std::vector<float> cells_;   ///< The same: LSTM's cells, or the recurrent part of GRU's n.
+  Buffer gates_;   ///< (time, batch, width), after their activations.
+  Buffer states_;  ///< (1 + step, batch, size).
+  Buffer cells_;   ///< The same: LSTM's cells, or the recurrent part of GRU's n.
 };
 
 }  // namespace mxnet::core

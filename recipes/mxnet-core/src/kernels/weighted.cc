@@ -1,10 +1,9 @@
 #include "kernels/weighted.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/checks.h"
-#include "base/parallel.h"
+#include "kernels/columns.h"
 
 namespace mxnet::core {
 
@@ -27,13 +26,21 @@ void add_bias(const Around& layout, const float* bias, float* out) {
 }
 
 void bias_gradient(const Around& layout, const float* grad_out, float* grad_bias) {
+  if (layout.inner == 1) {
+    const auto [sums] = column_sums<1>(layout.outer, layout.extent, [=](Index row, Index j) {
+      return std::array{grad_out[row * layout.extent + j]};
+    });
+    std::transform(sums.begin(), sums.end(), grad_bias,
+                   [](double sum) { return static_cast<float>(sum); });
+    return;
+  }
   const Index block = items_per_task(layout.outer * layout.inner);
   for_each_block(layout.extent, block, [&](Index first, Index count) {
     for (Index channel = first; channel < first + count; ++channel) {
       double sum = 0;
       for (Index i = 0; i < layout.outer; ++i) {
         const float* run = grad_out + (i * layout.extent + channel) * layout.inner;
-        sum = std::accumulate(run, run + layout.inner, sum);
+        sum += simd::sum(layout.inner, [=](Index j) { return run[j]; });
       }
       grad_bias[channel] = static_cast<float>(sum);
     }

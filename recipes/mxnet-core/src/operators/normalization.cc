@@ -1,12 +1,11 @@
 #include "mxnet_core/normalization.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/parallel.h"
 #include "base/strided.h"
 #include "kernels/spread.h"
-#include "operators/catalogue.h"
+#include "operators/batch_norm.h"
 
 namespace mxnet::core {
 namespace {
@@ -14,104 +13,6 @@ namespace {
 NormGradients gradients(const Backward& call) {
   return {call.grad_inputs[0], call.grad_inputs[1], call.grad_inputs[2]};
 }
-
-// Its inputs are data, gamma, beta, moving_mean and moving_var.
-class BatchNormOperator final : public Differentiable {
- public:
-  explicit BatchNormOperator(Attributes& attributes)
-      : mode_(read_mode(attributes)),
-        momentum_(static_cast<float>(attributes.real("momentum").value_or(0.9))),
-        global_(attributes.boolean("use_global_stats").value_or(false)),
-        shows_moments_(attributes.boolean("output_mean_var").value_or(false)) {
-    param_.axis = attributes.integer("axis").value_or(param_.axis);
-    param_.eps = attributes.real("eps").value_or(param_.eps);
-    param_.fix_gamma = attributes.boolean("fix_gamma").value_or(param_.fix_gamma);
-    attributes.ignore({"cudnn_off", "min_calib_range", "max_calib_range"});
-  }
-
-  std::size_t input_count() const override { return 5; }
-  std::size_t output_count() const override { return shows_moments_ ? 3 : 1; }
-  bool is_weight(std::size_t input) const override { return input > 0; }
-  std::vector<std::size_t> mutated_inputs() const override { return {3, 4}; }
-  bool completes() const override { return true; }
-  Role role() const override { return mode() == Mode::kTrains || shows_moments_ ? Role() : param_; }
-  Mode mode() const override { return global_ ? Mode::kNone : mode_; }
-
-  Shapes infer_shapes(Shapes& inputs) const override {
-    const Shape channels{inputs[0][axis_index("BatchNorm", param_.axis, inputs[0])]};
-    std::size_t input = 0;
-    for (const char* name : {"gamma", "beta", "moving_mean", "moving_var"}) {
-      complete(name, inputs[++input], channels);
-    }
-    return shows_moments_ ? std::vector{inputs[0], channels, channels} : Shapes{inputs[0]};
-  }
-
-  void forward(const Forward& call) const override {
-    const std::vector<ArrayView>& in = call.inputs;
-    call.saved.reset();
-    if (trains(mode(), call.context) && in[0].size() != 0) learn(call);
-    const Moments used = moments(in, call.saved);
-    batch_norm_forward(param_, in[0], in[1], in[2], used, call.outputs[0]);
-    if (!shows_moments_) return;
-    // What MXNet calls var here is the inverse of the deviation.
-    convert(used.mean, call.outputs[1]);
-    const float* variance = used.variance.data();
-    std::transform(
-        variance, variance + used.variance.size(), call.outputs[2].data(),
-        [&](float value) { return static_cast<float>(1 / std::sqrt(value + param_.eps)); });
-  }
-
-  void backward(const Backward& call) const override {
-    const bool of_batch = trains(mode(), call.context);
-    if (of_batch && !moves_statistics(call.context)) {
-      refuse(
-          "BatchNorm moves its statistics in the backward pass, where an extension may not write "
-          "them; train what optimize_for(\"stock\") gives, or set training=True");
-    }
-    batch_norm_backward(param_, call.grad_outputs[0], call.inputs[0], call.inputs[1],
-                        moments(call.inputs, call.saved), of_batch, gradients(call));
-    fill(call.grad_inputs[3], 0);
-    fill(call.grad_inputs[4], 0);
-  }
-
- private:
-  struct OfBatch {
-    Array mean;
-    Array variance;
-  };
-
-  // Stock moves them in the backward pass, and so not at all in a call that has none.
-  bool moves_statistics(const Context& context) const {
-    return mode_ == Mode::kTrains || context.moves_statistics;
-  }
-
-  static Moments moments(const std::vector<ArrayView>& inputs, const std::any& saved) {
-    const auto* batch = std::any_cast<OfBatch>(&saved);
-    if (batch == nullptr) return {inputs[3], inputs[4]};
-    return {batch->mean.floats(), batch->variance.floats()};
-  }
-
-  void learn(const Forward& call) const {
-    const Shape& shape = call.inputs[3].shape();
-    const OfBatch batch{{DType::kFloat32, shape}, {DType::kFloat32, shape}};
-    batch_moments(param_, call.inputs[0], batch.mean, batch.variance);
-    call.saved = batch;
-    if (!call.context.mutates || !moves_statistics(call.context)) return;
-    const auto follow = [&](const Array& now, const ArrayView& moving) {
-      std::transform(
-          now.data(), now.data() + now.size(), moving.data(), const_cast<float*>(moving.data()),
-          [&](float value, float old) { return old * momentum_ + value * (1 - momentum_); });
-    };
-    follow(batch.mean, call.inputs[3]);
-    follow(batch.variance, call.inputs[4]);
-  }
-
-  BatchNormParam param_;
-  Mode mode_;
-  float momentum_;
-  bool global_;
-  bool shows_moments_;
-};
 
 class LayerNormOperator final : public Differentiable {
  public:

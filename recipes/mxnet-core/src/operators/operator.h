@@ -18,6 +18,12 @@ using DTypes = std::vector<DType>;
 constexpr Index kUnknown = -1;
 constexpr Index kAnyRank = -2;
 
+/// How a backward pass goes through a BatchNorm that follows Context::training.
+struct Learning {
+  bool trains;
+  bool moves;  ///< Its statistics.
+};
+
 /// What the caller tells every operator of a call.
 struct Context {
   bool training = false;
@@ -26,6 +32,10 @@ struct Context {
   std::function<std::uint64_t()> draw_seed = {};
   /// Whether the `mutated_inputs` are the caller's to change. A model's are shared by its threads.
   bool mutates = false;
+  /// Whether a backward pass is expected, for which an operator may keep much.
+  bool records = false;
+  /// By the address of the moving mean. Empty unless a backward pass may write the statistics.
+  std::function<Learning(const void*)> learning = {};
 };
 
 /// The arrays have their `held` types, and shapes that the operator has inferred.

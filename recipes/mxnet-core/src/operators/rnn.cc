@@ -1,6 +1,7 @@
 #include "mxnet_core/rnn.h"
 
 #include "kernels/projected_lstm.h"
+#include "kernels/rnn_record.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {
@@ -10,6 +11,11 @@ template <typename Void>
 auto as_inputs(const std::vector<BasicArrayView<Void>>& views) {
   return RnnInputs<decltype(views[0].floats())>{views[0], views[1], views[2], if_present(views, 3)};
 }
+
+struct RnnCall {
+  RnnParam param;
+  std::shared_ptr<RnnRecord> record;
+};
 
 class RnnOperator final : public Operator {
  public:
@@ -64,11 +70,12 @@ class RnnOperator final : public Operator {
       param.dropout = dropout_;
       param.seed = call.context.draw_seed();
     }
-    call.saved = param;
+    const auto record = call.context.records ? std::make_shared<RnnRecord>() : nullptr;
+    call.saved = RnnCall{param, record};
     const RnnOutputs<Output> outputs{call.outputs[0], if_present(call.outputs, 1),
                                      if_present(call.outputs, 2)};
     projection_ ? projected_lstm_forward(param, *projection_, as_inputs(call.inputs), outputs)
-                : rnn_forward(param, as_inputs(call.inputs), outputs);
+                : rnn_forward(param, as_inputs(call.inputs), outputs, record.get());
   }
 
   void backward(const Backward& call) const override {
@@ -76,8 +83,9 @@ class RnnOperator final : public Operator {
     const auto state = [&](std::size_t i) {
       return i < call.grad_outputs.size() ? std::optional(call.grad_outputs[i]) : std::nullopt;
     };
-    rnn_backward(std::any_cast<RnnParam>(call.saved), {call.grad_outputs[0], state(1), state(2)},
-                 as_inputs(call.inputs), as_inputs(call.grad_inputs));
+    const auto& [param, record] = std::any_cast<const RnnCall&>(call.saved);
+    rnn_backward(param, {call.grad_outputs[0], state(1), state(2)}, as_inputs(call.inputs),
+                 as_inputs(call.grad_inputs), record.get());
   }
 
  private:

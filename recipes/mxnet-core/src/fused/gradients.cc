@@ -1,0 +1,202 @@
+#include "fused/gradients.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "fused/product.h"
+#include "kernels/weighted.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+// The fewest that pay for reading the weights.
+constexpr Index kLeastPixels = 256;
+
+// A window is a row of (taps, channels). This is a piece of it that lies together in the data.
+struct Segment {
+  Index column;
+  Index down;    ///< In rows, from the window's top.
+  Index across;  ///< In floats, from the window's left.
+  Index size;
+
+  /// Which of its floats are not padding, where the first is at `start` in a row of the data.
+  Range inside(Index start, Index row_size) const {
+    const Index first = std::clamp<Index>(-start, 0, size);
+    return {first, std::clamp(row_size - start, first, size)};
+  }
+};
+
+std::vector<Segment> segments_of(const Geometry& layer, Range columns) {
+  const Index channels = layer.data.channels, kernel = layer.across.kernel;
+  const Index run = layer.across.dilate == 1 ? kernel * channels : channels;
+  std::vector<Segment> segments;
+  for (Index column = columns.first; column < columns.end; column += segments.back().size) {
+    const Index tap = column / channels;
+    segments.push_back({column - columns.first, tap / kernel * layer.down.dilate,
+                        tap % kernel * layer.across.dilate * channels + column % channels,
+                        std::min(run - column % run, columns.end - column)});
+  }
+  return segments;
+}
+
+// The windows of some pixels of the result, as the rows of a panel.
+void gather(const Geometry& layer, const float* data, Range pixels, Range columns, Index width,
+            float* panel) {
+  const Image &in = layer.data, &out = layer.out;
+  const std::vector<Segment> segments = segments_of(layer, columns);
+  for (Index pixel = pixels.first; pixel < pixels.end;) {
+    const Index row = pixel / out.width, left = pixel % out.width;
+    const Index count = std::min(out.width - left, pixels.end - pixel);
+    for (const Segment& segment : segments) {
+      const Index y = layer.down.start(row % out.height) + segment.down;
+      const bool is_padding = y < 0 || y >= in.height;
+      const Index line = (row / out.height * in.height + y) * in.row_size();
+      float* to = panel + (pixel - pixels.first) * width + segment.column;
+      for (Index x = left; x < left + count; ++x, to += width) {
+        const Index start = layer.across.start(x) * in.channels + segment.across;
+        const Range own = segment.inside(start, is_padding ? start : in.row_size());
+        if (own.size() < segment.size) std::fill_n(to, segment.size, 0.0F);
+        if (own.size() > 0)
+          std::copy_n(data + (line + start + own.first), own.size(), to + own.first);
+      }
+    }
+    pixel += count;
+  }
+}
+
+// The row of the result that reads a row of the data from this far down its window, or -1.
+Index reader_of(const Geometry& layer, Index row, Index down) {
+  const Index top = row % layer.data.height + layer.down.pad - down, y = top / layer.down.stride;
+  if (top < 0 || top % layer.down.stride != 0 || y >= layer.out.height) return -1;
+  return row / layer.data.height * layer.out.height + y;
+}
+
+// Adds the windows of some rows of the result to the data that they lie on.
+void scatter(const Geometry& layer, Range rows, const float* windows, float* data) {
+  const Index size = layer.taps() * layer.data.channels, row_size = layer.data.row_size();
+  const std::vector<Segment> segments = segments_of(layer, {0, size});
+  const Range read = Stage{layer.data, layer.out, layer.down}.reads(rows);
+  for_each_block(read.size(), items_per_task(2 * row_size), [&](Index first, Index count) {
+    for (Index row = read.first + first; row < read.first + first + count; ++row) {
+      for (const Segment& segment : segments) {
+        const Index reader = reader_of(layer, row, segment.down);
+        if (reader < rows.first || reader >= rows.end) continue;
+        const float* from = windows + (reader - rows.first) * layer.out.width * size;
+        simd::run([=, to = data + row * row_size] {
+          for (Index x = 0; x < layer.out.width; ++x) {
+            const Index start = layer.across.start(x) * layer.data.channels + segment.across;
+            const Range own = segment.inside(start, row_size);
+            for (Index i = own.first; i < own.end; ++i)
+              to[start + i] += from[x * size + segment.column + i];
+          }
+        });
+      }
+    }
+  });
+}
+
+// Transposes each of `count` matrices.
+void transpose_each(Index count, Index rows, Index columns, const float* in, float* out) {
+  const Index size = rows * columns;
+  for_each_block(count, items_per_task(size), [&](Index first, Index some) {
+    for (Index i = first; i < first + some; ++i)
+      tiles::best().transpose(rows, columns, in + i * size, columns, out + i * size, rows);
+  });
+}
+
+// One tap of a depthwise layer, along a row of the result. The pointers are to its first pixel.
+void depthwise_tap(Index pixels, Index channels, Index step, const float* __restrict grad_out,
+                   const float* __restrict data, const float* __restrict weights,
+                   float* __restrict grad_data, float* __restrict grad_weights) {
+  for (Index x = 0; x < pixels; ++x, grad_out += channels, data += step, grad_data += step) {
+    for (Index i = 0; i < channels; ++i) {
+      grad_data[i] += weights[i] * grad_out[i];
+      grad_weights[i] += data[i] * grad_out[i];
+    }
+  }
+}
+
+}  // namespace
+
+void weight_gradient(const Geometry& layer, const float* grad_out, const float* data,
+                     float* grad_weights) {
+  const Index filters = layer.out.channels, size = layer.taps() * layer.data.channels;
+  const Buffer by_tap = layer.taps() > 1 ? borrow(filters * size) : nullptr;
+  multiply(
+      filters, size, layer.out.rows() * layer.out.width, numerics::transposed(grad_out),
+      [&](Range pixels, Range columns, Index width, float* panel) {
+        gather(layer, data, pixels, columns, width, panel);
+      },
+      numerics::Write::kReplace, by_tap ? by_tap.get() : grad_weights);
+  if (by_tap)
+    transpose_each(filters, layer.taps(), layer.data.channels, by_tap.get(), grad_weights);
+}
+
+void data_gradient(const Geometry& layer, const float* grad_out, const float* weights,
+                   float* grad_data) {
+  const Image& out = layer.out;
+  const Index size = layer.taps() * layer.data.channels;
+  const Buffer by_tap = borrow(out.channels * size);
+  transpose_each(out.channels, layer.data.channels, layer.taps(), weights, by_tap.get());
+  for_each_block(layer.data.rows() * layer.data.row_size(), 8 * kBlock,
+                 [=](Index first, Index count) { std::fill_n(grad_data + first, count, 0.0F); });
+  const Index pixels = std::max(kLeastPixels, tiles::cache_bytes() / 8 / size);
+  const Index parts =
+      divided_up(out.rows(), divided_up(pixels * threading::max_threads(), out.width));
+  const Buffer windows = borrow(divided_up(out.rows(), parts) * out.width * size);
+  for (Index part = 0; part < parts; ++part) {
+    const Range rows = even_part({0, out.rows()}, part, parts);
+    fused::gemm(rows.size() * out.width, size, out.channels,
+                numerics::plain(grad_out + rows.first * out.row_size()),
+                numerics::plain(by_tap.get()), numerics::Write::kReplace, windows.get());
+    scatter(layer, rows, windows.get(), grad_data);
+  }
+}
+
+std::optional<layers::Convolution> turned(const layers::Convolution& layer) {
+  layers::Convolution back{layer.param, layer.out, layer.weight, layer.data};
+  std::swap(back.weight[0], back.weight[1]);
+  for (std::size_t axis = 0; axis < back.param.pad.size(); ++axis) {
+    Index& pad = back.param.pad[axis];
+    pad = (layer.weight[axis + 2] - 1) * layer.param.dilate[axis] - pad;
+    if (pad < 0 || layer.param.stride[axis] != 1) return std::nullopt;
+  }
+  return back;
+}
+
+void depthwise_gradients(const Geometry& layer, const float* grad_out, const float* data,
+                         const float* weights, float* grad_data, float* grad_weights) {
+  const Image &in = layer.data, &out = layer.out;
+  const Window& across = layer.across;
+  const Index size = layer.taps() * in.channels;
+  // A task has some rows of the data, and its own sums for the weights.
+  const Index block = std::max(items_per_task(in.row_size()), divided_up(kLeastPixels, in.width));
+  const Index tasks = divided_up(in.rows(), block);
+  const Buffer by_tap = borrow(size), sums = borrow(tasks * size);
+  transpose_each(1, in.channels, layer.taps(), weights, by_tap.get());
+  for_each_block(in.rows(), block, [&](Index first, Index count) {
+    float* const own = sums.get() + first / block * size;
+    std::fill_n(own, size, 0.0F);
+    for (Index row = first; row < first + count; ++row) {
+      std::fill_n(grad_data + row * in.row_size(), in.row_size(), 0.0F);
+      for (Index tap = 0; tap < layer.taps(); ++tap) {
+        const Index reader = reader_of(layer, row, tap / across.kernel * layer.down.dilate);
+        const Index offset = across.start(0) + tap % across.kernel * across.dilate;
+        const Index left = divided_up(std::max<Index>(0, -offset), across.stride);
+        const Index end = std::min(out.width, divided_up(in.width - offset, across.stride));
+        if (reader < 0 || end <= left) continue;
+        const Index at = (row * in.width + offset + left * across.stride) * in.channels;
+        simd::run([&] {
+          depthwise_tap(end - left, in.channels, across.stride * in.channels,
+                        grad_out + (reader * out.width + left) * in.channels, data + at,
+                        by_tap.get() + tap * in.channels, grad_data + at, own + tap * in.channels);
+        });
+      }
+    }
+  });
+  bias_gradient({tasks, size, 1}, sums.get(), by_tap.get());
+  transpose_each(1, layer.taps(), in.channels, by_tap.get(), grad_weights);
+}
+
+}  // namespace mxnet::core::fused

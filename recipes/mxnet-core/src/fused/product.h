@@ -1,0 +1,38 @@
+// Matrix products whose right factor is no constant, and so is put into panels as they go.
+#pragma once
+
+#include "base/buffers.h"
+#include "fused/panels.h"
+
+namespace mxnet::core::fused {
+
+/// Writes these rows and columns of the right factor, in rows that start `width` apart.
+using Fill = std::function<void(Range terms, Range columns, Index width, float* panel)>;
+
+/// c (m, n) = or += a (m, k) * b (k, n), on all threads. No extent is zero.
+void multiply(Index m, Index n, Index k, numerics::Factor a, const Fill& b, numerics::Write write,
+              numerics::Product c);
+
+/// As layers::gemm, by whichever is the faster.
+void gemm(Index m, Index n, Index k, numerics::Factor a, numerics::Factor b, numerics::Write write,
+          numerics::Product c);
+
+/// The right factor of this many products, which must not change meanwhile.
+class SharedFactor {
+ public:
+  SharedFactor(Index n, Index k, numerics::Factor b, Index products);
+
+  /// c (m, n) += a (m, k) * b.
+  void add_product(Index m, const float* a, float* c);
+
+ private:
+  Index n_;
+  Index k_;
+  numerics::Factor b_;
+  Panels panels_;
+  /// Null if packing would not pay.
+  Buffer packed_;
+  bool backwards_ = false;
+};
+
+}  // namespace mxnet::core::fused

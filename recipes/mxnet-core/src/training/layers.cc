@@ -1,0 +1,133 @@
+#include "training/layers.h"
+
+#include "fused/gradients.h"
+#include "fused/product.h"
+#include "kernels/weighted.h"
+
+namespace mxnet::core::training {
+namespace {
+
+using fused::Kernel;
+
+// The weights change with each step, so they are packed for each run.
+fused::Fusion for_one_run(bool turned = false) {
+  fused::Fusion fusion;
+  fusion.fixed_weights = false;
+  fusion.once = true;
+  fusion.turned = turned;
+  return fusion;
+}
+
+void run_once(const Kernel& kernel, const float* data, const float* weights, const float* bias,
+              Index filters, float* out) {
+  const std::vector<float> zeros(static_cast<std::size_t>(bias != nullptr ? 0 : filters));
+  const Buffer packed = kernel.packing.pack ? borrow(kernel.packing.floats) : nullptr;
+  if (packed) kernel.packing.pack(weights, packed.get());
+  kernel.run({data, packed ? packed.get() : weights, bias ? bias : zeros.data(), nullptr, out});
+}
+
+// Its result is a matrix with a column for each filter.
+class KernelLayer : public Differentiable {
+ public:
+  void forward(const Forward& call) const override {
+    const std::vector<ArrayView>& in = call.inputs;
+    run_once(kernel_, in[0].data(), in[1].data(), in.size() > 2 ? in[2].data() : nullptr,
+             in[1].shape()[0], call.outputs[0].data());
+  }
+
+  void backward(const Backward& call) const override {
+    const Input& grad = call.grad_outputs[0];
+    const std::vector<ArrayTarget>& grads = call.grad_inputs;
+    gradients(grad.data(), call.inputs[0].data(), call.inputs[1].data(), grads[0].data(),
+              grads[1].data());
+    if (grads.size() < 3) return;
+    const Index filters = grads[2].size();
+    bias_gradient({grad.size() / filters, filters, 1}, grad.data(), grads[2].data());
+  }
+
+ protected:
+  explicit KernelLayer(Kernel kernel) : kernel_(std::move(kernel)) {}
+
+ private:
+  virtual void gradients(const float* grad_out, const float* data, const float* weights,
+                         float* grad_data, float* grad_weights) const = 0;
+
+  Kernel kernel_;
+};
+
+class TrainedConvolution final : public KernelLayer {
+ public:
+  TrainedConvolution(Kernel kernel, const layers::Convolution& layer)
+      : KernelLayer(std::move(kernel)), layer_(layer), depthwise_(layer.param.groups != 1) {
+    if (const auto back = depthwise_ ? std::nullopt : fused::turned(layer))
+      turned_ = fused::own_convolution(*back, for_one_run(true), {layer.out[1]});
+  }
+
+ private:
+  void gradients(const float* grad_out, const float* data, const float* weights, float* grad_data,
+                 float* grad_weights) const override {
+    if (depthwise_)
+      return fused::depthwise_gradients(layer_, grad_out, data, weights, grad_data, grad_weights);
+    fused::weight_gradient(layer_, grad_out, data, grad_weights);
+    turned_ ? run_once(*turned_, grad_out, weights, nullptr, layer_.data.channels, grad_data)
+            : fused::data_gradient(layer_, grad_out, weights, grad_data);
+  }
+
+  fused::Geometry layer_;
+  bool depthwise_;
+  std::optional<Kernel> turned_;
+};
+
+class TrainedProduct final : public KernelLayer {
+ public:
+  explicit TrainedProduct(const layers::FullyConnected& layer)
+      : KernelLayer(fused::fully_connected(layer, for_one_run(), {})), layer_(layer) {}
+
+ private:
+  void gradients(const float* grad_out, const float* data, const float* weights, float* grad_data,
+                 float* grad_weights) const override {
+    using numerics::plain;
+    constexpr auto kReplace = numerics::Write::kReplace;
+    const auto [rows, features, units] = layer_;
+    fused::gemm(units, features, rows, numerics::transposed(grad_out), plain(data), kReplace,
+                grad_weights);
+    fused::gemm(rows, features, units, plain(grad_out), plain(weights), kReplace, grad_data);
+  }
+
+  layers::FullyConnected layer_;
+};
+
+class Reorder final : public Differentiable {
+ public:
+  Reorder(const Shape& shape, Index from, Index to)
+      : there_(fused::reorder(shape, from, to)), back_(fused::reorder(shape, to, from)) {}
+
+  void forward(const Forward& call) const override {
+    there_(call.inputs[0].data(), call.outputs[0].data());
+  }
+
+  void backward(const Backward& call) const override {
+    back_(call.grad_outputs[0].data(), call.grad_inputs[0].data());
+  }
+
+ private:
+  fused::Move there_;
+  fused::Move back_;
+};
+
+}  // namespace
+
+OperatorPointer convolution(const layers::Convolution& layer) {
+  std::optional<Kernel> kernel = fused::own_convolution(layer, for_one_run(), {layer.data[1]});
+  return kernel ? std::make_shared<TrainedConvolution>(std::move(*kernel), layer) : nullptr;
+}
+
+OperatorPointer fully_connected(const layers::FullyConnected& layer) {
+  return std::make_shared<TrainedProduct>(layer);
+}
+
+OperatorPointer reorder(const Shape& shape, bool to_last) {
+  return std::make_shared<Reorder>(shape, to_last ? 1 : shape[1], to_last ? shape[1] : 1);
+}
+
+}  // namespace mxnet::core::training
