@@ -239,6 +239,46 @@ def test_a_model_that_stock_has_quantized(residual, convert, options):
         assert noise(ours, exact) < 0.05
 
 
+def recurrent(x):
+    states = [mx.sym.zeros((2, 7, 32))] * 2
+    sizes = {"state_size": 32, "num_layers": 2, "state_outputs": True}
+    return mx.sym.RNN(x, mx.sym.var("rnn_weight"), *states, mode="lstm", **sizes)[0]
+
+
+def embedded(x):
+    return mx.sym.Embedding(x.abs() * 10, input_dim=50, output_dim=32)
+
+
+def attending(x):
+    x = mx.sym.FullyConnected(x, num_hidden=96, flatten=False)
+    weights = mx.sym.contrib.interleaved_matmul_selfatt_qk(x, heads=2).softmax()
+    return mx.sym.contrib.interleaved_matmul_selfatt_valatt(x, weights, heads=2)
+
+
+def attending_by_products(x):
+    return mx.sym.batch_dot(mx.sym.batch_dot(x, x * 0.25, transpose_b=True).softmax(), x)
+
+
+@pytest.mark.parametrize("mode", ["smart", "full"])
+@pytest.mark.parametrize("convert", ["quantize_model", "quantize_model_mkldnn"])
+@pytest.mark.parametrize("layer", [recurrent, embedded, attending, attending_by_products])
+def test_a_model_of_sequences_that_stock_has_quantized(layer, convert, mode):
+    symbol = mx.sym.FullyConnected(layer(mx.sym.var("data")), num_hidden=8, flatten=False)
+    draw, (shapes, _, _) = Draw(0), symbol.infer_shape(data=(4, 7, 16))
+    shapes = zip(symbol.list_arguments(), shapes, strict=True)
+    values = {name: draw.normal(shape, 1 if name == "data" else 0.2) for name, shape in shapes}
+    inputs = {"data": values.pop("data")}
+    small, args, _ = getattr(quantization, convert)(
+        *(symbol, {name: mx.nd.array(value) for name, value in values.items()}, {}),
+        calib_data=mx.io.NDArrayIter(inputs["data"], batch_size=4),
+        **{"calib_mode": "naive", "quantized_dtype": "auto", "quantize_mode": mode},
+        label_names=(),
+    )
+    export = Export.of_symbol(small, inputs, {name: one.asnumpy() for name, one in args.items()})
+    [ours], [exact] = export.on_the_library(), Export.of_symbol(symbol, inputs, values).on_stock()
+    assert 0.001 < noise(ours, exact) < 0.04
+
+
 def test_stocks_integers_as_an_output_are_refused():
     symbol = mx.sym.contrib.quantize_v2(mx.sym.var("x"), min_calib_range=0, max_calib_range=1)
     for reader in symbol[0], symbol[0].astype("float32"), symbol[2] * 2:

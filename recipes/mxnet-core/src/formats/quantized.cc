@@ -23,6 +23,7 @@ std::string float_operator(const SymbolNode& node) {
   static const std::map<std::string, std::string> kPlain = {
       {"_contrib_dequantize", "identity"},
       {"_contrib_quantize", "identity"},
+      {"_contrib_quantize_asym", "identity"},
       {"_contrib_quantize_v2", "identity"},
       {"_contrib_quantized_act", "Activation"},
       {"_contrib_quantized_batch_norm", "BatchNorm"},
@@ -34,6 +35,7 @@ std::string float_operator(const SymbolNode& node) {
       {"_contrib_quantized_flatten", "Flatten"},
       {"_contrib_quantized_fully_connected", "FullyConnected"},
       {"_contrib_quantized_pooling", "Pooling"},
+      {"_contrib_quantized_rnn", "RNN"},
       {"_contrib_requantize", "identity"}};
   if (const auto found = kPlain.find(node.op); found != kPlain.end()) return found->second;
   const bool fused = node.op.rfind("_sg_mkldnn_", 0) == 0 &&
@@ -42,7 +44,7 @@ std::string float_operator(const SymbolNode& node) {
 }
 
 bool gives_floats(const SymbolNode& node) {
-  return node.op == "_contrib_dequantize" ||
+  return node.op == "_contrib_dequantize" || node.op == "_contrib_quantized_rnn" ||
          Attributes(node.attributes).boolean("enable_float_output").value_or(false);
 }
 
@@ -50,7 +52,8 @@ bool gives_floats(const SymbolNode& node) {
 std::optional<Grid> calibrated_grid(const SymbolNode& node) {
   Attributes attributes(node.attributes);
   const auto low = attributes.real("min_calib_range"), high = attributes.real("max_calib_range");
-  if (!low || !high) return std::nullopt;
+  // Only an RNN reads that one, and it runs in floats.
+  if (!low || !high || node.op == "_contrib_quantize_asym") return std::nullopt;
   const auto type = attributes.choice("out_type", {"auto", "int8", "uint8"}).value_or("auto");
   const double size = std::clamp(std::max(std::abs(*low), std::abs(*high)), 1e-30, 1e30);
   const bool is_unsigned = type == "uint8" || (type == "auto" && *low >= 0);

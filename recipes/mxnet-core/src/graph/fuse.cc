@@ -134,7 +134,7 @@ std::optional<Step> attention_step(const Graph& graph, Chain chain) {
   };
   if (!chain.take<DotParam>(mixes) && !chain.take<role::Interleaved>(interleaves))
     return std::nullopt;
-  return finished(step, Step::kAttention, chain);
+  return finished(step, Step::kAttention, chain, false);
 }
 
 Step step_from(const Graph& graph, Chain chain) {
