@@ -139,3 +139,25 @@ def test_a_stride_moves_ahead(seed):
     height, width = draw.ints(9, 14, 2)
     plan = check(heads, (2, 3, height, width), seed)
     assert (f"(2, 8, {height}, {width})" in plan) == (strides == (2, 3))
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_large_single_layers(seed):
+    draw = Draw(seed)
+    channels, filters, size = draw.pick(1, 3, 40), draw.pick(1, 21, 130), draw.pick(1, 3, 5)
+    side = 8 + int(np.sqrt(4e6 / (channels * filters * size**2)))
+    shapes = (draw.pick(3, 7), channels, side, side + 3), (filters, channels, size, size), filters
+    window = {"kernel": (size,) * 2, "pad": draw.ints(0, 2, 2), "stride": draw.pick((1, 1), (1, 2))}
+    rows, features = draw.pick((40, 900), (3000, 70))
+    for name, given, attributes in (
+        ("Convolution", shapes, {"num_filter": filters, **window}),
+        ("FullyConnected", ((rows, features), (301, features), 301), {"num_hidden": 301}),
+    ):
+        attributes["no_bias"] = draw.flag()
+        inputs = [draw.normal(shape) for shape in given[: 3 - attributes["no_bias"]]]
+        inputs[0].flat[0] = np.inf
+        ours, stock = (
+            getattr(mx.nd, op)(*map(mx.nd.array, inputs), **attributes).asnumpy()
+            for op in (f"core_{name}", name)
+        )
+        np.testing.assert_allclose(ours, stock, rtol=0, atol=2e-4)

@@ -9,14 +9,6 @@ namespace {
 // The sums of products of bytes must fit 32 bits.
 constexpr Index kMostIntegerTerms = (Index{1} << 31) / (Index{255} * 127);
 
-// Our kernels copy the data with its padding, and the rows that a stride skips.
-bool is_modest(const layers::Convolution& layer) {
-  const auto is_small = [](Index value) { return value <= 128; };
-  const Shape &pad = layer.param.pad, &stride = layer.param.stride;
-  return layer.data.size() <= 4 && std::all_of(pad.begin(), pad.end(), is_small) &&
-         std::all_of(stride.begin(), stride.end(), is_small);
-}
-
 // A matrix is row-major, whichever of its axes a stage takes for the channels.
 Kernel on_matrices(Kernel kernel) {
   kernel.data.block = kernel.out.block = 1;
@@ -29,6 +21,13 @@ Fusion in_floats(Fusion fusion) {
 }
 
 }  // namespace
+
+bool is_modest(const layers::Convolution& layer) {
+  const auto is_small = [](Index value) { return value <= 128; };
+  const Shape &pad = layer.param.pad, &stride = layer.param.stride;
+  return layer.data.size() <= 4 && std::all_of(pad.begin(), pad.end(), is_small) &&
+         std::all_of(stride.begin(), stride.end(), is_small);
+}
 
 Geometry::Geometry(const layers::Convolution& layer)
     : data(Image::of(layer.data)), out(Image::of(layer.out)) {

@@ -21,6 +21,10 @@ struct Geometry {
   Window across;
 };
 
+/// Whether our kernels may take it. They copy the data with its padding, and the rows that a stride
+/// skips.
+bool is_modest(const layers::Convolution& layer);
+
 /// The best of the next three, unless the layer is the library's.
 std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fusion& fusion,
                                       Layout given);

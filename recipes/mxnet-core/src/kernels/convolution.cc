@@ -1,6 +1,7 @@
 #include "mxnet_core/convolution.h"
 
 #include "base/checks.h"
+#include "fused/once.h"
 #include "kernels/sliding.h"
 #include "kernels/weighted.h"
 
@@ -51,7 +52,7 @@ void convolution_forward(const ConvolutionParam& param, const Input& data, const
   if (data.size() == 0) {
     fill_with_bias(around(kOp, 1, layer.out), data_or_null(bias), out.data());
   } else {
-    layers::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
+    fused::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
   }
 }
 

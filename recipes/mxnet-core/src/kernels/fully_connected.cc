@@ -1,7 +1,7 @@
 #include "mxnet_core/fully_connected.h"
 
-#include "backends/layers.h"
 #include "base/checks.h"
+#include "fused/once.h"
 #include "kernels/weighted.h"
 
 namespace mxnet::core {
@@ -42,7 +42,7 @@ void fully_connected_forward(const FullyConnectedParam& param, const Input& data
   if (data.size() == 0) {
     fill_with_bias({layer.rows, layer.units, 1}, data_or_null(bias), out.data());
   } else {
-    layers::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
+    fused::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
   }
 }
 

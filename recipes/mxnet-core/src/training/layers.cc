@@ -1,30 +1,15 @@
 #include "training/layers.h"
 
 #include "fused/gradients.h"
+#include "fused/once.h"
 #include "fused/product.h"
 #include "kernels/weighted.h"
 
 namespace mxnet::core::training {
 namespace {
 
+using fused::for_one_run;
 using fused::Kernel;
-
-// The weights change with each step, so they are packed for each run.
-fused::Fusion for_one_run(bool turned = false) {
-  fused::Fusion fusion;
-  fusion.fixed_weights = false;
-  fusion.once = true;
-  fusion.turned = turned;
-  return fusion;
-}
-
-void run_once(const Kernel& kernel, const float* data, const float* weights, const float* bias,
-              Index filters, float* out) {
-  const std::vector<float> zeros(static_cast<std::size_t>(bias != nullptr ? 0 : filters));
-  const Buffer packed = kernel.packing.pack ? borrow(kernel.packing.floats) : nullptr;
-  if (packed) kernel.packing.pack(weights, packed.get());
-  kernel.run({data, packed ? packed.get() : weights, bias ? bias : zeros.data(), nullptr, out});
-}
 
 // Its result is a matrix with a column for each filter.
 class KernelLayer : public Differentiable {
