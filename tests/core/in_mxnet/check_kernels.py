@@ -161,3 +161,18 @@ def test_large_single_layers(seed):
             for op in (f"core_{name}", name)
         )
         np.testing.assert_allclose(ours, stock, rtol=0, atol=2e-4)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_large_transposes_and_many_planes(seed):
+    draw = Draw(seed)
+    shape = draw.random.permutation([draw.pick(1, 3), draw.pick(9, 70), draw.pick(33, 300), 8])
+    x, axes = draw.normal(tuple(shape)), tuple(draw.random.permutation(4).tolist())
+    given = mx.nd.array(x)
+    assert (mx.nd.core_transpose(given, axes=axes).asnumpy() == x.transpose(axes)).all()
+    bits = mx.nd.core_swapaxes(mx.nd.array(x.view("i4"), dtype="i4"), dim1=axes[0], dim2=axes[1])
+    assert (bits.asnumpy() == x.view("i4").swapaxes(*axes[:2])).all()
+    window = {"kernel": (3, 3), "pad": (1, 1), "stride": draw.ints(1, 2, 2)}
+    window["pool_type"] = draw.pick("max", "avg")
+    ours, stock = (op(given, **window).asnumpy() for op in (mx.nd.core_Pooling, mx.nd.Pooling))
+    np.testing.assert_allclose(ours, stock, rtol=0, atol=1e-6)

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "mxnet_core/tensor.h"
+#include "tiles/best.h"
 
 namespace mxnet::core::simd {
 
@@ -23,9 +24,25 @@ void run(Body body) {
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return run_with_avx2(body);
   body();
 }
+
+template <typename Body>
+__attribute__((target("avx512f,avx512vl,avx512dq,fma"), flatten)) void run_with_avx512(Body body) {
+  body();
+}
+
+/// The same with AVX-512 too, for the few loops that are worth a third copy.
+template <typename Body>
+void run_wide(Body body) {
+  tiles::best().lanes == 16 ? run_with_avx512(body) : run(body);
+}
 #else
 template <typename Body>
 void run(Body body) {
+  body();
+}
+
+template <typename Body>
+void run_wide(Body body) {
   body();
 }
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
+#include "tiles/best.h"
 
 namespace mxnet::core {
 
@@ -149,7 +150,29 @@ void Strided::gather(const void* tensor, Index width, Index first, Index count, 
   width == 8 ? gather<8>(from, first, count, to) : gather<1>(from, first, count, to);
 }
 
+// The last axis but one is the tensor's last.
+void Strided::transpose_planes(const float* tensor, Index count, float* out) const {
+  constexpr Index kHeight = 64, kWidth = 256;
+  const Index width = extents_.back(), height = extents_.end()[-2], step = strides_.back();
+  const Index down = (height + kHeight - 1) / kHeight, across = (width + kWidth - 1) / kWidth;
+  const Index block = items_per_task(std::min(height, kHeight) * std::min(width, kWidth));
+  for_each_block(count / (height * width) * down * across, block, [&](Index first, Index some) {
+    for (Index i = first; i < first + some; ++i) {
+      const Index top = i / across % down * kHeight, left = i % across * kWidth;
+      const Index corner = (i / across / down * height + top) * width + left;
+      for_each_run(corner, 1, [&](Index /*done*/, Index offset, Index /*one*/) {
+        tiles::best().transpose(std::min(kWidth, width - left), std::min(kHeight, height - top),
+                                tensor + offset, step, out + corner, width);
+      });
+    }
+  });
+}
+
 void Strided::gather_all(const void* tensor, Index width, Index count, void* out) const {
+  if (width == 4 && extents_.size() > 1 && strides_.end()[-2] == 1 && strides_.back() > 1 &&
+      std::min(extents_.end()[-2], extents_.back()) >= 8) {
+    return transpose_planes(static_cast<const float*>(tensor), count, static_cast<float*>(out));
+  }
   for_each_block(count, kBlock, [&](Index first, Index size) {
     gather(tensor, width, first, size, static_cast<char*>(out) + first * width);
   });

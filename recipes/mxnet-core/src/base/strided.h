@@ -83,6 +83,8 @@ class Strided {
   template <Index kWidth>
   void gather(const char* tensor, Index first, Index count, char* out) const;
 
+  void transpose_planes(const float* tensor, Index count, float* out) const;
+
   Shape extents_;
   Shape strides_;
 };

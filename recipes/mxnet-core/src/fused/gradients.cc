@@ -187,7 +187,7 @@ void depthwise_gradients(const Geometry& layer, const float* grad_out, const flo
         const Index end = std::min(out.width, divided_up(in.width - offset, across.stride));
         if (reader < 0 || end <= left) continue;
         const Index at = (row * in.width + offset + left * across.stride) * in.channels;
-        simd::run([&] {
+        simd::run_wide([&] {
           depthwise_tap(end - left, in.channels, across.stride * in.channels,
                         grad_out + (reader * out.width + left) * in.channels, data + at,
                         by_tap.get() + tap * in.channels, grad_data + at, own + tap * in.channels);

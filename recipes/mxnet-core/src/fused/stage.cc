@@ -135,8 +135,7 @@ void Finish::pass(void* values, Index rows, Index columns, Index row) const {
   const Index runs = columns == row ? 1 : rows, length = rows / runs * columns;
   for (Index i = 0; i < runs; ++i) {
     float* run = static_cast<float*>(values) + i * row;
-    pass_.kind == Activation::kGelu ? tiles::best().gelu(run, length)
-                                    : activate(pass_, length, run, run);
+    activate(pass_, length, run, run);
   }
 }
 

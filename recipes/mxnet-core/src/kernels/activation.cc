@@ -61,8 +61,7 @@ void forward_block(const Activation& activation, Index n, const float* x, float*
       numerics::apply(Unary::kExpm1, n, x, t);
       return map([=](Index i) { return kSeluScale * (x[i] > 0 ? x[i] : kSeluAlpha * t[i]); });
     case Activation::kGelu:
-      of_multiple(Unary::kErf, kRootHalf, n, x, t);
-      return map([=](Index i) { return 0.5F * x[i] * (1 + t[i]); });
+      return tiles::best().gelu(x, n, y);
     case Activation::kClip:
       return map([=](Index i) { return x[i] > beta ? beta : x[i] < alpha ? alpha : x[i]; });
   }

@@ -35,7 +35,7 @@ void backward_through(Passed passed, const BatchNormParam& param, const Input& g
   }
   const auto write = [&](auto element) {
     for_each_block(rows, items_per_task(channels), [&](Index first, Index count) {
-      simd::run([=, dx = grads.data.data()] {
+      simd::run_wide([=, dx = grads.data.data()] {
         // Into memory of its own, or the compiler would compare too many addresses to go on.
         constexpr Index kRun = 256;
         float run[kRun];

@@ -22,7 +22,7 @@ std::array<std::vector<double>, kCount> column_sums(Index rows, Index columns, T
   for_each_block(down * across, 1, [&](Index task, Index /*one*/) {
     const Index left = task % across * kWidth, width = std::min(kWidth, columns - left);
     const Index top = task / across * height, end = std::min(rows, top + height);
-    simd::run([=, &sums] {
+    simd::run_wide([=, &sums] {
       float run[kCount][kWidth];
       for (Index row = top; row < end;) {
         for (auto& one : run) std::fill_n(one, width, 0.0F);

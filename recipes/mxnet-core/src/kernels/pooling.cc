@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/buffers.h"
 #include "base/checks.h"
 #include "base/parallel.h"
 #include "base/simd.h"
@@ -132,9 +133,34 @@ void pool_row(const PoolingParam& param, const Geometry& g, const float* image, 
   }
 }
 
+// A few images at a time are turned, so that each is a lane.
+template <typename Combine>
+void pool_as_lanes(const PoolingParam& param, Geometry g, const float* data, float start,
+                   Combine combine, float* out) {
+  const Index size = g.image_size(), results = g.rows() * g.x.out;
+  g.lanes = g.images >= 16 * threading::max_threads() ? 16 : 8;
+  for_each_block(g.images, g.lanes * items_per_task(g.image_size()), [&](Index first, Index count) {
+    const Buffer turned = borrow(g.image_size()), pooled = borrow(results * g.lanes);
+    for (Index i = first; i < first + count; i += g.lanes) {
+      const Index some = std::min(g.lanes, first + count - i);
+      if (some < g.lanes) std::fill_n(turned.get(), g.image_size(), 0.0F);
+      tiles::best().transpose(some, size, data + i * size, size, turned.get(), g.lanes);
+      simd::run([&] {
+        for (Index row = 0; row < g.rows(); ++row) {
+          pool_row<simd::kPackWidth>(param, g, turned.get(), row, start, combine,
+                                     pooled.get() + row * g.x.out * g.lanes);
+        }
+      });
+      tiles::best().transpose(results, some, pooled.get(), g.lanes, out + i * results, results);
+    }
+  });
+}
+
 template <typename Combine>
 void pool(const PoolingParam& param, const Geometry& g, const float* data, float start,
           Combine combine, float* out) {
+  if (g.lanes == 1 && simd::kPackWidth > 1 && g.images > 2 && g.image_size() > 0)
+    return pool_as_lanes(param, g, data, start, combine, out);
   const Index width = g.x.out * g.lanes;
   const Index cost = width * g.z.kernel * g.y.kernel * g.x.kernel;
   for_each_block(g.images * g.rows(), items_per_task(cost), [&](Index first, Index count) {

@@ -31,7 +31,7 @@ void backward_row(const float* dy, const float* y, Index length, float scale, bo
 }  // namespace
 
 void softmax_row(const float* in, Index length, Index extent, float scale, bool log, float* out) {
-  simd::run([=] {
+  simd::run_wide([=] {
     const float top = simd::reduce(
         length, -std::numeric_limits<float>::infinity(), [=](Index i) { return in[i]; },
         [](float a, float b) { return b > a ? b : a; });

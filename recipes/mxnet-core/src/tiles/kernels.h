@@ -177,7 +177,7 @@ struct Kernels {
   /// `in` has this many rows and columns.
   void (*transpose)(Index rows, Index columns, const float* in, Index in_row, float* out,
                     Index out_row);
-  void (*gelu)(float* values, Index count);
+  void (*gelu)(const float* in, Index count, float* out);
   /// In place: of (values * scale + mask) * inverse_temperature. The mask may be null.
   void (*softmax)(float* values, Index count, float scale, const float* mask,
                   float inverse_temperature);

@@ -157,16 +157,16 @@ INLINED V two_to_the(V x) {
 }
 
 template <typename V>
-void gelu(float* values, Index count) {
+void gelu(const float* in, Index count, float* out) {
   // log2 of the normal distribution's tail beyond t, for t <= 6. That gives the tail within 5e-8.
   constexpr float kFit[] = {-9.93280651e-7F, 1.73484514e-5F, -8.43099333e-5F,
                             -3.69666261e-4F, 7.34154973e-3F, -5.26650734e-2F,
                             -0.459162116F,   -1.15110922F,   -1};
   for_each_vector<V>(count, [&](Index at, Index lanes) {
-    const V x = V::load(values + at, lanes), zero = V::all(0), far = V::all(6);
+    const V x = V::load(in + at, lanes), zero = V::all(0), far = V::all(6);
     const V size = x.at_least(zero - x), t = size.within(zero, far);
     const V tail = two_to_the(polynomial(t, kFit)).zero_where_less(far, size);
-    (x.at_least(zero) - t * tail).store(values + at, lanes);
+    (x * (tail + fma(tail, V::all(-2), V::all(1)).zero_where_less(x, zero))).store(out + at, lanes);
   });
 }
 
