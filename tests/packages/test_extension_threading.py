@@ -20,6 +20,9 @@ images = mx.nd.random.normal(shape=(8, 8, 40, 40))
 stock = network(images).asnumpy()
 network.optimize_for(images, backend="core")
 numpy.testing.assert_allclose(network(images).asnumpy(), stock, atol=1e-4)
+# A layer this small is oneDNN's.
+ones = mx.nd.ones((2, 3))
+assert mx.nd.core_FullyConnected(ones, ones, no_bias=True, num_hidden=2).sum() == 12
 for line in open("/proc/self/maps"):
     print("mapped:", line.split()[-1])
 """

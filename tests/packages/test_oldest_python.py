@@ -1,6 +1,8 @@
 """Recipes run inside the user's Conan: the oldest that they state, on its oldest Python."""
 
+import json
 import re
+import shutil
 from importlib.metadata import metadata
 
 import pytest
@@ -25,6 +27,9 @@ def home_on(folder, conan, python):
     # A home that a newer Conan has written is not for an older one.
     home = Home(folder, index=False, programs=programs)
     assert f"version: {python}." in home.conan("version").stdout
+    # It does not know compilers that are newer than itself.
+    newest = Home(folder.with_name(f"{folder.name}-newest"), index=False)
+    shutil.copy(newest.folder / "settings.yml", home.folder)
     home.conan("remote", "add", "ours", ROOT, "--type=local-recipes-index")
     return home
 
@@ -40,6 +45,17 @@ def test_every_recipe_states_one_conan_and_loads_on_it(old_home):
     assert len(files) > 15
     load = "import runpy, sys\nfor file in sys.argv[1:]: runpy.run_path(file)"
     run("python", "-B", "-c", load, *files, env=old_home.env)
+
+
+def test_the_profiles_find_the_same_compilers(old_home, fresh_home):
+    profiles = [file for file in tracked("profiles") if "detect_api" in file.read_text()]
+    assert len(profiles) > 5
+    for profile in profiles:
+        old, new = (
+            json.loads(home.conan("profile", "show", "-pr", profile, "--format=json").stdout)
+            for home in (old_home, fresh_home)
+        )
+        assert old["host"]["settings"] == new["host"]["settings"]
 
 
 def test_packages_are_made_checked_and_run(old_home):
