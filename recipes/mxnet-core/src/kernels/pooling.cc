@@ -138,7 +138,7 @@ template <typename Combine>
 void pool_as_lanes(const PoolingParam& param, Geometry g, const float* data, float start,
                    Combine combine, float* out) {
   const Index size = g.image_size(), results = g.rows() * g.x.out;
-  g.lanes = g.images >= 16 * threading::max_threads() ? 16 : 8;
+  g.lanes = g.images / threading::max_threads() >= 16 ? 16 : 8;
   for_each_block(g.images, g.lanes * items_per_task(g.image_size()), [&](Index first, Index count) {
     const Buffer turned = borrow(g.image_size()), pooled = borrow(results * g.lanes);
     for (Index i = first; i < first + count; i += g.lanes) {
