@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -83,15 +82,23 @@ def test_it_builds_here_what_it_can(site, server, tmp_path):
     site(team=server.url).consume(TBB)
 
 
+# A process counts the memory of the one that started it, so that must be a small one.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
 def cost(machine, file):
     """Processor seconds and peak megabytes of one plan, and how many binaries it has."""
     command = (sys.executable, "-P", "-m", "mxstack", "matrix", file, "--dry-run")
-    with subprocess.Popen(command, env=machine.env, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    needed = int(re.search(r"(\d+) needed", output)[1])
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, needed
+    output = subprocess.check_output(
+        (sys.executable, "-c", MEASURE, *command), env=machine.env, text=True
+    )
+    seconds, megabytes = map(float, output.split()[-2:])
+    return seconds, megabytes, int(re.search(r"(\d+) needed", output)[1])
 
 
 @pytest.mark.full("release")

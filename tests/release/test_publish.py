@@ -202,7 +202,8 @@ def test_signatures_are_neither_stale_nor_silently_missing(
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("publish", "mkl/1", "--to=team"), "not one of our packages"),
+        (("publish", "zlib/1.3", "--to=team"), "not one of our packages"),
+        (("publish", "mkl/1", "--to=team"), "is not listed. mkl has 20"),
         (("publish", "--to=nowhere"), "no remote 'nowhere'"),
         (("publish", "mkl", "--to=team", "-o=sharde=True"), "Did you mean 'shared'?"),
         (("publish", OPENMP, "--to=team", "-s=arch=armv8"), "Intel has no build"),
