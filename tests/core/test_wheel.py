@@ -108,7 +108,7 @@ def test_each_python_with_its_newest_numpy(wheel, tmp_path, minor):
         pytest.param(
             "linux-armv8",
             "linux-aarch64",
-            ["manylinux_2_28_aarch64"],
+            ["manylinux2014_aarch64"],
             marks=pytest.mark.full("arm"),
         ),
         pytest.param("windows-mingw", "win-64", [], marks=pytest.mark.full("mingw")),
