@@ -1,5 +1,7 @@
 #include "base/buffers.h"
 
+#include <array>
+#include <atomic>
 #include <new>
 
 #ifdef __linux__
@@ -21,6 +23,21 @@ void ask_for_large_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::si
 #endif
 }
 
+constexpr Index kMostOwnBytes = Index{2} << 20;
+
+struct alignas(128) OwnPool {
+  Pool pool{8 * kMostOwnBytes};
+};
+
+// Threads take these in turn, so those that come and go leave a bounded number behind.
+Pool& own_pool() {
+  // Never destroyed, like the shared one.
+  static auto* const pools = new std::array<OwnPool, 64>;
+  static std::atomic<std::size_t> threads{0};
+  thread_local const std::size_t own = threads++ % pools->size();
+  return (*pools)[own].pool;
+}
+
 }  // namespace
 
 Buffer allocate(Index floats) {
@@ -34,6 +51,10 @@ Pool& Pool::shared() {
   // Never destroyed: MXNet's workers may still run an operator while the process exits.
   static auto* const pool = new Pool;
   return *pool;
+}
+
+Buffer borrow(Index floats) {
+  return (floats <= floats_for(kMostOwnBytes) ? own_pool() : Pool::shared()).borrow(floats);
 }
 
 Buffer Pool::borrow(Index floats) {

@@ -21,7 +21,7 @@ class Pool {
  public:
   explicit Pool(Index kept_bytes = Index{512} << 20) : kept_floats_(floats_for(kept_bytes)) {}
 
-  /// For the kernels' scratch memory, and the extension.
+  /// For the extension, and the kernels' larger scratch memory.
   static Pool& shared();
 
   Buffer borrow(Index floats);
@@ -36,6 +36,8 @@ class Pool {
   Index total_ = 0;
 };
 
-inline Buffer borrow(Index floats) { return Pool::shared().borrow(floats); }
+/// Scratch memory. As far as it fits a cache, a thread gets back what it had before: that is in its
+/// own cache, and no other thread waits for the same lock.
+Buffer borrow(Index floats);
 
 }  // namespace mxnet::core

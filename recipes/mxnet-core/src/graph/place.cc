@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
+#include "base/parallel.h"
 #include "graph/passes.h"
 #include "runtime/plan.h"
 
@@ -58,6 +60,30 @@ class Arena {
   Index size_ = 0;
 };
 
+// Gives a range only to values of one size. Threads share those out alike, so each writes where it
+// did before, and need not fetch those lines from another's cache.
+class Shelves {
+ public:
+  Index take(Index bytes) {
+    std::vector<Index>& idle = idle_[bytes];
+    if (idle.empty()) return std::exchange(size_, size_ + bytes);
+    const Index offset = idle.back();
+    idle.pop_back();
+    return offset;
+  }
+
+  void give_back(Index offset, Index bytes) { idle_[bytes].push_back(offset); }
+
+  Index size() const { return size_; }
+
+ private:
+  std::map<Index, std::vector<Index>> idle_;
+  Index size_ = 0;
+};
+
+// Beyond this, the lines would have left the caches anyway.
+constexpr Index kMostOnShelves = Index{32} << 20;
+
 // In whole cache lines.
 Index room_for(const Slot& slot) { return (std::max<Index>(slot.bytes(), 1) + 63) / 64 * 64; }
 
@@ -73,9 +99,8 @@ class Placer {
   void place() {
     // From the end, so that a run of actions that ends in an output works in that output's memory.
     for (std::size_t time = plan_.actions.size(); time-- > 0;) hand_on(time);
-    Arena arena;
-    for (std::size_t time = 0; time < plan_.actions.size(); ++time) allocate(time, arena);
-    plan_.arena_bytes = arena.size();
+    if (threading::max_threads() == 1 || allocate_all<Shelves>() > kMostOnShelves)
+      allocate_all<Arena>();
     for (Slot& slot : plan_.slots) {
       if (!slot.owner) continue;
       const Slot& owner = plan_.slots[*slot.owner];
@@ -107,7 +132,15 @@ class Placer {
     old.index = heir.index;
   }
 
-  void allocate(std::size_t time, Arena& arena) {
+  template <typename Memory>
+  Index allocate_all() {
+    Memory arena;
+    for (std::size_t time = 0; time < plan_.actions.size(); ++time) allocate(time, arena);
+    return plan_.arena_bytes = arena.size();
+  }
+
+  template <typename Memory>
+  void allocate(std::size_t time, Memory& arena) {
     const Action& action = plan_.actions[time];
     const SlotId from =
         action.overwrites ? root(action.inputs[*action.overwrites]) : action.outputs[0];
