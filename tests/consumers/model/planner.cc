@@ -92,8 +92,8 @@ class Network {
     return all;
   }
 
-  Index memory() const {
-    const std::string plan = checked().explain({{"n0", {input_}}});
+  Index memory(int threads = 1) const {
+    const std::string plan = checked().with_threads(threads).explain({{"n0", {input_}}});
     return std::stoll(plan.substr(plan.rfind(": ") + 2));
   }
 
@@ -154,6 +154,39 @@ void check_fusion() {
   expect_steps(attention, "batch_dot+_mul_scalar+softmax+batch_dot");
 }
 
+// The input is (batch, tokens, heads, width).
+void check_swaps() {
+  const auto swap = [](Network& network, Network::Id x) {
+    return network.add("transpose", {x}, R"j("axes": "(0, 2, 1, 3)")j");
+  };
+  const auto reshape = [](Network& network, Network::Id x, const std::string& shape) {
+    return network.add("Reshape", {x}, R"("shape": ")" + shape + '"');
+  };
+  const auto attend = [](Network& network, Network::Id query, Network::Id key, Network::Id value) {
+    const auto scores = network.add("batch_dot", {query, key}, R"("transpose_b": "1")");
+    return network.add("batch_dot", {network.add("softmax", {scores}), value});
+  };
+  const std::string attention = "batch_dot+softmax+batch_dot";
+  for (const char* matrices : {"(2, 3, 7, 4)", "(6, 7, 4)", "(7, 6, 4)"}) {
+    Network network({2, 7, 3, 4});
+    const auto split = [&](const char* op) {
+      return reshape(network, swap(network, network.add(op, {0})), matrices);
+    };
+    const auto query = split("sin"), key = split("cos"), value = split("tanh");
+    const auto mixed = reshape(network, attend(network, query, key, value), "(2, 3, 7, 4)");
+    network.add("SwapAxis", {mixed}, R"("dim1": "2", "dim2": "1")");
+    const bool are_heads = matrices[1] != '7';
+    expect_steps(network, are_heads ? "sin cos tanh " + attention + "+Reshape+SwapAxis"
+                                    : "sin transpose cos transpose tanh transpose " + attention +
+                                          " SwapAxis");
+  }
+
+  Network twice({2, 7, 3, 4});
+  const auto shared = swap(twice, 0);
+  attend(twice, swap(twice, attend(twice, swap(twice, 0), shared, shared)), 0, 0);
+  expect_steps(twice, "transpose " + attention + "+transpose " + attention);
+}
+
 void check_folding() {
   Network network({2, 5});
   const auto range = network.add("exp", {network.add("_arange", {}, R"("start": "5")")});
@@ -167,6 +200,14 @@ void check_memory() {
   Network::Id last = 0;
   for (int i = 0; i < 20; ++i) last = chain.add("tanh", {chain.convolve(last)});
   expect(chain.memory() <= Index{2} * 4 * 16 * 32 * 32, "a chain needs more than two images");
+
+  // On several threads, values of two sizes share no memory.
+  Network shrinking({1, 16, 32, 32});
+  const auto halve = [&](Network::Id x) {
+    return shrinking.add("Pooling", {x}, R"j("kernel": "(2, 2)", "stride": "(2, 2)")j");
+  };
+  shrinking.convolve(halve(shrinking.add("sin", {halve(shrinking.add("sin", {0}))})));
+  expect(shrinking.memory(2) > shrinking.memory(), "threads write over each other's values");
 
   Network large({12, 16, 128, 128});
   const auto deep = large.convolve(large.convolve(0));
@@ -214,6 +255,7 @@ void check_tangles() {
 int main() {
   try {
     check_fusion();
+    check_swaps();
     check_folding();
     check_memory();
     check_int8();

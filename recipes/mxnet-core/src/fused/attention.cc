@@ -73,6 +73,11 @@ Stack stacked(const Shape& array, bool transposed) {
   return {0, array[array.size() - 2] * array.back(), array.back(), transposed};
 }
 
+Stack side_by_side(const Shape& array, bool transposed) {
+  const Index row = array[2] * array[3];
+  return {0, array[3], row, transposed, array[2], (array[1] - 1) * row};
+}
+
 Heads interleaved(bool self, Index heads, const Shape& array) {
   const Index parts = self ? 3 : 2, depth = array[2] / heads / parts;
   const auto part = [&](Index which, Index of, bool transposed) {

@@ -9,22 +9,28 @@ namespace mxnet::core::fused {
 /// Where an array holds one matrix for each head.
 struct Stack {
   numerics::Factor factor(const float* array, Index head, Index first_row = 0) const {
-    return {array + offset + head * step + first_row * (transposed ? 1 : stride), transposed,
-            stride};
+    return {array + start(head) + first_row * (transposed ? 1 : stride), transposed, stride};
   }
 
   numerics::Product product(float* array, Index head, Index first_row = 0) const {
-    return {array + offset + head * step + first_row * stride, stride};
+    return {array + start(head) + first_row * stride, stride};
   }
+
+  Index start(Index head) const { return offset + head * step + head / heads * skip; }
 
   Index offset = 0;
   Index step = 0;    ///< From one head to the next.
   Index stride = 0;  ///< From one row in memory to the next.
   bool transposed = false;
+  Index heads = 1;  ///< Of one sample.
+  Index skip = 0;   ///< What comes on top of `step`, from one sample to the next.
 };
 
 /// Of an array whose last two axes are the matrices.
 Stack stacked(const Shape& array, bool transposed);
+
+/// Of an array that is (batch, rows, heads, columns).
+Stack side_by_side(const Shape& array, bool transposed);
 
 /// Each query is (rows, depth), each key (depth, columns), and each value (columns, width).
 struct Heads {

@@ -134,6 +134,7 @@ std::optional<Step> attention_step(const Graph& graph, Chain chain) {
   };
   if (!chain.take<DotParam>(mixes) && !chain.take<role::Interleaved>(interleaves))
     return std::nullopt;
+  step.mixing = chain.nodes().back();
   return finished(step, Step::kAttention, chain, false);
 }
 

@@ -226,10 +226,11 @@ class Planner {
   }
 
   Draft attention(const Step& step) {
-    const Node &scoring = graph_.nodes[step.nodes.front()],
-               &mixing = graph_.nodes[step.nodes.back()];
-    Draft draft{{slots_.plain(scoring.inputs.front()), slots_.plain(scoring.inputs.back()),
-                 slots_.plain(mixing.inputs[mixing.as<role::Interleaved>() ? 0 : 1])},
+    const Node &scoring = graph_.nodes[step.nodes.front()], &mixing = graph_.nodes[step.mixing];
+    const ValueId value = mixing.inputs[mixing.as<role::Interleaved>() ? 0 : 1];
+    Draft draft{{slots_.plain(step.unswapped.query.value_or(scoring.inputs.front())),
+                 slots_.plain(step.unswapped.key.value_or(scoring.inputs.back())),
+                 slots_.plain(step.unswapped.value.value_or(value))},
                 {},
                 actions::attention(graph_, step)};
     if (step.addend) draft.inputs.push_back(slots_.plain(*step.addend));

@@ -41,7 +41,14 @@ struct Step {
   /// Each but the last is read by the next alone.
   std::vector<NodeId> nodes;
   std::optional<NodeId> norm;
-  NodeId softmax = 0;  ///< Of kAttention.
+  // Of kAttention.
+  NodeId softmax = 0;
+  NodeId mixing = 0;  ///< The second product.
+  /// What it reads or writes in place of an operand, as (batch, rows, heads, columns).
+  struct {
+    std::optional<ValueId> query, key, value, out;
+  } unswapped;
+
   /// The other term of the sum, or the mask.
   std::optional<ValueId> addend;
   Activation activation;
@@ -60,6 +67,9 @@ std::vector<Step> fuse(const Graph& graph);
 /// images stay in the cache from layer to layer, and take less memory. This repeats those steps'
 /// nodes for each slice of the batch, and says whether it did.
 bool slice(Graph& graph, const std::vector<Step>& steps, Index threads);
+
+/// Attention does without the transposes that put its heads before the rows, and back after them.
+void skip_swaps(const Graph& graph, std::vector<Step>& steps);
 
 struct Plan;
 class Weights;

@@ -13,6 +13,7 @@ class TransposeOperator final : public Viewing {
   explicit TransposeOperator(Attributes& attributes)
       : axes_(attributes.integers("axes").value_or(Shape())) {}
 
+  Role role() const override { return axes_ == Shape{0, 2, 1, 3} ? role::Swap() : Role(); }
   bool differentiable() const override { return true; }
 
   void backward(const Backward& call) const override {
@@ -34,6 +35,10 @@ class SwapAxesOperator final : public Viewing {
   explicit SwapAxesOperator(Attributes& attributes)
       : first_(attributes.integer("dim1").value_or(0)),
         second_(attributes.integer("dim2").value_or(0)) {}
+
+  Role role() const override {
+    return std::min(first_, second_) == 1 && std::max(first_, second_) == 2 ? role::Swap() : Role();
+  }
 
  private:
   View view(const Shape& data, const Shape& /*like*/) const override {

@@ -24,6 +24,8 @@ struct Reshape {};
 struct Part {
   Index first;
 };
+/// Exchanges the second and the third axis.
+struct Swap {};
 /// Works element by element, if its inputs have one shape.
 struct Elementwise {
   bool broadcasts = false;
@@ -48,9 +50,9 @@ struct Interleaved {
 }  // namespace role
 
 /// A BatchNormParam stands for a BatchNorm on its moving statistics, and a Grid for rounding to it.
-using Role = std::variant<std::monostate, role::Identity, role::Reshape, role::Part, role::Sum,
-                          role::Elementwise, role::Scale, role::Concat, role::Interleaved,
-                          Activation, BatchNormParam, ConvolutionParam, DotParam,
+using Role = std::variant<std::monostate, role::Identity, role::Reshape, role::Part, role::Swap,
+                          role::Sum, role::Elementwise, role::Scale, role::Concat,
+                          role::Interleaved, Activation, BatchNormParam, ConvolutionParam, DotParam,
                           FullyConnectedParam, PoolingParam, SoftmaxParam, tiles::Grid>;
 
 }  // namespace mxnet::core

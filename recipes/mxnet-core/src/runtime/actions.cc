@@ -44,16 +44,21 @@ auto channel_map(const Graph& graph, const Node& node, std::size_t parts, Form f
   };
 }
 
-fused::Heads heads_of(const Graph& graph, const Node& scoring, const Node& mixing) {
+fused::Heads heads_of(const Graph& graph, const Step& step) {
+  const Node &scoring = graph.nodes[step.nodes.front()], &mixing = graph.nodes[step.mixing];
   const auto shape = [&](ValueId id) -> const Shape& { return graph.shape(id); };
+  const auto stack = [&](ValueId operand, std::optional<ValueId> unswapped, bool transposed) {
+    return unswapped ? fused::side_by_side(shape(*unswapped), transposed)
+                     : fused::stacked(shape(operand), transposed);
+  };
   fused::Heads heads;
   if (const auto* role = scoring.as<role::Interleaved>()) {
     heads = fused::interleaved(role->self, role->heads, shape(scoring.inputs.back()));
   } else {
     const DotParam& param = *scoring.as<DotParam>();
     const Shape& query = shape(scoring.inputs[0]);
-    heads.query = fused::stacked(query, param.transpose_a);
-    heads.key = fused::stacked(shape(scoring.inputs[1]), param.transpose_b);
+    heads.query = stack(scoring.inputs[0], step.unswapped.query, param.transpose_a);
+    heads.key = stack(scoring.inputs[1], step.unswapped.key, param.transpose_b);
     heads.depth = query[query.size() - (param.transpose_a ? 2 : 1)];
   }
   if (const auto* role = mixing.as<role::Interleaved>()) {
@@ -62,8 +67,8 @@ fused::Heads heads_of(const Graph& graph, const Node& scoring, const Node& mixin
     heads.out = mixed.out;
     heads.width = mixed.width;
   } else {
-    heads.value = fused::stacked(shape(mixing.inputs[1]), mixing.as<DotParam>()->transpose_b);
-    heads.out = fused::stacked(shape(mixing.outputs[0]), false);
+    heads.value = stack(mixing.inputs[1], step.unswapped.value, mixing.as<DotParam>()->transpose_b);
+    heads.out = stack(mixing.outputs[0], step.unswapped.out, false);
     heads.width = shape(mixing.outputs[0]).back();
   }
   return heads;
@@ -196,9 +201,8 @@ Bind changing_operands(const fused::Packing& packing, bool sum,
 
 Run attention(const Graph& graph, const Step& step) {
   const Node& softmax = graph.nodes[step.softmax];
-  fused::Attention whole{
-      heads_of(graph, graph.nodes[step.nodes.front()], graph.nodes[step.nodes.back()]),
-      graph.shape(softmax.outputs[0]), *softmax.as<SoftmaxParam>()};
+  fused::Attention whole{heads_of(graph, step), graph.shape(softmax.outputs[0]),
+                         *softmax.as<SoftmaxParam>()};
   whole.heads.scale *= step.scale;
   return [whole, masked = step.addend.has_value(),
           has_lengths = softmax.inputs.size() > 1](Frame& frame) {

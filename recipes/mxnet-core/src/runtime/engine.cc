@@ -79,6 +79,7 @@ std::shared_ptr<const Plan> Engine::plan(const std::vector<ArrayType>& inputs, b
     }
     std::vector<Step> steps = fuse(graph);
     if (!observed && slice(graph, steps, threads)) steps = fuse(graph);
+    if (!observed) skip_swaps(graph, steps);
     Plan made = lay_out(graph, steps, weights_);
     if (!observed) band(made);
     place(made);
