@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
+from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -29,16 +30,28 @@ SUITES = {
 WEIGHED = re.compile(r"MiniLM|resnet18|resnet50_v1|mobilenet1")
 
 
-def fastest(call: Call) -> float:
-    """The milliseconds of the fastest call in a quarter of a second, or of one longer call."""
+def burst(call: Call) -> list[float]:
     # The other side's threads stop spinning meanwhile.
     time.sleep(0.05)
     times: list[float] = []
-    while sum(times) < 0.25:
+    while sum(times) < 0.05:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return 1000 * min(times)
+    return times
+
+
+def fastest(calls: list[Call]) -> list[float]:
+    """The milliseconds of the fastest call of each, in a quarter of a second or one longer call.
+
+    They take turns, so that a change in the machine's speed meets all alike. Each turn also wakes
+    the threads anew, and a hypervisor may then put two of them on one core.
+    """
+    times: list[list[float]] = [[] for _ in calls]
+    while waiting := [(c, own) for c, own in zip(calls, times, strict=True) if sum(own) < 0.25]:
+        for call, own in waiting:
+            own += burst(call)
+    return [1000 * min(own) for own in times]
 
 
 def relative_error(result: Any, exact: Any) -> float:
@@ -47,14 +60,14 @@ def relative_error(result: Any, exact: Any) -> float:
 
 def race(case: Case, rounds: int) -> Iterator[Row]:
     sides = [[case.ours()], *([prepare() for prepare in peer.ways] for peer in case.peers)]
-    for side in sides:
-        for call in side:
-            call()
-    # In turn, so that a change in the machine's speed meets all alike.
-    times = [[[fastest(call) for call in side] for side in sides] for _ in range(rounds)]
-    ours = [one[0][0] for one in times]
-    for place, peer in enumerate(case.peers, 1):
-        best = min(zip(*(one[place] for one in times), strict=True), key=sum)
+    calls = [call for side in sides for call in side]
+    for call in calls:
+        call()
+    # For each call, its time in each round.
+    times = zip(*(fastest(calls) for _ in range(rounds)), strict=True)
+    ours = list(next(times))
+    for peer in case.peers:
+        best = min(islice(times, len(peer.ways)), key=sum)
         yield Row(case.work, THREADS, peer.name, "ms", ours, list(best), peer.goal, peer.mean_goal)
     if case.exact:
         exact = case.exact()()
