@@ -15,6 +15,6 @@ struct Pairs : Integers {
 
 }  // namespace
 
-Kernels avx2() { return all_kernels<Floats, Pairs>("avx2"); }
+Kernels avx2() { return all_kernels<Floats, Pairs>(); }
 
 }  // namespace mxnet::core::tiles

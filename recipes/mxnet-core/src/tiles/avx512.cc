@@ -15,6 +15,6 @@ struct Pairs : Integers {
 
 }  // namespace
 
-Kernels avx512() { return all_kernels<Floats, Pairs>("avx512"); }
+Kernels avx512() { return all_kernels<Floats, Pairs>(); }
 
 }  // namespace mxnet::core::tiles

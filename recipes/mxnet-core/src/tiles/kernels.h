@@ -162,7 +162,6 @@ struct IntegerKernels {
 };
 
 struct Kernels {
-  const char* name;
   Index lanes;
   Index panel;  ///< The most columns of a Product.
 

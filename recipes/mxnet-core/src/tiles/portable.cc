@@ -134,6 +134,6 @@ struct Pairs {
 
 }  // namespace
 
-Kernels portable() { return all_kernels<Floats, Pairs>("portable"); }
+Kernels portable() { return all_kernels<Floats, Pairs>(); }
 
 }  // namespace mxnet::core::tiles

@@ -9,9 +9,8 @@
 namespace mxnet::core::tiles {
 
 template <typename V, typename IntegerWords>
-Kernels all_kernels(const char* name) {
-  return {name,
-          V::kLanes,
+Kernels all_kernels() {
+  return {V::kLanes,
           V::kLanes * V::kPanelVectors,
 
           multiply<V, FloatWords<V>>,
