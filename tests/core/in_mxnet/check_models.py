@@ -72,7 +72,7 @@ def test_resnet18_in_int8_on_parts_of_a_photograph():
         f"ResNet-18 in int8: error {noise:.1%} of the scores' spread, {same} of 8 classes the same"
     )
     # Stock's int8 has 18% here.
-    assert noise < 0.22
+    assert noise < 0.11
 
 
 @pytest.mark.parametrize("name", ZOO)

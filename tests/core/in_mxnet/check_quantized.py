@@ -55,13 +55,18 @@ def saved_and_loaded(model, folder):
     return mxnet_core.Model(*files)
 
 
-def assert_is_the_layer_on_rounded_values(symbol, data, weight, axis=None):
-    weight = rounded_weights(weight) + np.cos(weight * 1000) * 1e-4 * abs(weight)
+def near_a_grid(weight):
+    return rounded_weights(weight) + np.cos(weight * 1000) * 1e-3 * abs(weight)
+
+
+def assert_is_the_layer_on_rounded_values(symbol, data, weight, axis=None, corrected=None):
     export = export_of(symbol, data.shape, data=data, layer_weight=weight)
     small = export.model().quantize([data])
     assert any("(int8)" in step for step in steps(small, export.inputs))
     rounded = {"data": rounded_data(data, axis), "layer_weight": rounded_weights(weight)}
-    expected = export_of(symbol, data.shape, **rounded).on_stock()
+    expected = export_of(
+        symbol if corrected is None else corrected, data.shape, **rounded
+    ).on_stock()
     assert largest_error(small.run(data), expected) < 2e-5
 
 
@@ -73,9 +78,18 @@ def test_one_convolution(seed):
     window = {name: draw.ints(1, 2, rank) for name in ("stride", "dilate")}
     window |= {"kernel": kernel, "pad": draw.ints(0, 2, rank), "no_bias": draw.flag()}
     x = mx.sym.Convolution(mx.sym.var("data"), num_filter=filters, name="layer", **window)
-    x = draw.pick(x, x.relu(), mx.sym.LeakyReLU(x, act_type="gelu"))
+    finish = draw.pick(lambda y: y, mx.sym.relu, lambda y: mx.sym.LeakyReLU(y, act_type="gelu"))
     data = on_a_grid(draw, (draw.pick(1, 3), channels, *draw.ints(7, 30, rank)))
-    assert_is_the_layer_on_rounded_values(x, data, draw.normal((filters, channels, *kernel)))
+    weight = near_a_grid(draw.normal((filters, channels, *kernel)))
+
+    # The bias makes up for what rounding the weights does to the mean of each channel.
+    others = (0, *range(2, data.ndim))
+    means = np.broadcast_to(data.mean(axis=others, keepdims=True), data.shape)
+    arrays = map(mx.nd.array, (means, weight - rounded_weights(weight)))
+    lost = mx.nd.Convolution(*arrays, num_filter=filters, **window | {"no_bias": True})
+    shifts = [mx.sym.full((1,) * data.ndim, one) for one in lost.mean(others).asnumpy().tolist()]
+    corrected = finish(mx.sym.broadcast_add(x, mx.sym.concat(*shifts)))
+    assert_is_the_layer_on_rounded_values(finish(x), data, weight, corrected=corrected)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -84,7 +98,8 @@ def test_one_product_with_a_range_for_each_row(seed):
     rows, features, units = draw.pick(1, 5, 130), draw.pick(2, 33, 600), draw.pick(1, 24, 200)
     x = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=units, flatten=False, name="layer")
     data = on_a_grid(draw, (2, rows, features)) * draw.uniform((2, rows, 1), 0.5, 4)
-    assert_is_the_layer_on_rounded_values(x, data, draw.normal((units, features)), axis=-1)
+    weight = near_a_grid(draw.normal((units, features)))
+    assert_is_the_layer_on_rounded_values(x, data, weight, axis=-1)
 
 
 @pytest.mark.parametrize("features", [64, 66_000, 70_000])

@@ -28,9 +28,9 @@ Array rounded(const Array& weights) {
 
 class Quantizer {
  public:
-  Quantizer(Graph& graph, const Ranges& ranges)
+  Quantizer(Graph& graph, const Sightings& seen)
       : graph_(graph),
-        ranges_(ranges),
+        seen_(seen),
         makers_(graph.values.size()),
         readers_(graph.readers()),
         grids_(graph.values.size()),
@@ -107,11 +107,12 @@ class Quantizer {
   }
 
   std::optional<tiles::Bounds> range_of(ValueId id) const {
-    while (!ranges_[id] && makers_[id] != nullptr &&
+    while (!seen_[id] && makers_[id] != nullptr &&
            (makers_[id]->as<role::Identity>() || makers_[id]->as<role::Reshape>())) {
       id = makers_[id]->inputs[0];
     }
-    return ranges_[id];
+    const std::optional<Seen>& seen = seen_[id];
+    return seen ? std::optional(seen->range) : std::nullopt;
   }
 
   // A FullyConnected finds a grid for each row as it runs, which is finer than one for all.
@@ -123,15 +124,23 @@ class Quantizer {
                             : param->groups == 1 && rank <= 4 && range_of(node.inputs[0]);
   }
 
+  ValueId add_constant(const std::string& name, const Array& array, DType type) {
+    makers_.push_back(nullptr);
+    exact_.push_back(false);
+    return graph_.add_constant(name, array, type);
+  }
+
   void choose(Node& node) {
     node.set(kInt8, "True");
-    const Value weight = graph_.values[node.inputs[1]];
+    const std::string name = graph_.values[node.inputs[1]].name;
+    const DType type = graph_.values[node.inputs[1]].type.type;
     const auto [known, is_new] = rounded_.try_emplace(node.inputs[1]);
-    if (is_new) {
-      known->second =
-          graph_.add_constant(weight.name, rounded(graph_.array(node.inputs[1])), weight.type.type);
-      makers_.push_back(nullptr);
-      exact_.push_back(false);
+    if (is_new) known->second = add_constant(name, rounded(graph_.array(node.inputs[1])), type);
+    const std::optional<Seen>& data = seen_[origin(node.inputs[0])];
+    if (data && node.as<ConvolutionParam>()) {
+      const Array bias = corrected_bias(graph_, node, graph_.array(known->second), *data);
+      node.inputs.resize(3);
+      node.inputs[2] = add_constant(node.name + "_bias", bias, type);
     }
     node.inputs[1] = known->second;
     const std::optional<tiles::Bounds> range = range_of(node.inputs[0]);
@@ -143,7 +152,7 @@ class Quantizer {
   }
 
   Graph& graph_;
-  const Ranges& ranges_;
+  const Sightings& seen_;
   std::vector<const Node*> makers_;
   std::vector<int> readers_;
   std::vector<std::optional<tiles::Grid>> grids_;
@@ -161,7 +170,7 @@ RawAttributes attributes_of(tiles::Grid grid) {
   return {{"step", step.str()}, {"zero", std::to_string(static_cast<int>(grid.zero))}};
 }
 
-void quantize(Graph& graph, const Ranges& ranges, const std::vector<std::string>& left) {
+void quantize(Graph& graph, const Sightings& seen, const std::vector<std::string>& left) {
   std::set<std::string> layers;
   for (const Node& node : graph.nodes) {
     if (node.has(kInt8) || node.kind == kQuantizeOp) refuse("it is quantized already");
@@ -171,7 +180,7 @@ void quantize(Graph& graph, const Ranges& ranges, const std::vector<std::string>
     if (layers.count(name) == 0)
       refuse("it has no Convolution or FullyConnected named " + printable(name));
   }
-  Quantizer quantizer(graph, ranges);
+  Quantizer quantizer(graph, seen);
   if (!quantizer.choose_layers({left.begin(), left.end()})) {
     refuse("it has no layer to quantize. A Convolution needs samples, and one group");
   }

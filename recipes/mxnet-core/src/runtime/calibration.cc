@@ -1,6 +1,7 @@
 #include "runtime/calibration.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "tiles/best.h"
 
@@ -12,10 +13,23 @@ Graph numbered(Graph graph) {
   return graph;
 }
 
+void add_channels(const float* image, Seen& seen) {
+  const Index samples = seen.shape[0], channels = seen.shape[1];
+  const Index pixels = element_count(seen.shape) / samples / channels;
+  seen.channel_sums.resize(static_cast<std::size_t>(channels));
+  for (Index sample = 0; sample < samples; ++sample) {
+    for (double& sum : seen.channel_sums) {
+      sum += std::accumulate(image, image + pixels, 0.0);
+      image += pixels;
+    }
+  }
+  seen.pixels += samples * pixels;
+}
+
 }  // namespace
 
 Calibration::Calibration(Graph graph, WeightCache& changing)
-    : ranges_(graph.values.size()), engine_(numbered(std::move(graph)), changing) {}
+    : seen_(graph.values.size()), engine_(numbered(std::move(graph)), changing) {}
 
 Observer Calibration::observer() {
   return [this](const std::string& name, const ArrayView& value) { note(std::stoul(name), value); };
@@ -23,12 +37,17 @@ Observer Calibration::observer() {
 
 void Calibration::note(ValueId id, const ArrayView& value) {
   if (value.size() == 0) return;
-  const tiles::Bounds now = tiles::best().range(As<float>(value).data(), value.size());
-  const tiles::Bounds old = ranges_.at(id).value_or(now);
+  const As<float> floats(value);
+  const tiles::Bounds now = tiles::best().range(floats.data(), value.size());
+  std::optional<Seen>& known = seen_.at(id);
+  Seen& seen = known ? *known : known.emplace(Seen{now});
+  const tiles::Bounds old = seen.range;
   // A NaN stays.
-  ranges_[id] = std::isnan(now.low)
-                    ? now
-                    : tiles::Bounds{std::min(old.low, now.low), std::max(old.high, now.high)};
+  seen.range = std::isnan(now.low)
+                   ? now
+                   : tiles::Bounds{std::min(old.low, now.low), std::max(old.high, now.high)};
+  seen.shape = value.shape();
+  if (seen.shape.size() == 3 || seen.shape.size() == 4) add_channels(floats.data(), seen);
 }
 
 }  // namespace mxnet::core

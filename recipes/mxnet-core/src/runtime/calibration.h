@@ -5,7 +5,8 @@
 
 namespace mxnet::core {
 
-/// Notes the range of each value that a plan of the graph holds, over any number of calls.
+/// Notes the range and the means of each value that a plan of the graph holds, over any number of
+/// calls.
 class Calibration {
  public:
   /// `graph` is an Engine's, and whole.
@@ -17,10 +18,10 @@ class Calibration {
   Observer observer();
   void note(ValueId id, const ArrayView& value);
 
-  const Ranges& ranges() const { return ranges_; }
+  const Sightings& seen() const { return seen_; }
 
  private:
-  Ranges ranges_;
+  Sightings seen_;
   Engine engine_;
 };
 

@@ -147,7 +147,7 @@ class Model::Shared {
     return results;
   }
 
-  Ranges ranges_on(const std::vector<Inputs>& samples, const Graph& graph) {
+  Sightings seen_on(const std::vector<Inputs>& samples, const Graph& graph) {
     Calibration calibration(graph, cache);
     for (const Inputs& sample : samples) {
       naming("sample " + std::to_string(&sample - samples.data() + 1),
@@ -155,13 +155,13 @@ class Model::Shared {
       for (std::size_t i = 0; i < inputs.size(); ++i)
         calibration.note(graph.inputs[i], sample.at(inputs[i]));
     }
-    return calibration.ranges();
+    return calibration.seen();
   }
 
   std::shared_ptr<Shared> quantized(const std::vector<Inputs>& samples,
                                     const QuantizeOptions& options) {
     Imported model{engine.whole(), unused, defaults, has_float64};
-    core::quantize(model.graph, ranges_on(samples, model.graph), options.exclude);
+    core::quantize(model.graph, seen_on(samples, model.graph), options.exclude);
     return std::make_shared<Shared>(name + ", quantized", std::move(model));
   }
 
