@@ -13,7 +13,8 @@ namespace {
 constexpr Index kLeastCycles = 10'000;
 
 // A thread reads all the weights of its filters, and all the data of its rows. If threads share the
-// filters, those rows and the result's go from one's cache to another's, which may be on another die.
+// filters, those rows and the result's go from one's cache to another's, which may be on another
+// die.
 std::vector<Part> parts_of(const Stage& stage) {
   const Index rows = stage.out.rows();
   const Index threads =
@@ -27,8 +28,7 @@ std::vector<Part> parts_of(const Stage& stage) {
     const Index exchanged = shares > 1 ? data + rows * stage.out_row_bytes() : 0;
     return (shared + stage.weight_bytes / 8) / stage.most_shares *
                divided_up(stage.most_shares, shares) +
-           own_rows * stage.unshared_row_cycles +
-           (data / 8 + exchanged / 4) / bands_for(shares);
+           own_rows * stage.unshared_row_cycles + (data / 8 + exchanged / 4) / bands_for(shares);
   };
   Index shares = 1;
   for (Index more = 2; more <= std::min(threads, stage.most_shares); ++more) {
