@@ -95,7 +95,7 @@ def assert_tidy(home, tmp_path, graphs, option, files):
             file = tmp_path / f"{file.parent.name}.cc"
             file.write_text("".join(f'#include "{each}"  // NOLINT\n' for each in unit))
         language = ["-std=gnu11"] if file.suffix == ".c" else ["-std=c++17"]
-        if file.name.startswith("avx"):
+        if file.name.startswith(("avx", "amx")):
             language.append("-march=sapphirerapids")
         tidy = ("clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", file)
         done = run(*tidy, "--", *language, "-fopenmp", *flags, check=False)

@@ -127,7 +127,7 @@ def test_models_are_right_with_a_small_weight_cache(core, megabytes):
     core.check("check_backend.py", "-k", "random or weights", MXNET_CORE_CACHE_MB=megabytes)
 
 
-@pytest.mark.parametrize("isa", ["SSE41", "AVX2", "AVX2_VNNI", "AVX512_CORE"])
+@pytest.mark.parametrize("isa", ["SSE41", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI"])
 @pytest.mark.parametrize("seeds", ["4", pytest.param("100", marks=pytest.mark.full("core"))])
 def test_models_are_right_on_older_processors(core, isa, seeds):
     """The kernels depend on the instruction set. With VNNI or without, only integers differ."""

@@ -47,11 +47,12 @@ class Direct {
     const auto runs = static_cast<Index>(patches_.runs().size());
     if (fusion.int8) {
       integers_.emplace(filters_, runs);
+      unit_ = tiles::best().integers.unit;
       addend_ = fusion.addend;
       out_ = finish_.has_pass() ? Grid() : fusion.out;
     }
     depth_ = integers_ ? integers_->depth : filters_.taps / runs * filters_.channels;
-    words_ = runs * depth_;
+    words_ = integers_ ? integers_->words() : runs * depth_;
     pieces_ = pieces_of(runs, depth_);
     // Weights that the cache cannot keep are read again for each block, so blocks are then large.
     const Index pixel_bytes =
@@ -82,10 +83,13 @@ class Direct {
     const Range own = panels_.of(part);
     const Index blocks = std::max<Index>(1, (part.rows.size() + block_rows_ / 2) / block_rows_);
     Patches::Room room = patches_.room_for(divided_up(part.rows.size(), blocks));
+    if (unit_ != nullptr) unit_->start();
     for (Index block = 0; block < blocks; ++block) {
       const Range rows = even_part(part.rows, block, blocks);
       tiles::Product product{};
       patches_.lend(at.data, part.data_first, rows, room, product);
+      product.depth = depth_;
+      if (unit_ != nullptr) gather(*unit_, words_, room, product);
       const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
       for (Index panel = own.first; panel < own.end; ++panel) {
         const Index first = panels_.first(panel);
@@ -107,6 +111,7 @@ class Direct {
         finish_.pass(here.out, product.rows, product.columns, filters_.count);
       }
     }
+    if (unit_ != nullptr) unit_->stop();
   }
 
   void in_floats(tiles::Product product, const Operands& at) const {
@@ -134,18 +139,18 @@ class Direct {
 
   void in_integers(const IntegerPanels& packed, tiles::Product product, const Operands& at,
                    Index first, const std::vector<Grid>& grids) const {
-    constexpr Index kRows = 24, kWidest = 64;
-    alignas(64) std::int32_t sums[kRows * kWidest];
+    constexpr Index kRows = 24, kTileRows = 2 * tiles::TileUnit::kSide, kWidest = 64;
+    alignas(64) std::int32_t sums[kTileRows * kWidest];
     const tiles::Kernels& kernels = tiles::best();
-    const Index rows = product.rows, groups = divided_up(rows, kRows), row = filters_.count;
-    product.runs = patches_.runs().data();
-    product.run_count = packed.run_count;
-    product.depth = depth_;
+    const Index rows = product.rows, row = filters_.count;
+    const Index groups = divided_up(rows, unit_ != nullptr ? kTileRows : kRows);
     product.c = sums;
     product.c_row = kernels.panel;
     product.ahead_bytes = product.ahead != nullptr ? words_ * product.b_row / groups : 0;
     for (Index group = 0; group < groups; ++group) {
-      const Range some = even_part({0, rows}, group, groups);
+      const Range some = unit_ != nullptr
+                             ? Range{group * kTileRows, std::min(rows, (group + 1) * kTileRows)}
+                             : even_part({0, rows}, group, groups);
       product.rows = some.size();
       kernels.integers.product(product);
       kernels.rescale({some.size(),
@@ -172,6 +177,7 @@ class Direct {
   Finish finish_;
   Layout given_;
   std::optional<IntegerPanels> integers_;
+  const tiles::TileUnit* unit_ = nullptr;
   Grid addend_ = {};
   Grid out_ = {};
   Index depth_;  ///< Of one run, in words.

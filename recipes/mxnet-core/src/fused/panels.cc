@@ -149,6 +149,11 @@ IntegerPanels::IntegerPanels(const Filters& all, Index runs)
       run_count(runs),
       depth(divided_up(all.taps / runs * all.channels, tiles::best().integers.per_word)) {}
 
+Index IntegerPanels::words() const {
+  const Index whole = tiles::best().integers.unit != nullptr ? tiles::TileUnit::kSide : 1;
+  return divided_up(run_count * depth, whole) * whole;
+}
+
 Packing IntegerPanels::packing() const {
   const bool bytes = tiles::best().integers.per_word == 4;
   const auto with = [layout = *this](auto move) {

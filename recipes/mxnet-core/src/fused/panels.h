@@ -58,7 +58,8 @@ struct IntegerPanels {
 
   Packing packing() const;
 
-  Index words() const { return run_count * depth; }
+  /// Of all runs, and then zeros to fill AMX's last tile.
+  Index words() const;
   // As offsets in floats.
   Index totals() const { return Panels(filters.count).whole_width() * words(); }
   Index scales() const { return totals() + filters.count; }

@@ -34,7 +34,7 @@ Patches::Room Patches::room_for(Index rows) const {
   const Index samples = std::min(rows, divided_up(rows, layer_.out.height) + 1);
   const Index read = (rows - samples) * layer_.down.stride +
                      samples * std::max(layer_.down.extent(), layer_.down.stride);
-  return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr, {}, {}};
+  return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr, nullptr, 0, {}, {}};
 }
 
 void Patches::pad(char* to, Index pixels) const {
@@ -85,6 +85,8 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
   const Image &in = layer_.data, &out = layer_.out;
   product.rows = rows.size() * out.width;
   product.a_step = 4;
+  product.runs = runs_.data();
+  product.run_count = static_cast<Index>(runs_.size());
   product.starts = nullptr;
   if (!copies_ && in.height == out.height && in.width == out.width) {
     product.a = moved(data, (rows.first - data_first) * row_bytes_);
@@ -119,6 +121,22 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
   }
   product.a = copies_ ? copy : static_cast<const char*>(data);
   product.starts = room.starts.data();
+}
+
+void gather(const tiles::TileUnit& unit, Index words, Patches::Room& room,
+            tiles::Product& product) {
+  constexpr Index kSide = tiles::TileUnit::kSide;
+  // An odd number of the cache's lines spreads the rows over all of its sets.
+  const Index row = (words / kSide | 1) * kSide;
+  // What fills the last tiles may be anything. It meets weights of zero, or gives unread sums.
+  const Index size = divided_up(product.rows, kSide) * kSide * row;
+  if (size > room.gathered_size) room.gathered = borrow(room.gathered_size = size);
+  char* const matrix = reinterpret_cast<char*>(room.gathered.get());
+  unit.gather(product, matrix, row * 4);
+  product.a = matrix;
+  product.a_row = row * 4;
+  product.starts = nullptr;
+  product.depth = words;
 }
 
 }  // namespace mxnet::core::fused

@@ -12,6 +12,8 @@ class Patches {
   /// The memory that one thread needs for some rows.
   struct Room {
     Buffer copy;
+    Buffer gathered;
+    Index gathered_size;
     std::vector<Index> starts;
     /// Of each row, where floats have been put on grids.
     std::vector<Grid> grids;
@@ -44,6 +46,9 @@ class Patches {
   Index row_bytes_;
   std::vector<Index> runs_;
 };
+
+/// Gives the product an `a` as AMX reads it: a matrix of whole tiles, with `words` in a row.
+void gather(const tiles::TileUnit& unit, Index words, Patches::Room& room, tiles::Product& product);
 
 /// The finest grid that holds zero exactly, and all from `low` to `high`.
 Grid grid_for(tiles::Bounds range);

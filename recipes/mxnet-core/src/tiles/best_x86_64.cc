@@ -11,6 +11,10 @@
 #else
 #include <cpuid.h>
 #endif
+#ifdef __linux__
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
 
 namespace mxnet::core::tiles {
 namespace {
@@ -42,6 +46,17 @@ bool has(unsigned flags, std::initializer_list<unsigned> bits) {
   return std::all_of(bits.begin(), bits.end(), [=](unsigned bit) { return flags >> bit & 1U; });
 }
 
+// Linux saves AMX's tiles only for a process that has asked. Other systems are left to VNNI.
+bool may_use_tiles() {
+#ifdef __linux__
+  constexpr int kRequestPermission = 0x1023, kTileData = 18;
+  return has(identify(7, 0, kEdx), {24, 25}) && has(saved_state(), {17, kTileData}) &&
+         syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+#else
+  return false;
+#endif
+}
+
 std::string limit() {
   const char* text = std::getenv("ONEDNN_MAX_CPU_ISA");
   std::string name = text != nullptr ? text : "";
@@ -63,7 +78,10 @@ Kernels chosen() {
                     has(identify(7, 0, kEbx), {16, 17, 30, 31});
   Kernels kernels = wide ? avx512() : avx2();
   if (most == "AVX2" || most == "AVX512_CORE") return kernels;
-  if (wide && has(identify(7, 0, kEcx), {11})) kernels.integers = avx512_vnni();
+  if (wide && has(identify(7, 0, kEcx), {11})) {
+    const bool below_amx = most.rfind("AVX", 0) == 0 && most.find("AMX") == std::string::npos;
+    kernels.integers = !below_amx && may_use_tiles() ? amx() : avx512_vnni();
+  }
   if (!wide && identify(7, 0, kEax) > 0 && has(identify(7, 1, kEax), {4}))
     kernels.integers = avx2_vnni();
   return kernels;

@@ -154,11 +154,23 @@ struct Winograd {
 constexpr float kNearPoint = 0.625F;
 constexpr float kFarPoint = 1.5F;
 
+/// What a Product needs on AMX. It runs between `start` and `stop`, on one run and no `starts`, and
+/// its rows and words are rounded up to whole tiles.
+struct TileUnit {
+  static constexpr Index kSide = 16;
+
+  void (*start)();
+  void (*stop)();
+  /// Copies the runs of each row of `a` to lie end to end.
+  void (*gather)(const Product& work, char* out, Index out_row);
+};
+
 struct IntegerKernels {
   /// In a word: 4 unsigned bytes of `a` and signed ones of `b`, or 2 of 16 bits. The second is for
   /// processors without VNNI, whose products of bytes would saturate.
   Index per_word;
   void (*product)(const Product& work);
+  const TileUnit* unit;  ///< Null unless the product is AMX's.
 };
 
 struct Kernels {
@@ -194,5 +206,6 @@ Kernels avx2();
 Kernels avx512();
 IntegerKernels avx2_vnni();
 IntegerKernels avx512_vnni();
+IntegerKernels amx();
 
 }  // namespace mxnet::core::tiles

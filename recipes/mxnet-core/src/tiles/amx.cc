@@ -1,0 +1,100 @@
+// Products of bytes in AMX's eight tile registers: four of sums, and two for each factor.
+#include "tiles/vectors/avx512.h"
+
+namespace mxnet::core::tiles {
+
+#if defined(__linux__) && (defined(__AMX_INT8__) || defined(__AMXINT8__))
+namespace {
+
+constexpr Index kSide = TileUnit::kSide, kBytes = 4 * kSide;
+
+void start() {
+  struct alignas(64) Configuration {
+    std::uint8_t palette[16];
+    std::uint16_t row_bytes[16];
+    std::uint8_t rows[16];
+  };
+  static constexpr Configuration kWholeTiles = {
+      {1},
+      {kBytes, kBytes, kBytes, kBytes, kBytes, kBytes, kBytes, kBytes},
+      {kSide, kSide, kSide, kSide, kSide, kSide, kSide, kSide}};
+  _tile_loadconfig(&kWholeTiles);
+}
+
+void stop() { _tile_release(); }
+
+void gather(const Product& work, char* out, Index out_row) {
+  const Index depth = work.depth, whole = depth / kSide * kBytes;
+  const __mmask16 rest = Floats::first(depth % kSide);
+  for (Index i = 0; i < work.rows; ++i) {
+    const char* row = work.a + (work.starts != nullptr ? work.starts[i] : i * work.a_row);
+    char* to = out + i * out_row;
+    for (Index run = 0; run < work.run_count; ++run, to += depth * 4) {
+      const char* from = row + work.runs[run];
+      for (Index at = 0; at < whole; at += kBytes)
+        _mm512_storeu_si512(to + at, _mm512_loadu_si512(from + at));
+      if (rest != 0)
+        _mm512_mask_storeu_epi32(to + whole, rest, _mm512_maskz_loadu_epi32(rest, from + whole));
+    }
+  }
+}
+
+/// One tile of sums or two, each way. `ahead` moves on by `lines` of the cache for each step.
+template <bool kTall, bool kWide>
+void multiply_tiles(const Product& work, Index top, Index left, const char*& ahead, Index lines) {
+  const Index a_row = work.a_row, b_row = work.b_row, c_row = work.c_row * 4;
+  const char *a = work.a + top * a_row, *b = work.b + left * 4;
+  _tile_zero(0);
+  if constexpr (kWide) _tile_zero(1);
+  if constexpr (kTall) _tile_zero(2);
+  if constexpr (kTall && kWide) _tile_zero(3);
+  for (const char* const end = a + work.depth * 4; a != end; a += kBytes, b += kSide * b_row) {
+    _tile_loadd(4, a, a_row);
+    _tile_loadd(6, b, b_row);
+    _tile_dpbusd(0, 4, 6);
+    if constexpr (kWide) {
+      _tile_loadd(7, b + kBytes, b_row);
+      _tile_dpbusd(1, 4, 7);
+    }
+    if constexpr (kTall) {
+      _tile_loadd(5, a + kSide * a_row, a_row);
+      _tile_dpbusd(2, 5, 6);
+      if constexpr (kWide) _tile_dpbusd(3, 5, 7);
+    }
+    for (Index line = 0; line < lines; ++line, ahead += 64) Floats::fetch_for_later(ahead);
+  }
+  char* c = static_cast<char*>(work.c) + top * c_row + left * 4;
+  _tile_stored(0, c, c_row);
+  if constexpr (kWide) _tile_stored(1, c + kBytes, c_row);
+  if constexpr (kTall) _tile_stored(2, c + kSide * c_row, c_row);
+  if constexpr (kTall && kWide) _tile_stored(3, c + kSide * c_row + kBytes, c_row);
+}
+
+void multiply(const Product& work) {
+  const auto pairs = [](Index count) { return (count + 2 * kSide - 1) / (2 * kSide); };
+  const Index steps = pairs(work.rows) * pairs(work.columns) * work.depth / kSide;
+  const Index lines = work.ahead_bytes / (64 * steps);
+  const char* ahead = work.ahead;
+  for (Index top = 0; top < work.rows; top += 2 * kSide) {
+    for (Index left = 0; left < work.columns; left += 2 * kSide) {
+      const bool tall = work.rows - top > kSide, wide = work.columns - left > kSide;
+      const auto some = tall   ? (wide ? multiply_tiles<true, true> : multiply_tiles<true, false>)
+                        : wide ? multiply_tiles<false, true>
+                               : multiply_tiles<false, false>;
+      some(work, top, left, ahead, lines);
+    }
+  }
+}
+
+}  // namespace
+
+IntegerKernels amx() {
+  static constexpr TileUnit kUnit = {start, stop, gather};
+  return {4, multiply, &kUnit};
+}
+#else
+// The compiler is older than these instructions, or the system is not one that they have run on.
+IntegerKernels amx() { return avx512_vnni(); }
+#endif
+
+}  // namespace mxnet::core::tiles
