@@ -10,6 +10,9 @@ HALF = pytest.StashKey[int]()
 
 def half(item):
     """Two fixed halves of about equal length. Each has a worker and a kept home to itself."""
+    # Two homes would each compile these platforms' oneDNN, side by side and so past ccache.
+    if group(item) in ("arm", "mingw"):
+        return 0
     return int(item.nodeid.startswith(("tests/packages/", "tests/core/")))
 
 
