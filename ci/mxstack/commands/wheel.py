@@ -13,7 +13,7 @@ from mxstack.release.stages import build, check, resolve
 from mxstack.table import megabytes
 
 # The user's own come later, and so win. The core calls MKL only from within its own loops.
-DEFAULTS = ("mkl/*:shared=False", "mkl/*:threading=sequential")
+SEQUENTIAL, STATIC = "mkl/*:threading=sequential", "mkl/*:shared=False"
 PACKAGE = "mxnet-core/*:python=True"
 
 
@@ -30,8 +30,10 @@ def run(args: argparse.Namespace) -> None:
     [asked] = resolve.typed(args)
     wanted = replace(asked, options=(PACKAGE, *asked.options))
     plain = resolver.best(wanted, resolve.EVERYTHING)
-    if "mkl" in {package.name for package in plain.graph.packages}:
-        wanted = replace(wanted, options=(*DEFAULTS, *wanted.options))
+    if mkl := next((one for one in plain.graph.packages if one.name == "mkl"), None):
+        # The single dynamic library, which is all that MinGW can link, has no static form.
+        defaults = [SEQUENTIAL] if mkl.options["sdl"] == "True" else [SEQUENTIAL, STATIC]
+        wanted = replace(wanted, options=(*defaults, *wanted.options))
     wheel_contents.require_wheels_for(plain.host["settings"])
     [resolved] = resolve.to_build(resolver, [wanted])
     if resolved.graph.top.options["python"] != "True":
