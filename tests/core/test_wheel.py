@@ -117,9 +117,10 @@ def test_each_python_with_its_newest_numpy(wheel, tmp_path, minor):
 def test_another_platform(home, tmp_path, profile, platform, tags):
     wheel = build(home, tmp_path / "wheel", f"-pr={profile}")
     tags = [*tags, wheel.stem.rpartition("-")[2]]
-    for_it = "--only-binary=:all:", "--python-version=3.12", *(f"--platform={tag}" for tag in tags)
+    # From 3.12 on, Python asks Windows for its version in a way that Wine 8 lacks.
+    for_it = "--only-binary=:all:", "--python-version=3.11", *(f"--platform={tag}" for tag in tags)
     env = pip_install(tmp_path / "site", *for_it, wheel, "numpy==1.26.4")
-    prefix = conda_prefix("python 3.12.*", platform=platform)
+    prefix = conda_prefix("python 3.11.*", platform=platform)
     if platform == "win-64":
         python, env = ("wine", prefix / "python.exe"), {**home.env, **env, "WINEDEBUG": "-all"}
     else:
