@@ -67,8 +67,12 @@ class Direct {
     Stage stage{layer_.data, layer_.out, layer_.down, given_.grid, addend_, out_};
     stage.reads_whole = given_.block != filters_.channels;
     stage.most_shares = panels_.count();
+    const Index lanes = tiles::best().lanes, pace = integers_ ? tiles::best().integers.pace : 1;
+    // Each thread gathers its own rows.
+    stage.unshared_row_cycles = unit_ != nullptr ? layer_.out.width * 2 * words_ / lanes : 0;
     stage.row_cycles =
-        layer_.out.width * panels_.whole_width() * (words_ + 8) / (2 * tiles::best().lanes) + 1;
+        stage.unshared_row_cycles +
+        layer_.out.width * panels_.whole_width() * (words_ / pace + 8) / (2 * lanes) + 1;
     stage.weight_bytes = weight_bytes();
     stage.least_rows = streams() ? block_rows_ : divided_up(kLeastPixels / 2, layer_.out.width);
     stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
@@ -89,7 +93,7 @@ class Direct {
       tiles::Product product{};
       patches_.lend(at.data, part.data_first, rows, room, product);
       product.depth = depth_;
-      if (unit_ != nullptr) gather(*unit_, words_, room, product);
+      const Buffer gathered = unit_ != nullptr ? gather(words_, product) : nullptr;
       const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
       for (Index panel = own.first; panel < own.end; ++panel) {
         const Index first = panels_.first(panel);
@@ -139,18 +143,17 @@ class Direct {
 
   void in_integers(const IntegerPanels& packed, tiles::Product product, const Operands& at,
                    Index first, const std::vector<Grid>& grids) const {
-    constexpr Index kRows = 24, kTileRows = 2 * tiles::TileUnit::kSide, kWidest = 64;
-    alignas(64) std::int32_t sums[kTileRows * kWidest];
+    constexpr Index kWidest = 64;
+    alignas(64) std::int32_t sums[tiles::IntegerKernels::kMostRows * kWidest];
     const tiles::Kernels& kernels = tiles::best();
-    const Index rows = product.rows, row = filters_.count;
-    const Index groups = divided_up(rows, unit_ != nullptr ? kTileRows : kRows);
+    const Index rows = product.rows, row = filters_.count, side = kernels.integers.side;
+    const Index groups = divided_up(rows, kernels.integers.most_rows);
     product.c = sums;
     product.c_row = kernels.panel;
     product.ahead_bytes = product.ahead != nullptr ? words_ * product.b_row / groups : 0;
     for (Index group = 0; group < groups; ++group) {
-      const Range some = unit_ != nullptr
-                             ? Range{group * kTileRows, std::min(rows, (group + 1) * kTileRows)}
-                             : even_part({0, rows}, group, groups);
+      const Range sides = even_part({0, divided_up(rows, side)}, group, groups);
+      const Range some{sides.first * side, std::min(rows, sides.end * side)};
       product.rows = some.size();
       kernels.integers.product(product);
       kernels.rescale({some.size(),

@@ -150,8 +150,8 @@ IntegerPanels::IntegerPanels(const Filters& all, Index runs)
       depth(divided_up(all.taps / runs * all.channels, tiles::best().integers.per_word)) {}
 
 Index IntegerPanels::words() const {
-  const Index whole = tiles::best().integers.unit != nullptr ? tiles::TileUnit::kSide : 1;
-  return divided_up(run_count * depth, whole) * whole;
+  const Index side = tiles::best().integers.side;
+  return divided_up(run_count * depth, side) * side;
 }
 
 Packing IntegerPanels::packing() const {

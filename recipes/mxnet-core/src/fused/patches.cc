@@ -34,7 +34,7 @@ Patches::Room Patches::room_for(Index rows) const {
   const Index samples = std::min(rows, divided_up(rows, layer_.out.height) + 1);
   const Index read = (rows - samples) * layer_.down.stride +
                      samples * std::max(layer_.down.extent(), layer_.down.stride);
-  return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr, nullptr, 0, {}, {}};
+  return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr, {}, {}};
 }
 
 void Patches::pad(char* to, Index pixels) const {
@@ -123,20 +123,19 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
   product.starts = room.starts.data();
 }
 
-void gather(const tiles::TileUnit& unit, Index words, Patches::Room& room,
-            tiles::Product& product) {
-  constexpr Index kSide = tiles::TileUnit::kSide;
+Buffer gather(Index words, tiles::Product& product) {
+  const Index side = tiles::best().integers.side;
   // An odd number of the cache's lines spreads the rows over all of its sets.
-  const Index row = (words / kSide | 1) * kSide;
+  const Index row = (words / side | 1) * side;
   // What fills the last tiles may be anything. It meets weights of zero, or gives unread sums.
-  const Index size = divided_up(product.rows, kSide) * kSide * row;
-  if (size > room.gathered_size) room.gathered = borrow(room.gathered_size = size);
-  char* const matrix = reinterpret_cast<char*>(room.gathered.get());
-  unit.gather(product, matrix, row * 4);
+  Buffer memory = borrow(divided_up(product.rows, side) * side * row);
+  char* const matrix = reinterpret_cast<char*>(memory.get());
+  tiles::best().integers.unit->gather(product, matrix, row * 4);
   product.a = matrix;
   product.a_row = row * 4;
   product.starts = nullptr;
   product.depth = words;
+  return memory;
 }
 
 }  // namespace mxnet::core::fused

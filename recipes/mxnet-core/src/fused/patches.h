@@ -12,8 +12,6 @@ class Patches {
   /// The memory that one thread needs for some rows.
   struct Room {
     Buffer copy;
-    Buffer gathered;
-    Index gathered_size;
     std::vector<Index> starts;
     /// Of each row, where floats have been put on grids.
     std::vector<Grid> grids;
@@ -48,7 +46,7 @@ class Patches {
 };
 
 /// Gives the product an `a` as AMX reads it: a matrix of whole tiles, with `words` in a row.
-void gather(const tiles::TileUnit& unit, Index words, Patches::Room& room, tiles::Product& product);
+[[nodiscard]] Buffer gather(Index words, tiles::Product& product);
 
 /// The finest grid that holds zero exactly, and all from `low` to `high`.
 Grid grid_for(tiles::Bounds range);

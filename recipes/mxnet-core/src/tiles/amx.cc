@@ -1,4 +1,5 @@
 // Products of bytes in AMX's eight tile registers: four of sums, and two for each factor.
+#include "tiles/loops/common.h"
 #include "tiles/vectors/avx512.h"
 
 namespace mxnet::core::tiles {
@@ -6,7 +7,7 @@ namespace mxnet::core::tiles {
 #if defined(__linux__) && (defined(__AMX_INT8__) || defined(__AMXINT8__))
 namespace {
 
-constexpr Index kSide = TileUnit::kSide, kBytes = 4 * kSide;
+constexpr Index kSide = 16, kBytes = 4 * kSide;
 
 void start() {
   struct alignas(64) Configuration {
@@ -41,9 +42,9 @@ void gather(const Product& work, char* out, Index out_row) {
 
 /// One tile of sums or two, each way. `ahead` moves on by `lines` of the cache for each step.
 template <bool kTall, bool kWide>
-void multiply_tiles(const Product& work, Index top, Index left, const char*& ahead, Index lines) {
+void multiply_tiles(const Product& work, Index left, const char*& ahead, Index lines) {
   const Index a_row = work.a_row, b_row = work.b_row, c_row = work.c_row * 4;
-  const char *a = work.a + top * a_row, *b = work.b + left * 4;
+  const char *a = work.a, *b = work.b + left * 4;
   _tile_zero(0);
   if constexpr (kWide) _tile_zero(1);
   if constexpr (kTall) _tile_zero(2);
@@ -63,7 +64,7 @@ void multiply_tiles(const Product& work, Index top, Index left, const char*& ahe
     }
     for (Index line = 0; line < lines; ++line, ahead += 64) Floats::fetch_for_later(ahead);
   }
-  char* c = static_cast<char*>(work.c) + top * c_row + left * 4;
+  char* c = static_cast<char*>(work.c) + left * 4;
   _tile_stored(0, c, c_row);
   if constexpr (kWide) _tile_stored(1, c + kBytes, c_row);
   if constexpr (kTall) _tile_stored(2, c + kSide * c_row, c_row);
@@ -71,26 +72,24 @@ void multiply_tiles(const Product& work, Index top, Index left, const char*& ahe
 }
 
 void multiply(const Product& work) {
-  const auto pairs = [](Index count) { return (count + 2 * kSide - 1) / (2 * kSide); };
-  const Index steps = pairs(work.rows) * pairs(work.columns) * work.depth / kSide;
+  const Index steps = (work.columns + 2 * kSide - 1) / (2 * kSide) * work.depth / kSide;
   const Index lines = work.ahead_bytes / (64 * steps);
   const char* ahead = work.ahead;
-  for (Index top = 0; top < work.rows; top += 2 * kSide) {
+  with_count<2>((work.rows + kSide - 1) / kSide, [&](auto down) {
     for (Index left = 0; left < work.columns; left += 2 * kSide) {
-      const bool tall = work.rows - top > kSide, wide = work.columns - left > kSide;
-      const auto some = tall   ? (wide ? multiply_tiles<true, true> : multiply_tiles<true, false>)
-                        : wide ? multiply_tiles<false, true>
-                               : multiply_tiles<false, false>;
-      some(work, top, left, ahead, lines);
+      with_count<2>((work.columns - left + kSide - 1) / kSide, [&](auto across) {
+        multiply_tiles<decltype(down)::kIs == 2, decltype(across)::kIs == 2>(work, left, ahead,
+                                                                             lines);
+      });
     }
-  }
+  });
 }
 
 }  // namespace
 
 IntegerKernels amx() {
   static constexpr TileUnit kUnit = {start, stop, gather};
-  return {4, multiply, &kUnit};
+  return {4, 2 * kSide, kSide, 4, multiply, &kUnit};
 }
 #else
 // The compiler is older than these instructions, or the system is not one that they have run on.

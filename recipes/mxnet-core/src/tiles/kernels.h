@@ -154,11 +154,8 @@ struct Winograd {
 constexpr float kNearPoint = 0.625F;
 constexpr float kFarPoint = 1.5F;
 
-/// What a Product needs on AMX. It runs between `start` and `stop`, on one run and no `starts`, and
-/// its rows and words are rounded up to whole tiles.
+/// What a Product needs on AMX. It runs between `start` and `stop`, on one run and no `starts`.
 struct TileUnit {
-  static constexpr Index kSide = 16;
-
   void (*start)();
   void (*stop)();
   /// Copies the runs of each row of `a` to lie end to end.
@@ -166,9 +163,14 @@ struct TileUnit {
 };
 
 struct IntegerKernels {
+  static constexpr Index kMostRows = 32;
+
   /// In a word: 4 unsigned bytes of `a` and signed ones of `b`, or 2 of 16 bits. The second is for
   /// processors without VNNI, whose products of bytes would saturate.
   Index per_word;
+  Index most_rows;  ///< Of a Product.
+  Index side;       ///< It reads rows and words in multiples of this.
+  Index pace;       ///< The words that it sums while a product of floats sums one.
   void (*product)(const Product& work);
   const TileUnit* unit;  ///< Null unless the product is AMX's.
 };

@@ -120,7 +120,7 @@ void multiply(const Product& work) {
 
 template <typename V, typename Words>
 IntegerKernels integer_kernels() {
-  return {Words::kPerWord, multiply<V, Words>, nullptr};
+  return {Words::kPerWord, 4 * kTileRows, 1, 1, multiply<V, Words>, nullptr};
 }
 
 }  // namespace mxnet::core::tiles
