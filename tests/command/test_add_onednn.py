@@ -8,6 +8,7 @@ import yaml
 
 from support.home import ROOT, Home, copy_checkout, run
 from support.loopback import served
+from support.onednn import QUICK
 from support.versions import SOURCE, SOURCE_VERSION
 
 FILES = ("recipes/onednn/conandata.yml", "recipes/onednn/config.yml")
@@ -69,7 +70,7 @@ def test_a_fork_is_built_as_upstream_has_it_and_taken_only_by_name(copy, tmp_pat
     version = f"{SOURCE_VERSION}-team.1"
     with served(tmp_path) as url:
         done = copy.mxstack(
-            "add-onednn", version, f"--url={url}/{name}", f"--sha256={sha256.upper()}"
+            "add-onednn", version, f"--url={url}/{name}", f"--sha256={sha256.upper()}", *QUICK
         )
     assert "onednn test passed" in done.log and "smoke test passed" in done.log
     assert "/units/" not in done.log
@@ -78,9 +79,9 @@ def test_a_fork_is_built_as_upstream_has_it_and_taken_only_by_name(copy, tmp_pat
     assert entry == {"upstream": {"url": f"{url}/{name}", "sha256": sha256}}
 
     # The server has gone, so only the trial's own build can serve.
-    installed = copy.install(f"onednn/{version}", tmp_path / "use", "--update")
+    installed = copy.install(f"onednn/{version}", tmp_path / "use", "--update", *QUICK)
     assert "team_answer" in run("nm", "-D", installed.package("onednn") / "lib/libdnnl.so").stdout
     assert (
         f"onednn: {SOURCE_VERSION}"
-        in copy.mxstack("build", "-v", f"-o=onednn_version={version}").log
+        in copy.mxstack("build", "-v", f"-o=onednn_version={version}", *QUICK).log
     )
