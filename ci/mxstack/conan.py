@@ -55,6 +55,9 @@ class Conan:
         self._has_commands = False
 
     def conf(self, name: str, default: object = None, kind: type | None = None) -> Any:
+        """One of Conan's own confs. To a Conan from before it came, it is an error to ask."""
+        if name not in self.api.config.conf_list():
+            return default
         with quietly():
             return self.api.config.get(name, default=default, check_type=kind)
 
