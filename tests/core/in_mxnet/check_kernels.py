@@ -83,6 +83,17 @@ def test_products_of_few_rows(seed):
     check(y, (draw.pick(1, 1, 2, 7, 8, 70), draw.pick(5, 900)), seed)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_images_of_one_pixel(seed):
+    draw = Draw(seed)
+    image = convolution(mx.sym.var("data"), draw.pick(8, 900), 3).relu()
+    pixel = mx.sym.Pooling(image, global_pool=True, pool_type="avg")
+    x = convolution(pixel, draw.pick(5, 700), draw.pick(1, 1, 3), draw.pick(1, 2))
+    x = any_activation(draw, draw.pick(x, mx.sym.BatchNorm(x, fix_gamma=False)))
+    y = convolution(x, 24) + convolution(pixel, 24, no_bias=True)
+    check(convolution(y, 3, pad=draw.ints(0, 1, 2)), (draw.pick(1, 1, 5, 40), 3, 4, 5), seed)
+
+
 def test_a_weight_that_is_not_finite_is_not_spared():
     weight = np.ones((600, 600), "f4")
     weight[3, 5] = np.nan

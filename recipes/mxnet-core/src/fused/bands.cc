@@ -10,6 +10,8 @@ namespace mxnet::core::fused {
 namespace {
 
 constexpr Index kTurnCycles = 300;
+// In bands that are cut for less, moving the rows that are kept costs more than the cache saves.
+constexpr Index kLeastCache = Index{1} << 20;
 
 Index bytes_for_each_thread(const Stage& stage) {
   return stage.out.rows() * stage.out_row_bytes() / threading::max_threads();
@@ -34,7 +36,7 @@ Bands::Bands(Stages stages) : stages_(std::move(stages)) {
     weight_bytes += stage->weight_bytes;
     alone += stage->out.rows() * stage->row_cycles / threads;
   }
-  band = std::max(band, (cache / 2 - weight_bytes) / 2 / strip_bytes);
+  band = std::max(band, (std::max(cache, kLeastCache) / 2 - weight_bytes) / 2 / strip_bytes);
   Index slowest = 0, bytes = 0;
   for (Index thread = 0; thread < std::min(threads, last.strips()); ++thread) {
     const Range own = even_part({0, last.strips()}, thread, std::min(threads, last.strips()));

@@ -20,6 +20,13 @@ Fusion in_floats(Fusion fusion) {
   return fusion;
 }
 
+// On images of one pixel, as at the end of a network or in squeeze-and-excitation.
+bool is_fully_connected(const layers::Convolution& layer) {
+  const Shape& pad = layer.param.pad;
+  return layer.param.groups == 1 && element_count(layer.data) == layer.data[0] * layer.data[1] &&
+         std::all_of(pad.begin(), pad.end(), [](Index size) { return size == 0; });
+}
+
 }  // namespace
 
 bool is_modest(const layers::Convolution& layer) {
@@ -77,6 +84,8 @@ std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fu
 }
 
 Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
+  if (!fusion.int8 && library::yields() && is_fully_connected(layer))
+    return fully_connected({layer.data[0], layer.data[1], layer.out[1]}, fusion, {});
   const std::optional<Kernel> own = own_convolution(layer, fusion, given);
   return own ? *own : library::convolution(layer, fusion, given.block);
 }

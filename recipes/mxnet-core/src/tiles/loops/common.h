@@ -9,9 +9,11 @@
 #ifdef __GNUC__
 #define UNROLLED _Pragma("GCC unroll 36")
 #define INLINED __attribute__((always_inline)) inline
+#define APART __attribute__((noinline))
 #else
 #define UNROLLED
 #define INLINED __forceinline
+#define APART __declspec(noinline)
 #endif
 
 namespace mxnet::core::tiles {

@@ -19,54 +19,69 @@ struct FloatWords {
   INLINED static V add_product(V sum, V a, V b) { return fma(a, b, sum); }
 };
 
-template <typename V, int kRows, int kVectors>
-INLINED void store_tile(const Product& work, Index top, V (&sums)[kRows][kVectors]) {
-  const auto lanes = [last = work.columns - (kVectors - 1) * V::kLanes](int j) {
-    return j + 1 < kVectors ? V::kLanes : last;
-  };
-  if (const float* bias = work.bias) {
-    UNROLLED for (int j = 0; j < kVectors; ++j) {
-      const V term = V::load(bias + j * V::kLanes, lanes(j));
-      UNROLLED for (auto& row : sums) row[j] = row[j] + term;
-    }
-  }
-  if (const float* addend = work.addend) {
-    UNROLLED for (int i = 0; i < kRows; ++i) {
-      const float* row = addend + (top + i) * work.addend_row;
+/// Calls `body` with each vector of a tile, its place in rows that are `step` apart, and its lanes.
+template <typename V, int kRows, int kVectors, typename T, typename Body>
+INLINED void for_each_vector(V (&sums)[kRows][kVectors], T* first, Index step, Index columns,
+                             const Body& body) {
+  const Index last_lanes = columns - (kVectors - 1) * V::kLanes;
+  const auto all = [&](Index lanes) {
+    T* row = first;
+    UNROLLED for (int i = 0; i < kRows; ++i, row += step) {
       UNROLLED for (int j = 0; j < kVectors; ++j) {
-        sums[i][j] = sums[i][j] + V::load(row + j * V::kLanes, lanes(j));
+        body(sums[i][j], row + j * V::kLanes, j + 1 < kVectors ? V::kLanes : lanes);
       }
     }
+  };
+  last_lanes == V::kLanes ? all(V::kLanes) : all(last_lanes);
+}
+
+template <typename V, int kRows, int kVectors>
+INLINED void store_tile(const Product& work, Index top, V (&sums)[kRows][kVectors]) {
+  if (work.addend != nullptr) {
+    for_each_vector(
+        sums, work.addend + top * work.addend_row, work.addend_row, work.columns,
+        [](V& sum, const float* term, Index lanes) { sum = sum + V::load(term, lanes); });
   }
   const V low = V::all(work.bounds.low), high = V::all(work.bounds.high);
-  const Index step = work.c_row;
-  float* c = static_cast<float*>(work.c) + top * step;
-  UNROLLED for (int i = 0; i < kRows; ++i) {
-    UNROLLED for (int j = 0; j < kVectors; ++j) {
-      sums[i][j].within(low, high).store(c + i * step + j * V::kLanes, lanes(j));
-    }
+  for_each_vector(sums, static_cast<float*>(work.c) + top * work.c_row, work.c_row, work.columns,
+                  [&](V sum, float* to, Index lanes) { sum.within(low, high).store(to, lanes); });
+}
+
+template <typename V, int kRows, int kVectors>
+INLINED void fetch_tile(const float* row, Index step) {
+  UNROLLED for (int i = 0; i < kRows; ++i, row += step) {
+    UNROLLED for (int j = 0; j < kVectors * V::kLanes; j += 16) V::fetch(row + j);
   }
 }
 
-/// `ahead` moves on by `pace` bytes for each word.
+/// `ahead` moves on by `pace` bytes for each word. The loop needs nearly every register, so it must
+/// not share them with a caller.
 template <typename V, typename Words, int kRows, int kVectors>
-void multiply_tile(const Product& work, Index top, const char* ahead, Index pace) {
+APART void multiply_tile(const Product& work, Index top, const char* ahead, Index pace) {
   using Vector = typename Words::Vector;
-  Vector sums[kRows][kVectors];
   const char* a[kRows];
-  UNROLLED for (int i = 0; i < kRows; ++i) {
-    a[i] = work.a + (work.starts != nullptr ? work.starts[top + i] : (top + i) * work.a_row);
-    UNROLLED for (int j = 0; j < kVectors; ++j) {
-      sums[i][j] = Words::zero();
-      if (Words::kPerWord == 1 && j * V::kLanes % 16 == 0) {
-        V::fetch(static_cast<float*>(work.c) + (top + i) * work.c_row + j * V::kLanes);
-        if (work.addend != nullptr)
-          V::fetch(work.addend + (top + i) * work.addend_row + j * V::kLanes);
-      }
+  if (work.starts != nullptr) {
+    UNROLLED for (int i = 0; i < kRows; ++i) a[i] = work.a + work.starts[top + i];
+  } else {
+    a[0] = work.a + top * work.a_row;
+    UNROLLED for (int i = 1; i < kRows; ++i) a[i] = a[i - 1] + work.a_row;
+  }
+  Vector sums[kRows][kVectors];
+  UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
+    sums[i / kVectors][i % kVectors] = Words::zero();
+  }
+  if constexpr (Words::kPerWord == 1) {
+    fetch_tile<V, kRows, kVectors>(static_cast<float*>(work.c) + top * work.c_row, work.c_row);
+    if (work.addend != nullptr)
+      fetch_tile<V, kRows, kVectors>(work.addend + top * work.addend_row, work.addend_row);
+    if (work.bias != nullptr) {
+      for_each_vector(sums, work.bias, 0, work.columns,
+                      [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
     }
   }
   const char* b = work.b;
   const Index a_step = work.a_step, b_row = work.b_row;
+  // With a `do` here too, GCC 12 keeps sums of integers in memory.
   for (const Index* run = work.runs; run != work.runs + work.run_count; ++run) {
     Index at = *run;
     const Index end = at + work.depth * a_step;
@@ -107,13 +122,14 @@ void multiply(const Product& work) {
   const Index even = work.ahead_bytes / (tiles * words), pace = even < 64 ? even : 64;
   const char* ahead = pace != 0 ? work.ahead : work.b;
   with_count<V::kPanelVectors>((work.columns + V::kLanes - 1) / V::kLanes, [&](auto vectors) {
-    for (Index tile = 0, top = 0; tile < tiles; ++tile) {
-      const Index rows = low + (tile < taller ? 1 : 0);
-      with_count<kTileRows>(rows, [&](auto height) {
-        multiply_tile<V, Words, decltype(height)::kIs, decltype(vectors)::kIs>(
-            work, top, ahead + tile * words * pace, pace);
+    for (Index top = 0; top < work.rows;) {
+      const bool tall = top < taller * (low + 1);
+      const Index end = tall ? taller * (low + 1) : work.rows;
+      with_count<kTileRows>(low + (tall ? 1 : 0), [&](auto height) {
+        constexpr int kRows = decltype(height)::kIs;
+        for (; top < end; top += kRows, ahead += words * pace)
+          multiply_tile<V, Words, kRows, decltype(vectors)::kIs>(work, top, ahead, pace);
       });
-      top += rows;
     }
   });
 }

@@ -5,59 +5,74 @@
 
 namespace mxnet::core::tiles {
 
-/// Outputs that share each vector of the data that they read.
-constexpr int kSpan = 8;
+/// The vectors of channels that are summed at once. Pixels of many channels share a few sets of the
+/// cache, so what is not used of a line has to be read again.
+template <typename V>
+constexpr int kSideBySide = V::kLanes == 8 ? 2 : 1;
 
-/// One vector of channels, of kSpan outputs. Only the columns in [from, to) are not padding, and
-/// `in` is where the first of those is.
-template <typename V, int kKernel, int kStride, bool kNearEdge>
-INLINED void slide_over(const Windows& work, const float* in, Index from, Index to,
-                        const float* weights, Index lanes, V (&sums)[kSpan]) {
-  const Index channels = work.channels;
-  for (Index y = 0; y < work.height; ++y, in += work.in.row) {
-    V taps[kKernel];
-    UNROLLED for (int k = 0; k < kKernel; ++k, weights += channels) {
-      taps[k] = V::load(weights, lanes);
-    }
-    const float* next = in;
-    UNROLLED for (int column = 0; column < (kSpan - 1) * kStride + kKernel; ++column) {
-      if (kNearEdge && column < kKernel - 1 && column < from) continue;
-      if (kNearEdge && column >= to) break;
-      const V value = V::load(next, lanes);
-      next += channels;
-      UNROLLED for (int k = 0; k < kKernel; ++k) {
-        const int x = (column - k) / kStride;
-        if (column >= k && (column - k) % kStride == 0 && x < kSpan)
-          sums[x] = fma(taps[k], value, sums[x]);
-      }
+/// Outputs that share each vector of the data that they read.
+template <typename V>
+constexpr int kSpan = 8 / kSideBySide<V>;
+
+/// One vector of channels, of kSpan outputs, and one row of their windows. Only the columns in
+/// [from, to) are not padding, and `in` is where the first of those is.
+template <int kKernel, int kStride, bool kNearEdge, typename V>
+INLINED void slide_over(const float* in, Index from, Index to, const float* weights, Index channels,
+                        Index lanes, V (&sums)[kSpan<V>]) {
+  V taps[kKernel];
+  UNROLLED for (int k = 0; k < kKernel; ++k) taps[k] = V::load(weights + k * channels, lanes);
+  UNROLLED for (int column = 0; column < (kSpan<V> - 1) * kStride + kKernel; ++column) {
+    if (kNearEdge && column < kKernel - 1 && column < from) continue;
+    if (kNearEdge && column >= to) break;
+    const V value = V::load(in, lanes);
+    in += channels;
+    UNROLLED for (int k = 0; k < kKernel; ++k) {
+      const int x = (column - k) / kStride;
+      if (column >= k && (column - k) % kStride == 0 && x < kSpan<V>)
+        sums[x] = fma(taps[k], value, sums[x]);
     }
   }
 }
 
 template <typename V, typename Out, int kKernel, int kStride>
 void depthwise_as(const Windows work, const float* weights, const float* bias) {
+  constexpr Index kGroup = kSideBySide<V> * V::kLanes;
   const Writer<V, Out> write(work.out.grid, work.bounds);
-  const Index channels = work.channels;
-  for (Index left = 0; left < work.across.out; left += kSpan) {
+  const Index channels = work.channels, whole = channels - channels % kGroup;
+  for (Index left = 0; left < work.across.out; left += kSpan<V>) {
     const Index start = left * kStride - work.across.pad, outputs = work.across.out - left;
     const Index from = start < 0 ? -start : 0, to = work.across.in - start;
     const float* in = static_cast<const float*>(work.in.data) + (start + from) * channels;
     Out* out = static_cast<Out*>(work.out.data) + left * channels;
-    const bool inside = from == 0 && to >= (kSpan - 1) * kStride + kKernel;
-    for (Index at = 0; at < channels; at += V::kLanes) {
-      const Index lanes = lanes_at<V>(at, channels);
-      V sums[kSpan];
-      const V first = V::load(bias + at, lanes);
-      UNROLLED for (V& sum : sums) sum = first;
-      if (inside && lanes == V::kLanes) {
-        slide_over<V, kKernel, kStride, false>(work, in + at, 0, 0, weights + at, V::kLanes, sums);
-      } else {
-        slide_over<V, kKernel, kStride, true>(work, in + at, from, to, weights + at, lanes, sums);
+    const auto sum_up = [&](Index at, Index lanes, auto vectors, auto near_edge) {
+      constexpr int kVectors = decltype(vectors)::kIs;
+      constexpr bool kNearEdge = decltype(near_edge)::kIs != 0;
+      V sums[kVectors][kSpan<V>];
+      UNROLLED for (int j = 0; j < kVectors; ++j) {
+        const V first = V::load(bias + at + j * V::kLanes, lanes);
+        UNROLLED for (V& sum : sums[j]) sum = first;
       }
-      UNROLLED for (int x = 0; x < kSpan; ++x) {
-        if (x < outputs) write(sums[x], out + x * channels + at, lanes);
+      const float *row = in + at, *taps = weights + at;
+      for (Index y = 0; y < work.height; ++y, row += work.in.row, taps += kKernel * channels) {
+        UNROLLED for (int j = 0; j < kVectors; ++j) {
+          slide_over<kKernel, kStride, kNearEdge>(row + j * V::kLanes, from, to,
+                                                  taps + j * V::kLanes, channels, lanes, sums[j]);
+        }
       }
+      UNROLLED for (int x = 0; x < kSpan<V>; ++x) {
+        if (kNearEdge && x >= outputs) break;
+        UNROLLED for (int j = 0; j < kVectors; ++j) {
+          write(sums[j][x], out + x * channels + at + j * V::kLanes, lanes);
+        }
+      }
+    };
+    const bool inside = from == 0 && to >= (kSpan<V> - 1) * kStride + kKernel;
+    for (Index at = 0; at < whole; at += kGroup) {
+      inside ? sum_up(at, V::kLanes, Constant<kSideBySide<V>>(), Constant<0>())
+             : sum_up(at, V::kLanes, Constant<kSideBySide<V>>(), Constant<1>());
     }
+    for (Index at = whole; at < channels; at += V::kLanes)
+      sum_up(at, lanes_at<V>(at, channels), Constant<1>(), Constant<1>());
   }
 }
 
