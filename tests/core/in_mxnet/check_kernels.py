@@ -94,6 +94,35 @@ def test_images_of_one_pixel(seed):
     check(convolution(y, 3, pad=draw.ints(0, 1, 2)), (draw.pick(1, 1, 5, 40), 3, 4, 5), seed)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_data_of_many_zeros(seed):
+    draw = Draw(seed)
+    x = (mx.sym.var("data") - draw.pick(0, 0, 1, 100)).relu()
+    filters, size, stride = draw.pick(57, 64, 72, 112, 203), draw.pick(1, 1, 3), draw.pick(1, 2)
+    y = convolution(x, filters, size, stride, dilate=draw.ints(1, 2, 2))
+    y = draw.pick(y, y + convolution(y.relu(), filters, no_bias=True))
+    shape = (draw.pick(1, 3), draw.pick(11, 32, 64, 100, 600), *draw.ints(7, 20, 2))
+    check(any_activation(draw, y), shape, seed)
+
+
+@pytest.mark.parametrize("channels", [40, 200, 700])
+def test_skipping_zeros_changes_no_bit_and_hides_no_nan(channels):
+    """Whether zeros are skipped depends on the other rows, which are here all zeros or all ones."""
+    random = np.random.default_rng(channels)
+    weight, bias = (random.normal(size=shape).astype("f4") for shape in ((400, channels), 400))
+    weight[3, 5], weight[390, -1] = np.nan, np.inf
+    few = random.normal(size=(2, channels)).astype("f4").clip(0)
+    few[:, [5, -1]] = 0
+    symbol = mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=400, name="c")
+    results = []
+    for others in 0, 1:
+        x = np.concatenate([few, np.full((62, channels), others, "f4")])
+        export = Export.of_symbol(symbol, {"x": x}, {"c_weight": weight, "c_bias": bias})
+        results.append(export.model(threads=1).run(x=x)[0][:2])
+    np.testing.assert_array_equal(*results)
+    assert np.flatnonzero(np.isnan(results[0][0])).tolist() == [3, 390]
+
+
 def test_a_weight_that_is_not_finite_is_not_spared():
     weight = np.ones((600, 600), "f4")
     weight[3, 5] = np.nan

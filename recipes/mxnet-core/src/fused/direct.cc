@@ -3,6 +3,7 @@
 
 #include "fused/panels.h"
 #include "fused/patches.h"
+#include "fused/sparse.h"
 
 namespace mxnet::core::fused {
 namespace {
@@ -95,30 +96,36 @@ class Direct {
       product.depth = depth_;
       const Buffer gathered = unit_ != nullptr ? gather(words_, product) : nullptr;
       const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
-      for (Index panel = own.first; panel < own.end; ++panel) {
-        const Index first = panels_.first(panel);
-        product.columns = panels_.columns(panel);
+      const Buffer carried =
+          !integers_ && is_sparse(product, panels_)
+              ? borrow(product.rows * tiles::kMostSparsePanels * tiles::best().panel)
+              : nullptr;
+      for (Index panel = own.first, count = 0; panel < own.end; panel += count) {
+        count = carried ? side_by_side(panels_, {panel, own.end}) : 1;
+        const Index first = panels_.first(panel), end = panels_.first(panel + count);
+        product.columns = std::min(end, filters_.count) - first;
         product.b = moved(at.weights, first * words_ * 4);
         product.b_row = panels_.width(panel) * 4;
         const Operands here{nullptr, at.weights, at.bias + first,
                             moved(at.addend, (top + first) * element_bytes(addend_)),
                             moved(at.out, (top + first) * element_bytes(out_))};
         // What comes after this panel, if it is yet to be fetched.
-        const bool last = panel + 1 == own.end;
-        const Index next = !last                             ? first + panels_.width(panel)
+        const bool last = panel + count == own.end;
+        const Index next = !last                             ? end
                            : streams() && block + 1 < blocks ? panels_.first(own.first)
                                                              : -1;
         product.ahead =
             next >= 0 && (block == 0 || streams()) ? moved(at.weights, next * words_ * 4) : nullptr;
         integers_ ? in_integers(*integers_, product, here, first, room.grids)
-                  : in_floats(product, here);
+                  : in_floats(product, here, count > 1 ? carried.get() : nullptr);
         finish_.pass(here.out, product.rows, product.columns, filters_.count);
       }
     }
     if (unit_ != nullptr) unit_->stop();
   }
 
-  void in_floats(tiles::Product product, const Operands& at) const {
+  // With memory to carry its sums in, the product skips zeros.
+  void in_floats(tiles::Product product, const Operands& at, float* carried) const {
     const char *const a = product.a, *const next_panel = product.ahead;
     product.c = at.out;
     product.c_row = product.addend_row = filters_.count;
@@ -134,7 +141,8 @@ class Direct {
       product.bounds = last ? finish_.bounds() : tiles::kUnbounded;
       product.ahead = last ? next_panel : product.b + bytes;
       product.ahead_bytes = product.ahead != nullptr ? bytes : 0;
-      tiles::best().product(product);
+      carried != nullptr ? tiles::best().sparse_product(product, words_ * product.b_row, carried)
+                         : tiles::best().product(product);
       product.b += bytes;
       product.bias = nullptr;
       product.addend = static_cast<const float*>(at.out);

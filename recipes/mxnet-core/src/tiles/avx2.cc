@@ -1,6 +1,7 @@
 #include "tiles/vectors/avx2.h"
 
 #include "tiles/loops/all.h"
+#include "tiles/loops/sparse.h"
 
 namespace mxnet::core::tiles {
 namespace {
@@ -15,6 +16,10 @@ struct Pairs : Integers {
 
 }  // namespace
 
-Kernels avx2() { return all_kernels<Floats, Pairs>(); }
+Kernels avx2() {
+  Kernels kernels = all_kernels<Floats, Pairs>();
+  kernels.sparse_product = multiply_sparse<Floats>;
+  return kernels;
+}
 
 }  // namespace mxnet::core::tiles

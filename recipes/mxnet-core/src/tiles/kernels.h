@@ -69,6 +69,10 @@ struct Product {
   Bounds bounds = kUnbounded;
 };
 
+/// The panels of a sparse product. Fewer could not keep the processor busy.
+constexpr int kLeastSparsePanels = 4;
+constexpr int kMostSparsePanels = 6;
+
 /// out = (sum - zero * total) * step * scale + bias + addend, for one panel.
 struct Rescaling {
   Index rows;
@@ -201,6 +205,9 @@ struct Kernels {
   void (*pool)(const Windows& work, const float* factors);
   Winograd winograd2;
   Winograd winograd4;
+  /// It skips the zeros of `a`, and gives the sums that `product` gives. The words of a run are
+  /// adjacent, and `b` is several whole panels. `carried` has room for the result. It may be null.
+  void (*sparse_product)(const Product& work, Index panel_bytes, float* carried) = nullptr;
 };
 
 Kernels portable();

@@ -72,11 +72,11 @@ struct Constant {
   static constexpr int kIs = kValue;
 };
 
-/// Calls `body` with a count from 1 to kMost as a Constant.
-template <int kMost, typename Body>
+/// Calls `body` with a count from kLeast to kMost as a Constant.
+template <int kMost, int kLeast = 1, typename Body>
 INLINED void with_count(Index count, const Body& body) {
-  if constexpr (kMost > 1) {
-    if (count < kMost) return with_count<kMost - 1>(count, body);
+  if constexpr (kMost > kLeast) {
+    if (count < kMost) return with_count<kMost - 1, kLeast>(count, body);
   }
   body(Constant<kMost>());
 }

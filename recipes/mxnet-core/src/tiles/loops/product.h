@@ -13,7 +13,6 @@ struct FloatWords {
   using Vector = V;
   static constexpr Index kPerWord = 1;
 
-  INLINED static V zero() { return V::all(0); }
   INLINED static V load(const char* from) { return V::load(reinterpret_cast<const float*>(from)); }
   INLINED static V all(const char* from) { return V::all(*reinterpret_cast<const float*>(from)); }
   INLINED static V add_product(V sum, V a, V b) { return fma(a, b, sum); }
@@ -36,6 +35,17 @@ INLINED void for_each_vector(V (&sums)[kRows][kVectors], T* first, Index step, I
 }
 
 template <typename V, int kRows, int kVectors>
+INLINED void start_tile(const Product& work, V (&sums)[kRows][kVectors]) {
+  if (work.bias != nullptr) {
+    for_each_vector(sums, work.bias, 0, work.columns,
+                    [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
+  } else {
+    UNROLLED for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] =
+        V::all(0);
+  }
+}
+
+template <typename V, int kRows, int kVectors>
 INLINED void store_tile(const Product& work, Index top, V (&sums)[kRows][kVectors]) {
   if (work.addend != nullptr) {
     for_each_vector(
@@ -54,6 +64,13 @@ INLINED void fetch_tile(const float* row, Index step) {
   }
 }
 
+template <typename V, int kRows, int kVectors>
+INLINED void fetch_results(const Product& work, Index top) {
+  fetch_tile<V, kRows, kVectors>(static_cast<float*>(work.c) + top * work.c_row, work.c_row);
+  if (work.addend != nullptr)
+    fetch_tile<V, kRows, kVectors>(work.addend + top * work.addend_row, work.addend_row);
+}
+
 /// `ahead` moves on by `pace` bytes for each word. The loop needs nearly every register, so it must
 /// not share them with a caller.
 template <typename V, typename Words, int kRows, int kVectors>
@@ -67,16 +84,12 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
     UNROLLED for (int i = 1; i < kRows; ++i) a[i] = a[i - 1] + work.a_row;
   }
   Vector sums[kRows][kVectors];
-  UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
-    sums[i / kVectors][i % kVectors] = Words::zero();
-  }
   if constexpr (Words::kPerWord == 1) {
-    fetch_tile<V, kRows, kVectors>(static_cast<float*>(work.c) + top * work.c_row, work.c_row);
-    if (work.addend != nullptr)
-      fetch_tile<V, kRows, kVectors>(work.addend + top * work.addend_row, work.addend_row);
-    if (work.bias != nullptr) {
-      for_each_vector(sums, work.bias, 0, work.columns,
-                      [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
+    fetch_results<V, kRows, kVectors>(work, top);
+    start_tile(work, sums);
+  } else {
+    UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
+      sums[i / kVectors][i % kVectors] = Words::zero();
     }
   }
   const char* b = work.b;

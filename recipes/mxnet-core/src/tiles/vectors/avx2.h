@@ -73,6 +73,19 @@ struct Floats {
     return {_mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(v), 23))};
   }
 
+  /// A bit for each lane. That of a NaN is set.
+  INLINED std::uint64_t not_zero() const {
+    const __m256 differs = _mm256_cmp_ps(v, _mm256_setzero_ps(), _CMP_NEQ_UQ);
+    return static_cast<unsigned>(_mm256_movemask_ps(differs));
+  }
+  INLINED static Index lowest_bit(std::uint64_t bits) {
+#ifdef __GNUC__
+    return __builtin_ctzll(bits);
+#else
+    return static_cast<Index>(_tzcnt_u64(bits));
+#endif
+  }
+
   template <typename Combine>
   INLINED float reduced(const Combine& combine) const {
     Floats x = combine(*this, Floats{_mm256_permute2f128_ps(v, v, 1)});

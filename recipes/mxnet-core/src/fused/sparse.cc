@@ -1,0 +1,43 @@
+#include "fused/sparse.h"
+
+#include <algorithm>
+
+namespace mxnet::core::fused {
+namespace {
+
+// Fewer would not pay for bringing the weights into the cache, and for carrying the sums.
+constexpr Index kLeastRows = 16;
+constexpr Index kLeastWords = 32;
+// With a quarter, both products take the same time.
+constexpr Index kLeastPercentOfZeros = 30;
+constexpr Index kSampleWords = 512;
+
+}  // namespace
+
+bool is_sparse(const tiles::Product& product, const Panels& panels) {
+  if (tiles::best().sparse_product == nullptr || product.rows < kLeastRows ||
+      product.depth < kLeastWords || panels.count() < tiles::kLeastSparsePanels) {
+    return false;
+  }
+  const Index words = std::min(product.depth, kSampleWords / 4), rows = kSampleWords / words;
+  Index zeros = 0;
+  for (Index i = 0; i < rows; ++i) {
+    const Index row = product.rows * (2 * i + 1) / (2 * rows);
+    const Index start = product.starts != nullptr ? product.starts[row] : row * product.a_row;
+    const auto* values =
+        reinterpret_cast<const float*>(product.a + start + product.runs[product.run_count / 2]) +
+        (product.depth - words) * i / (rows - 1);
+    zeros += std::count(values, values + words, 0.0F);
+  }
+  return 100 * zeros >= kLeastPercentOfZeros * rows * words;
+}
+
+Index side_by_side(const Panels& panels, Range remaining) {
+  constexpr Index kLeast = tiles::kLeastSparsePanels, kMost = tiles::kMostSparsePanels;
+  const Index all = remaining.size(), even = divided_up(all, divided_up(all, kMost));
+  const Index count = all - even < kLeast ? std::min(all, kMost) : even;
+  const Index width = panels.first(remaining.first + count) - panels.first(remaining.first);
+  return count >= kLeast && width == count * tiles::best().panel ? count : 1;
+}
+
+}  // namespace mxnet::core::fused
