@@ -57,8 +57,10 @@ def check(export):
     assert largest_error(export.on_stock("core"), stock) < 1e-5
     # MXNet cannot hand an extension flags, or an array without axes.
     passable = all(one.ndim and one.dtype != bool for one in (*stock, *export.inputs.values()))
-    # For these two, MXNet's own inference leaves gaps.
-    inferred = not any(op in export.symbol for op in ("_npi_hstack", "_npi_dstack"))
+    # For these, MXNet's own inference leaves gaps, or changes a vector's shape.
+    has_vector = any(one.ndim == 1 for one in export.inputs.values())
+    unsure = "_npi_hstack", "_npi_dstack", *["_npi_column_stack"] * has_vector
+    inferred = not any(op in export.symbol for op in unsure)
     if export.inputs and len(stock) == 1 and passable and inferred:
         assert operators(export.executor("core").get_optimized_symbol())[-1] == "_core_model"
 

@@ -107,7 +107,9 @@ def elementwise(d):
     yield "amp_cast", [halves], {"dtype": "float32"}
     yield "amp_multicast", [halves, d.normal(3)], {"num_outputs": 2}
     yield "Activation", [halves], {"act_type": d.one_of("relu", "tanh", "softrelu", "sigmoid")}
-    yield "LeakyReLU", [halves], {"act_type": d.one_of("leaky", "elu", "selu", "gelu")}
+    # Alone, a GELU far below zero would be compared with stock's rounding error.
+    both = np.concatenate([halves, -halves])
+    yield "LeakyReLU", [both], {"act_type": d.one_of("leaky", "elu", "selu", "gelu")}
 
 
 def pairs(d):
