@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from dataclasses import replace
 
 import networks
 import numpy as np
@@ -55,6 +57,17 @@ def saved_and_loaded(model, folder):
     return mxnet_core.Model(*files)
 
 
+def readers_of_zeros(export):
+    """The convolutions that stock gives only zeros, which `quantize` refuses."""
+    layers = mx.sym.load_json(export.symbol).get_internals()
+    layers = [one for one in layers if re.fullmatch(r"convolution\d+", one.name)]
+    if not layers:
+        return []
+    read = mx.sym.Group([one.get_children()[0] * 1 for one in layers])
+    values = replace(export, symbol=read.tojson()).on_stock()
+    return [one.name for one, data in zip(layers, values, strict=True) if not data.any()]
+
+
 def near_a_grid(weight):
     return rounded_weights(weight) + np.cos(weight * 1000) * 1e-3 * abs(weight)
 
@@ -67,7 +80,10 @@ def assert_is_the_layer_on_rounded_values(symbol, data, weight, axis=None, corre
     expected = export_of(
         symbol if corrected is None else corrected, data.shape, **rounded
     ).on_stock()
-    assert largest_error(small.run(data), expected) < 2e-5
+    # An activation may leave only results that are far smaller than their terms.
+    [ours], [stock] = small.run(data), expected
+    assert ours.shape == stock.shape
+    assert abs(ours - stock).max() < 2e-5 * max(abs(stock).max(), 0.01)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -115,7 +131,7 @@ def test_random_networks_stay_near_and_are_the_same_once_saved(seed, tmp_path):
     symbol, shape = random_network(Draw(seed), (9, 16, 150, 140) if seed == 1 else None)
     export = export_of(symbol, shape, seed)
     model = export.model()
-    small = model.quantize([export.inputs])
+    small = model.quantize([export.inputs], exclude=readers_of_zeros(export))
     results = small.run(**export.inputs)
     assert max(map(noise, results, model.run(**export.inputs))) < 0.05
     loaded = saved_and_loaded(small, tmp_path)
