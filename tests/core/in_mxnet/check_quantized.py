@@ -82,7 +82,7 @@ def assert_is_the_layer_on_rounded_values(symbol, data, weight, axis=None, corre
     ).on_stock()
     # An activation may leave only results that are far smaller than their terms.
     [ours], [stock] = small.run(data), expected
-    assert ours.shape == stock.shape
+    assert (ours.shape, ours.dtype) == (stock.shape, stock.dtype)
     assert abs(ours - stock).max() < 2e-5 * max(abs(stock).max(), 0.01)
 
 
