@@ -216,3 +216,32 @@ def test_large_transposes_and_many_planes(seed):
     window["pool_type"] = draw.pick("max", "avg")
     ours, stock = (op(given, **window).asnumpy() for op in (mx.nd.core_Pooling, mx.nd.Pooling))
     np.testing.assert_allclose(ours, stock, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("length", [1, 7, 16, 33, 100, 1025, 2049, 300_001])
+def test_rows_of_any_length_keep_their_digits(length):
+    random = np.random.default_rng(length)
+    x = random.uniform(-80, 0, (3, length)).astype("f4")
+    x[:, -1] = 0
+    weights = np.exp(x.astype("f8"))
+    shares = weights / weights.sum(1, keepdims=True)
+    # Far below zero, the quotient is subnormal.
+    np.testing.assert_allclose(mx.nd.core_softmax(mx.nd.array(x)).asnumpy(), shares, 5e-7, 1e-44)
+    logs = mx.nd.core_log_softmax(mx.nd.array(x)).asnumpy()
+    np.testing.assert_allclose(logs, np.log(shares), 2e-7, 2e-7)
+
+    far = (1000 + random.normal(size=(3, length))).astype("f4")
+    centred = far - far.mean(1, keepdims=True, dtype="f8")
+    normal = mx.nd.core_LayerNorm(mx.nd.array(far), mx.nd.ones(length), mx.nd.zeros(length))
+    expected = centred / np.sqrt(centred.var(1, keepdims=True) + 1e-5)
+    np.testing.assert_allclose(normal.asnumpy(), expected, 1e-6, 2e-4)
+
+
+def test_attention_with_huge_scores_picks_the_largest():
+    x = mx.sym.var("x")
+    symbol = mx.sym.batch_dot(mx.sym.softmax(mx.sym.batch_dot(x, x, transpose_b=True) / 3), x)
+    given = np.random.default_rng(0).normal(0, 1e6, (2, 21, 5)).astype("f4")
+    model = Export.of_symbol(symbol, {"x": given}, {}).model()
+    assert "batch_dot+_div_scalar+softmax+batch_dot" in model.explain(x=given)
+    largest = (given @ given.swapaxes(1, 2)).argmax(2)
+    np.testing.assert_array_equal(model.run(given)[0], given[[[0], [1]], largest])

@@ -129,7 +129,7 @@ void attend(const Attention& attention, const float* query, const float* key, co
         if (mask && (line == 0 || !one_mask_row))
           added = mask_view.read(mask->data(), row * columns, columns, scores + band * columns);
         float* x = scores + line * columns;
-        tiles::best().softmax(x, length, heads.scale, added, inverse_temperature);
+        tiles::best().softmax({length, x, x, inverse_temperature, false, heads.scale, added});
         std::fill(x + length, x + columns, 0.0F);
       }
       values.multiply(height, {scores, false, columns}, heads.out.product(out, head, top));

@@ -14,9 +14,6 @@ namespace mxnet::core {
 /// `out` may be `in`.
 void activate(const Activation& activation, Index count, const float* in, float* out);
 
-/// The softmax of in[0, length) * scale, and zeros up to `extent`. `out` may be `in`.
-void softmax_row(const float* in, Index length, Index extent, float scale, bool log, float* out);
-
 /// Lengths of any type. One that is too large for 32 bits stays too large.
 std::vector<std::int32_t> softmax_lengths(const ArrayView& lengths);
 

@@ -15,8 +15,8 @@ constexpr const char* kOp = "LayerNorm";
 // Also adds this row's terms to the sums for gamma and beta.
 void backward_row(const float* dy, const float* x, const float* gamma, Index n, double eps,
                   float* dx, double* grad_gamma, double* grad_beta) {
+  const Spread spread = spread_of(x, n, eps);
   simd::run([=] {
-    const Spread spread = spread_of(x, n, eps);
     const float inverse = 1 / spread.deviation;
     const auto normal = [=](Index i) { return (x[i] - spread.mean) * inverse; };
     const auto average = [=](auto term) {
@@ -51,14 +51,12 @@ void layer_norm_forward(const LayerNormParam& param, const Input& data, const In
     Lines in(view), result(view);
     for (Index line = first; line < first + count; ++line) {
       const float* x = in.read(data.data(), line);
-      float* y = result.target(out.data(), line);
-      simd::run([&, x, y, n = view.extent, a = gamma.data(), b = beta.data()] {
-        const Spread spread = spread_of(x, n, param.eps);
-        const float inverse = 1 / spread.deviation;
-        for (Index i = 0; i < n; ++i) y[i] = (x[i] - spread.mean) * inverse * a[i] + b[i];
-        if (mean) mean->data()[line] = spread.mean;
-        if (deviation) deviation->data()[line] = spread.deviation;
-      });
+      const Spread spread = spread_of(x, view.extent, param.eps);
+      const float inverse = 1 / spread.deviation, *a = gamma.data(), *b = beta.data();
+      simd::fill(view.extent, result.target(out.data(), line),
+                 [=](Index i) { return (x[i] - spread.mean) * inverse * a[i] + b[i]; });
+      if (mean) mean->data()[line] = spread.mean;
+      if (deviation) deviation->data()[line] = spread.deviation;
       result.store(out.data(), line);
     }
   });

@@ -1,7 +1,6 @@
 #include "mxnet_core/softmax.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "base/checks.h"
@@ -9,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/simd.h"
 #include "kernels/blocks.h"
+#include "tiles/best.h"
 
 namespace mxnet::core {
 namespace {
@@ -29,25 +29,6 @@ void backward_row(const float* dy, const float* y, Index length, float scale, bo
 }
 
 }  // namespace
-
-void softmax_row(const float* in, Index length, Index extent, float scale, bool log, float* out) {
-  simd::run_wide([=] {
-    const float top = simd::reduce(
-        length, -std::numeric_limits<float>::infinity(), [=](Index i) { return in[i]; },
-        [](float a, float b) { return b > a ? b : a; });
-    const auto shifted = [=](Index i) { return (in[i] - top) * scale; };
-    const auto weight = [=](Index i) { return simd::exp_of_negative(shifted(i)); };
-    if (log) {
-      const auto shift = static_cast<float>(std::log(simd::sum(length, weight)));
-      for (Index i = 0; i < length; ++i) out[i] = shifted(i) - shift;
-    } else {
-      for (Index i = 0; i < length; ++i) out[i] = weight(i);
-      const auto share = static_cast<float>(1 / simd::sum(length, [=](Index i) { return out[i]; }));
-      for (Index i = 0; i < length; ++i) out[i] *= share;
-    }
-  });
-  std::fill(out + length, out + extent, 0.0F);
-}
 
 std::vector<std::int32_t> softmax_lengths(const ArrayView& lengths) {
   using Limits = std::numeric_limits<std::int32_t>;
@@ -93,8 +74,10 @@ void softmax_forward(const SoftmaxParam& param, const Input& data, const Lengths
     Lines x(view), y(view);
     for (Index i = first; i < first + count; ++i) {
       const Index length = lengths ? lengths->data()[i] : view.extent;
-      softmax_row(x.read(data.data(), i), length, view.extent, scale, param.log,
-                  y.target(out.data(), i));
+      const float* in = x.read(data.data(), i);
+      float* row = y.target(out.data(), i);
+      tiles::best().softmax({length, in, row, scale, param.log});
+      std::fill(row + length, row + view.extent, 0.0F);
       y.store(out.data(), i);
     }
   });

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/simd.h"
+#include "tiles/best.h"
 
 namespace mxnet::core {
 
@@ -12,11 +12,9 @@ struct Spread {
 };
 
 /// Of one row. `eps` is added to the variance.
-inline Spread spread_of(const float* x, Index n, double eps) {
-  const auto count = static_cast<double>(n);
-  const auto mean = static_cast<float>(simd::sum(n, [=](Index i) { return x[i]; }) / count);
-  const double squares = simd::sum(n, [=](Index i) { return (x[i] - mean) * (x[i] - mean); });
-  return {mean, static_cast<float>(std::sqrt(squares / count + eps))};
+inline Spread spread_of(const float* x, tiles::Index n, double eps) {
+  const auto [mean, variance] = tiles::best().scatter(x, n);
+  return {mean, static_cast<float>(std::sqrt(variance + eps))};
 }
 
 }  // namespace mxnet::core

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/parallel.h"
+#include "base/simd.h"
 #include "base/strided.h"
 #include "kernels/spread.h"
 #include "operators/batch_norm.h"
@@ -106,8 +107,7 @@ class GroupNormOperator final : public Operator {
     for_each_block(lines, items_per_task(2 * n), [&](Index first, Index count) {
       for (Index line = first; line < first + count; ++line) {
         const float* x = call.inputs[0].data() + line * n;
-        Spread spread{};
-        simd::run([&] { spread = spread_of(x, n, eps_); });
+        const Spread spread = spread_of(x, n, eps_);
         const float scale = call.inputs[1].data()[line % groups] / spread.deviation;
         const float shift = call.inputs[2].data()[line % groups];
         simd::fill(n, call.outputs[0].data() + line * n,

@@ -27,6 +27,22 @@ struct Bounds {
 constexpr Bounds kUnbounded = {-std::numeric_limits<float>::infinity(),
                                std::numeric_limits<float>::infinity()};
 
+/// Of (in * scale + mask) * inverse_temperature, for one row, which may be empty.
+struct Softmax {
+  Index count;
+  const float* in;
+  float* out;  ///< It may be `in`.
+  float inverse_temperature;
+  bool log;
+  float scale = 1;
+  const float* mask = nullptr;
+};
+
+struct Scatter {
+  float mean;
+  double variance;
+};
+
 /// Rows that start `row` elements apart.
 struct Source {
   const void* data;
@@ -191,13 +207,12 @@ struct Kernels {
   void (*map)(const Map& work);
   void (*widen)(const std::uint8_t* in, Index count, std::int16_t* out);
   Bounds (*range)(const float* in, Index count);
+  Scatter (*scatter)(const float* in, Index count);
   /// `in` has this many rows and columns.
   void (*transpose)(Index rows, Index columns, const float* in, Index in_row, float* out,
                     Index out_row);
   void (*gelu)(const float* in, Index count, float* out);
-  /// In place: of (values * scale + mask) * inverse_temperature. The mask may be null.
-  void (*softmax)(float* values, Index count, float scale, const float* mask,
-                  float inverse_temperature);
+  void (*softmax)(const Softmax& work);
   /// For kernels 3, 5 and 7 wide, and strides of 1 and 2. The weights are (height, kernel,
   /// channels).
   void (*depthwise)(const Windows& work, const float* weights, const float* bias);

@@ -3,6 +3,7 @@
 #include "tiles/loops/elements.h"
 #include "tiles/loops/few_rows.h"
 #include "tiles/loops/product.h"
+#include "tiles/loops/rows.h"
 #include "tiles/loops/windows.h"
 #include "tiles/loops/winograd.h"
 
@@ -21,6 +22,7 @@ Kernels all_kernels() {
           map<V>,
           widen<V>,
           range<V>,
+          scatter<V>,
           transpose<V>,
           gelu<V>,
           softmax<V>,

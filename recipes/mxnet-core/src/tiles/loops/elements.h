@@ -139,21 +139,28 @@ INLINED V polynomial(V x, const float (&coefficients)[kCount]) {
   return sum;
 }
 
+// The best fit to 2^f for |f| <= 1/2, within 2e-8.
+constexpr float kPowerFit[] = {
+    1.53533639e-4F, 1.33988776e-3F, 9.61843738e-3F, 5.55033246e-2F, 0.240226479F, 0.693147203F, 1};
+// Adding this rounds a number, and leaves its power's exponent in the lowest bits.
+constexpr float kRounding = 0x1.8p23F + 127;
+
 /// For x <= 0. It is zero where it would be subnormal.
 template <typename V>
 INLINED V two_to_the(V x) {
-  // The best fit to 2^f for |f| <= 1/2, within 2e-8.
-  constexpr float kFit[] = {1.53533639e-4F,
-                            1.33988776e-3F,
-                            9.61843738e-3F,
-                            5.55033246e-2F,
-                            0.240226479F,
-                            0.693147203F,
-                            1};
-  // Adding this rounds x, and leaves its power's exponent in the lowest bits.
-  const V rounding = V::all(0x1.8p23F + 127), shifted = x + rounding;
-  const V power = polynomial(x - (shifted - rounding), kFit) * shifted.low_bits_as_exponent();
+  const V shifted = x + V::all(kRounding), whole = shifted - V::all(kRounding);
+  const V power = polynomial(x - whole, kPowerFit) * shifted.low_bits_as_exponent();
   return power.zero_where_less(x, V::all(-126));
+}
+
+/// The same of e. Far below zero, x / ln 2 as a float would have too few digits.
+template <typename V>
+INLINED V e_to_the(V x) {
+  const V per_ln2 = V::all(1.44269504F);
+  const V shifted = fma(x, per_ln2, V::all(kRounding)), whole = shifted - V::all(kRounding);
+  const V rest = fma(whole, V::all(2.12194440e-4F), fma(whole, V::all(-0.693359375F), x));
+  const V power = polynomial(rest * per_ln2, kPowerFit) * shifted.low_bits_as_exponent();
+  return power.zero_where_less(x, V::all(-87.3F));
 }
 
 template <typename V>
@@ -167,30 +174,6 @@ void gelu(const float* in, Index count, float* out) {
     const V size = x.at_least(zero - x), t = size.within(zero, far);
     const V tail = two_to_the(polynomial(t, kFit)).zero_where_less(far, size);
     (x * (tail + fma(tail, V::all(-2), V::all(1)).zero_where_less(x, zero))).store(out + at, lanes);
-  });
-}
-
-template <typename V>
-void softmax(float* values, Index count, float scale, const float* mask,
-             float inverse_temperature) {
-  // The lanes that a last vector lacks must count in neither the maximum nor the sum.
-  const V lowest = V::all(-0x1.fffffep127F);
-  V top = lowest, total = {};
-  for_each_vector<V>(count, [&](Index at, Index lanes) {
-    V value = V::load(values + at, lanes) * V::all(scale);
-    if (mask != nullptr) value = value + V::load(mask + at, lanes);
-    value.store(values + at, lanes);
-    top = top.at_least(value.first_or(lanes, lowest));
-  });
-  const V shift = V::all(top.top()), factor = V::all(inverse_temperature * 1.44269504F);
-  for_each_vector<V>(count, [&](Index at, Index lanes) {
-    const V weight = two_to_the((V::load(values + at, lanes) - shift) * factor);
-    weight.store(values + at, lanes);
-    total = total + weight.first_or(lanes, V{});
-  });
-  const V share = V::all(1 / total.sum());
-  for_each_vector<V>(count, [&](Index at, Index lanes) {
-    (V::load(values + at, lanes) * share).store(values + at, lanes);
   });
 }
 

@@ -34,14 +34,18 @@ INLINED void for_each_vector(V (&sums)[kRows][kVectors], T* first, Index step, I
   last_lanes == V::kLanes ? all(V::kLanes) : all(last_lanes);
 }
 
+template <typename Vector, int kRows, int kVectors>
+INLINED void fill_tile(Vector (&sums)[kRows][kVectors], Vector value) {
+  UNROLLED for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = value;
+}
+
 template <typename V, int kRows, int kVectors>
 INLINED void start_tile(const Product& work, V (&sums)[kRows][kVectors]) {
   if (work.bias != nullptr) {
     for_each_vector(sums, work.bias, 0, work.columns,
                     [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
   } else {
-    UNROLLED for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] =
-        V::all(0);
+    fill_tile(sums, V::all(0));
   }
 }
 
@@ -88,9 +92,7 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
     fetch_results<V, kRows, kVectors>(work, top);
     start_tile(work, sums);
   } else {
-    UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
-      sums[i / kVectors][i % kVectors] = Words::zero();
-    }
+    fill_tile(sums, Words::zero());
   }
   const char* b = work.b;
   const Index a_step = work.a_step, b_row = work.b_row;

@@ -54,7 +54,7 @@ APART bool add_chunk(const Product& work, const Chunk chunk) {
   }
   // The test also brings the weights into the cache.
   V sums[1][kVectors];
-  UNROLLED for (V& sum : sums[0]) sum = V::all(0);
+  fill_tile(sums, V::all(0));
   for (Index word = 0; word < chunk.words; ++word) add_word(V::all(0), panels, word, sums[0]);
   UNROLLED for (int j = 1; j < kVectors; ++j) sums[0][0] = sums[0][0] + sums[0][j];
   if (sums[0][0].not_zero() != 0) return false;
