@@ -323,6 +323,12 @@ def test_files_of_the_wrong_kind_or_past_the_limits(tmp_path):
         mxnet_core.Model(tmp_path / "absent.json")
 
 
+def test_a_region_of_too_many_samples(tmp_path):
+    grid = {"pooled_size": (2, 2), "spatial_scale": 1, "sample_ratio": 1025}
+    symbol = mx.sym.contrib.ROIAlign(mx.sym.var("data"), mx.sym.var("rois"), **grid)
+    assert "sample_ratio is over 1024" in refusal(tmp_path, symbol.tojson(), saved({}))
+
+
 def test_files_of_two_models(tmp_path):
     export, (block, other) = classifier(), convolving()
     start = "net-0000.params does not fit net-symbol.json: "

@@ -1,10 +1,12 @@
 """Usage: fuzz.py symbol|params CASES SECONDS. Feeds a reader spoilt files until either is used up.
 
-Each must be refused with its name, or load, be planned and, if it is small, run. The seed and
-symbol of the latest case are in $FUZZ_FOLDER/case.txt, and FUZZ_FIRST=SEED starts from there.
+Within a minute, each must be refused with its name, or load, be planned and, if it is small, run.
+The seed and symbol of the latest case are in $FUZZ_FOLDER/case.txt, and FUZZ_FIRST=SEED starts
+from there.
 """
 
 import collections
+import faulthandler
 import json
 import math
 import os
@@ -165,6 +167,7 @@ def main(reader, cases, seconds):
                     else (spoil_bytes(rng, symbol), params)
                 )
         (folder / "case.txt").write_bytes(b"%d\n%s" % (seed, symbol))
+        faulthandler.dump_traceback_later(60, exit=True)
         counts[outcome(symbol, params, export.inputs)] += 1
         if time.time() > end:
             break

@@ -110,9 +110,12 @@ class AlignOperator final : public RegionOperator {
       : RegionOperator(attributes),
         samples_(attributes.integer("sample_ratio").value_or(-1)),
         by_position_(attributes.boolean("position_sensitive").value_or(false)),
-        aligned_(attributes.boolean("aligned").value_or(false)) {}
+        aligned_(attributes.boolean("aligned").value_or(false)) {
+    if (samples_ > kMostSamples) refuse("sample_ratio is over " + std::to_string(kMostSamples));
+  }
 
  private:
+  static constexpr Index kMostSamples = 1024;
   using Taps = std::vector<std::pair<Index, float>>;
 
   Index channels_of(Index channels) const override {
