@@ -118,6 +118,48 @@ def test_one_product_with_a_range_for_each_row(seed):
     assert_is_the_layer_on_rounded_values(x, data, weight, axis=-1)
 
 
+def whole_numbers(draw, shape, zero):
+    """Bytes that are mostly near `zero`, less that. Each row has both ends of the range."""
+    near = zero + draw.random.normal(0, draw.pick(3, 15, 40, 200), shape).round()
+    values = np.where(draw.random.random(shape) < 0.01, 255, near).clip(0, 255)
+    values[..., 0], values[..., -1] = 0, 255
+    return (values - zero).astype("f4")
+
+
+def whole_weights(draw, shape):
+    """Some filters are all 127 or all -127, which makes short sums overflow."""
+    weight = draw.random.integers(-127, 128, shape).astype("f4")
+    weight[::3], weight[1::5] = 127, -127
+    weight.reshape(len(weight), -1)[:, 0] = 127
+    return weight
+
+
+@pytest.mark.parametrize("seed", range(3 * len(SEEDS)))
+def test_one_layer_of_whole_numbers_is_exact(seed, tmp_path):
+    draw = Draw(seed)
+    zero, filters = draw.pick(0, 0, 9, 128, 250), draw.pick(5, 16, 40, 130)
+    size, channels = draw.pick(0, 1, 3, 3), draw.pick(6, 16, 24, 48, 272)
+    if size:
+        op, shape = "Convolution", (draw.pick(1, 3), channels, *draw.ints(5, 30, 2))
+        weight = whole_weights(draw, (filters, channels, size, size))
+        attributes = {"kernel": (size, size), "pad": draw.ints(0, 2, 2), "num_filter": filters}
+    else:
+        op, shape = "FullyConnected", (draw.pick(1, 50, 200), channels)
+        weight, attributes = whole_weights(draw, (filters, channels)), {"num_hidden": filters}
+    data = whole_numbers(draw, shape, zero)
+    wide = (mx.nd.array(one, dtype="f8") for one in (data, weight))
+    expected = getattr(mx.nd, op)(*wide, no_bias=True, **attributes).asnumpy()
+    symbol = getattr(mx.sym, op)(mx.sym.var("data"), name="layer", no_bias=True, **attributes)
+    small = export_of(symbol, shape, layer_weight=weight).model().quantize([data])
+    assert "(int8)" in small.explain(data=data)
+    # A wrong 16-bit sum is off by thousands. Only the step to floats may round.
+    rounding = 2**-22 * 255 * abs(weight[0]).sum()
+    first = small.with_threads(1).run(data)[0]
+    np.testing.assert_allclose(first, expected, rtol=0, atol=rounding)
+    np.testing.assert_array_equal(small.with_threads(3).run(data)[0], first)
+    np.testing.assert_array_equal(saved_and_loaded(small, tmp_path).run(data)[0], first)
+
+
 @pytest.mark.parametrize("features", [64, 66_000, 70_000])
 def test_one_sum_of_the_largest_products_does_not_saturate(features):
     symbol = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=2, no_bias=True, name="layer")

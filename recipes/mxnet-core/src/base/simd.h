@@ -8,6 +8,16 @@
 #include "mxnet_core/tensor.h"
 #include "tiles/best.h"
 
+// Before a loop in which no pass reads what another writes. With many arrays, a compiler would
+// compare too many addresses to make vectors of it.
+#ifdef __clang__
+#define EACH_APART _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(__GNUC__)
+#define EACH_APART _Pragma("GCC ivdep")
+#else
+#define EACH_APART __pragma(loop(ivdep))
+#endif
+
 namespace mxnet::core::simd {
 
 // MinGW's GCC does not align the stack for AVX, and MSVC has no such attribute.

@@ -6,9 +6,6 @@
 namespace mxnet::core::fused {
 namespace {
 
-// The sums of products of bytes must fit 32 bits.
-constexpr Index kMostIntegerTerms = (Index{1} << 31) / (Index{255} * 127);
-
 // A matrix is row-major, whichever of its axes a stage takes for the channels.
 Kernel on_matrices(Kernel kernel) {
   kernel.data.block = kernel.out.block = 1;
@@ -77,8 +74,11 @@ std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fu
     return groups == layer.data[1] && groups == layer.out[1] ? depthwise(geometry, fusion)
                                                              : std::nullopt;
   }
-  if (fusion.int8 && in_bytes(given.grid) && layer.weight[1] * geometry.taps() <= kMostIntegerTerms)
+  if (fusion.int8 && in_bytes(given.grid) &&
+      layer.weight[1] * geometry.taps() <= kMostIntegerTerms) {
+    if (std::optional<Kernel> fewer = winograd_int8(geometry, fusion, given.grid)) return fewer;
     return direct(geometry, fusion, given);
+  }
   if (std::optional<Kernel> fewer = winograd(geometry, fusion)) return fewer;
   return direct(geometry, in_floats(fusion), {given.block});
 }

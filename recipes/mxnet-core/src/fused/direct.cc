@@ -3,6 +3,7 @@
 
 #include "fused/panels.h"
 #include "fused/patches.h"
+#include "fused/short_sums.h"
 #include "fused/sparse.h"
 
 namespace mxnet::core::fused {
@@ -42,13 +43,13 @@ class Direct {
       : layer_(layer),
         filters_{layer.out.channels, layer.data.channels, layer.taps(), fusion.turned},
         panels_(filters_.count),
-        patches_(layer, fusion.int8, given),
+        patches_(layer, fusion.int8 ? &integer_kernels(given.grid, layer.taps()) : nullptr, given),
         finish_(fusion.activation),
         given_(given) {
     const auto runs = static_cast<Index>(patches_.runs().size());
     if (fusion.int8) {
-      integers_.emplace(filters_, runs);
-      unit_ = tiles::best().integers.unit;
+      integers_.emplace(filters_, runs, integer_kernels(given.grid, layer.taps()));
+      unit_ = integers_->kernels->unit;
       addend_ = fusion.addend;
       out_ = finish_.has_pass() ? Grid() : fusion.out;
     }
@@ -68,7 +69,7 @@ class Direct {
     Stage stage{layer_.data, layer_.out, layer_.down, given_.grid, addend_, out_};
     stage.reads_whole = given_.block != filters_.channels;
     stage.most_shares = panels_.count();
-    const Index lanes = tiles::best().lanes, pace = integers_ ? tiles::best().integers.pace : 1;
+    const Index lanes = tiles::best().lanes, pace = integers_ ? integers_->kernels->pace : 1;
     // Each thread gathers its own rows.
     stage.unshared_row_cycles = unit_ != nullptr ? layer_.out.width * 2 * words_ / lanes : 0;
     stage.row_cycles =
@@ -95,6 +96,8 @@ class Direct {
       patches_.lend(at.data, part.data_first, rows, room, product);
       product.depth = depth_;
       const Buffer gathered = unit_ != nullptr ? gather(words_, product) : nullptr;
+      if (in_bytes(given_.grid)) room.grids.assign(1, given_.grid);
+      LargeGroups large(integers_ ? integers_->kernels->short_sums : nullptr, product, room.grids);
       const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
       const Buffer carried =
           !integers_ && is_sparse(product, panels_)
@@ -116,10 +119,12 @@ class Direct {
                                                              : -1;
         product.ahead =
             next >= 0 && (block == 0 || streams()) ? moved(at.weights, next * words_ * 4) : nullptr;
-        integers_ ? in_integers(*integers_, product, here, first, room.grids)
+        integers_ ? in_integers(*integers_, product, here, first, room.grids, large)
                   : in_floats(product, here, count > 1 ? carried.get() : nullptr);
-        finish_.pass(here.out, product.rows, product.columns, filters_.count);
       }
+      const Index left = panels_.first(own.first);
+      finish_.pass(moved(at.out, (top + left) * element_bytes(out_)), product.rows,
+                   std::min(filters_.count, panels_.first(own.end)) - left, filters_.count);
     }
     if (unit_ != nullptr) unit_->stop();
   }
@@ -150,12 +155,12 @@ class Direct {
   }
 
   void in_integers(const IntegerPanels& packed, tiles::Product product, const Operands& at,
-                   Index first, const std::vector<Grid>& grids) const {
+                   Index first, const std::vector<Grid>& grids, LargeGroups& large) const {
     constexpr Index kWidest = 64;
     alignas(64) std::int32_t sums[tiles::IntegerKernels::kMostRows * kWidest];
     const tiles::Kernels& kernels = tiles::best();
-    const Index rows = product.rows, row = filters_.count, side = kernels.integers.side;
-    const Index groups = divided_up(rows, kernels.integers.most_rows);
+    const Index rows = product.rows, row = filters_.count, side = packed.kernels->side;
+    const Index groups = divided_up(rows, packed.kernels->most_rows);
     product.c = sums;
     product.c_row = kernels.panel;
     product.ahead_bytes = product.ahead != nullptr ? words_ * product.b_row / groups : 0;
@@ -163,12 +168,13 @@ class Direct {
       const Range sides = even_part({0, divided_up(rows, side)}, group, groups);
       const Range some{sides.first * side, std::min(rows, sides.end * side)};
       product.rows = some.size();
-      kernels.integers.product(product);
+      packed.kernels->product(product);
+      large.mend(product, some.first);
       kernels.rescale({some.size(),
                        product.columns,
                        sums,
-                       given_.grid,
-                       grids.empty() ? nullptr : grids.data() + some.first,
+                       grids[0],
+                       in_bytes(given_.grid) ? nullptr : grids.data() + some.first,
                        at.weights + packed.totals() + first,
                        at.weights + packed.scales() + first,
                        at.bias,

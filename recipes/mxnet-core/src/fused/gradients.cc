@@ -105,15 +105,35 @@ void transpose_each(Index count, Index rows, Index columns, const float* in, flo
   });
 }
 
-// One tap of a depthwise layer, along a row of the result. The pointers are to its first pixel.
-void depthwise_tap(Index pixels, Index channels, Index step, const float* __restrict grad_out,
-                   const float* __restrict data, const float* __restrict weights,
-                   float* __restrict grad_data, float* __restrict grad_weights) {
-  for (Index x = 0; x < pixels; ++x, grad_out += channels, data += step, grad_data += step) {
-    for (Index i = 0; i < channels; ++i) {
-      grad_data[i] += weights[i] * grad_out[i];
-      grad_weights[i] += data[i] * grad_out[i];
+// Of a depthwise layer, for the pixels of a row of its data that are `phase` past a stride.
+// `all` has the whole of its arrays.
+void gradients_of_row(const Geometry& layer, Index row, Index phase, const float* data,
+                      float* grad_data, tiles::TapGradients::Tap all) {
+  const Window& across = layer.across;
+  const Index channels = layer.data.channels, width = layer.out.width;
+  const Index pixels = divided_up(layer.data.width - phase, across.stride);
+  std::vector<tiles::TapGradients::Tap> taps;
+  taps.reserve(static_cast<std::size_t>(layer.taps()));
+  // Near the edges, fewer taps read a pixel.
+  for (Index first = 0, end = 0; first < pixels; first = end) {
+    const Index x = phase + first * across.stride;
+    end = pixels;
+    taps.clear();
+    for (Index down = 0; down < layer.down.kernel; ++down) {
+      const Index reader = reader_of(layer, row, down * layer.down.dilate);
+      for (Index right = 0; reader >= 0 && right < across.kernel; ++right) {
+        const Index left = x + across.pad - right * across.dilate, output = left / across.stride;
+        if (left % across.stride != 0 || output >= width) continue;
+        end = std::min(end, first + (output < 0 ? 0 : width) - output);
+        const Index tap = (down * across.kernel + right) * channels;
+        if (output < 0) continue;
+        taps.push_back({all.grad_out + (reader * width + output) * channels, all.weights + tap,
+                        all.grad_weights + tap});
+      }
     }
+    const Index at = (row * layer.data.width + x) * channels;
+    tiles::best().tap_gradients({end - first, channels, across.stride * channels, data + at,
+                                 grad_data + at, taps.data(), static_cast<Index>(taps.size())});
   }
 }
 
@@ -167,8 +187,7 @@ std::optional<layers::Convolution> turned(const layers::Convolution& layer) {
 
 void depthwise_gradients(const Geometry& layer, const float* grad_out, const float* data,
                          const float* weights, float* grad_data, float* grad_weights) {
-  const Image &in = layer.data, &out = layer.out;
-  const Window& across = layer.across;
+  const Image& in = layer.data;
   const Index size = layer.taps() * in.channels;
   // A task has some rows of the data, and its own sums for the weights.
   const Index block = std::max(items_per_task(in.row_size()), divided_up(kLeastPixels, in.width));
@@ -179,20 +198,8 @@ void depthwise_gradients(const Geometry& layer, const float* grad_out, const flo
     float* const own = sums.get() + first / block * size;
     std::fill_n(own, size, 0.0F);
     for (Index row = first; row < first + count; ++row) {
-      std::fill_n(grad_data + row * in.row_size(), in.row_size(), 0.0F);
-      for (Index tap = 0; tap < layer.taps(); ++tap) {
-        const Index reader = reader_of(layer, row, tap / across.kernel * layer.down.dilate);
-        const Index offset = across.start(0) + tap % across.kernel * across.dilate;
-        const Index left = divided_up(std::max<Index>(0, -offset), across.stride);
-        const Index end = std::min(out.width, divided_up(in.width - offset, across.stride));
-        if (reader < 0 || end <= left) continue;
-        const Index at = (row * in.width + offset + left * across.stride) * in.channels;
-        simd::run_wide([&] {
-          depthwise_tap(end - left, in.channels, across.stride * in.channels,
-                        grad_out + (reader * out.width + left) * in.channels, data + at,
-                        by_tap.get() + tap * in.channels, grad_data + at, own + tap * in.channels);
-        });
-      }
+      for (Index phase = 0; phase < std::min(layer.across.stride, in.width); ++phase)
+        gradients_of_row(layer, row, phase, data, grad_data, {grad_out, by_tap.get(), own});
     }
   });
   bias_gradient({tasks, size, 1}, sums.get(), by_tap.get());

@@ -8,6 +8,9 @@
 
 namespace mxnet::core::fused {
 
+/// The sums of products of bytes must fit 32 bits.
+constexpr Index kMostIntegerTerms = (Index{1} << 31) / (Index{255} * 127);
+
 /// A convolution with one or two spatial axes, or a product as one whose window is a pixel.
 struct Geometry {
   explicit Geometry(const layers::Convolution& layer);
@@ -25,7 +28,7 @@ struct Geometry {
 /// skips.
 bool is_modest(const layers::Convolution& layer);
 
-/// The best of the next three, unless the layer is the library's.
+/// The best of the next four, unless the layer is the library's.
 std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fusion& fusion,
                                       Layout given);
 
@@ -34,6 +37,9 @@ Kernel direct(const Geometry& layer, const Fusion& fusion, Layout given);
 
 /// With fewer products, for a 3 x 3 kernel of one group, if that pays for the larger weights.
 std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion);
+
+/// The same in integers, on processors without VNNI.
+std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion, Grid given);
 
 /// For a layer that has a group for each channel, if it has a usual window. It reads floats.
 std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion);

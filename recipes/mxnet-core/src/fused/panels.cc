@@ -1,6 +1,7 @@
 #include "fused/panels.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/buffers.h"
@@ -18,17 +19,56 @@ void for_each_panel(const Filters& filters, const std::function<void(const Panel
   });
 }
 
-// Calls `visit(place in a filter, place among its integers)` for each weight.
+// Calls `visit(place in a filter, place among its integers)` for each weight. With points, the
+// taps lie at the first nine.
 template <typename Visit>
 void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
   const Index channels = layout.filters.channels, taps = layout.filters.taps;
-  const Index run_taps = taps / layout.run_count;
-  const Index run_size = layout.depth * tiles::best().integers.per_word;
+  const Index run_taps = divided_up(taps, layout.run_count);
+  const Index run_size = layout.depth * layout.kernels->per_word;
   for (Index tap = 0; tap < taps; ++tap) {
     const Index first = tap / run_taps * run_size + tap % run_taps * channels;
     for (Index channel = 0; channel < channels; ++channel)
       visit(channel * taps + tap, first + channel);
   }
+}
+
+// In each channel of a filter, turns a square into one of another side, by rows and then columns.
+template <std::size_t kFrom, typename Integer, typename Turn>
+void turn_squares(Integer* filter, Index channels, const Turn& turn) {
+  using Line = std::array<int, kFrom>;
+  using Turned = decltype(turn(Line()));
+  for (Integer* own = filter; own != filter + channels; ++own) {
+    const auto at = [&](std::size_t i) -> Integer& {
+      return own[static_cast<Index>(i) * channels];
+    };
+    std::array<Turned, kFrom> rows{};
+    Line line{};
+    for (std::size_t i = 0; i < kFrom; ++i) {
+      for (std::size_t j = 0; j < kFrom; ++j) line[j] = at(i * kFrom + j);
+      rows[i] = turn(line);
+    }
+    for (std::size_t j = 0; j < rows[0].size(); ++j) {
+      for (std::size_t i = 0; i < kFrom; ++i) line[i] = rows[i][j];
+      const Turned column = turn(line);
+      for (std::size_t i = 0; i < column.size(); ++i)
+        at(i * column.size() + j) = static_cast<Integer>(column[i]);
+    }
+  }
+}
+
+constexpr auto kToPoints = [](std::array<int, 3> w) {
+  return std::array{2 * w[0], w[0] + w[1] + w[2], w[0] - w[1] + w[2], 2 * w[2]};
+};
+constexpr auto kToTaps = [](std::array<int, 4> p) {
+  return std::array{p[0] / 2, (p[1] - p[2]) / 2, p[3] / 2};
+};
+
+// For kernels that centre the data, adds 128 to each byte or takes it away.
+template <typename Integer>
+void turn_signs(const IntegerPanels& layout, std::vector<Integer>& all) {
+  if (!layout.centres()) return;
+  for (Integer& one : all) one = static_cast<Integer>(one ^ -128);
 }
 
 template <typename Integer>
@@ -45,10 +85,13 @@ void pack_integers(const IntegerPanels& layout, const float* weights, float* out
       for_each_weight(layout, [&](Index from, Index to) {
         total += rows.data()[i * per_row + to] = Integer{weight_integer(own[from], largest)};
       });
+      if (layout.has_points)
+        turn_squares<3>(rows.data() + i * per_row, layout.filters.channels, kToPoints);
       out[layout.totals() + filter] = static_cast<float>(total);
       out[layout.scales() + filter] = largest / 127;
       out[layout.largest() + filter] = largest;
     }
+    turn_signs(layout, rows);
     const Buffer as_words = borrow(width * words);
     std::memcpy(as_words.get(), rows.data(), rows.size() * sizeof(Integer));
     tiles::best().transpose(width, words, as_words.get(), words, out + panels.first(panel) * words,
@@ -66,8 +109,11 @@ void unpack_integers(const IntegerPanels& layout, const float* in, float* weight
                             words);
     std::vector<Integer> rows(static_cast<std::size_t>(width * per_row));
     std::memcpy(rows.data(), as_words.get(), rows.size() * sizeof(Integer));
+    turn_signs(layout, rows);
     for (Index i = 0; i < panels.columns(panel); ++i) {
       const Index filter = panels.first(panel) + i;
+      if (layout.has_points)
+        turn_squares<4>(rows.data() + i * per_row, layout.filters.channels, kToTaps);
       for_each_weight(layout, [&](Index to, Index from) {
         weights[filter * size + to] =
             weight_of(static_cast<std::int8_t>(rows.data()[i * per_row + from]),
@@ -144,22 +190,31 @@ std::int8_t weight_integer(float weight, float largest) {
   return static_cast<std::int8_t>(share + std::copysign(0.5F, share));
 }
 
-IntegerPanels::IntegerPanels(const Filters& all, Index runs)
+IntegerPanels::IntegerPanels(const Filters& all, Index runs, const tiles::IntegerKernels& readers)
     : filters(all),
       run_count(runs),
-      depth(divided_up(all.taps / runs * all.channels, tiles::best().integers.per_word)) {}
+      depth(divided_up(all.taps / runs * all.channels, readers.per_word)),
+      kernels(&readers) {}
+
+IntegerPanels IntegerPanels::in_points(const Filters& all) {
+  IntegerPanels layout(all, all.taps, tiles::best().integers);
+  layout.run_count = 16;
+  layout.has_points = true;
+  return layout;
+}
 
 Index IntegerPanels::words() const {
-  const Index side = tiles::best().integers.side;
+  const Index side = kernels->side;
   return divided_up(run_count * depth, side) * side;
 }
 
 Packing IntegerPanels::packing() const {
-  const bool bytes = tiles::best().integers.per_word == 4;
+  const bool bytes = kernels->per_word == 4;
   const auto with = [layout = *this](auto move) {
     return [=](const float* in, float* out) { move(layout, in, out); };
   };
-  return {{kIntegerPanels, filters.count, filters.taps, run_count},
+  return {{kIntegerPanels, filters.count, filters.taps, run_count, kernels->per_word, has_points,
+           centres()},
           largest() + filters.count,
           with(bytes ? pack_integers<std::int8_t> : pack_integers<std::int16_t>),
           with(bytes ? unpack_integers<std::int8_t> : unpack_integers<std::int16_t>)};

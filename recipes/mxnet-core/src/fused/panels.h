@@ -54,10 +54,14 @@ inline float weight_of(std::int8_t integer, float largest) {
 /// The weights as such integers, and then what tiles::Rescaling needs of each filter.
 struct IntegerPanels {
   /// The taps of a run lie together, and each run fills whole words.
-  IntegerPanels(const Filters& all, Index runs);
+  IntegerPanels(const Filters& all, Index runs, const tiles::IntegerKernels& readers);
+
+  /// For tiles::IntegerWinograd, with a run for each of its points.
+  static IntegerPanels in_points(const Filters& all);
 
   Packing packing() const;
 
+  bool centres() const { return kernels->short_sums != nullptr && kernels->short_sums->centres; }
   /// Of all runs, and then zeros to fill AMX's last tile.
   Index words() const;
   // As offsets in floats.
@@ -68,6 +72,8 @@ struct IntegerPanels {
   Filters filters;
   Index run_count;
   Index depth;
+  const tiles::IntegerKernels* kernels;
+  bool has_points = false;
 };
 
 }  // namespace mxnet::core::fused

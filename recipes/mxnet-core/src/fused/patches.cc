@@ -12,11 +12,11 @@ Grid grid_for(tiles::Bounds range) {
   return {step, std::rint(-low / step)};
 }
 
-Patches::Patches(const Geometry& layer, bool int8, Layout given)
+Patches::Patches(const Geometry& layer, const tiles::IntegerKernels* integers, Layout given)
     : layer_(layer),
       given_(given),
-      element_(int8 ? 4 / tiles::best().integers.per_word : 4),
-      int8_(int8),
+      element_(integers != nullptr ? 4 / integers->per_word : 4),
+      int8_(integers != nullptr),
       pixel_bytes_(layer.data.channels * element_) {
   const Window &down = layer.down, &across = layer.across;
   const Index run_taps = across.dilate == 1 ? across.kernel : 1;

@@ -17,8 +17,8 @@ class Patches {
     std::vector<Grid> grids;
   };
 
-  /// `given` has the channels last, or is row-major floats for a product of floats.
-  Patches(const Geometry& layer, bool int8, Layout given);
+  /// `given` has the channels last, or is row-major floats if `integers` is null.
+  Patches(const Geometry& layer, const tiles::IntegerKernels* integers, Layout given);
 
   /// In bytes from a window's start.
   const std::vector<Index>& runs() const { return runs_; }

@@ -103,6 +103,11 @@ inline const char* moved(const void* data, Index bytes) {
 }
 inline char* moved(void* data, Index bytes) { return static_cast<char*>(data) + bytes; }
 
+/// Where a row lies in the product's `a`.
+inline Index start_of(const tiles::Product& product, Index row) {
+  return product.starts != nullptr ? product.starts[row] : row * product.a_row;
+}
+
 void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* out, Index out_row);
 
 /// Some pixels of planes that lie `plane` floats apart, with the channels last.

@@ -7,8 +7,8 @@
 #include "base/buffers.h"
 #include "base/parallel.h"
 #include "base/simd.h"
-#include "fused/own.h"
 #include "fused/panels.h"
+#include "fused/tiling.h"
 
 namespace mxnet::core::fused {
 namespace {
@@ -72,8 +72,7 @@ class Tiled {
         finish_(fusion.activation),
         size_(size),
         points_((size + 2) * (size + 2)),
-        down_(divided_up(layer.out.height, size)),
-        across_(divided_up(layer.out.width, size)),
+        tiling_(layer, size),
         zeros_(static_cast<std::size_t>(layer.data.channels)) {
     // A batch's points should stay in the cache, yet it must pay for reading the weights.
     const Index tile_bytes = points_ * (layer.data.channels + tiles::best().panel) * 4;
@@ -102,40 +101,25 @@ class Tiled {
 
   Stage stage() const {
     const Index lanes = tiles::best().lanes, channels = layer_.data.channels;
-    const auto per_row = [&](Index each) { return across_ * down_ * each / layer_.out.height; };
     Stage stage{layer_.data, layer_.out, layer_.down};
     stage.strip = size_;
     stage.most_shares = panels_.count();
-    stage.unshared_row_cycles = per_row(4 * points_ * divided_up(channels, lanes));
-    stage.row_cycles = stage.unshared_row_cycles +
-                       per_row(points_ * panels_.whole_width() * (channels + 12) / (2 * lanes));
+    stage.unshared_row_cycles = tiling_.per_row(4 * points_ * divided_up(channels, lanes));
+    stage.row_cycles = stage.unshared_row_cycles + tiling_.per_row(points_ * panels_.whole_width() *
+                                                                   (channels + 12) / (2 * lanes));
     stage.weight_bytes = weight_bytes();
-    stage.least_rows = divided_up(batch_, across_) * size_;
+    stage.least_rows = divided_up(batch_, tiling_.across) * size_;
     stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
     return stage;
   }
 
  private:
-  // Its first output.
-  struct Tile {
-    Index sample;
-    Index y;
-    Index x;
-  };
-
-  Tile tile(Index i) const {
-    return {i / across_ / down_, i / across_ % down_ * size_, i % across_ * size_};
-  }
-
   const tiles::Winograd& transforms() const {
     return size_ == 2 ? tiles::best().winograd2 : tiles::best().winograd4;
   }
 
   void run(const Operands& at, const Part& part) const {
-    const auto tile_at = [&, height = layer_.out.height](Index row) {
-      return (row / height * down_ + row % height / size_) * across_;
-    };
-    const Range all{tile_at(part.rows.first), tile_at(part.rows.end)}, own = panels_.of(part);
+    const Range all = tiling_.tiles_of(part), own = panels_.of(part);
     const Index batches = std::max<Index>(1, (all.size() + batch_ / 2) / batch_);
     const Index most = divided_up(all.size(), batches), channels = layer_.data.channels;
     // The spare cache line keeps a tile's points out of each other's cache set.
@@ -164,18 +148,7 @@ class Tiled {
     const Image& in = layer_.data;
     std::array<const float*, kMostPoints> pixels{};
     for (Index i = some.first; i < some.end; ++i, points += in.channels) {
-      const Tile own = tile(i);
-      const Index top = layer_.down.start(own.y), left = layer_.across.start(own.x);
-      const float** pixel = pixels.data();
-      for (Index y = top; y < top + size_ + 2; ++y) {
-        const Index row = (own.sample * in.height + y - part.data_first) * in.width;
-        const Index width = y >= 0 && y < in.height ? in.width : 0;
-        for (Index x = left; x < left + size_ + 2; ++x) {
-          *pixel++ = x >= 0 && x < width
-                         ? static_cast<const float*>(at.data) + (row + x) * in.channels
-                         : zeros_.data();
-        }
-      }
+      tiling_.patch(i, at, part, zeros_.data(), pixels.data());
       transforms().read(pixels.data(), in.channels, points, step);
     }
   }
@@ -211,7 +184,7 @@ class Tiled {
         at.addend != nullptr ? static_cast<const float*>(at.addend) + first : nullptr;
     std::array<Index, kMostPoints> pixels{};
     for (Index i = some.first; i < some.end; ++i, products += panels_.width(panel)) {
-      const Tile own = tile(i);
+      const Tiling::Tile own = tiling_.tile(i);
       Index* pixel = pixels.data();
       for (Index y = own.y; y < own.y + size_; ++y) {
         const Index row = (own.sample * out.height + y - part.rows.first) * out.width;
@@ -229,24 +202,15 @@ class Tiled {
   Finish finish_;
   Index size_;
   Index points_;
-  /// The tiles of one sample.
-  Index down_;
-  Index across_;
+  Tiling tiling_;
   std::vector<float> zeros_;
   Index batch_;
 };
 
-// Weights come from memory while the products run, at about 8 bytes a cycle.
-Index cycles_of(Index products, Index weight_bytes) {
-  const Index own = products / threading::max_threads(), fetching = weight_bytes / 8;
-  return std::max(own, fetching) + std::min(own, fetching) / 3;
-}
-
 }  // namespace
 
 std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion) {
-  const auto fits = [](const Window& w) { return w.kernel == 3 && w.stride == 1 && w.dilate == 1; };
-  if (!fits(layer.down) || !fits(layer.across) || layer.data.channels < 8) return std::nullopt;
+  if (!Tiling::fits(layer) || layer.data.channels < 8) return std::nullopt;
   const Index weights = 9 * layer.data.channels * Panels(layer.out.channels).whole_width();
   const Index pixels = layer.out.rows() * layer.out.width;
   Index least = cycles_of(pixels * weights / (2 * tiles::best().lanes), 4 * weights);

@@ -36,15 +36,9 @@ void backward_through(Passed passed, const BatchNormParam& param, const Input& g
   const auto write = [&](auto element) {
     for_each_block(rows, items_per_task(channels), [&](Index first, Index count) {
       simd::run_wide([=, dx = grads.data.data()] {
-        // Into memory of its own, or the compiler would compare too many addresses to go on.
-        constexpr Index kRun = 256;
-        float run[kRun];
         for (Index at = first * channels; at < (first + count) * channels; at += channels) {
-          for (Index left = 0; left < channels; left += kRun) {
-            const Index size = std::min(kRun, channels - left);
-            for (Index j = left; j < left + size; ++j)
-              run[j - left] = element(passed(dy[at + j], x[at + j], j), x[at + j], j);
-            std::copy_n(run, size, dx + at + left);
+          EACH_APART for (Index j = 0; j < channels; ++j) {
+            dx[at + j] = element(passed(dy[at + j], x[at + j], j), x[at + j], j);
           }
         }
       });

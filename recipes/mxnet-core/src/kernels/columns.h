@@ -19,7 +19,9 @@ std::array<std::vector<double>, kCount> column_sums(Index rows, Index columns, T
   const Index down = (rows + height - 1) / height, across = (columns + kWidth - 1) / kWidth;
   std::array<std::vector<double>, kCount> sums;
   for (auto& one : sums) one.resize(static_cast<std::size_t>(std::max<Index>(down, 1) * columns));
-  for_each_block(down * across, 1, [&](Index task, Index /*one*/) {
+  for_each_block(down * across, 1, [&](Index done, Index /*one*/) {
+    // From the end, which the pass before has left in the cache, to where the next one starts.
+    const Index task = down * across - 1 - done;
     const Index left = task % across * kWidth, width = std::min(kWidth, columns - left);
     const Index top = task / across * height, end = std::min(rows, top + height);
     simd::run_wide([=, &sums] {

@@ -28,7 +28,7 @@ void gather(const Product& work, char* out, Index out_row) {
   const Index depth = work.depth, whole = depth / kSide * kBytes;
   const __mmask16 rest = Floats::first(depth % kSide);
   for (Index i = 0; i < work.rows; ++i) {
-    const char* row = work.a + (work.starts != nullptr ? work.starts[i] : i * work.a_row);
+    const char* row = row_of<Floats>(work, i);
     char* to = out + i * out_row;
     for (Index run = 0; run < work.run_count; ++run, to += depth * 4) {
       const char* from = row + work.runs[run];

@@ -19,6 +19,9 @@ struct Pairs : Integers {
 Kernels avx2() {
   Kernels kernels = all_kernels<Floats, Pairs>();
   kernels.sparse_product = multiply_sparse<Floats>;
+  kernels.integers.winograd = integer_winograd();
+  kernels.integers.for_small_data = short_sums(false);
+  kernels.integers.for_centred_data = short_sums(true);
   return kernels;
 }
 

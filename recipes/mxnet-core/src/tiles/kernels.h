@@ -83,6 +83,8 @@ struct Product {
   const float* addend = nullptr;
   Index addend_row = 0;
   Bounds bounds = kUnbounded;
+  /// For ShortSums only: 1, 2 or 4, which divides `depth`.
+  Index group = 1;
 };
 
 /// The panels of a sparse product. Fewer could not keep the processor busy.
@@ -160,6 +162,23 @@ struct Windows {
   Target out;
 };
 
+/// The gradients of a depthwise layer, for some pixels of its data that the same taps read.
+struct TapGradients {
+  struct Tap {
+    const float* grad_out;  ///< Of pixels that lie side by side.
+    const float* weights;
+    float* grad_weights;  ///< It is added to.
+  };
+
+  Index pixels;
+  Index channels;
+  Index step;  ///< From one pixel of the data to the next.
+  const float* data;
+  float* grad_data;
+  const Tap* taps;
+  Index count;  ///< It may be zero.
+};
+
 /// The 3 x 3 convolution by Winograd's F(size x size, 3 x 3), whose patches have size + 2 a side.
 struct Winograd {
   /// From the patch's pixels to its points, which lie `step` floats apart.
@@ -167,6 +186,15 @@ struct Winograd {
   /// To the tile's pixels, by their offsets in `out` and `addend`. A negative one is left out.
   void (*write)(const float* points, Index step, Index filters, const Index* pixels,
                 const float* bias, const float* addend, Bounds bounds, float* out);
+};
+
+/// F(2 x 2) in integers, which is exact. Its weights are four times too large, to be whole.
+struct IntegerWinograd {
+  /// `channels` is a multiple of Kernels::panel.
+  void (*read)(const std::uint8_t* const* pixels, Index channels, std::int16_t* points, Index step);
+  /// To the sums of tiles that lie side by side. Points and sums are in rows of Kernels::panel.
+  void (*write)(const std::int32_t* points, Index step, Index tiles, std::int32_t* upper,
+                std::int32_t* lower);
 };
 
 /// F(2 x 2) interpolates at 0, 1, -1 and infinity. F(4 x 4) has these two and their negatives in
@@ -182,17 +210,49 @@ struct TileUnit {
   void (*gather)(const Product& work, char* out, Index out_row);
 };
 
+/// Without VNNI, bytes are multiplied into 16 bits, and a `group` of words is summed there. That is
+/// exact while the data is small, as it mostly is. The other groups are then put right.
+struct ShortSums {
+  struct Large {
+    const char* a;
+    std::int32_t row;
+    std::int16_t word;  ///< Counted through all runs.
+    std::int16_t zero;
+  };
+
+  /// A copy of `a` less the zeros of its rows, as one run. Each row needs 8 spare words,
+  /// of which one is before it.
+  struct Centred {
+    const Grid* grids;
+    Index grid_step;  ///< 0 if the rows share a grid.
+    char* a;
+    Index a_row;
+  };
+
+  /// Whether the product reads such a copy, and weights that are 128 too large.
+  bool centres;
+  /// Makes the copy, if any. It lists the groups that might overflow, by rows, and returns the end.
+  Large* (*find)(const Product& work, const Centred& copy, Large* list);
+  /// After the product, whose first row has the number `top` in the list. It returns the rest.
+  const Large* (*mend)(const Product& work, Index top, const Large* list, const Large* end);
+};
+
 struct IntegerKernels {
   static constexpr Index kMostRows = 32;
 
   /// In a word: 4 unsigned bytes of `a` and signed ones of `b`, or 2 of 16 bits. The second is for
-  /// processors without VNNI, whose products of bytes would saturate.
+  /// processors without VNNI.
   Index per_word;
   Index most_rows;  ///< Of a Product.
   Index side;       ///< It reads rows and words in multiples of this.
   Index pace;       ///< The words that it sums while a product of floats sums one.
   void (*product)(const Product& work);
-  const TileUnit* unit;  ///< Null unless the product is AMX's.
+  const TileUnit* unit = nullptr;  ///< AMX has one.
+  const ShortSums* short_sums = nullptr;
+  const IntegerWinograd* winograd = nullptr;
+  /// Those with ShortSums, where they are faster.
+  const IntegerKernels* for_small_data = nullptr;
+  const IntegerKernels* for_centred_data = nullptr;
 };
 
 struct Kernels {
@@ -216,6 +276,7 @@ struct Kernels {
   /// For kernels 3, 5 and 7 wide, and strides of 1 and 2. The weights are (height, kernel,
   /// channels).
   void (*depthwise)(const Windows& work, const float* weights, const float* bias);
+  void (*tap_gradients)(const TapGradients& work);
   /// The maximum if `factors` is null, and otherwise the sum times the factor of each window.
   void (*pool)(const Windows& work, const float* factors);
   Winograd winograd2;
@@ -227,6 +288,8 @@ struct Kernels {
 
 Kernels portable();
 Kernels avx2();
+const IntegerKernels* short_sums(bool centres);
+const IntegerWinograd* integer_winograd();
 Kernels avx512();
 IntegerKernels avx2_vnni();
 IntegerKernels avx512_vnni();

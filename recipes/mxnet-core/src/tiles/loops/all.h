@@ -4,6 +4,7 @@
 #include "tiles/loops/few_rows.h"
 #include "tiles/loops/product.h"
 #include "tiles/loops/rows.h"
+#include "tiles/loops/tap_gradients.h"
 #include "tiles/loops/windows.h"
 #include "tiles/loops/winograd.h"
 
@@ -27,6 +28,7 @@ Kernels all_kernels() {
           gelu<V>,
           softmax<V>,
           depthwise<V>,
+          tap_gradients<V>,
           pool<V>,
           {read_patch<V, 2>, write_tile<V, 2>},
           {read_patch<V, 4>, write_tile<V, 4>}};

@@ -24,6 +24,11 @@ INLINED Index lanes_at(Index first, Index count) {
   return count - first < V::kLanes ? count - first : V::kLanes;
 }
 
+template <typename V>
+INLINED const char* row_of(const Product& work, Index row) {
+  return work.a + (work.starts != nullptr ? work.starts[row] : row * work.a_row);
+}
+
 /// Reads floats, or the bytes of a grid.
 template <typename V, typename T>
 struct Reader {

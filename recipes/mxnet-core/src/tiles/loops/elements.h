@@ -169,12 +169,23 @@ void gelu(const float* in, Index count, float* out) {
   constexpr float kFit[] = {-9.93280651e-7F, 1.73484514e-5F, -8.43099333e-5F,
                             -3.69666261e-4F, 7.34154973e-3F, -5.26650734e-2F,
                             -0.459162116F,   -1.15110922F,   -1};
-  for_each_vector<V>(count, [&](Index at, Index lanes) {
-    const V x = V::load(in + at, lanes), zero = V::all(0), far = V::all(6);
-    const V size = x.at_least(zero - x), t = size.within(zero, far);
-    const V tail = two_to_the(polynomial(t, kFit)).zero_where_less(far, size);
-    (x * (tail + fma(tail, V::all(-2), V::all(1)).zero_where_less(x, zero))).store(out + at, lanes);
-  });
+  // In two loops, since the processor could not look far enough ahead in one.
+  constexpr Index kRun = 32 * V::kLanes;
+  const V zero = V::all(0), far = V::all(6);
+  V powers[kRun / V::kLanes];
+  for (Index left = count; left > 0; left -= kRun, in += kRun, out += kRun) {
+    const Index some = left < kRun ? left : kRun;
+    for_each_vector<V>(some, [&](Index at, Index lanes) {
+      const V x = V::load(in + at, lanes);
+      powers[at / V::kLanes] = polynomial(x.at_least(zero - x).within(zero, far), kFit);
+    });
+    for_each_vector<V>(some, [&](Index at, Index lanes) {
+      const V x = V::load(in + at, lanes);
+      const V tail = two_to_the(powers[at / V::kLanes]).zero_where_less(far, x.at_least(zero - x));
+      (x * (tail + fma(tail, V::all(-2), V::all(1)).zero_where_less(x, zero)))
+          .store(out + at, lanes);
+    });
+  }
 }
 
 }  // namespace mxnet::core::tiles

@@ -11,7 +11,7 @@ constexpr int kChunkWords = 64;
 
 /// Some words of one run. Between a product's chunks, its sums lie in `carried`.
 struct Chunk {
-  const char* a;
+  Index start;  ///< In bytes, within a row.
   const char* b;
   Index panel_bytes;
   Index words;
@@ -60,8 +60,7 @@ APART bool add_chunk(const Product& work, const Chunk chunk) {
   if (sums[0][0].not_zero() != 0) return false;
 
   const auto words_of = [&](Index row) {
-    const Index start = work.starts != nullptr ? work.starts[row] : row * work.a_row;
-    return reinterpret_cast<const float*>(chunk.a + start);
+    return reinterpret_cast<const float*>(row_of<V>(work, row) + chunk.start);
   };
   // A row ahead, so that the loop's end is known early.
   std::uint64_t next = not_zero<V>(words_of(0), chunk.words);
@@ -93,7 +92,7 @@ bool add_chunks(const Product& work, Index panel_bytes, float* carried) {
   for (Index run = 0; run < work.run_count; ++run) {
     for (Index first = 0; first < work.depth; first += kChunkWords) {
       const bool ends_run = first + kChunkWords >= work.depth;
-      const Chunk chunk{work.a + work.runs[run] + first * work.a_step,
+      const Chunk chunk{work.runs[run] + first * work.a_step,
                         work.b + (run * work.depth + first) * work.b_row,
                         panel_bytes,
                         ends_run ? work.depth - first : kChunkWords,

@@ -1,0 +1,161 @@
+// Winograd's F(2 x 2, 3 x 3) on bytes. Its points fit 16 bits, so the sums are those of `direct`.
+#include <array>
+
+#include "base/buffers.h"
+#include "fused/panels.h"
+#include "fused/tiling.h"
+
+namespace mxnet::core::fused {
+namespace {
+
+constexpr Index kPoints = 16;
+
+class TiledBytes {
+ public:
+  TiledBytes(const Geometry& layer, const Fusion& fusion, Grid given)
+      : tiling_(layer, 2),
+        panels_(layer.out.channels),
+        packed_(IntegerPanels::in_points({layer.out.channels, layer.data.channels, 9})),
+        finish_(fusion.activation),
+        given_(given),
+        addend_(fusion.addend),
+        out_(finish_.has_pass() ? Grid() : fusion.out),
+        zeros_(static_cast<std::size_t>(layer.data.channels),
+               static_cast<std::uint8_t>(given.zero)),
+        batch_(weight_bytes() > tiles::cache_bytes() / 2 ? 48 : 24) {}
+
+  Packing packing() const { return packed_.packing(); }
+
+  Stage stage() const {
+    const Geometry& layer = tiling_.layer;
+    const Index lanes = tiles::best().lanes;
+    Stage stage{layer.data, layer.out, layer.down, given_, addend_, out_, tiling_.size};
+    stage.most_shares = panels_.count();
+    stage.unshared_row_cycles = tiling_.per_row(2 * kPoints * packed_.depth / lanes);
+    stage.row_cycles =
+        stage.unshared_row_cycles +
+        tiling_.per_row(kPoints * panels_.whole_width() * (packed_.depth + 6) / (2 * lanes));
+    stage.weight_bytes = weight_bytes();
+    stage.least_rows = divided_up(batch_, tiling_.across) * tiling_.size;
+    stage.run = [own = *this](const Operands& at, const Part& part) { own.run(at, part); };
+    return stage;
+  }
+
+ private:
+  Index weight_bytes() const { return packed_.totals() * 4; }
+
+  void run(const Operands& at, const Part& part) const {
+    const Range all = tiling_.tiles_of(part), own = panels_.of(part);
+    const Index batches = std::max<Index>(1, (all.size() + batch_ / 2) / batch_);
+    const Index most = divided_up(all.size(), batches), panel_size = most * tiles::best().panel;
+    // In words. The spare cache line keeps a tile's points out of each other's cache set.
+    const Index in_step = divided_up(most * packed_.depth, 32) * 32 + 16,
+                out_step = panel_size + 16;
+    const Buffer scratch = borrow(kPoints * (in_step + out_step) + 4 * panel_size);
+    auto* const points = reinterpret_cast<std::int16_t*>(scratch.get());
+    auto* const products = reinterpret_cast<std::int32_t*>(scratch.get() + kPoints * in_step);
+    const auto weights_of = [&](Index panel) {
+      return moved(at.weights, panels_.first(panel) * packed_.words() * 4);
+    };
+    const Index channels = packed_.filters.channels, filters = packed_.filters.count, run = 0;
+    for (Index batch = 0; batch < batches; ++batch) {
+      const Range some = even_part(all, batch, batches);
+      std::array<const std::uint8_t*, kPoints> pixels{};
+      for (Index i = 0; i < some.size(); ++i) {
+        tiling_.patch(some.first + i, at, part, zeros_.data(), pixels.data());
+        packed_.kernels->winograd->read(pixels.data(), channels, points + i * channels,
+                                        2 * in_step);
+      }
+      for (Index panel = own.first; panel < own.end; ++panel) {
+        tiles::Product product{some.size(),
+                               panels_.width(panel),
+                               nullptr,
+                               channels * 2,
+                               nullptr,
+                               4,
+                               &run,
+                               1,
+                               packed_.depth,
+                               weights_of(panel),
+                               panels_.width(panel) * 4};
+        product.c_row = tiles::best().panel;
+        product.ahead_bytes = packed_.depth * product.b_row;
+        for (Index point = 0; point < kPoints; ++point, product.b += product.ahead_bytes) {
+          product.a = moved(points, point * in_step * 4);
+          product.c = products + point * out_step;
+          const bool last = point + 1 == kPoints && panel + 1 == own.end;
+          product.ahead = last ? weights_of(own.first) : product.b + product.ahead_bytes;
+          packed_.kernels->product(product);
+        }
+        write(at, part, some, panel, products, out_step);
+      }
+    }
+    const Index first = panels_.first(own.first);
+    finish_.pass(moved(at.out, first * element_bytes(out_)),
+                 part.rows.size() * tiling_.layer.out.width,
+                 std::min(filters, panels_.first(own.end)) - first, filters);
+  }
+
+  // The memory after the products takes the sums.
+  void write(const Operands& at, const Part& part, Range some, Index panel, std::int32_t* products,
+             Index step) const {
+    const Image& out = tiling_.layer.out;
+    const Index first = panels_.first(panel), width = tiles::best().panel;
+    const std::array sums{products + kPoints * step,
+                          products + kPoints * step + 2 * some.size() * width};
+    for (Index i = some.first, count = 0; i < some.end; i += count) {
+      const Tiling::Tile own = tiling_.tile(i);
+      count = std::min(some.end - i, tiling_.across - i % tiling_.across);
+      packed_.kernels->winograd->write(products + (i - some.first) * width, step, count, sums[0],
+                                       sums[1]);
+      for (Index y = own.y; y < std::min(own.y + 2, out.height); ++y) {
+        const Index row = own.sample * out.height + y - part.rows.first;
+        const Index place = (row * out.width + own.x) * out.channels + first;
+        tiles::best().rescale(
+            {std::min(2 * count, out.width - own.x),
+             panels_.columns(panel),
+             sums.data()[y - own.y],
+             given_,
+             nullptr,
+             at.weights + packed_.totals() + first,
+             at.weights + packed_.scales() + first,
+             at.bias + first,
+             {moved(at.addend, place * element_bytes(addend_)), out.channels, addend_},
+             finish_.bounds(),
+             {moved(at.out, place * element_bytes(out_)), out.channels, out_}});
+      }
+    }
+  }
+
+  Tiling tiling_;
+  Panels panels_;
+  IntegerPanels packed_;
+  Finish finish_;
+  Grid given_;
+  Grid addend_;
+  Grid out_;
+  std::vector<std::uint8_t> zeros_;
+  Index batch_;
+};
+
+}  // namespace
+
+std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion, Grid given) {
+  const Index channels = layer.data.channels;
+  if (tiles::best().integers.winograd == nullptr || !Tiling::fits(layer) ||
+      channels % tiles::best().panel != 0 || 4 * 9 * channels > kMostIntegerTerms) {
+    return std::nullopt;
+  }
+  const TiledBytes tiled(layer, fusion, given);
+  Stage stage = tiled.stage();
+  // In the same cycles, bytes have 5 products for every 4 of 16 bits.
+  const Index weights = 9 * channels * Panels(layer.out.channels).whole_width();
+  const Index products = layer.out.rows() * layer.out.width * weights / (5 * tiles::best().lanes);
+  if (cycles_of(stage.row_cycles * layer.out.rows(), stage.weight_bytes) >
+      cycles_of(products, weights) / 8 * 7) {
+    return std::nullopt;
+  }
+  return kernel_of("int8", std::move(stage), tiled.packing());
+}
+
+}  // namespace mxnet::core::fused
