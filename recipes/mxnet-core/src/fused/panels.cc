@@ -34,12 +34,12 @@ void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
 }
 
 // In each channel of a filter, turns a square into one of another side, by rows and then columns.
-template <std::size_t kFrom, typename Integer, typename Turn>
-void turn_squares(Integer* filter, Index channels, const Turn& turn) {
+template <std::size_t kFrom, typename Turn>
+void turn_squares(std::int16_t* filter, Index channels, const Turn& turn) {
   using Line = std::array<int, kFrom>;
   using Turned = decltype(turn(Line()));
-  for (Integer* own = filter; own != filter + channels; ++own) {
-    const auto at = [&](std::size_t i) -> Integer& {
+  for (std::int16_t* own = filter; own != filter + channels; ++own) {
+    const auto at = [&](std::size_t i) -> std::int16_t& {
       return own[static_cast<Index>(i) * channels];
     };
     std::array<Turned, kFrom> rows{};
@@ -52,7 +52,7 @@ void turn_squares(Integer* filter, Index channels, const Turn& turn) {
       for (std::size_t i = 0; i < kFrom; ++i) line[i] = rows[i][j];
       const Turned column = turn(line);
       for (std::size_t i = 0; i < column.size(); ++i)
-        at(i * column.size() + j) = static_cast<Integer>(column[i]);
+        at(i * column.size() + j) = static_cast<std::int16_t>(column[i]);
     }
   }
 }
@@ -85,8 +85,10 @@ void pack_integers(const IntegerPanels& layout, const float* weights, float* out
       for_each_weight(layout, [&](Index from, Index to) {
         total += rows.data()[i * per_row + to] = Integer{weight_integer(own[from], largest)};
       });
-      if (layout.has_points)
-        turn_squares<3>(rows.data() + i * per_row, layout.filters.channels, kToPoints);
+      if constexpr (sizeof(Integer) == 2) {
+        if (layout.has_points)
+          turn_squares<3>(rows.data() + i * per_row, layout.filters.channels, kToPoints);
+      }
       out[layout.totals() + filter] = static_cast<float>(total);
       out[layout.scales() + filter] = largest / 127;
       out[layout.largest() + filter] = largest;
@@ -112,8 +114,10 @@ void unpack_integers(const IntegerPanels& layout, const float* in, float* weight
     turn_signs(layout, rows);
     for (Index i = 0; i < panels.columns(panel); ++i) {
       const Index filter = panels.first(panel) + i;
-      if (layout.has_points)
-        turn_squares<4>(rows.data() + i * per_row, layout.filters.channels, kToTaps);
+      if constexpr (sizeof(Integer) == 2) {
+        if (layout.has_points)
+          turn_squares<4>(rows.data() + i * per_row, layout.filters.channels, kToTaps);
+      }
       for_each_weight(layout, [&](Index to, Index from) {
         weights[filter * size + to] =
             weight_of(static_cast<std::int8_t>(rows.data()[i * per_row + from]),

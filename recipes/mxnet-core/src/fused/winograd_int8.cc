@@ -143,7 +143,7 @@ class TiledBytes {
 std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion, Grid given) {
   const Index channels = layer.data.channels;
   if (tiles::best().integers.winograd == nullptr || !Tiling::fits(layer) ||
-      channels % tiles::best().panel != 0 || 4 * 9 * channels > kMostIntegerTerms) {
+      channels % tiles::best().panel != 0 || channels * 9 * 4 > kMostIntegerTerms) {
     return std::nullopt;
   }
   const TiledBytes tiled(layer, fusion, given);

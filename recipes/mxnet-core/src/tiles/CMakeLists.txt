@@ -28,9 +28,9 @@ else()
 endif()
 
 target_sources(engine PRIVATE best_x86_64.cc)
-set(short_sums ${avx2})
-set(integer_winograd ${avx2})
-foreach(set IN ITEMS avx2 short_sums integer_winograd avx2_vnni avx512 avx512_vnni amx)
+set(avx2_short_sums ${avx2})
+set(avx2_winograd ${avx2})
+foreach(set IN ITEMS avx2 avx2_short_sums avx2_winograd avx2_vnni avx512 avx512_vnni amx)
   target_sources(engine PRIVATE ${set}.cc)
   set_source_files_properties(${set}.cc TARGET_DIRECTORY engine PROPERTIES
     COMPILE_OPTIONS "${${set}}")
