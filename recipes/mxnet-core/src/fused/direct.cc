@@ -87,7 +87,7 @@ class Direct {
 
   void run(const Operands& at, const Part& part) const {
     const Range own = panels_.of(part);
-    const Index blocks = std::max<Index>(1, (part.rows.size() + block_rows_ / 2) / block_rows_);
+    const Index blocks = parts_of_about(block_rows_, part.rows);
     Patches::Room room = patches_.room_for(divided_up(part.rows.size(), blocks));
     if (unit_ != nullptr) unit_->start();
     for (Index block = 0; block < blocks; ++block) {

@@ -56,7 +56,7 @@ Index LargeGroups::group_for(const tiles::Product& product, tiles::ShortSums::Ce
   sample.rows = std::min(kSampleRows, divided_up(product.rows, 2 * kSampleRows));
   sample.starts = starts.data();
   for (Index i = 0; i < sample.rows; ++i) {
-    const Index row = product.rows * (2 * i + 1) / (2 * sample.rows);
+    const Index row = sampled_row(product, i, sample.rows);
     starts.data()[i] = start_of(product, row);
     grids.data()[i] = copy.grids[row * copy.grid_step];
   }

@@ -22,7 +22,7 @@ bool is_sparse(const tiles::Product& product, const Panels& panels) {
   const Index words = std::min(product.depth, kSampleWords / 4), rows = kSampleWords / words;
   Index zeros = 0;
   for (Index i = 0; i < rows; ++i) {
-    const Index start = start_of(product, product.rows * (2 * i + 1) / (2 * rows));
+    const Index start = start_of(product, sampled_row(product, i, rows));
     const auto* values =
         reinterpret_cast<const float*>(product.a + start + product.runs[product.run_count / 2]) +
         (product.depth - words) * i / (rows - 1);

@@ -2,6 +2,8 @@
 // can share a layer, and several layers can run on a band of rows while that is in the cache.
 #pragma once
 
+#include <algorithm>
+
 #include "fused/kernel.h"
 #include "tiles/best.h"
 
@@ -96,12 +98,22 @@ constexpr Range even_part(Range whole, Index i, Index count) {
   return {whole.first + size * i / count, whole.first + size * (i + 1) / count};
 }
 
+/// How many parts make each nearest to `size`.
+constexpr Index parts_of_about(Index size, Range whole) {
+  return std::max<Index>(1, (whole.end - whole.first + size / 2) / size);
+}
+
 constexpr Index divided_up(Index count, Index size) { return (count + size - 1) / size; }
 
 inline const char* moved(const void* data, Index bytes) {
   return data != nullptr ? static_cast<const char*>(data) + bytes : nullptr;
 }
 inline char* moved(void* data, Index bytes) { return static_cast<char*>(data) + bytes; }
+
+/// Row `i` of a sample of `count`, which are spread evenly.
+inline Index sampled_row(const tiles::Product& product, Index i, Index count) {
+  return product.rows * (2 * i + 1) / (2 * count);
+}
 
 /// Where a row lies in the product's `a`.
 inline Index start_of(const tiles::Product& product, Index row) {

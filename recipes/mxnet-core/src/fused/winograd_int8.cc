@@ -46,7 +46,7 @@ class TiledBytes {
 
   void run(const Operands& at, const Part& part) const {
     const Range all = tiling_.tiles_of(part), own = panels_.of(part);
-    const Index batches = std::max<Index>(1, (all.size() + batch_ / 2) / batch_);
+    const Index batches = parts_of_about(batch_, all);
     const Index most = divided_up(all.size(), batches), panel_size = most * tiles::best().panel;
     // In words. The spare cache line keeps a tile's points out of each other's cache set.
     const Index in_step = divided_up(most * packed_.depth, 32) * 32 + 16,

@@ -40,8 +40,10 @@ APART void add_taps(const TapGradients work, const TapGradients::Tap* taps) {
 template <typename V>
 void tap_gradients(const TapGradients& work) {
   constexpr int kMost = 9;
-  for (Index i = 0; work.count == 0 && i < work.pixels; ++i)
-    std::memset(work.grad_data + i * work.step, 0, static_cast<std::size_t>(work.channels) * 4);
+  if (work.count == 0) {
+    for (Index i = 0; i < work.pixels; ++i)
+      std::memset(work.grad_data + i * work.step, 0, static_cast<std::size_t>(work.channels) * 4);
+  }
   for (Index first = 0; first < work.count; first += kMost) {
     with_count<kMost>(work.count - first, [&](auto taps) {
       add_taps<V, decltype(taps)::kIs>(work, work.taps + first);
