@@ -168,6 +168,22 @@ def test_one_sum_of_the_largest_products_does_not_saturate(features):
     np.testing.assert_allclose(small.run(data)[0], [[features, -features]] * 3, rtol=1e-6)
 
 
+def test_one_very_tall_window_is_exact():
+    taps = 40_000
+    symbol = mx.sym.Convolution(
+        mx.sym.var("data"), kernel=(taps, 1), num_filter=2, no_bias=True, name="layer"
+    )
+    draw = Draw(0)
+    data = draw.random.integers(0, 256, (1, 1, taps, 3)).astype("f4")
+    weight = whole_weights(draw, (2, 1, taps, 1))
+    small = export_of(symbol, data.shape, layer_weight=weight).model().quantize([data])
+    assert "(int8)" in small.explain(data=data)
+    expected = weight.reshape(2, taps).astype("f8") @ data[0, 0]
+    np.testing.assert_allclose(
+        small.run(data)[0][0, :, 0], expected, rtol=0, atol=2**-22 * 255 * 127 * taps
+    )
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_networks_stay_near_and_are_the_same_once_saved(seed, tmp_path):
     symbol, shape = random_network(Draw(seed), (9, 16, 150, 140) if seed == 1 else None)

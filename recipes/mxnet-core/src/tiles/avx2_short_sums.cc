@@ -202,7 +202,7 @@ Large* find_in_row(const Product& work, const ShortSums::Centred& copy, Index ro
       for (; bits != 0; bits &= bits - 1) {
         const Index word = first + Floats::lowest_bit(bits);
         *list++ = {read + word * 4, static_cast<std::int32_t>(row),
-                   static_cast<std::int16_t>(run * depth + word), static_cast<std::int16_t>(zero)};
+                   static_cast<std::int32_t>(run * depth + word), static_cast<std::int16_t>(zero)};
       }
     }
   }

@@ -216,7 +216,7 @@ struct ShortSums {
   struct Large {
     const char* a;
     std::int32_t row;
-    std::int16_t word;  ///< Counted through all runs.
+    std::int32_t word;  ///< Counted through all runs.
     std::int16_t zero;
   };
 
