@@ -65,6 +65,31 @@ for flags in FLAGS:
 print(by_autograd(lambda x: mx.nd.add_n(*(mx.nd.core__mul_scalar(x, scalar=i) for i in range(12)))))
 """
 
+# The first backward pass on the core is of a model that another process has fitted for training.
+LOADED_LATE_OUTSIDE_PYTHON = """
+import sys
+import mxnet as mx
+from past_the_hooks import as_another_language_would, bound_past_the_hooks
+
+def gradient(symbol):
+    executor = bound_past_the_hooks(symbol, "write", x=(1,))
+    executor.forward(True)
+    executor.backward(mx.nd.ones(1))
+    return executor.grad_arrays[0].asscalar()
+
+x = mx.sym.var("x")
+symbol = mx.sym.add_n(*(mx.sym.flip(x * i, axis=0) for i in range(12)))
+if len(sys.argv) == 1:
+    import harness
+    print(as_another_language_would(symbol).tojson())
+else:
+    symbol.simple_bind(mx.cpu(), x=(1,))
+    import harness
+    exported = mx.sym.load_json(sys.argv[1])
+    gradient(exported)
+    print(gradient(as_another_language_would(exported)))
+"""
+
 
 @pytest.mark.parametrize("checks", CHECKS)
 def test_in_mxnet(core, checks):
@@ -106,6 +131,15 @@ def test_loading_late_and_twice_loses_no_gradient(core):
     done = core.python("-c", LOADED_LATE)
     assert done.stdout.split() == ["66.0"] * 6
     assert "Load the extension before the first backward pass" in done.stderr
+    assert "Warning: mxnet-core may" not in done.stderr
+
+
+def test_loading_late_is_seen_outside_python_too(core):
+    exported = core.python("-c", LOADED_LATE_OUTSIDE_PYTHON).stdout
+    done = core.python("-c", LOADED_LATE_OUTSIDE_PYTHON, exported)
+    assert done.stdout.split() == ["66.0"]
+    for warning in ("may give wrong gradients", "leaves this model to stock MXNet"):
+        assert f"{warning}: MXNet sums gradients in place" in done.stderr
 
 
 def test_the_hooks_are_python_3_6():

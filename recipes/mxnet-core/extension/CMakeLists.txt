@@ -1,6 +1,8 @@
 add_library(extension OBJECT
   backend.cc
   bridge.cc
+  c_api.cc
+  environment.cc
   group.cc
   mode.cc
   python_hooks.cc
@@ -20,7 +22,7 @@ set_target_properties(extension PROPERTIES
   CXX_VISIBILITY_PRESET default POSITION_INDEPENDENT_CODE ON)
 
 # The extension stays one file, so it holds its Python. Each module comes after those it imports.
-foreach(module IN ITEMS environment passes norms fitting learning blocks executors operators reports
+foreach(module IN ITEMS passes environment norms fitting learning blocks executors operators reports
                        symbols __init__)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mxnet_core_hooks/${module}.py)
   file(READ mxnet_core_hooks/${module}.py source)

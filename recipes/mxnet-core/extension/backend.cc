@@ -4,6 +4,7 @@
 #include <map>
 
 #include "bridge.h"
+#include "environment.h"
 #include "group.h"
 #include "mode.h"
 #include "symbol/passes.h"
@@ -49,13 +50,6 @@ Symbol settled(Symbol symbol, const std::vector<std::string>& objections, const 
   return symbol;
 }
 
-Symbol to_core(Symbol symbol, const Options& options) {
-  symbol = opened(std::move(symbol));
-  if (options.training) pin_mode(symbol, *options.training);
-  const std::vector<std::string> objections = choose(symbol, options.choice);
-  return settled(std::move(symbol), objections, options);
-}
-
 // Stock has no attribute `training`, so a single operator that has it stays ours.
 void use_stock_operators(Symbol& symbol) {
   for (SymbolNode& node : symbol.nodes) {
@@ -68,12 +62,34 @@ void use_stock_operators(Symbol& symbol) {
   }
 }
 
-Symbol to_stock(Symbol symbol, const Options& options) {
-  if (options.training) refuse("the attribute training is not supported");
-  symbol = opened(std::move(symbol));
+Symbol left_to_stock(Symbol symbol, const Options& options) {
   use_stock_operators(symbol);
   const std::vector<std::string> objections(symbol.nodes.size(), "the whole model is");
   return settled(std::move(symbol), objections, options);
+}
+
+Symbol to_stock(Symbol symbol, const Options& options) {
+  if (options.training) refuse("the attribute training is not supported");
+  return left_to_stock(opened(std::move(symbol)), options);
+}
+
+Symbol to_core(Symbol symbol, const Options& options) {
+  symbol = opened(std::move(symbol));
+  if (options.training) pin_mode(symbol, *options.training);
+  if (const char* reason = options.choice.gradients ? why_stock_must_train() : nullptr) {
+    warn(std::string("leaves this model to stock MXNet: ") + reason +
+         " With the option gradients=False, it predicts on the core.");
+    return left_to_stock(std::move(symbol), options);
+  }
+  const std::vector<std::string> objections = choose(symbol, options.choice);
+  return settled(std::move(symbol), objections, options);
+}
+
+// How mxnet_core_hooks asks, since the extension exports only MXNet's entry points.
+Symbol say_why_stock_must_train(Symbol variable, const Options& /*none*/) {
+  if (const char* reason = why_stock_must_train())
+    variable.nodes.at(0).attributes[kReason] = reason;
+  return variable;
 }
 
 // MXNet infers nothing inside a group. So to fit a model to its arrays, mxnet_core_hooks has the
@@ -93,7 +109,8 @@ const std::map<std::string, Pass>& passes() {
       {"stock", to_stock},
       {"_core_open",
        [](Symbol whole, const Options& /*none*/) { return opened(std::move(whole)); }},
-      {"_core_refit", refit}};
+      {"_core_refit", refit},
+      {"_core_why_stock_must_train", say_why_stock_must_train}};
   return all;
 }
 

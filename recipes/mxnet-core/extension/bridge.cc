@@ -1,8 +1,8 @@
 #include "bridge.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "environment.h"
 #include "mode.h"
 #include "python_hooks.h"
 #include "statistics.h"
@@ -74,7 +74,8 @@ class State final : public ext::CustomStatefulOp {
   State(const RawAttributes& raw, OperatorPointer op)
       : op_(std::move(op)),
         has_signal_(raw.count(kSignalled) != 0),
-        forward_only_(raw.count(kForwardOnly) != 0) {
+        forward_only_(raw.count(kForwardOnly) != 0),
+        imperative_(raw.count(kImperative) != 0) {
     context_.mutates = true;
     context_.records = is_recording();
     if (raw.count(kEnclosed) != 0) {
@@ -134,25 +135,32 @@ class State final : public ext::CustomStatefulOp {
       }
       for (const ArrayTarget& grad : out.next<ArrayTarget>(extra)) fill(grad, 0);
       op_->backward(call);
+      if (!imperative_) warn_of_doubts(extra != 0);
     });
   }
 
  private:
+  // The hooks and the passes leave no such doubt. It is no error, since most of these passes are
+  // right, and MXNet does not show which.
+  void warn_of_doubts(bool has_guards) const {
+    const std::string cure =
+        " Give the model to MXOptimizeForBackend for \"core\" before you train it.";
+    const char* const objection = objection_ != nullptr ? objection_ : objection_of_late_loading();
+    if (objection != nullptr) warn(std::string("may give wrong gradients: ") + objection + cure);
+    if (!has_guards) warn("writes over gradients here, even if grad_req is \"add\"." + cure);
+  }
+
   OperatorPointer op_;
   bool has_signal_;
   bool forward_only_;
+  bool imperative_;
+  /// Of the time when MXNet read them too.
+  const char* objection_ = imperative_ ? nullptr : objection_of_variables();
   bool knows_mode_ = true;
   /// Those of the latest forward pass.
   Context context_;
   std::any saved_;
 };
-
-// From 8 uses of one array on, MXNet has each backward pass add to the gradient in place. It does
-// not tell an extension so, and all terms but the last would be lost. MXNet reads this variable
-// once, when it first sums gradients. A value that the user has set stands.
-void keep_gradient_sums_out_of_place() {
-  setenv("MXNET_EXEC_INPLACE_GRAD_SUM_CAP", "2147483647", /*replace=*/0);
-}
 
 }  // namespace
 

@@ -1,10 +1,8 @@
 """Training or inference, and gradients that add up. check_sequences.py has the random cases."""
 
-import ctypes
-
 import numpy as np
 import pytest
-from harness import FLAGS, assert_same, compiled, mx, normal, operators
+from harness import FLAGS, assert_same, compiled, mx, normal
 
 nn, autograd = mx.gluon.nn, mx.autograd
 
@@ -121,45 +119,3 @@ def test_the_option_outweighs_the_call(training, dtype):
     executor = symbol.bind(mx.cpu(), [mx.nd.ones(256, dtype=dtype)])
     for mode in False, True:
         assert set(executor.forward(mode)[0].asnumpy()) == ({0, 2} if training else {1})
-
-
-def as_another_language_would(symbol):
-    """Through the C API alone, past the hooks."""
-    out, unused = ctypes.c_void_p(), [ctypes.byref(ctypes.c_void_p()) for _ in range(6)]
-    nothing = (0, None, 0, None, 0, None, None, 0, None, None, None, 0, None, None, 0, None, None)
-    start = symbol.handle, b"core", 1, ctypes.byref(out)
-    mx.base.check_call(mx.base._LIB.MXOptimizeForBackend(*start, *nothing, False, *unused))
-    return mx.sym.Symbol(out)
-
-
-def bound_past_the_hooks(symbol, request):
-    return mx.sym.Symbol.simple_bind.__wrapped__(symbol, mx.cpu(), request, x=(64, 4))
-
-
-def test_the_c_api_trains_predicts_and_adds():
-    symbol = mx.sym.Dropout(mx.sym.FullyConnected(mx.sym.var("x"), num_hidden=4, name="fc"))
-    executor = bound_past_the_hooks(as_another_language_would(symbol), "add")
-    assert "FullyConnected" not in operators(executor.get_optimized_symbol())
-    executor.arg_dict["fc_bias"][:] = 1
-    expected = np.zeros(4)
-    for training in True, False, True:
-        out = executor.forward(training)[0].asnumpy()
-        assert set(out.flat) == ({0, 2} if training else {1})
-        executor.backward(mx.nd.ones((64, 4)))
-        expected += out.sum(0)
-    assert_same([executor.grad_dict["fc_bias"].asnumpy()], [expected])
-
-
-@pytest.mark.parametrize(
-    ("optimize", "cure"),
-    [
-        (as_another_language_would, r'optimize_for\("stock"\) gives, or set training=True'),
-        (lambda symbol: symbol.optimize_for("core"), 'MXOptimizeForBackend for "core"'),
-    ],
-)
-def test_what_the_c_api_cannot_train_is_an_error(optimize, cure):
-    executor = bound_past_the_hooks(optimize(mx.sym.BatchNorm(mx.sym.var("x"))), "write")
-    executor.forward(True)
-    executor.backward(mx.nd.ones((64, 4)))
-    with pytest.raises(mx.MXNetError, match=cure):
-        mx.nd.waitall()

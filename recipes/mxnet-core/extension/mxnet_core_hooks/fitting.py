@@ -56,7 +56,7 @@ class Model:
     @staticmethod
     def of(symbol: Any) -> "Model | None":
         if is_asked_for():
-            symbol = run_pass(symbol, "core")
+            symbol = run_pass(symbol, "core", options={"gradients": False})
         return Model(symbol) if is_on_the_core(symbol.handle) else None
 
     def on_stock(self) -> Any:
@@ -89,6 +89,7 @@ class Model:
         return self.on_stock(), reason
 
     def why_stock_trains(self, learnt: "Collection[str]") -> "str | None":
+        reason = why_stock_must_train()
         # Only stock knows whether such a one's backward pass is needed. One alone costs little.
         frozen = self.norms.frozen(learnt)
         if len(frozen) > 1 or not all(norm.is_stocks and norm.statistics for norm in frozen):
@@ -97,4 +98,4 @@ class Model:
                 "beta. It predicts on the core outside autograd.record(), or when it is bound "
                 "with grad_req='null'."
             )
-        return why_stock_must_train()
+        return reason

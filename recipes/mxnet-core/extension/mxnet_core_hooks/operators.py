@@ -32,6 +32,7 @@ def hooked(name: str, ours: Any) -> Any:
             repeated = differentiable(name, inputs)
             inputs += repeated
             attributes["__ext_extra_inputs__"] = len(repeated)
+            attributes["__core_imperative__"] = True
         result = ours(*inputs, **attributes)
         return mx.nd.identity(result, out=out) if in_place else result
 

@@ -83,7 +83,8 @@ Symbol without_guards(Symbol symbol) {
       continue;
     }
     node.drop_guards();
-    for (const char* note : {kSignalled, kForwardOnly, kEnclosed}) node.attributes.erase(note);
+    for (const char* note : {kSignalled, kForwardOnly, kEnclosed, kImperative})
+      node.attributes.erase(note);
   }
   return pruned(std::move(symbol));
 }
