@@ -16,24 +16,29 @@ T mix(T state, T word) {
   return state ^ (state >> (4 * sizeof(T)));
 }
 
+// A core reads several distant runs of memory faster than one, so the block is cut into runs.
 std::uint64_t digest_of_block(const float* data, Index count) {
-  constexpr Index kLanes = 64;
-  std::array<std::uint32_t, kLanes> result{};
-  simd::run([=, &result] {
+  constexpr Index kRuns = 16, kWidth = 16, kLanes = kRuns * kWidth;
+  std::array<std::uint64_t, kLanes / 2> pairs;
+  simd::run([=, &pairs] {
     std::array<std::uint32_t, kLanes> lanes{};
-    const auto take = [&](Index first, Index size) {
+    const auto take = [&](const float* words, std::uint32_t* states, Index size) {
       for (Index lane = 0; lane < size; ++lane) {
         std::uint32_t word = 0;
-        std::memcpy(&word, data + first + lane, sizeof word);
-        lanes.data()[lane] = mix(lanes.data()[lane] + 1, word);
+        std::memcpy(&word, words + lane, sizeof word);
+        states[lane] = mix(states[lane] + 1, word);
       }
     };
-    for (Index first = 0; first + kLanes <= count; first += kLanes) take(first, kLanes);
-    take(count - count % kLanes, count % kLanes);
-    result = lanes;
+    const Index length = count / kLanes * kWidth;
+    for (Index at = 0; at < length; at += kWidth) {
+      for (Index run = 0; run < kRuns; ++run)
+        take(data + run * length + at, lanes.data() + run * kWidth, kWidth);
+    }
+    take(data + kRuns * length, lanes.data(), count % kLanes);
+    std::memcpy(pairs.data(), lanes.data(), sizeof pairs);
   });
   std::uint64_t digest = 0;
-  for (const std::uint32_t lane : result) digest = mix<std::uint64_t>(digest, lane);
+  for (const std::uint64_t pair : pairs) digest = mix(digest, pair);
   return digest;
 }
 

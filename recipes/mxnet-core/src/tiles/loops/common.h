@@ -18,6 +18,9 @@
 
 namespace mxnet::core::tiles {
 
+/// One core of a Xeon reads so many distant runs of memory half as fast again as it reads one.
+constexpr int kStreams = 16;
+
 /// How many lanes the vector at `first` has, of `count` elements.
 template <typename V>
 INLINED Index lanes_at(Index first, Index count) {

@@ -11,9 +11,12 @@ void dots_tile(const Dots& work, Index top, Index left) {
   const float *a = work.a + top * depth, *b = work.b + left * depth;
   V sums[kRows][kColumns] = {};
   const auto add = [&](Index at, Index lanes) {
+    constexpr Index kAhead = 256;
+    const Index ahead = at + kAhead + (at + kAhead < depth ? 0 : (kColumns - 1) * depth);
     UNROLLED for (int j = 0; j < kColumns; ++j) {
       const V weights = V::load(b + j * depth + at, lanes);
-      V::fetch_for_later(b + (j + kColumns) * depth + at);
+      V::kLanes == 16 ? V::fetch(b + j * depth + ahead)
+                      : V::fetch_for_later(b + (j + kColumns) * depth + at);
       UNROLLED for (int i = 0; i < kRows; ++i) {
         sums[i][j] = fma(V::load(a + i * depth + at, lanes), weights, sums[i][j]);
       }
@@ -29,17 +32,26 @@ void dots_tile(const Dots& work, Index top, Index left) {
   }
 }
 
+/// Each column is a stream, as far as there are registers for their sums.
+template <typename V>
+constexpr int kColumnsOfOneRow = V::kLanes == 16 ? kStreams : 4;
+template <typename V>
+constexpr int kColumnsOfRows = V::kLanes == 16 ? 8 : 4;
+
 template <typename V>
 void dots(const Dots& work) {
+  const Index most = work.rows == 1 ? kColumnsOfOneRow<V> : kColumnsOfRows<V>;
   for (Index left = 0; left < work.columns;) {
-    const bool four = left + 4 <= work.columns;
+    const bool whole = left + most <= work.columns;
     for (Index top = 0; top < work.rows; top += 3) {
       with_count<3>(work.rows - top, [&](auto rows) {
         constexpr int kRows = decltype(rows)::kIs;
-        four ? dots_tile<V, kRows, 4>(work, top, left) : dots_tile<V, kRows, 1>(work, top, left);
+        !whole           ? dots_tile<V, kRows, 1>(work, top, left)
+        : work.rows == 1 ? dots_tile<V, 1, kColumnsOfOneRow<V>>(work, top, left)
+                         : dots_tile<V, kRows, kColumnsOfRows<V>>(work, top, left);
       });
     }
-    left += four ? 4 : 1;
+    left += whole ? most : 1;
   }
 }
 

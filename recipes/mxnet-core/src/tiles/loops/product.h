@@ -75,6 +75,18 @@ INLINED void fetch_results(const Product& work, Index top) {
     fetch_tile<V, kRows, kVectors>(work.addend + top * work.addend_row, work.addend_row);
 }
 
+template <typename V, typename Words, int kRows, int kVectors>
+INLINED void store_sums(const Product& work, Index top,
+                        typename Words::Vector (&sums)[kRows][kVectors]) {
+  const Index step = work.c_row;
+  std::int32_t* c = static_cast<std::int32_t*>(work.c) + top * step;
+  UNROLLED for (int i = 0; i < kRows; ++i) {
+    UNROLLED for (int j = 0; j < kVectors; ++j) {
+      Words::store(sums[i][j], c + i * step + j * V::kLanes);
+    }
+  }
+}
+
 /// `ahead` moves on by `pace` bytes for each word. The loop needs nearly every register, so it must
 /// not share them with a caller.
 template <typename V, typename Words, int kRows, int kVectors>
@@ -118,18 +130,45 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
   if constexpr (Words::kPerWord == 1) {
     store_tile(work, top, sums);
   } else {
-    const Index step = work.c_row;
-    std::int32_t* c = static_cast<std::int32_t*>(work.c) + top * step;
-    UNROLLED for (int i = 0; i < kRows; ++i) {
+    store_sums<V, Words>(work, top, sums);
+  }
+}
+
+/// A whole panel of integers for one tile, whose time goes on reading the weights. Their order is
+/// free, so it takes a word from each of kStreams parts in turn.
+template <typename V, typename Words, int kRows>
+APART void multiply_streams(const Product& work) {
+  constexpr int kVectors = V::kPanelVectors;
+  typename Words::Vector sums[kRows][kVectors];
+  fill_tile(sums, Words::zero());
+  const char* a[kRows];
+  UNROLLED for (int i = 0; i < kRows; ++i) a[i] = row_of<V>(work, i) + work.runs[0];
+  const Index depth = work.depth, length = (depth + kStreams - 1) / kStreams;
+  for (Index first = 0; first < length; ++first) {
+    for (Index word = first; word < depth; word += length) {
+      const char* b = work.b + word * work.b_row;
       UNROLLED for (int j = 0; j < kVectors; ++j) {
-        Words::store(sums[i][j], c + i * step + j * V::kLanes);
+        const auto weights = Words::load(b + j * V::kLanes * 4);
+        V::fetch(b + 2 * work.b_row + j * V::kLanes * 4);
+        UNROLLED for (int i = 0; i < kRows; ++i) {
+          sums[i][j] =
+              Words::add_product(sums[i][j], Words::all(a[i] + word * work.a_step), weights);
+        }
       }
     }
   }
+  store_sums<V, Words>(work, 0, sums);
 }
 
 template <typename V, typename Words>
 void multiply(const Product& work) {
+  if constexpr (Words::kPerWord > 1 && V::kLanes == 16) {
+    if (work.rows <= 4 && work.run_count == 1 && work.depth >= 16 * kStreams &&
+        work.columns > (V::kPanelVectors - 1) * V::kLanes) {
+      return with_count<4>(
+          work.rows, [&](auto rows) { multiply_streams<V, Words, decltype(rows)::kIs>(work); });
+    }
+  }
   // Tiles of nearly one height, since a low one cannot keep the processor busy.
   const Index tiles = (work.rows + kTileRows - 1) / kTileRows;
   const Index low = work.rows / tiles, taller = work.rows % tiles;
