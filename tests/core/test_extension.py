@@ -222,10 +222,13 @@ def test_fuzzing(sanitized, tmp_path, reader, cases):
     assert "'refused'" in output and "'ran'" in output
 
 
-def test_mask_does_not_depend_on_the_thread_count(core):
+def test_mask_depends_on_neither_the_thread_count_nor_the_processor(core):
     # With the naive engine, operators run on the thread whose OpenMP setting is printed.
     engine = {"MXNET_ENGINE_TYPE": "NaiveEngine"}
-    runs = [core.python("-c", MASK, OMP_NUM_THREADS=n, **engine).stdout.split() for n in "13"]
+    runs = [
+        core.python("-c", MASK, OMP_NUM_THREADS=n, ONEDNN_MAX_CPU_ISA=isa, **engine).stdout.split()
+        for n, isa in (("1", "SSE41"), ("3", "ALL"))
+    ]
     assert [threads for threads, _ in runs] == ["1", "3"]
     assert len({digest for _, digest in runs}) == 1
 

@@ -218,6 +218,33 @@ def test_large_transposes_and_many_planes(seed):
     np.testing.assert_allclose(ours, stock, rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(3 * len(SEEDS)))
+def test_pooling_of_long_rows(seed):
+    """Stock's float64 takes its own loops, which follow the definition."""
+    draw = Draw(seed)
+    rank = draw.pick(1, 2, 2)
+    kernel = draw.ints(2, 5, rank)
+    window = {"kernel": kernel, "stride": draw.ints(1, 2, rank)}
+    window["pad"] = tuple(draw.pick(0, (size - 1) // 2) for size in kernel)
+    window["pool_type"] = draw.pick("max", "avg", "sum")
+    window["pooling_convention"] = draw.pick("valid", "full")
+    window["count_include_pad"] = draw.flag()
+    x = draw.normal((draw.pick(1, 3), draw.pick(1, 25), *draw.ints(14, 50, rank))) - 1
+    ours = mx.nd.core_Pooling(mx.nd.array(x), **window).asnumpy()
+    stock = mx.nd.Pooling(mx.nd.array(x, dtype="f8"), **window).asnumpy()
+    np.testing.assert_allclose(ours, stock, rtol=1e-6, atol=2e-6)
+
+
+def test_a_change_to_any_one_weight_takes_effect():
+    """The digest reads them in several runs, and then what is left over."""
+    weight, x = mx.nd.zeros((3, 199, 1, 1)), mx.nd.ones((1, 199, 2, 2))
+    symbol = convolution(mx.sym.var("x"), 3, no_bias=True).optimize_for("core")
+    executor = symbol.bind(mx.cpu(), [x, weight])
+    for place in range(weight.size):
+        weight.reshape(-1)[place] = 1
+        assert executor.forward()[0].asnumpy().sum() == 4 * (place + 1)
+
+
 @pytest.mark.parametrize("length", [1, 7, 16, 33, 100, 1025, 2049, 300_001])
 def test_rows_of_any_length_keep_their_digits(length):
     random = np.random.default_rng(length)

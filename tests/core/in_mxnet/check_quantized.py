@@ -160,6 +160,39 @@ def test_one_layer_of_whole_numbers_is_exact(seed, tmp_path):
     np.testing.assert_array_equal(saved_and_loaded(small, tmp_path).run(data)[0], first)
 
 
+@pytest.mark.parametrize("rows", [1, 2, 3, 4, 5])
+def test_one_long_product_of_few_rows_is_exact(rows):
+    draw = Draw(rows)
+    features = 1000 + 131 * rows
+    data, weight = whole_numbers(draw, (rows, features), 9), whole_weights(draw, (120, features))
+    symbol = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=120, no_bias=True, name="layer")
+    small = export_of(symbol, data.shape, layer_weight=weight).model().quantize()
+    rounding = 2**-22 * 255 * 127 * features
+    np.testing.assert_allclose(small.run(data)[0], data.astype("f8") @ weight.T, 0, rounding)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_one_maximum_or_join_of_bytes_is_exact(seed):
+    draw = Draw(seed)
+    channels, size = draw.pick(5, 32, 70), draw.pick(1, 2, 3, 4, 7)
+
+    def same(x, count):
+        name = f"same{len(weights)}"
+        weights[f"{name}_weight"] = np.eye(count, dtype="f4")[..., None, None]
+        return mx.sym.Convolution(x, kernel=(1, 1), num_filter=count, no_bias=True, name=name)
+
+    weights, x = {}, mx.sym.var("data")
+    window = {"kernel": (size,) * 2, "pad": (size // 2,) * 2, "stride": draw.ints(1, 3, 2)}
+    joined = mx.sym.concat(same(x, channels), same(x, channels))
+    data = whole_numbers(draw, (2, channels, *draw.ints(7, 20, 2)), draw.pick(0, 100))
+    data[:, :, :4, :4] = data.min()
+    export = export_of(same(mx.sym.Pooling(joined, **window), 2 * channels), data.shape, **weights)
+    export = replace(export, inputs={"data": data})
+    small = export.model().quantize([data])
+    assert any(re.match(r"Pooling.*uint8", step) for step in steps(small, export.inputs))
+    np.testing.assert_allclose(small.run(data)[0], export.on_stock()[0], rtol=0, atol=1e-3)
+
+
 @pytest.mark.parametrize("features", [64, 66_000, 70_000])
 def test_one_sum_of_the_largest_products_does_not_saturate(features):
     symbol = mx.sym.FullyConnected(mx.sym.var("data"), num_hidden=2, no_bias=True, name="layer")

@@ -15,6 +15,7 @@ using tiles::Grid;
 constexpr bool in_bytes(Grid grid) { return grid.step != 0; }
 constexpr Index element_bytes(Grid grid) { return in_bytes(grid) ? 1 : 4; }
 constexpr bool same(Grid a, Grid b) { return a.step == b.step && a.zero == b.zero; }
+constexpr bool same_bytes(Grid a, Grid b) { return in_bytes(a) && same(a, b); }
 
 /// A value lies as (batch, channels / block, spatial..., block), so a block of 1 is row-major.
 struct Layout {

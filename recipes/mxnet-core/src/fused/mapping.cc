@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "fused/own.h"
 
 namespace mxnet::core::fused {
@@ -6,6 +8,15 @@ namespace {
 // Of one part, whose rows are `columns` long and go to `first` in rows of `row`.
 void map_part(tiles::Source in, Index rows, Index columns, const float* weights, Index first,
               const Finish& finish, tiles::Target out) {
+  const tiles::Bounds bounds = finish.bounds();
+  if (weights == nullptr && same_bytes(in.grid, out.grid) && bounds.low == tiles::kUnbounded.low &&
+      bounds.high == tiles::kUnbounded.high) {
+    for (Index i = 0; i < rows; ++i) {
+      std::memcpy(moved(out.data, i * out.row + first), moved(in.data, i * in.row),
+                  static_cast<std::size_t>(columns));
+    }
+    return;
+  }
   const auto vector = [&](Index i) { return weights ? weights + i * out.row + first : nullptr; };
   tiles::best().map({rows,
                      columns,
@@ -13,7 +24,7 @@ void map_part(tiles::Source in, Index rows, Index columns, const float* weights,
                      vector(0),
                      vector(1),
                      vector(2),
-                     finish.bounds(),
+                     bounds,
                      {moved(out.data, first * element_bytes(out.grid)), out.row, out.grid}});
 }
 

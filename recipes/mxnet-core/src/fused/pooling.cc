@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/simd.h"
 #include "fused/own.h"
 
 namespace mxnet::core::fused {
@@ -19,6 +20,32 @@ Index divisor(const PoolingParam& param, const Window& window, Index output, Ind
                          param.count_include_pad ? padded : inside(window, output, extent).size());
 }
 
+// Of `lines` runs of `count` bytes, which start `step` apart.
+void largest_bytes(const std::uint8_t* in, Index lines, Index step, Index count,
+                   std::uint8_t* out) {
+  if (lines <= 0) return void(std::fill_n(out, count, 0));
+  // Three at a time, of which some may be the same.
+  for (Index line = 0; line == 0 || line + 1 < lines; line += 2) {
+    const std::uint8_t *a = line == 0 ? in : out, *b = in + std::min(line + 1, lines - 1) * step,
+                       *c = in + std::min(line + 2, lines - 1) * step;
+    EACH_APART for (Index i = 0; i < count; ++i) out[i] = std::max(std::max(a[i], b[i]), c[i]);
+  }
+}
+
+// The maximum of bytes that keep their grid needs no floats. It goes down, and then across.
+void pool_bytes(const tiles::Windows& work, const Window& across, std::uint8_t* columns) {
+  simd::run([=] {
+    const Index channels = work.channels;
+    largest_bytes(static_cast<const std::uint8_t*>(work.in.data), work.height, work.in.row,
+                  work.across.in * channels, columns);
+    for (Index x = 0; x < work.across.out; ++x) {
+      const Range some = inside(across, x, work.across.in);
+      largest_bytes(columns + some.first * channels, some.size(), channels, channels,
+                    static_cast<std::uint8_t*>(work.out.data) + x * channels);
+    }
+  });
+}
+
 }  // namespace
 
 std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
@@ -36,6 +63,8 @@ std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, cons
                      (std::min(down.kernel, in.height) * std::min(across.kernel, in.width) + 4);
   stage.run = [=](const Operands& at, const Part& part) {
     const bool sums = param.type != PoolingParam::kMax;
+    const bool bytes = !sums && same_bytes(from, to);
+    std::vector<std::uint8_t> columns(static_cast<std::size_t>(bytes ? in.row_size() : 0));
     std::vector<float> factors(static_cast<std::size_t>(sums ? result.width : 0));
     for (Index row = part.rows.first, latest = 0; row < part.rows.end; ++row) {
       const Index height = divisor(param, down, row % result.height, in.height);
@@ -45,14 +74,15 @@ std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, cons
       const Range rows = inside(down, row % result.height, in.height);
       const Index first = row / result.height * in.height + rows.first - part.data_first;
       const Index place = (row - part.rows.first) * result.row_size();
-      tiles::best().pool(
-          {{moved(at.data, first * in.row_size() * element_bytes(from)), in.row_size(), from},
-           rows.size(),
-           {in.width, result.width, across.kernel, across.stride, across.pad},
-           in.channels,
-           tiles::kUnbounded,
-           {moved(at.out, place * element_bytes(to)), 0, to}},
-          sums ? factors.data() : nullptr);
+      const tiles::Windows work{
+          {moved(at.data, first * in.row_size() * element_bytes(from)), in.row_size(), from},
+          rows.size(),
+          {in.width, result.width, across.kernel, across.stride, across.pad},
+          in.channels,
+          tiles::kUnbounded,
+          {moved(at.out, place * element_bytes(to)), 0, to}};
+      bytes ? pool_bytes(work, across, columns.data())
+            : tiles::best().pool(work, sums ? factors.data() : nullptr);
     }
   };
   return kernel_of("", std::move(stage));

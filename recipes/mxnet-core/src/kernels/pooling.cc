@@ -156,6 +156,69 @@ void pool_as_lanes(const PoolingParam& param, Geometry g, const float* data, flo
   });
 }
 
+// Row-major images whose rows are long enough for vectors.
+bool is_wide(const Geometry& g) {
+  return g.lanes == 1 && g.z.in * g.z.out == 1 && g.z.pad == 0 && g.x.stride <= 2 &&
+         g.x.out >= 12 && g.x.in >= 12 && g.x.kernel <= 16 && simd::kPackWidth > 1;
+}
+
+// Calls `body` with the start of each pack of a row. The last may overlap the one before.
+template <typename Body>
+void for_each_pack(Index count, const Body& body) {
+  for (Index at = 0; at + simd::kPackWidth < count; at += simd::kPackWidth) body(at);
+  body(count - simd::kPackWidth);
+}
+
+// Down the columns first. Those results lie end to end with their padding, for one loop across.
+template <Index kStride, typename Combine>
+void pool_wide(const PoolingParam& param, const Geometry& g, const float* data, float start,
+               Combine combine, float* out) {
+  using Pack = simd::Pack<simd::kPackWidth>;
+  using One = simd::Pack<1>;
+  const Index reach = std::max(g.x.in + g.x.pad, (g.x.out - 1) * kStride + g.x.kernel);
+  const Index pitch = (reach + kStride - 1) / kStride, windows = g.y.out * pitch;
+  std::vector<float> divisors;
+  for (Index i = 0; param.type == PoolingParam::kAverage && i < g.y.out * g.x.out; ++i) {
+    divisors.push_back(
+        Window{g.z.span(0), g.y.span(i / g.x.out), g.x.span(i % g.x.out)}.divisor(param));
+  }
+  const Index share = (g.images - 1) / threading::max_threads() + 1;
+  const Index block = std::max(items_per_task(g.image_size()), share);
+  for_each_block(g.images, block, [&](Index first, Index count) {
+    const Index size = windows * kStride + g.x.kernel;
+    const Buffer scratch = borrow(size + windows);
+    float *const columns = scratch.get(), *const results = columns + size;
+    std::fill_n(columns, size, start);
+    simd::run([=, &divisors, x = g.x, y = g.y] {
+      for (Index i = first; i < first + count; ++i) {
+        const float* image = data + i * y.in * x.in;
+        for (Index row = 0; row < y.out; ++row) {
+          const Span rows = y.span(row);
+          for_each_pack(x.in, [&](Index at) {
+            Pack result = Pack::of(start);
+            for (Index j = rows.first; j < rows.last; ++j)
+              result = combine(result, Pack::load(image + j * x.in + at));
+            result.store(columns + row * pitch * kStride + x.pad + at);
+          });
+        }
+        EACH_APART for (Index j = 0; j < windows; ++j) results[j] = columns[j * kStride];
+        for (Index k = 1; k < x.kernel; ++k) {
+          EACH_APART for (Index j = 0; j < windows; ++j) {
+            results[j] = combine(One{results[j]}, One{columns[j * kStride + k]}).lanes;
+          }
+        }
+        for (Index row = 0; row < y.out; ++row) {
+          for_each_pack(x.out, [&](Index at) {
+            const Pack result = Pack::load(results + row * pitch + at);
+            (divisors.empty() ? result : result / Pack::load(divisors.data() + row * x.out + at))
+                .store(out + (i * y.out + row) * x.out + at);
+          });
+        }
+      }
+    });
+  });
+}
+
 template <typename Combine>
 void pool(const PoolingParam& param, const Geometry& g, const float* data, float start,
           Combine combine, float* out) {
@@ -235,11 +298,16 @@ void pooling_forward(const PoolingParam& param, const Input& data, const Output&
   const auto run = [&](float start, auto combine) {
     pool(param, g, data.data(), start, combine, out.data());
   };
+  const auto run_without_powers = [&](float start, auto combine) {
+    if (!is_wide(g)) return run(start, combine);
+    g.x.stride == 1 ? pool_wide<1>(param, g, data.data(), start, combine, out.data())
+                    : pool_wide<2>(param, g, data.data(), start, combine, out.data());
+  };
   if (param.type == PoolingParam::kMax) {
-    run(std::numeric_limits<float>::lowest(),
-        [](const auto& top, const auto& x) { return top.at_least(x); });
+    run_without_powers(std::numeric_limits<float>::lowest(),
+                       [](const auto& top, const auto& x) { return top.at_least(x); });
   } else if (power_of(param) == 1) {
-    run(0, [](const auto& sum, const auto& x) { return sum + x; });
+    run_without_powers(0, [](const auto& sum, const auto& x) { return sum + x; });
   } else {
     const bool cube = param.p == 3;
     run(0, [=](const auto& sum, const auto& x) { return sum + (cube ? x * x * x : x * x); });

@@ -108,7 +108,9 @@ const char* name_of(Unary function) {
 
 void unary_forward(Unary function, const Input& data, const Output& out) {
   check_same_elements(name_of(function), {"out", out}, {{"data", data}});
-  for_each_block(data.size(), kBlock, [&](Index first, Index count) {
+  // Each call into MKL has a cost of its own, which longer blocks share out.
+  const Index block = data.size() < 512 * kBlock ? kBlock : 4 * kBlock;
+  for_each_block(data.size(), block, [&](Index first, Index count) {
     numerics::apply(function, count, data.data() + first, out.data() + first);
   });
 }
