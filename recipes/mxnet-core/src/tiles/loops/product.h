@@ -163,7 +163,7 @@ APART void multiply_streams(const Product& work) {
 template <typename V, typename Words>
 void multiply(const Product& work) {
   if constexpr (Words::kPerWord > 1 && V::kLanes == 16) {
-    if (work.rows <= 4 && work.run_count == 1 && work.depth >= 16 * kStreams &&
+    if (work.rows <= 4 && work.run_count == 1 && work.depth >= Index{16} * kStreams &&
         work.columns > (V::kPanelVectors - 1) * V::kLanes) {
       return with_count<4>(
           work.rows, [&](auto rows) { multiply_streams<V, Words, decltype(rows)::kIs>(work); });
