@@ -110,5 +110,8 @@ int main(void) {
   show_list("model-0000.params");
   free(symbol);
   free(params);
+#ifdef ON_STOCK
+  leave_at_once();
+#endif
   return 0;
 }

@@ -13,6 +13,9 @@ static void must(int status) {
   exit(1);
 }
 
+// Now and then, stock aborts in the destructors that run at exit.
+static inline void leave_at_once(void) { _Exit(fflush(stdout) == 0 ? 0 : 2); }
+
 // With a zero after its last byte.
 static char* read_file(const char* name, int* size) {
   FILE* file = fopen(name, "rb");

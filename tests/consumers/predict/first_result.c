@@ -29,5 +29,6 @@ int main(void) {
     if (strncmp(line, "VmHWM:", 6) == 0) fputs(line, stdout);
   }
   if (status != NULL) fclose(status);
-  return MXPredFree(predictor);
+  must(MXPredFree(predictor));
+  leave_at_once();
 }
