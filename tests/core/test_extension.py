@@ -86,7 +86,10 @@ else:
     symbol.simple_bind(mx.cpu(), x=(1,))
     import harness
     exported = mx.sym.load_json(sys.argv[1])
-    gradient(exported)
+    try:
+        print(gradient(exported))
+    except mx.MXNetError as error:
+        print(error, file=sys.stderr)
     print(gradient(as_another_language_would(exported)))
 """
 
@@ -138,8 +141,8 @@ def test_loading_late_is_seen_outside_python_too(core):
     exported = core.python("-c", LOADED_LATE_OUTSIDE_PYTHON).stdout
     done = core.python("-c", LOADED_LATE_OUTSIDE_PYTHON, exported)
     assert done.stdout.split() == ["66.0"]
-    for warning in ("may give wrong gradients", "leaves this model to stock MXNet"):
-        assert f"{warning}: MXNet sums gradients in place" in done.stderr
+    for text in ("cannot give this model's gradients", "leaves this model to stock MXNet"):
+        assert f"{text}: MXNet sums gradients in place" in done.stderr
 
 
 def test_the_hooks_are_python_3_6():

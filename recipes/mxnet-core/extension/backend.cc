@@ -65,7 +65,10 @@ void use_stock_operators(Symbol& symbol) {
 Symbol left_to_stock(Symbol symbol, const Options& options) {
   use_stock_operators(symbol);
   const std::vector<std::string> objections(symbol.nodes.size(), "the whole model is");
-  return settled(std::move(symbol), objections, options);
+  symbol = settled(std::move(symbol), objections, options);
+  // What is still ours has a pinned mode, and no other way to train.
+  for (SymbolNode& node : symbol.nodes) node.attributes.erase(kStrict);
+  return symbol;
 }
 
 Symbol to_stock(Symbol symbol, const Options& options) {

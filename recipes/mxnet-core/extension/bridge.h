@@ -15,6 +15,9 @@ ext::MXReturnValue guarded(const std::function<void()>& body);
 /// The attribute of a node that could not honour grad_req="add", and so refuses a backward pass.
 constexpr const char* kForwardOnly = "__core_forward_only__";
 
+/// That of a group whose backward pass is an error wherever it might be wrong. Others only warn.
+constexpr const char* kStrict = "__core_strict__";
+
 /// That of a call in mx.nd, which MXNet neither runs twice nor has add to a gradient in place.
 constexpr const char* kImperative = "__core_imperative__";
 

@@ -70,5 +70,11 @@ def test_a_variable_leaves_training_to_stock(monkeypatch, capfd, variable):
     assert re.search("leaves this model to stock MXNet: .*" + variable, capfd.readouterr().err)
     executor = bound_past_the_hooks(earlier, "write", x=(8,))
     executor.backward(executor.forward(True))
+    with pytest.raises(mx.MXNetError, match="cannot give this model's gradients: .*" + variable):
+        mx.nd.waitall()
+    released = bound_past_the_hooks(
+        mx.sym.load(str(FOLDER / "predicting-1.json")), "write", **SHAPES
+    )
+    released.backward(released.forward(True))
     mx.nd.waitall()
     assert re.search("may give wrong gradients: .*" + variable, capfd.readouterr().err)

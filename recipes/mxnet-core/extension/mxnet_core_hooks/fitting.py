@@ -89,6 +89,7 @@ class Model:
         return self.on_stock(), reason
 
     def why_stock_trains(self, learnt: "Collection[str]") -> "str | None":
+        # Always asked here, where its probe can bind with MXNET_SUBGRAPH_BACKEND hidden.
         reason = why_stock_must_train()
         # Only stock knows whether such a one's backward pass is needed. One alone costs little.
         frozen = self.norms.frozen(learnt)

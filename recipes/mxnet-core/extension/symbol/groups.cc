@@ -2,6 +2,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "bridge.h"
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {
@@ -9,7 +10,7 @@ namespace {
 
 SymbolNode group_at(const Symbol& symbol, const std::vector<std::size_t>& roots, std::size_t root,
                     std::size_t outputs) {
-  SymbolNode group{kModelOp, symbol.nodes[root].name};
+  SymbolNode group{kModelOp, symbol.nodes[root].name, {{kStrict, "True"}}};
   Symbol& inner = group.subgraphs.emplace_back();
   std::unordered_map<std::size_t, std::size_t> members;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> variables;
