@@ -272,3 +272,20 @@ def test_attention_with_huge_scores_picks_the_largest():
     assert "batch_dot+_div_scalar+softmax+batch_dot" in model.explain(x=given)
     largest = (given @ given.swapaxes(1, 2)).argmax(2)
     np.testing.assert_array_equal(model.run(given)[0], given[[[0], [1]], largest])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_single_convolution_on_planes(seed, size):
+    """As one product for each sample, or in Winograd's tiles, which give way to an infinity."""
+    draw = Draw(seed)
+    channels, filters = draw.pick(33, 64, 300), draw.pick(40, 64, 150)
+    side = 8 + int(np.sqrt(9e6 / (channels * filters * size**2)))
+    shapes = (draw.pick(1, 3), channels, side, side + 1), (filters, channels, size, size), filters
+    inputs = [draw.normal(shape) for shape in shapes[: draw.pick(2, 3)]]
+    inputs[0].flat[-1] = draw.pick(0, 0, np.inf, 1e30)
+    window = {"kernel": (size,) * 2, "pad": draw.ints(0, size - 1, 2), "num_filter": filters}
+    window["no_bias"] = len(inputs) == 2
+    ours = mx.nd.core_Convolution(*map(mx.nd.array, inputs), **window).asnumpy()
+    exact = mx.nd.Convolution(*(mx.nd.array(one, dtype="f8") for one in inputs), **window).asnumpy()
+    np.testing.assert_allclose(ours, exact, rtol=1e-6, atol=5e-6 * np.sqrt(channels) * size)

@@ -160,6 +160,42 @@ def test_one_layer_of_whole_numbers_is_exact(seed, tmp_path):
     np.testing.assert_array_equal(saved_and_loaded(small, tmp_path).run(data)[0], first)
 
 
+@pytest.mark.parametrize("seed", range(2 * len(SEEDS)))
+def test_one_window_over_the_edge_is_exact(seed):
+    """Where the byte 0 is zero, the taps that lie on the padding are left out."""
+    draw = Draw(seed)
+    kernel, channels, filters = draw.ints(1, 7, 2), draw.pick(4, 20, 64), draw.pick(7, 40, 100)
+    window = {"kernel": kernel, "pad": draw.ints(0, 4, 2), "stride": draw.ints(1, 2, 2)}
+    window |= {"num_filter": filters, "no_bias": True}
+    data = whole_numbers(draw, (draw.pick(1, 5), channels, *draw.ints(7, 18, 2)), 0)
+    weight = whole_weights(draw, (filters, channels, *kernel))
+    layer = mx.nd.Convolution(*(mx.nd.array(one, dtype="f8") for one in (data, weight)), **window)
+    addend = draw.normal(layer.shape) * 1e5
+    symbol = mx.sym.Convolution(mx.sym.var("data"), name="layer", **window)
+    symbol = symbol + mx.sym.var("addend", shape=layer.shape)
+    small = export_of(symbol, data.shape, layer_weight=weight, addend=addend).model()
+    small = small.quantize([data])
+    assert "(int8)" in small.explain(data=data)
+    for threads in 1, 3:
+        ours = small.with_threads(threads).run(data)[0]
+        np.testing.assert_allclose(ours, layer.asnumpy() + addend, rtol=2**-22, atol=0.1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_one_average_of_bytes_is_exact(seed):
+    draw = Draw(seed)
+    channels, size = draw.pick(5, 32, 70), draw.pick(2, 3, 3, 7)
+    weight = np.eye(channels, dtype="f4")[..., None, None]
+    x = mx.sym.var("data")
+    window = {"kernel": (size,) * 2, "pad": (size // 2,) * 2, "stride": draw.ints(1, 2, 2)}
+    average = mx.sym.Pooling(x, pool_type="avg", count_include_pad=draw.flag(), **window)
+    same = mx.sym.Convolution(x, kernel=(1, 1), num_filter=channels, no_bias=True, name="same")
+    data = whole_numbers(draw, (2, channels, *draw.ints(7, 20, 2)), draw.pick(0, 100, 255))
+    export = export_of(mx.sym.Group([average, same]), data.shape, data=data, same_weight=weight)
+    ours = export.model().quantize([data]).run(data)
+    np.testing.assert_allclose(ours[0], export.on_stock()[0], rtol=0, atol=1e-3)
+
+
 @pytest.mark.parametrize("rows", [1, 2, 3, 4, 5])
 def test_one_long_product_of_few_rows_is_exact(rows):
     draw = Draw(rows)

@@ -1,6 +1,7 @@
 // A layer as one matrix product, of its windows and its weights.
 #include <algorithm>
 
+#include "fused/clipping.h"
 #include "fused/panels.h"
 #include "fused/patches.h"
 #include "fused/short_sums.h"
@@ -52,6 +53,12 @@ class Direct {
       unit_ = integers_->kernels->unit;
       addend_ = fusion.addend;
       out_ = finish_.has_pass() ? Grid() : fusion.out;
+      // A few rows have a loop of their own, which is faster at reading the weights.
+      rescales_ = integers_->kernels->rescale && in_bytes(given.grid) &&
+                  layer.out.rows() * layer.out.width > 4;
+      clips_ = rescales_ && given.grid.zero == 0 && layer.down.pad + layer.across.pad > 0 &&
+               layer.down.dilate * layer.across.dilate == 1 &&
+               filters_.channels % integers_->kernels->per_word == 0;
     }
     depth_ = integers_ ? integers_->depth : filters_.taps / runs * filters_.channels;
     words_ = integers_ ? integers_->words() : runs * depth_;
@@ -89,12 +96,14 @@ class Direct {
     const Range own = panels_.of(part);
     const Index blocks = parts_of_about(block_rows_, part.rows);
     Patches::Room room = patches_.room_for(divided_up(part.rows.size(), blocks));
+    std::vector<Clipped> kinds;
     if (unit_ != nullptr) unit_->start();
     for (Index block = 0; block < blocks; ++block) {
       const Range rows = even_part(part.rows, block, blocks);
       tiles::Product product{};
       patches_.lend(at.data, part.data_first, rows, room, product);
       product.depth = depth_;
+      if (clips_) sort_by_clipping(layer_, rows, product.starts, kinds);
       const Buffer gathered = unit_ != nullptr ? gather(words_, product) : nullptr;
       if (in_bytes(given_.grid)) room.grids.assign(1, given_.grid);
       LargeGroups large(integers_ ? integers_->kernels->short_sums : nullptr, product, room.grids);
@@ -119,8 +128,9 @@ class Direct {
                                                              : -1;
         product.ahead =
             next >= 0 && (block == 0 || streams()) ? moved(at.weights, next * words_ * 4) : nullptr;
-        integers_ ? in_integers(*integers_, product, here, first, room.grids, large)
-                  : in_floats(product, here, count > 1 ? carried.get() : nullptr);
+        rescales_   ? in_one_pass(*integers_, product, here, first, kinds)
+        : integers_ ? in_integers(*integers_, product, here, first, room.grids, large)
+                    : in_floats(product, here, count > 1 ? carried.get() : nullptr);
       }
       const Index left = panels_.first(own.first);
       finish_.pass(moved(at.out, (top + left) * element_bytes(out_)), product.rows,
@@ -154,12 +164,45 @@ class Direct {
     }
   }
 
+  // For the panel that starts with the filter `first`, and the rows from `top`.
+  tiles::Rescaling rescaling(const IntegerPanels& packed, const Operands& at, Index first,
+                             Index top, Grid grid) const {
+    const Index row = filters_.count;
+    return {0,
+            0,
+            nullptr,
+            grid,
+            nullptr,
+            at.weights + packed.totals() + first,
+            at.weights + packed.scales() + first,
+            at.bias,
+            {moved(at.addend, top * row * element_bytes(addend_)), row, addend_},
+            finish_.bounds(),
+            {moved(at.out, top * row * element_bytes(out_)), row, out_}};
+  }
+
+  void in_one_pass(const IntegerPanels& packed, tiles::Product product, const Operands& at,
+                   Index first, const std::vector<Clipped>& kinds) const {
+    const tiles::Rescaling ending = rescaling(packed, at, first, 0, given_.grid);
+    product.rescaling = &ending;
+    product.ahead_bytes = product.ahead != nullptr ? words_ * product.b_row : 0;
+    if (!clips_) return packed.kernels->product(product);
+    for (const Clipped& kind : kinds) {
+      if (kind.pixels.empty()) continue;
+      tiles::Product some = product;
+      kind.narrow(filters_.channels / packed.kernels->per_word, some);
+      some.ahead_bytes = product.ahead_bytes * some.rows / product.rows;
+      packed.kernels->product(some);
+      product.ahead += some.ahead_bytes;
+    }
+  }
+
   void in_integers(const IntegerPanels& packed, tiles::Product product, const Operands& at,
                    Index first, const std::vector<Grid>& grids, LargeGroups& large) const {
     constexpr Index kWidest = 64;
     alignas(64) std::int32_t sums[tiles::IntegerKernels::kMostRows * kWidest];
     const tiles::Kernels& kernels = tiles::best();
-    const Index rows = product.rows, row = filters_.count, side = packed.kernels->side;
+    const Index rows = product.rows, side = packed.kernels->side;
     const Index groups = divided_up(rows, packed.kernels->most_rows);
     product.c = sums;
     product.c_row = kernels.panel;
@@ -170,17 +213,12 @@ class Direct {
       product.rows = some.size();
       packed.kernels->product(product);
       large.mend(product, some.first);
-      kernels.rescale({some.size(),
-                       product.columns,
-                       sums,
-                       grids[0],
-                       in_bytes(given_.grid) ? nullptr : grids.data() + some.first,
-                       at.weights + packed.totals() + first,
-                       at.weights + packed.scales() + first,
-                       at.bias,
-                       {moved(at.addend, some.first * row * element_bytes(addend_)), row, addend_},
-                       finish_.bounds(),
-                       {moved(at.out, some.first * row * element_bytes(out_)), row, out_}});
+      tiles::Rescaling work = rescaling(packed, at, first, some.first, grids[0]);
+      work.rows = some.size();
+      work.columns = product.columns;
+      work.sums = sums;
+      work.row_grids = in_bytes(given_.grid) ? nullptr : grids.data() + some.first;
+      kernels.rescale(work);
       product.starts != nullptr ? void(product.starts += some.size())
                                 : void(product.a += some.size() * product.a_row);
       product.ahead += product.ahead_bytes;
@@ -195,6 +233,8 @@ class Direct {
   Layout given_;
   std::optional<IntegerPanels> integers_;
   const tiles::TileUnit* unit_ = nullptr;
+  bool rescales_ = false;
+  bool clips_ = false;
   Grid addend_ = {};
   Grid out_ = {};
   Index depth_;  ///< Of one run, in words.

@@ -1,10 +1,10 @@
 #include "fused/once.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/buffers.h"
-#include "base/parallel.h"
-#include "fused/own.h"
+#include "fused/planes.h"
 
 namespace mxnet::core::fused {
 namespace {
@@ -12,6 +12,15 @@ namespace {
 // The fewest products that pay for making a kernel, and the fewest pixels that pay for packing.
 constexpr Index kLeastProducts = Index{1} << 23;
 constexpr Index kLeastPixels = 96;
+
+template <typename Run>
+auto with_packed(const Kernel& kernel, Operands at, Index filters, const Run& run) {
+  const std::vector<float> zeros(static_cast<std::size_t>(at.bias != nullptr ? 0 : filters));
+  const Buffer packed = kernel.packing.pack ? borrow(kernel.packing.floats) : nullptr;
+  if (packed) kernel.packing.pack(std::exchange(at.weights, packed.get()), packed.get());
+  if (at.bias == nullptr) at.bias = zeros.data();
+  return run(at);
+}
 
 }  // namespace
 
@@ -25,38 +34,27 @@ Fusion for_one_run(bool turned) {
 
 void run_once(const Kernel& kernel, const float* data, const float* weights, const float* bias,
               Index filters, float* out) {
-  const std::vector<float> zeros(static_cast<std::size_t>(bias != nullptr ? 0 : filters));
-  const Buffer packed = kernel.packing.pack ? borrow(kernel.packing.floats) : nullptr;
-  if (packed) kernel.packing.pack(weights, packed.get());
-  kernel.run({data, packed ? packed.get() : weights, bias ? bias : zeros.data(), nullptr, out});
+  with_packed(kernel, {data, weights, bias, nullptr, out}, filters, kernel.run);
 }
 
-// Never by Winograd's tiles, in which an infinity becomes NaN.
 void forward(const layers::Convolution& layer, const float* data, const float* weights,
              const float* bias, float* out) {
-  const Index samples = layer.out[0], filters = layer.out[1];
-  const Index pixels = element_count(layer.out) / samples / filters;
+  const Index pixels = element_count(layer.out) / layer.out[1];
   if (!library::yields() || !is_modest(layer) || layer.param.groups != 1 ||
-      samples * pixels < std::max(kLeastPixels, kLeastProducts / element_count(layer.weight))) {
+      pixels < std::max(kLeastPixels, kLeastProducts / element_count(layer.weight))) {
     return layers::forward(layer, data, weights, bias, out);
   }
-  // A few samples at a time, so that their result is turned while it is in the cache.
-  const Index room = tiles::cache_bytes() / 8 * threading::max_threads();
-  const Index parts = divided_up(samples, std::max<Index>(1, room / (pixels * filters)));
-  const Index size = element_count(layer.data) / samples;
-  const Buffer result = borrow(divided_up(samples, parts) * pixels * filters);
-  const std::vector<float> zeros(static_cast<std::size_t>(filters));
-  Buffer packed;
-  for (Index part = 0; part < parts; ++part) {
-    const Range some = even_part({0, samples}, part, parts);
-    layers::Convolution few = layer;
-    few.data[0] = few.out[0] = some.size();
-    const Kernel kernel = direct(Geometry(few), for_one_run(), {});
-    if (!packed) kernel.packing.pack(weights, (packed = borrow(kernel.packing.floats)).get());
-    kernel.run({data + some.first * size, packed.get(), bias ? bias : zeros.data(), nullptr,
-                result.get()});
-    reorder(few.out, filters, 1)(result.get(), out + some.first * pixels * filters);
-  }
+  const Geometry whole(layer);
+  if (is_product_of_planes(whole))
+    return multiply_planes(whole, {data, weights, bias, nullptr, out});
+  const auto run = [&](const Kernel& kernel) {
+    return with_packed(kernel, {data, weights, bias, nullptr, out}, layer.out[1],
+                       [&](const Operands& at) { return run_on_planes(kernel, at); });
+  };
+  // Of Winograd's tiles, only the small ones are as exact as the direct sum.
+  const std::optional<Kernel> tiled = winograd(whole, for_one_run(), 2);
+  if (tiled && are_moderate(weights, element_count(layer.weight)) && run(*tiled)) return;
+  run(direct(whole, for_one_run(), {}));
 }
 
 void forward(const layers::FullyConnected& layer, const float* data, const float* weights,

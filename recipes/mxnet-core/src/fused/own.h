@@ -17,6 +17,10 @@ struct Geometry {
   explicit Geometry(const layers::FullyConnected& layer);
 
   Index taps() const { return down.kernel * across.kernel; }
+  /// Whether each pixel of the result reads only the same one of the data.
+  bool is_pointwise() const {
+    return taps() == 1 && down.stride * across.stride == 1 && down.pad + across.pad == 0;
+  }
 
   Image data;
   Image out;
@@ -36,7 +40,7 @@ std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fu
 Kernel direct(const Geometry& layer, const Fusion& fusion, Layout given);
 
 /// With fewer products, for a 3 x 3 kernel of one group, if that pays for the larger weights.
-std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion);
+std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Index largest_tile = 4);
 
 /// The same in integers, on processors without VNNI.
 std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion, Grid given);

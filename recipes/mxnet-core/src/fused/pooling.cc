@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/buffers.h"
 #include "base/simd.h"
 #include "fused/own.h"
 
@@ -46,6 +47,30 @@ void pool_bytes(const tiles::Windows& work, const Window& across, std::uint8_t* 
   });
 }
 
+// Windows that overlap share the sums of their columns, which are exact in 16 bits.
+constexpr Index kMostSummedRows = 128;
+
+// `columns` has room for two rows.
+tiles::Windows summed_down(tiles::Windows work, float* columns) {
+  simd::run([=] {
+    const Index count = work.across.in * work.channels;
+    auto* const sums = reinterpret_cast<std::int16_t*>(columns + count);
+    const auto zeros =
+        static_cast<std::int16_t>(work.height * static_cast<Index>(work.in.grid.zero));
+    std::fill_n(sums, count, static_cast<std::int16_t>(-zeros));
+    for (Index y = 0; y < work.height; ++y) {
+      const auto* row = static_cast<const std::uint8_t*>(work.in.data) + y * work.in.row;
+      EACH_APART for (Index i = 0; i < count; ++i) sums[i] =
+          static_cast<std::int16_t>(sums[i] + row[i]);
+    }
+    const float step = work.in.grid.step;
+    EACH_APART for (Index i = 0; i < count; ++i) columns[i] = static_cast<float>(sums[i]) * step;
+  });
+  work.in = {columns, 0, {}};
+  work.height = 1;
+  return work;
+}
+
 }  // namespace
 
 std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
@@ -65,6 +90,9 @@ std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, cons
     const bool sums = param.type != PoolingParam::kMax;
     const bool bytes = !sums && same_bytes(from, to);
     std::vector<std::uint8_t> columns(static_cast<std::size_t>(bytes ? in.row_size() : 0));
+    const bool shares = sums && in_bytes(from) && down.kernel <= kMostSummedRows &&
+                        across.stride < across.kernel && result.width > 1;
+    const Buffer scratch = shares ? borrow(2 * in.row_size()) : nullptr;
     std::vector<float> factors(static_cast<std::size_t>(sums ? result.width : 0));
     for (Index row = part.rows.first, latest = 0; row < part.rows.end; ++row) {
       const Index height = divisor(param, down, row % result.height, in.height);
@@ -81,8 +109,12 @@ std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, cons
           in.channels,
           tiles::kUnbounded,
           {moved(at.out, place * element_bytes(to)), 0, to}};
-      bytes ? pool_bytes(work, across, columns.data())
-            : tiles::best().pool(work, sums ? factors.data() : nullptr);
+      if (bytes) {
+        pool_bytes(work, across, columns.data());
+      } else {
+        tiles::best().pool(shares ? summed_down(work, scratch.get()) : work,
+                           sums ? factors.data() : nullptr);
+      }
     }
   };
   return kernel_of("", std::move(stage));

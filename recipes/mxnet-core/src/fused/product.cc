@@ -25,18 +25,6 @@ struct Share {
   Range terms;
 };
 
-Fill fill_of(Index n, Index k, Factor b) {
-  return [b, lead = b.lead(k, n)](Range terms, Range columns, Index width, float* panel) {
-    if (b.transposed) {
-      return tiles::best().transpose(columns.size(), terms.size(),
-                                     b.data + columns.first * lead + terms.first, lead, panel,
-                                     width);
-    }
-    copy_rows(terms.size(), columns.size(), b.data + terms.first * lead + columns.first, lead,
-              panel, width);
-  };
-}
-
 Range columns_of(const Panels& panels, Index panel) {
   return {panels.first(panel), panels.first(panel) + panels.columns(panel)};
 }
@@ -71,7 +59,7 @@ std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threa
 
 // Both leads have been set.
 void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b, Write write,
-               numerics::Product c) {
+               numerics::Product c, const float* row_bias) {
   const Index cuts = divided_up(share.terms.size(), kMostTerms);
   const Index depth = divided_up(share.terms.size(), cuts);
   const Index blocks = divided_up(share.rows.size(), tiles::cache_bytes() / 8 / kMostTerms);
@@ -91,11 +79,17 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
                   left, pitch);
         product.a = moved(left, 0);
         product.a_step = pitch * 4;
+        // Each panel's product fetches a share of what is copied next, if that lies together.
+        if (a.stride == rows.size() && cut + 1 < cuts) {
+          product.ahead = moved(a.data + terms.end * a.stride, 0);
+          product.ahead_bytes = (depth - 1) * a.stride * 4 / share.panels.size();
+        }
       } else {
         product.a = moved(a.data + rows.first * a.stride + terms.first, 0);
         product.a_row = a.stride * 4;
       }
       product.b = moved(panel, 0);
+      product.row_bias = cut == 0 && row_bias != nullptr ? row_bias + rows.first : nullptr;
       product.c_row = product.addend_row = c.stride;
       for (Index i = share.panels.first; i < share.panels.end; ++i) {
         b(terms, columns_of(panels, i), panels.width(i), panel);
@@ -105,6 +99,7 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
         product.c = out;
         product.addend = cut > 0 || write == Write::kAdd ? out : nullptr;
         tiles::best().product(product);
+        product.ahead += product.ahead_bytes;
       }
     }
   }
@@ -112,8 +107,20 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
 
 }  // namespace
 
-void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write,
-              numerics::Product c) {
+Fill fill_of(Index n, Index k, Factor b) {
+  return [b, lead = b.lead(k, n)](Range terms, Range columns, Index width, float* panel) {
+    if (b.transposed) {
+      return tiles::best().transpose(columns.size(), terms.size(),
+                                     b.data + columns.first * lead + terms.first, lead, panel,
+                                     width);
+    }
+    copy_rows(terms.size(), columns.size(), b.data + terms.first * lead + columns.first, lead,
+              panel, width);
+  };
+}
+
+void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, numerics::Product c,
+              const float* row_bias) {
   const Panels panels(n);
   const Index threads = threads_for(m, n, k);
   a.stride = a.lead(m, k);
@@ -121,7 +128,7 @@ void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write,
   if (k / threads < 2 * std::max(m, n)) {
     const std::vector<Share> shares = shares_of(m, panels, k, threads);
     return for_each_block(static_cast<Index>(shares.size()), 1, [&](Index i, Index /*one*/) {
-      run_share(shares.data()[i], panels, a, b, write, c);
+      run_share(shares.data()[i], panels, a, b, write, c, row_bias);
     });
   }
   // The factors are large beside the result, so each thread reads its own part of both.
@@ -129,7 +136,8 @@ void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write,
   for_each_block(threads, 1, [&](Index i, Index /*one*/) {
     run_share({{0, m}, {0, panels.count()}, even_part({0, k}, i, threads)}, panels, a, b,
               i == 0 ? write : Write::kReplace,
-              i == 0 ? c : numerics::Product(others.get() + (i - 1) * m * n, n));
+              i == 0 ? c : numerics::Product(others.get() + (i - 1) * m * n, n),
+              i == 0 ? row_bias : nullptr);
   });
   for (Index row = 0; row < (threads - 1) * m; ++row) {
     float* const sum = c.data + row % m * c.stride;

@@ -9,9 +9,12 @@ namespace mxnet::core::fused {
 /// Writes these rows and columns of the right factor, in rows that start `width` apart.
 using Fill = std::function<void(Range terms, Range columns, Index width, float* panel)>;
 
-/// c (m, n) = or += a (m, k) * b (k, n), on all threads. No extent is zero.
+/// Of a matrix (k, n).
+Fill fill_of(Index n, Index k, numerics::Factor b);
+
+/// c (m, n) = or += a (m, k) * b (k, n) + a bias for each row, on all threads. No extent is zero.
 void multiply(Index m, Index n, Index k, numerics::Factor a, const Fill& b, numerics::Write write,
-              numerics::Product c);
+              numerics::Product c, const float* row_bias = nullptr);
 
 /// As layers::gemm, by whichever is the faster.
 void gemm(Index m, Index n, Index k, numerics::Factor a, numerics::Factor b, numerics::Write write,

@@ -12,6 +12,8 @@ namespace {
 // Less is not worth waking a thread for.
 constexpr Index kLeastCycles = 10'000;
 
+}  // namespace
+
 // A thread reads all the weights of its filters, and all the data of its rows. If threads share the
 // filters, those rows and the result's go from one's cache to another's, which may be on another
 // die.
@@ -41,8 +43,6 @@ std::vector<Part> parts_of(const Stage& stage) {
   }
   return parts;
 }
-
-}  // namespace
 
 Image Image::of(const Shape& shape) {
   return {shape[0], shape[2], shape.size() > 3 ? shape[3] : 1, shape[1]};

@@ -89,6 +89,9 @@ struct Stage {
   std::function<void(const Operands&, const Part&)> run = {};
 };
 
+/// One for each thread that is worth waking.
+std::vector<Part> parts_of(const Stage& stage);
+
 /// The kernel that runs the whole stage on the calling thread's number of threads.
 Kernel kernel_of(const char* name, Stage stage, Packing packing = {});
 

@@ -209,13 +209,13 @@ class Tiled {
 
 }  // namespace
 
-std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion) {
+std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Index largest_tile) {
   if (!Tiling::fits(layer) || layer.data.channels < 8) return std::nullopt;
   const Index weights = 9 * layer.data.channels * Panels(layer.out.channels).whole_width();
   const Index pixels = layer.out.rows() * layer.out.width;
   Index least = cycles_of(pixels * weights / (2 * tiles::best().lanes), 4 * weights);
   std::optional<Kernel> best;
-  for (const Index size : {2, 4}) {
+  for (Index size = 2; size <= largest_tile; size += 2) {
     const Tiled tiled(layer, fusion, size);
     Stage stage = tiled.stage();
     const Index cycles = cycles_of(stage.row_cycles * layer.out.rows(), tiled.weight_bytes()) +

@@ -156,10 +156,11 @@ void pool_as_lanes(const PoolingParam& param, Geometry g, const float* data, flo
   });
 }
 
-// Row-major images whose rows are long enough for vectors.
+// Row-major images whose rows are long enough for vectors, and one at least for each thread.
 bool is_wide(const Geometry& g) {
   return g.lanes == 1 && g.z.in * g.z.out == 1 && g.z.pad == 0 && g.x.stride <= 2 &&
-         g.x.out >= 12 && g.x.in >= 12 && g.x.kernel <= 16 && simd::kPackWidth > 1;
+         g.x.out >= 12 && g.x.in >= 12 && g.x.kernel <= 16 && simd::kPackWidth > 1 &&
+         g.images >= threading::max_threads();
 }
 
 // Calls `body` with the start of each pack of a row. The last may overlap the one before.

@@ -5,6 +5,7 @@
 
 #include "base/parallel.h"
 #include "base/simd.h"
+#include "tiles/kernels.h"
 
 namespace mxnet::core {
 namespace {
@@ -18,7 +19,7 @@ T mix(T state, T word) {
 
 // A core reads several distant runs of memory faster than one, so the block is cut into runs.
 std::uint64_t digest_of_block(const float* data, Index count) {
-  constexpr Index kRuns = 16, kWidth = 16, kLanes = kRuns * kWidth;
+  constexpr Index kRuns = tiles::kStreams, kWidth = 16, kLanes = kRuns * kWidth;
   std::array<std::uint64_t, kLanes / 2> pairs;
   simd::run([=, &pairs] {
     std::array<std::uint32_t, kLanes> lanes{};

@@ -26,6 +26,11 @@ else()
   check_cxx_compiler_flag(-mamx-int8 KNOWS_AMX)
   set(amx ${avx512} "$<$<BOOL:${KNOWS_AMX}>:-mamx-tile$<SEMICOLON>-mamx-int8>")
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # With this pass, GCC 12 copies each of VNNI's sums on every step, and runs out of registers.
+  list(APPEND avx2_vnni -fno-tree-pre)
+  list(APPEND avx512_vnni -fno-tree-pre)
+endif()
 
 target_sources(engine PRIVATE best_x86_64.cc)
 set(avx2_short_sums ${avx2})

@@ -12,6 +12,9 @@ namespace mxnet::core::tiles {
 
 using Index = std::int64_t;
 
+/// One core of a Xeon reads so many distant runs of memory half as fast again as it reads one.
+constexpr int kStreams = 16;
+
 /// How values are held: as float32 if `step` is 0, and otherwise as bytes of (byte - zero) * step.
 struct Grid {
   float step;
@@ -56,6 +59,8 @@ struct Target {
   Grid grid;
 };
 
+struct Rescaling;
+
 /// One panel of c = a * b. The factors are read in words of 4 bytes: a float, or as many integers
 /// as Kernels::integers says. Each row of `a` is several runs of `depth` words.
 struct Product {
@@ -83,8 +88,14 @@ struct Product {
   const float* addend = nullptr;
   Index addend_row = 0;
   Bounds bounds = kUnbounded;
+  const float* row_bias = nullptr;  ///< In place of `bias`. A sparse product takes none.
   /// For ShortSums only: 1, 2 or 4, which divides `depth`.
   Index group = 1;
+  // Only for IntegerKernels that `rescale`.
+  /// In place of `c`. It has one grid, and its own rows, columns and sums are not read.
+  const Rescaling* rescaling = nullptr;
+  const Index* places = nullptr;  ///< Which of its rows each row is, unless they are in order.
+  Index b_gap = 0;                ///< What is skipped of `b` after each run.
 };
 
 /// The panels of a sparse product. Fewer could not keep the processor busy.
@@ -253,6 +264,7 @@ struct IntegerKernels {
   /// Those with ShortSums, where they are faster.
   const IntegerKernels* for_small_data = nullptr;
   const IntegerKernels* for_centred_data = nullptr;
+  bool rescale = false;  ///< Whether a Product may have a Rescaling.
 };
 
 struct Kernels {

@@ -18,9 +18,6 @@
 
 namespace mxnet::core::tiles {
 
-/// One core of a Xeon reads so many distant runs of memory half as fast again as it reads one.
-constexpr int kStreams = 16;
-
 /// How many lanes the vector at `first` has, of `count` elements.
 template <typename V>
 INLINED Index lanes_at(Index first, Index count) {
@@ -58,9 +55,25 @@ struct Writer {
     }
   }
 
-  INLINED void operator()(V value, T* to, Index lanes) const {
+  INLINED V bounded(V value) const {
     if constexpr (sizeof(T) == 1) value = fma(value, scale, zero);
-    value.within(low, high).store(to, lanes);
+    return value.within(low, high);
+  }
+
+  INLINED void operator()(V value, T* to, Index lanes) const { bounded(value).store(to, lanes); }
+
+  /// Side by side. Only the last has fewer lanes.
+  template <int kCount>
+  INLINED void operator()(const V (&values)[kCount], T* to, Index lanes) const {
+    V ready[kCount];
+    UNROLLED for (int j = 0; j < kCount; ++j) ready[j] = bounded(values[j]);
+    if constexpr (sizeof(T) == 1 && V::kLanes == 16 && kCount > 1) {
+      V::store_together(ready, to, lanes);
+    } else {
+      UNROLLED for (int j = 0; j < kCount; ++j) {
+        ready[j].store(to + j * V::kLanes, j + 1 < kCount ? V::kLanes : lanes);
+      }
+    }
   }
 
   V low;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tiles/loops/common.h"
+#include "tiles/loops/ending.h"
 
 namespace mxnet::core::tiles {
 
@@ -40,10 +41,14 @@ INLINED void fill_tile(Vector (&sums)[kRows][kVectors], Vector value) {
 }
 
 template <typename V, int kRows, int kVectors>
-INLINED void start_tile(const Product& work, V (&sums)[kRows][kVectors]) {
+INLINED void start_tile(const Product& work, Index top, V (&sums)[kRows][kVectors]) {
   if (work.bias != nullptr) {
     for_each_vector(sums, work.bias, 0, work.columns,
                     [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
+  } else if (work.row_bias != nullptr) {
+    UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
+      sums[i / kVectors][i % kVectors] = V::all(work.row_bias[top + i / kVectors]);
+    }
   } else {
     fill_tile(sums, V::all(0));
   }
@@ -87,10 +92,25 @@ INLINED void store_sums(const Product& work, Index top,
   }
 }
 
+template <typename V, typename Words, int kRows, int kVectors>
+INLINED void end_tile(const Ending<V>& ending, Index top,
+                      typename Words::Vector (&sums)[kRows][kVectors]) {
+  V values[kRows][kVectors];
+  UNROLLED for (int i = 0; i < kRows; ++i) {
+    UNROLLED for (int j = 0; j < kVectors; ++j) {
+      std::int32_t lanes[V::kLanes];
+      Words::store(sums[i][j], lanes);
+      values[i][j] = V::of_integers(lanes);
+    }
+  }
+  ending.store(top, values);
+}
+
 /// `ahead` moves on by `pace` bytes for each word. The loop needs nearly every register, so it must
 /// not share them with a caller.
 template <typename V, typename Words, int kRows, int kVectors>
-APART void multiply_tile(const Product& work, Index top, const char* ahead, Index pace) {
+APART void multiply_tile(const Product& work, Index top, const char* ahead, Index pace,
+                         const Ending<V>* ending) {
   using Vector = typename Words::Vector;
   const char* a[kRows];
   if (work.starts != nullptr) {
@@ -102,13 +122,13 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
   Vector sums[kRows][kVectors];
   if constexpr (Words::kPerWord == 1) {
     fetch_results<V, kRows, kVectors>(work, top);
-    start_tile(work, sums);
+    start_tile(work, top, sums);
   } else {
+    if (ending != nullptr) ending->template fetch<kRows, kVectors>(top);
     fill_tile(sums, Words::zero());
   }
   const char* b = work.b;
   const Index a_step = work.a_step, b_row = work.b_row;
-  // With a `do` here too, GCC 12 keeps sums of integers in memory.
   for (const Index* run = work.runs; run != work.runs + work.run_count; ++run) {
     Index at = *run;
     const Index end = at + work.depth * a_step;
@@ -126,9 +146,12 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
       b += b_row;
       at += a_step;
     } while (at != end);
+    if constexpr (Words::kPerWord > 1) b += work.b_gap;
   }
   if constexpr (Words::kPerWord == 1) {
     store_tile(work, top, sums);
+  } else if (ending != nullptr) {
+    end_tile<V, Words>(*ending, top, sums);
   } else {
     store_sums<V, Words>(work, top, sums);
   }
@@ -161,14 +184,7 @@ APART void multiply_streams(const Product& work) {
 }
 
 template <typename V, typename Words>
-void multiply(const Product& work) {
-  if constexpr (Words::kPerWord > 1 && V::kLanes == 16) {
-    if (work.rows <= 4 && work.run_count == 1 && work.depth >= Index{16} * kStreams &&
-        work.columns > (V::kPanelVectors - 1) * V::kLanes) {
-      return with_count<4>(
-          work.rows, [&](auto rows) { multiply_streams<V, Words, decltype(rows)::kIs>(work); });
-    }
-  }
+void multiply_tiles(const Product& work, const Ending<V>* ending) {
   // Tiles of nearly one height, since a low one cannot keep the processor busy.
   const Index tiles = (work.rows + kTileRows - 1) / kTileRows;
   const Index low = work.rows / tiles, taller = work.rows % tiles;
@@ -182,15 +198,35 @@ void multiply(const Product& work) {
       with_count<kTileRows>(low + (tall ? 1 : 0), [&](auto height) {
         constexpr int kRows = decltype(height)::kIs;
         for (; top < end; top += kRows, ahead += words * pace)
-          multiply_tile<V, Words, kRows, decltype(vectors)::kIs>(work, top, ahead, pace);
+          multiply_tile<V, Words, kRows, decltype(vectors)::kIs>(work, top, ahead, pace, ending);
       });
     }
   });
 }
 
 template <typename V, typename Words>
+void multiply(const Product& work) {
+  if constexpr (Words::kPerWord > 1) {
+    if (work.rescaling != nullptr) {
+      const Ending<V> ending(work);
+      return multiply_tiles<V, Words>(work, &ending);
+    }
+  }
+  if constexpr (Words::kPerWord > 1 && V::kLanes == 16) {
+    if (work.rows <= 4 && work.run_count == 1 && work.depth >= Index{16} * kStreams &&
+        work.columns > (V::kPanelVectors - 1) * V::kLanes) {
+      return with_count<4>(
+          work.rows, [&](auto rows) { multiply_streams<V, Words, decltype(rows)::kIs>(work); });
+    }
+  }
+  multiply_tiles<V, Words>(work, nullptr);
+}
+
+template <typename V, typename Words>
 IntegerKernels integer_kernels() {
-  return {Words::kPerWord, 4 * kTileRows, 1, 1, multiply<V, Words>, nullptr};
+  IntegerKernels kernels{Words::kPerWord, 4 * kTileRows, 1, 1, multiply<V, Words>};
+  kernels.rescale = true;
+  return kernels;
 }
 
 }  // namespace mxnet::core::tiles

@@ -70,7 +70,7 @@ APART bool add_chunk(const Product& work, const Chunk chunk) {
     if (chunk.is_last) fetch_results<V, 1, kVectors>(work, row);
     float* const own = chunk.carried + row * kVectors * V::kLanes;
     if (chunk.is_first) {
-      start_tile(work, sums);
+      start_tile(work, 0, sums);
     } else {
       UNROLLED for (int j = 0; j < kVectors; ++j) sums[0][j] = V::load(own + j * V::kLanes);
     }

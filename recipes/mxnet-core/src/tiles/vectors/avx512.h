@@ -35,6 +35,18 @@ struct Floats {
                     : _mm_mask_storeu_epi8(to, first(lanes), bytes);
   }
 
+  /// Of up to four, in half the instructions.
+  template <int kCount>
+  INLINED static void store_together(const Floats (&values)[kCount], std::uint8_t* to,
+                                     Index lanes) {
+    const auto whole = [&](int j) { return _mm512_cvtps_epi32(values[j % kCount].v); };
+    const __m512i bytes = _mm512_packus_epi16(_mm512_packus_epi32(whole(0), whole(1)),
+                                              _mm512_packus_epi32(whole(2), whole(3)));
+    const __m512i order = _mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0);
+    const __mmask64 wanted = ~0ULL >> (64 - (kCount - 1) * kLanes - lanes);
+    _mm512_mask_storeu_epi8(to, wanted, _mm512_permutexvar_epi32(order, bytes));
+  }
+
   INLINED static void fetch(const void* at) {
     _mm_prefetch(static_cast<const char*>(at), _MM_HINT_T0);
   }

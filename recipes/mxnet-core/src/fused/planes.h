@@ -1,0 +1,22 @@
+// Convolutions of one group whose data and result are both row-major, as a single operator's are.
+#pragma once
+
+#include "fused/own.h"
+
+namespace mxnet::core::fused {
+
+/// A 1 x 1 layer is a product of its weights and its data as they lie, if its pixels fill vectors.
+bool is_product_of_planes(const Geometry& layer);
+
+/// The weights are row-major too, and the bias may be null.
+void multiply_planes(const Geometry& layer, const Operands& at);
+
+/// Whether Winograd's tiles keep the products of such values finite. In those, an infinity would
+/// become NaN.
+bool are_moderate(const float* values, Index count);
+
+/// Runs one of our kernels, and turns its data and its result. If the kernel is Winograd's and the
+/// data is not moderate, it returns false and the result is not to be used.
+bool run_on_planes(const Kernel& kernel, const Operands& at);
+
+}  // namespace mxnet::core::fused
