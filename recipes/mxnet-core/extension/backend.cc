@@ -65,10 +65,7 @@ void use_stock_operators(Symbol& symbol) {
 Symbol left_to_stock(Symbol symbol, const Options& options) {
   use_stock_operators(symbol);
   const std::vector<std::string> objections(symbol.nodes.size(), "the whole model is");
-  symbol = settled(std::move(symbol), objections, options);
-  // What is still ours has a pinned mode, and no other way to train.
-  for (SymbolNode& node : symbol.nodes) node.attributes.erase(kStrict);
-  return symbol;
+  return settled(std::move(symbol), objections, options);
 }
 
 Symbol to_stock(Symbol symbol, const Options& options) {
@@ -85,7 +82,12 @@ Symbol to_core(Symbol symbol, const Options& options) {
     return left_to_stock(std::move(symbol), options);
   }
   const std::vector<std::string> objections = choose(symbol, options.choice);
-  return settled(std::move(symbol), objections, options);
+  symbol = settled(std::move(symbol), objections, options);
+  // It may be saved, and trained in a process that has not been asked. In Python it is refitted.
+  for (SymbolNode& node : symbol.nodes) {
+    if (node.is_group()) node.attributes[kStrict] = "True";
+  }
+  return symbol;
 }
 
 // How mxnet_core_hooks asks, since the extension exports only MXNet's entry points.

@@ -2,7 +2,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "bridge.h"
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {
@@ -10,7 +9,7 @@ namespace {
 
 SymbolNode group_at(const Symbol& symbol, const std::vector<std::size_t>& roots, std::size_t root,
                     std::size_t outputs) {
-  SymbolNode group{kModelOp, symbol.nodes[root].name, {{kStrict, "True"}}};
+  SymbolNode group{kModelOp, symbol.nodes[root].name};
   Symbol& inner = group.subgraphs.emplace_back();
   std::unordered_map<std::size_t, std::size_t> members;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> variables;

@@ -128,9 +128,13 @@ class Direct {
                                                              : -1;
         product.ahead =
             next >= 0 && (block == 0 || streams()) ? moved(at.weights, next * words_ * 4) : nullptr;
-        rescales_   ? in_one_pass(*integers_, product, here, first, kinds)
-        : integers_ ? in_integers(*integers_, product, here, first, room.grids, large)
-                    : in_floats(product, here, count > 1 ? carried.get() : nullptr);
+        if (!integers_) {
+          in_floats(product, here, count > 1 ? carried.get() : nullptr);
+        } else if (rescales_) {
+          in_one_pass(*integers_, product, here, first, kinds);
+        } else {
+          in_integers(*integers_, product, here, first, room.grids, large);
+        }
       }
       const Index left = panels_.first(own.first);
       finish_.pass(moved(at.out, (top + left) * element_bytes(out_)), product.rows,

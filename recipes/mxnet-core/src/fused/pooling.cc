@@ -60,8 +60,9 @@ tiles::Windows summed_down(tiles::Windows work, float* columns) {
     std::fill_n(sums, count, static_cast<std::int16_t>(-zeros));
     for (Index y = 0; y < work.height; ++y) {
       const auto* row = static_cast<const std::uint8_t*>(work.in.data) + y * work.in.row;
-      EACH_APART for (Index i = 0; i < count; ++i) sums[i] =
-          static_cast<std::int16_t>(sums[i] + row[i]);
+      EACH_APART for (Index i = 0; i < count; ++i) {
+        sums[i] = static_cast<std::int16_t>(sums[i] + row[i]);
+      }
     }
     const float step = work.in.grid.step;
     EACH_APART for (Index i = 0; i < count; ++i) columns[i] = static_cast<float>(sums[i]) * step;
