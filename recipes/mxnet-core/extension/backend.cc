@@ -22,6 +22,7 @@ struct Options {
     choice.gradients = attributes.boolean("gradients").value_or(true);
     choice.sparse = attributes.integers("sparse").value_or(Shape());
     choice.frozen = attributes.integers("frozen").value_or(Shape());
+    written = attributes.integers("written").value_or(Shape());
     enclosed = attributes.boolean("enclosed").value_or(false);
     attributes.refuse_the_rest();
   }
@@ -30,6 +31,7 @@ struct Options {
   /// Whether each node that is left to stock gets the attribute kReason.
   bool explain;
   bool enclosed;  ///< As statistics.h says.
+  Shape written;  ///< As mark_written takes it.
   Choice choice;
 };
 
@@ -102,6 +104,7 @@ Symbol say_why_stock_must_train(Symbol variable, const Options& /*none*/) {
 Symbol refit(Symbol symbol, const Options& options) {
   Choice choice = options.choice;
   choice.refit = true;
+  mark_written(symbol, options.written);
   const std::vector<std::string> objections = choose(symbol, choice);
   return settled(std::move(symbol), objections, options);
 }

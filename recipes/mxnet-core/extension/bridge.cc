@@ -75,6 +75,7 @@ class State final : public ext::CustomStatefulOp {
       : op_(std::move(op)),
         has_signal_(raw.count(kSignalled) != 0),
         forward_only_(raw.count(kForwardOnly) != 0),
+        has_guards_(raw.count(MX_STR_EXTRA_INPUTS) != 0),
         strict_(raw.count(kStrict) != 0),
         imperative_(raw.count(kImperative) != 0) {
     context_.mutates = true;
@@ -122,7 +123,7 @@ class State final : public ext::CustomStatefulOp {
             "optimize_for(\"core\"), or set training=True or training=False");
       }
       const std::size_t own = op_->input_count(), extra = outputs->size() - own;
-      if (!imperative_ && op_->differentiable()) report_doubts(extra != 0);
+      if (!imperative_ && op_->differentiable()) report_doubts();
       Tensors in(*inputs), out(*outputs);
       core::Backward call{in.gradients(op_->output_count()),
                           in.next<ArrayView>(own),
@@ -143,19 +144,20 @@ class State final : public ext::CustomStatefulOp {
  private:
   // Most such backward passes are right, and MXNet does not show which. So the nodes that programs
   // of the first release have get only a warning.
-  void report_doubts(bool has_guards) const {
+  void report_doubts() const {
     const std::string cure =
         " Give the model to MXOptimizeForBackend for \"core\" before you train it.";
     const char* const objection = objection_ != nullptr ? objection_ : objection_of_late_loading();
     if (objection != nullptr && strict_)
       refuse(std::string("mxnet-core cannot give this model's gradients: ") + objection + cure);
     if (objection != nullptr) warn(std::string("may give wrong gradients: ") + objection + cure);
-    if (!has_guards) warn("writes over gradients here, even if grad_req is \"add\"." + cure);
+    if (!has_guards_) warn("writes over gradients here, even if grad_req is \"add\"." + cure);
   }
 
   OperatorPointer op_;
   bool has_signal_;
   bool forward_only_;
+  bool has_guards_;  ///< All that it needs, which may be none.
   bool strict_;
   bool imperative_;
   /// Of the time when MXNet read them too.

@@ -64,6 +64,58 @@ def test_gradients_add_up_for_parameters_and_inputs(flags):
     assert_same(run(True), run(False))
 
 
+def by_the_property(parameter, request):
+    parameter.grad_req = request
+
+
+def by_attaching(parameter, request):
+    parameter.data().attach_grad(request)
+
+
+def by_marking(parameter, request):
+    autograd.mark_variables([parameter.data()], [parameter.data().zeros_like()], request)
+
+
+def by_a_list_of_requests(parameter, request):
+    autograd.mark_variables([parameter.data()], [parameter.data().zeros_like()], [request])
+
+
+@pytest.mark.parametrize("flags", FLAGS)
+@pytest.mark.parametrize("ask", [by_the_property, by_attaching, by_marking, by_a_list_of_requests])
+def test_a_parameter_may_start_and_stop_adding(flags, ask, capfd):
+    def run(core):
+        block = network(nn.Dense(4, "tanh", in_units=2), nn.Dense(3, "tanh", in_units=4))
+        x, seen = mx.nd.ones((1, 2)), []
+        compiled(block, core, x, **flags)
+        for request in None, "add", "write", "add":
+            if request:
+                ask(block[1].weight, request)
+            for _ in range(2):
+                with autograd.record():
+                    y = block(x)
+                y.backward()
+            seen += [one.data().grad.asnumpy() for one in block.collect_params().values()]
+        return seen
+
+    ours = run(True)
+    assert_same(ours, run(False))
+    assert_same([ours[6], ours[10]], [2 * ours[2], ours[2]])
+    assert "mxnet-core" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("request_", "sums"), [("write", 0), ("add", 2)])
+def test_only_parameters_that_add_pay_for_a_sum(request_, sums):
+    block, x = network(nn.Dense(4, "tanh", in_units=2), nn.Activation("relu")), mx.nd.ones((1, 2))
+    block.collect_params().setattr("grad_req", request_)
+    compiled(block, True, x)
+    ran = set()
+    block._cached_op._register_op_hook(lambda name, *_: ran.add(name), False)
+    with autograd.record():
+        block(x).wait_to_read()
+    # The data has a guard too.
+    assert sum(b"_core_row" in name for name in ran) == 1 + sums
+
+
 def test_gradients_of_a_single_operator_add_up():
     x = mx.nd.ones(2)
     x.attach_grad("add")

@@ -8,6 +8,7 @@ and runs it when it is loaded. It keeps to Python 3.6, as MXNet 1.9.1 does.
 from mxnet_core_hooks.blocks import hook_blocks
 from mxnet_core_hooks.executors import hook_executors
 from mxnet_core_hooks.learning import hook_autograd, hook_executor_passes
+from mxnet_core_hooks.marks import hook_marks
 from mxnet_core_hooks.operators import hook_operators
 from mxnet_core_hooks.symbols import hook_symbols
 
@@ -15,5 +16,6 @@ hook_autograd()
 hook_blocks()
 hook_executor_passes()
 hook_executors()
+hook_marks()
 hook_operators()
 hook_symbols()

@@ -6,6 +6,7 @@ import mxnet as mx
 
 from mxnet_core_hooks.fitting import Input, Model, nodes_of
 from mxnet_core_hooks.learning import expect_backward
+from mxnet_core_hooks.marks import is_written
 from mxnet_core_hooks.norms import TRUE
 
 StockCachedOp = mx.nd.CachedOp
@@ -41,9 +42,10 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         data = args if self._data is None else [args[i] for i in self._data]
         arrays = dict(zip(model.inputs, args)) if mx.autograd.is_recording() else None
         learnt = None if arrays is None else learnt_among(model, arrays)
-        key = (learnt, *map(kind_of, data))
+        written = frozenset() if arrays is None else written_among(model, args)
+        key = (learnt, written, *map(kind_of, data))
         if key not in self._fitted:
-            self._fitted[key] = self._fit(model, list(map(Input.of, args)), learnt)
+            self._fitted[key] = self._fit(model, list(map(Input.of, args)), learnt, written)
         cached, order, self.latest = self._fitted[key]
         if arrays and model.norms.all and not self.latest.why_all_is_left:
             expect_backward(model.norms, arrays)
@@ -64,7 +66,11 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         return not static and len(nodes_of(model.opened)) <= int(self._flags.get("inline_limit", 2))
 
     def _fit(
-        self, model: Model, inputs: "list[Input]", learnt: "frozenset[str] | None"
+        self,
+        model: Model,
+        inputs: "list[Input]",
+        learnt: "frozenset[str] | None",
+        written: "frozenset[str]",
     ) -> "tuple[Any, list[int] | None, Call]":
         flags, recording = dict(self._flags), learnt is not None
         if recording:
@@ -75,7 +81,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             symbol = model.on_stock()
             reason = "stock inlines a block this small, for the gradient of a gradient"
         else:
-            symbol, reason = model.fitted(inputs, learnt)
+            symbol, reason = model.fitted(inputs, learnt, written)
             # Groups are few, and inlining changes the gradient of an input that is an output.
             flags["inline_limit"] = 0
         order, names = None, symbol.list_inputs()
@@ -96,6 +102,12 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
 def learnt_among(model: Model, arrays: "dict[str, Any]") -> "frozenset[str]":
     names = (name for norm in model.norms.all for name in norm.parameters)
     return frozenset(name for name in names if arrays[name].grad is not None)
+
+
+def written_among(model: Model, args: "tuple[Any, ...]") -> "frozenset[str]":
+    """Several inputs may have one name."""
+    others = (name for name, array in zip(model.inputs, args) if not is_written(array))
+    return frozenset(model.inputs).difference(others)
 
 
 def kind_of(array: Any) -> "tuple[Any, ...]":

@@ -66,16 +66,21 @@ class Model:
         """With the groups as they are."""
         return run_pass(self.symbol, "_core_refit")
 
+    def places(self, names: "Collection[str]") -> "list[int]":
+        return [i for i, name in enumerate(self.opened.list_inputs()) if name in names]
+
     def options(self, learnt: "Collection[str] | None") -> "dict[str, Any]":
         """For `fit`. `learnt` names the norms' parameters that have gradients, if anything has."""
         if learnt is None:
             return {"gradients": False}
         frozen = [norm.statistics[0] for norm in self.norms.frozen(learnt)]
-        places = [i for i, name in enumerate(self.opened.list_inputs()) if name in frozen]
-        return {"gradients": True, "enclosed": bool(self.norms.all), "frozen": places}
+        return {"gradients": True, "enclosed": bool(self.norms.all), "frozen": self.places(frozen)}
 
     def fitted(
-        self, inputs: "list[Input]", learnt: "Collection[str] | None"
+        self,
+        inputs: "list[Input]",
+        learnt: "Collection[str] | None",
+        written: "Collection[str]" = (),
     ) -> "tuple[Any, str | None]":
         """For such arrays, in the order of `self.inputs`. With the reason if it is all stock's."""
         named = dict(zip(self.inputs, inputs))
@@ -85,7 +90,8 @@ class Model:
         elif any(named[name] != one for name, one in zip(self.inputs, inputs)):
             reason = "inputs of one name differ in shape or type"
         else:
-            return fit(self.opened, "_core_refit", named, **self.options(learnt)), None
+            options = {"written": self.places(written), **self.options(learnt)}
+            return fit(self.opened, "_core_refit", named, **options), None
         return self.on_stock(), reason
 
     def why_stock_trains(self, learnt: "Collection[str]") -> "str | None":

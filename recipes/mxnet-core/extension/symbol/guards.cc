@@ -16,18 +16,20 @@
 namespace mxnet::core::extension {
 namespace {
 
+constexpr const char* kWritten = "__core_written__";
+
 bool is_ours(const SymbolNode& node) { return node.is_group() || !node.stock_name().empty(); }
 
 // Through a slice: given the input itself, MXNet would forget the shape that it infers for it.
-// The slices are to stand in the symbol from `first` on.
-void read_twice(SymbolNode& node, const Operator& op, std::size_t first,
+// The slices are to follow the symbol's nodes.
+void read_twice(SymbolNode& node, const Operator& op, const Symbol& symbol,
                 std::vector<SymbolNode>& added) {
   const RawAttributes one_row = {{"axis", "0"}, {"begin", "0"}, {"end", "1"}};
   std::vector<bool> mutated(node.inputs.size());
   for (const std::size_t input : op.mutated_inputs()) mutated.at(input) = true;
   for (std::size_t i = 0; i < mutated.size(); ++i) {
-    if (mutated[i] || op.is_integer(i)) continue;
-    const std::size_t place = first + added.size();
+    if (mutated[i] || op.is_integer(i) || symbol.nodes[node.inputs[i].node].has(kWritten)) continue;
+    const std::size_t place = symbol.nodes.size() + added.size();
     added.push_back({"slice_axis", "_core_row" + std::to_string(place), one_row, {node.inputs[i]}});
     node.inputs.push_back({place});
   }
@@ -44,6 +46,15 @@ OperatorPointer our_operator(const SymbolNode& node) {
 
 }  // namespace
 
+void mark_written(Symbol& symbol, const Shape& places) {
+  std::vector<SymbolNode*> inputs;
+  for (SymbolNode& node : symbol.nodes) {
+    if (node.is_variable()) inputs.push_back(&node);
+  }
+  for (const Index place : places)
+    inputs.at(static_cast<std::size_t>(place))->attributes[kWritten] = "True";
+}
+
 void add_guards(Symbol& symbol, bool gradients) {
   const std::size_t count = symbol.nodes.size();
   std::vector<SymbolNode> added = {
@@ -57,14 +68,14 @@ void add_guards(Symbol& symbol, bool gradients) {
       continue;
     }
     const std::size_t own = node.inputs.size();
-    if (gradients && op->differentiable()) read_twice(node, *op, count, added);
+    if (gradients && op->differentiable()) read_twice(node, *op, symbol, added);
     if (!gradients) node.attributes[kForwardOnly] = "True";
     if (op->mode() == Mode::kFollows) {
       node.inputs.push_back({count + 1});
       node.attributes[kSignalled] = "True";
     }
     const std::size_t extra = node.inputs.size() - own;
-    if (extra > 0) node.attributes[MX_STR_EXTRA_INPUTS] = std::to_string(extra);
+    if (extra > 0 || gradients) node.attributes[MX_STR_EXTRA_INPUTS] = std::to_string(extra);
   }
   std::move(added.begin(), added.end(), std::back_inserter(symbol.nodes));
   symbol = pruned(std::move(symbol));

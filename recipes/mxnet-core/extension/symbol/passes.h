@@ -46,6 +46,9 @@ void honour_pins(Symbol& symbol, std::vector<bool>& chosen);
 
 // guards.cc
 
+/// The inputs at these places are known to have grad_req="write", and so need no guard.
+void mark_written(Symbol& symbol, const Shape& places);
+
 /// Gives each node of ours the extra inputs that make up for what MXNet does not tell it.
 /// Without `gradients` they are fewer, and the node is kForwardOnly.
 void add_guards(Symbol& symbol, bool gradients);
