@@ -145,6 +145,20 @@ def test_loading_late_is_seen_outside_python_too(core):
         assert f"{text}: MXNet sums gradients in place" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("arguments", "variables", "outside"),
+    [
+        (["late"], {}, "right outside Python"),
+        ([], {"MXNET_EXEC_INPLACE_GRAD_SUM_CAP": "2"}, "right outside Python"),
+        ([], {"MXNET_BACKWARD_DO_MIRROR": "1"}, "gradients: MXNET_BACKWARD_DO_MIRROR runs nodes"),
+    ],
+)
+def test_a_fixed_mode_loses_no_gradient_where_stock_gets_the_rest(
+    core, arguments, variables, outside
+):
+    assert outside in core.python("with_fixed_modes.py", *arguments, **variables).stdout
+
+
 def test_the_hooks_are_python_3_6():
     files = tracked("recipes/mxnet-core/extension/mxnet_core_hooks")
     assert files

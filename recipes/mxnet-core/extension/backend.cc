@@ -37,7 +37,8 @@ struct Options {
 
 constexpr const char* kReason = "__core_reason__";
 
-Symbol settled(Symbol symbol, const std::vector<std::string>& objections, const Options& options) {
+Symbol settled(Symbol symbol, const std::vector<std::string>& objections, const Options& options,
+               Guards guards = Guards::kGradients) {
   std::vector<bool> chosen;
   for (const std::string& objection : objections) {
     SymbolNode& node = symbol.nodes[chosen.size()];
@@ -47,7 +48,7 @@ Symbol settled(Symbol symbol, const std::vector<std::string>& objections, const 
   }
   honour_pins(symbol, chosen);
   symbol = grouped(std::move(symbol), chosen);
-  add_guards(symbol, options.choice.gradients);
+  add_guards(symbol, options.choice.gradients ? guards : Guards::kForward);
   if (options.enclosed) mark_enclosed(symbol);
   return symbol;
 }
@@ -67,7 +68,7 @@ void use_stock_operators(Symbol& symbol) {
 Symbol left_to_stock(Symbol symbol, const Options& options) {
   use_stock_operators(symbol);
   const std::vector<std::string> objections(symbol.nodes.size(), "the whole model is");
-  return settled(std::move(symbol), objections, options);
+  return settled(std::move(symbol), objections, options, Guards::kShields);
 }
 
 Symbol to_stock(Symbol symbol, const Options& options) {
@@ -81,10 +82,11 @@ Symbol to_core(Symbol symbol, const Options& options) {
   if (const char* reason = options.choice.gradients ? why_stock_must_train() : nullptr) {
     warn(std::string("leaves this model to stock MXNet: ") + reason +
          " With the option gradients=False, it predicts on the core.");
-    return left_to_stock(std::move(symbol), options);
+    symbol = left_to_stock(std::move(symbol), options);
+  } else {
+    const std::vector<std::string> objections = choose(symbol, options.choice);
+    symbol = settled(std::move(symbol), objections, options);
   }
-  const std::vector<std::string> objections = choose(symbol, options.choice);
-  symbol = settled(std::move(symbol), objections, options);
   // It may be saved, and trained in a process that has not been asked. In Python it is refitted.
   for (SymbolNode& node : symbol.nodes) {
     if (node.is_group()) node.attributes[kStrict] = "True";
@@ -100,7 +102,12 @@ Symbol say_why_stock_must_train(Symbol variable, const Options& /*none*/) {
 }
 
 // MXNet infers nothing inside a group. So to fit a model to its arrays, mxnet_core_hooks has the
-// groups opened by one pass, and formed again by this one.
+// groups opened by this pass, and formed again by the next.
+Symbol open_for_refit(Symbol symbol, const Options& /*none*/) {
+  number_inputs(symbol);
+  return opened(std::move(symbol));
+}
+
 Symbol refit(Symbol symbol, const Options& options) {
   Choice choice = options.choice;
   choice.refit = true;
@@ -115,8 +122,7 @@ const std::map<std::string, Pass>& passes() {
   static const std::map<std::string, Pass> all = {
       {"core", to_core},
       {"stock", to_stock},
-      {"_core_open",
-       [](Symbol whole, const Options& /*none*/) { return opened(std::move(whole)); }},
+      {"_core_open", open_for_refit},
       {"_core_refit", refit},
       {"_core_why_stock_must_train", say_why_stock_must_train}};
   return all;

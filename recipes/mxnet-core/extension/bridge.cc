@@ -76,6 +76,7 @@ class State final : public ext::CustomStatefulOp {
         has_signal_(raw.count(kSignalled) != 0),
         forward_only_(raw.count(kForwardOnly) != 0),
         has_guards_(raw.count(MX_STR_EXTRA_INPUTS) != 0),
+        shielded_(raw.count(kShielded) != 0),
         strict_(raw.count(kStrict) != 0),
         imperative_(raw.count(kImperative) != 0) {
     context_.mutates = true;
@@ -147,7 +148,8 @@ class State final : public ext::CustomStatefulOp {
   void report_doubts() const {
     const std::string cure =
         " Give the model to MXOptimizeForBackend for \"core\" before you train it.";
-    const char* const objection = objection_ != nullptr ? objection_ : objection_of_late_loading();
+    const char* const objection =
+        objection_ != nullptr || shielded_ ? objection_ : objection_of_sums();
     if (objection != nullptr && strict_)
       refuse(std::string("mxnet-core cannot give this model's gradients: ") + objection + cure);
     if (objection != nullptr) warn(std::string("may give wrong gradients: ") + objection + cure);
@@ -158,10 +160,11 @@ class State final : public ext::CustomStatefulOp {
   bool has_signal_;
   bool forward_only_;
   bool has_guards_;  ///< All that it needs, which may be none.
+  bool shielded_;
   bool strict_;
   bool imperative_;
-  /// Of the time when MXNet read them too.
-  const char* objection_ = imperative_ ? nullptr : objection_of_variables();
+  /// Of the time when MXNet read its variable too.
+  const char* objection_ = imperative_ ? nullptr : objection_of_mirroring();
   bool knows_mode_ = true;
   /// Those of the latest forward pass.
   Context context_;

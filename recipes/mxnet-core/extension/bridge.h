@@ -18,6 +18,9 @@ constexpr const char* kForwardOnly = "__core_forward_only__";
 /// That of a group whose backward pass is an error wherever it might be wrong. Others only warn.
 constexpr const char* kStrict = "__core_strict__";
 
+/// That of a node whose gradients each go to a stock node alone, and so are never summed in place.
+constexpr const char* kShielded = "__core_shielded__";
+
 /// That of a call in mx.nd, which MXNet neither runs twice nor has add to a gradient in place.
 constexpr const char* kImperative = "__core_imperative__";
 

@@ -63,24 +63,22 @@ bool sums_gradients_in_place() {
 
 void keep_gradient_sums_out_of_place() { setenv(kCap, kNoCap, /*replace=*/0); }
 
-const char* objection_of_variables() {
-  if (is_other_than("0", "MXNET_BACKWARD_DO_MIRROR")) {
-    return "MXNET_BACKWARD_DO_MIRROR runs nodes twice, and ours would drop other units each time.";
-  }
-  if (is_other_than("0", "MXNET_MEMORY_OPT")) {
-    return "MXNET_MEMORY_OPT runs nodes twice, and ours would drop other units each time.";
-  }
-  return is_other_than(kNoCap, kCap) ? kSumsInPlace : nullptr;
+const char* objection_of_mirroring() {
+  return is_other_than("0", "MXNET_BACKWARD_DO_MIRROR")
+             ? "MXNET_BACKWARD_DO_MIRROR runs nodes twice, and ours would drop other units each "
+               "time."
+             : nullptr;
 }
 
-const char* objection_of_late_loading() {
+const char* objection_of_sums() {
+  if (is_other_than(kNoCap, kCap)) return kSumsInPlace;
   static const bool in_place = sums_gradients_in_place();
   return in_place ? kSumsInPlace : nullptr;
 }
 
 const char* why_stock_must_train() {
-  const char* const objection = objection_of_variables();
-  return objection != nullptr ? objection : objection_of_late_loading();
+  const char* const objection = objection_of_mirroring();
+  return objection != nullptr ? objection : objection_of_sums();
 }
 
 void warn(const std::string& text) {

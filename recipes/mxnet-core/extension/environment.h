@@ -11,9 +11,9 @@ namespace mxnet::core::extension {
 void keep_gradient_sums_out_of_place();
 
 // Each gives a reason not to train on the core, or null.
-const char* objection_of_variables();
+const char* objection_of_mirroring();
 /// The first call binds an executor, to see whether MXNet had read its limit already.
-const char* objection_of_late_loading();
+const char* objection_of_sums();
 /// Either of those.
 const char* why_stock_must_train();
 

@@ -99,6 +99,18 @@ MXReturnValue list_mutated(std::size_t entry, const RawAttributes& raw, std::vec
   });
 }
 
+// simple_bind leaves the storage of auxiliary states unknown, which MXNet's own rule refuses.
+MXReturnValue infer_storage(const RawAttributes& /*raw*/, std::vector<int>* inputs,
+                            std::vector<int>* outputs) {
+  return guarded([&] {
+    for (int& storage : *inputs) {
+      if (storage > ext::kDefaultStorage) refuse("sparse storage is not supported");
+      storage = ext::kDefaultStorage;
+    }
+    outputs->assign(outputs->size(), ext::kDefaultStorage);
+  });
+}
+
 MXReturnValue create_state(std::size_t entry, const RawAttributes& raw,
                            ext::CustomStatefulOp** state) {
   return with_operator(entry, raw, [&](const OperatorPointer& op) { *state = as_state(raw, op); });
@@ -143,7 +155,7 @@ void register_operators() {
     ext::CustomOp& op = ext::Registry<ext::CustomOp>::get()->add(full_name->c_str());
     op.setParseAttrs(own.count).setInferType(own.types).setInferShape(own.shapes);
     op.setCreateOpState(own.state, "cpu");
-    if (name == "BatchNorm") op.setMutateInputs(own.mutated);
+    if (name == "BatchNorm") op.setMutateInputs(own.mutated).setInferSType(infer_storage);
   }
 }
 

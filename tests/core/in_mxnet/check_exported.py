@@ -31,6 +31,35 @@ def test_in_an_executor(name):
     assert_same([out.asnumpy() for out in executor.forward()], [out.asnumpy() for out in stock])
 
 
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("name", ["plain", "training"])
+def test_an_executor_trains_and_is_reshaped_with_its_arrays_by_place(monkeypatch, name, mirrored):
+    def run(symbol):
+        given, names = arrays(), symbol.list_arguments()
+        states = symbol.list_auxiliary_states()
+        # Stock's flip does not add.
+        requests = ["null" if key in ("side", "scale") else "add" for key in names]
+        by_place = [given[key] for key in names]
+        grads = list(map(mx.nd.zeros_like, by_place))
+        first = symbol.bind(mx.cpu(), by_place, grads, requests, [given[key] for key in states])
+        assert all(a is b for a, b in zip(first.arg_arrays, by_place, strict=True))
+        second = first.reshape(**SHAPES)
+        for executor in first, second:
+            executor.backward([mx.nd.ones_like(out) for out in executor.forward(True)])
+        learnt = sorted(set(names) - {"side", "scale"})
+        results = [second.grad_dict[key] for key in learnt]
+        results += [second.arg_dict[key] for key in sorted(names)]
+        results += [second.aux_dict[key] for key in sorted(states)]
+        return [one.asnumpy() for one in second.outputs + results], second.get_optimized_symbol()
+
+    expected, _ = run(STOCK)
+    if mirrored:
+        monkeypatch.setenv("MXNET_BACKWARD_DO_MIRROR", "1")
+    ours, bound = run(exported(name))
+    assert ("_core_model" in operators(bound)) == (name == "training" or not mirrored)
+    assert_same(ours, expected, 1e-3)
+
+
 @pytest.mark.parametrize("name", OPTIONS)
 def test_a_block_predicts_and_adds_gradients(name):
     def run(symbol):

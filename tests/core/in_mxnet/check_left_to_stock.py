@@ -178,3 +178,12 @@ def test_mirroring_is_left_to_stock(monkeypatch):
     out = executor.forward(True)[0].asnumpy()
     executor.backward(mx.nd.ones(256))
     assert_same([executor.grad_arrays[0].asnumpy()], [out])
+
+
+def test_a_single_operator_is_not_mirrored_on_request():
+    x = mx.sym.var("x", shape=(256,))
+    symbol = mx.sym.core_Dropout(x, training=True, force_mirroring="True").sin()
+    executor = symbol.bind(mx.cpu(), [mx.nd.ones(256)], [mx.nd.zeros(256)])
+    kept = executor.forward(True)[0].asnumpy() != 0
+    executor.backward(mx.nd.ones(256))
+    assert_same([executor.grad_arrays[0].asnumpy()], [kept * 2 * np.cos(2)])

@@ -59,8 +59,7 @@ def test_an_export_of_version_1_adds_or_says_that_it_does_not(capfd):
 
 
 @pytest.mark.parametrize(
-    "variable",
-    ["MXNET_BACKWARD_DO_MIRROR", "MXNET_MEMORY_OPT", "MXNET_EXEC_INPLACE_GRAD_SUM_CAP"],
+    "variable", ["MXNET_BACKWARD_DO_MIRROR", "MXNET_EXEC_INPLACE_GRAD_SUM_CAP"]
 )
 def test_a_variable_leaves_training_to_stock(monkeypatch, capfd, variable):
     symbol = mx.sym.Dropout(mx.sym.var("x").relu()) * 1

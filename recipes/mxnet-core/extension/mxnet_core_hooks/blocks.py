@@ -84,11 +84,8 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             symbol, reason = model.fitted(inputs, learnt, written)
             # Groups are few, and inlining changes the gradient of an input that is an output.
             flags["inline_limit"] = 0
-        order, names = None, symbol.list_inputs()
-        # The groups of version 1 of `_core_model` may have put the inputs in another order.
-        if names != model.inputs:
-            places = {name: i for i, name in enumerate(model.inputs)}
-            order = [places[name] for name in names]
+        order = model.order_in(symbol)
+        if order:
             for flag in ("data_indices", "param_indices"):
                 listed = set(self._places(flag) or ())
                 flags[flag] = [i for i, old in enumerate(order) if old in listed]

@@ -3,13 +3,14 @@
 import contextlib
 import os
 import threading
-from typing import Iterator
+from typing import ContextManager, Iterator, Sequence
 
 import mxnet as mx
 
 from mxnet_core_hooks.passes import run_pass
 
 BACKEND = "MXNET_SUBGRAPH_BACKEND"
+MIRROR = "MXNET_BACKWARD_DO_MIRROR"
 LOCK = threading.RLock()
 
 
@@ -19,21 +20,25 @@ def is_asked_for() -> bool:
 
 
 @contextlib.contextmanager
-def backend_hidden() -> Iterator[None]:
-    """While MXNet binds, as it would look for a partitioner of our name."""
-    if not is_asked_for():
+def hidden(names: Sequence[str]) -> Iterator[None]:
+    if not names:
         yield
         return
     with LOCK:
-        del os.environ[BACKEND]
+        values = {name: os.environ.pop(name) for name in names if name in os.environ}
         try:
             yield
         finally:
-            os.environ[BACKEND] = "core"
+            os.environ.update(values)
+
+
+def backend_hidden() -> ContextManager[None]:
+    """While MXNet binds, as it would look for a partitioner of our name."""
+    return hidden([BACKEND] if is_asked_for() else [])
 
 
 def why_stock_must_train() -> "str | None":
-    with backend_hidden():
+    with LOCK, backend_hidden():
         answer = run_pass(mx.sym.var("x"), "_core_why_stock_must_train")
     reason: str | None = answer.attr("__core_reason__")
     return reason

@@ -3,12 +3,14 @@
 import copy
 import functools
 import inspect
-from typing import Any
+from typing import Any, NamedTuple, Sequence
 
 import mxnet as mx
 
-from mxnet_core_hooks.environment import backend_hidden
+from mxnet_core_hooks.environment import MIRROR, backend_hidden, hidden
 from mxnet_core_hooks.fitting import Input, Model
+from mxnet_core_hooks.passes import is_on_the_core
+from mxnet_core_hooks.places import Places
 
 
 def by_name(given: Any, names: "list[str]") -> "dict[str, Any]":
@@ -53,16 +55,32 @@ def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Inp
     return inputs, {name for name, req in requests.items() if req != "null"}
 
 
-def fit(model: Model, inputs: "dict[str, Input]", learnt: "set[str]") -> "tuple[Any, list[str]]":
-    """With the statistics that its backward pass moves on the core."""
+class Fitted(NamedTuple):
+    """What is bound in place of the user's symbol."""
+
+    symbol: Any
+    statistics: "Sequence[str]" = ()  # Those that its backward pass moves on the core.
+    places: "Places | None" = None
+    hidden: "Sequence[str]" = ()  # Variables that MXNet must not see as it binds.
+
+    def finish(self, executor: Any) -> None:
+        executor.core_fitted = self
+        if self.places:
+            self.places.restore(executor)
+
+
+def fit(model: Model, inputs: "dict[str, Input]", learnt: "set[str]") -> Fitted:
     if not all(name in inputs for name in model.inputs):
-        return model.guarded(), []  # For MXNet to say what is missing.
+        return Fitted(model.guarded())  # For MXNet to say what is missing.
     symbol, reason = model.fitted([inputs[name] for name in model.inputs], learnt or None)
-    # An executor's arrays go by place. Groups of version 1 of `_core_model` may have another order.
-    if symbol.list_inputs() != model.inputs:
-        return model.guarded(), []
-    norms = model.norms.all if learnt and not reason else []
-    return symbol, [name for norm in norms for name in norm.statistics]
+    norms, order = model.norms.all if learnt and not reason else [], model.order_in(symbol)
+    return Fitted(
+        symbol,
+        [name for norm in norms for name in norm.statistics],
+        Places(model.symbol, order) if order else None,
+        # Stock cannot take back a node whose mode is fixed, and such a one must not run twice.
+        [MIRROR] if reason and is_on_the_core(symbol.handle) else [],
+    )
 
 
 def hooked(stock: Any, describe: Any) -> Any:
@@ -74,19 +92,33 @@ def hooked(stock: Any, describe: Any) -> Any:
         call.apply_defaults()
         symbol = call.arguments["self"]
         model = Model.of(symbol)
-        if model is not None:
-            call.arguments["self"], statistics = fit(model, *describe(symbol, call.arguments))
-        with backend_hidden():
+        if model is None:
+            with backend_hidden():
+                return stock(*args, **kwargs)
+        fitted = fit(model, *describe(symbol, call.arguments))
+        call.arguments["self"] = fitted.symbol
+        if fitted.places:
+            fitted.places.arrange_call(call.arguments)
+        with backend_hidden(), hidden(fitted.hidden):
             executor = stock(*call.args, **call.kwargs)
-        if model is not None:
-            executor._symbol = copy.deepcopy(symbol)
-            executor.core_statistics = statistics
+        executor._symbol = copy.deepcopy(symbol)
+        fitted.finish(executor)
         return executor
 
     return bind
 
 
 def hook_executors() -> None:
-    symbol = mx.sym.Symbol
+    symbol, executor = mx.sym.Symbol, mx.executor.Executor
     symbol.bind = hooked(symbol.bind, given_arrays)
     symbol.simple_bind = hooked(symbol.simple_bind, inferred_arrays)
+    stock_reshape = executor.reshape
+
+    @functools.wraps(stock_reshape)
+    def reshape(self: Any, *args: Any, **kwargs: Any) -> Any:
+        with hidden(self.core_fitted.hidden):
+            reshaped = stock_reshape(self, *args, **kwargs)
+        self.core_fitted.finish(reshaped)
+        return reshaped
+
+    executor.core_fitted, executor.reshape = Fitted(None), reshape

@@ -60,11 +60,20 @@ class Model:
         return Model(symbol) if is_on_the_core(symbol.handle) else None
 
     def on_stock(self) -> Any:
-        return run_pass(self.symbol, "stock")
+        return run_pass(self.opened, "stock")
 
     def guarded(self) -> Any:
         """With the groups as they are."""
         return run_pass(self.symbol, "_core_refit")
+
+    def order_in(self, fitted: Any) -> "list[int] | None":
+        """For each of its inputs, the place in `self.inputs`, unless all are where they were.
+
+        Groups of version 1 of `_core_model` may have put them in another order.
+        """
+        variables = (node for node in graph_of(fitted)["nodes"] if node["op"] == "null")
+        order = [int(node["attrs"]["__core_place__"]) for node in variables]
+        return None if order == sorted(order) else order
 
     def places(self, names: "Collection[str]") -> "list[int]":
         return [i for i, name in enumerate(self.opened.list_inputs()) if name in names]

@@ -115,20 +115,13 @@ def hook_autograd() -> None:
 
 
 def hook_executor_passes() -> None:
-    """An executor's `core_statistics` names those that it learns."""
-    executor = mx.executor.Executor
-    stock_backward, stock_reshape = executor.backward, executor.reshape
+    stock = mx.executor.Executor.backward
 
-    @functools.wraps(stock_backward)
+    @functools.wraps(stock)
     def backward(self: Any, out_grads: Any = None, is_train: bool = True) -> Any:
-        arrays = {**self.arg_dict, **self.aux_dict} if self.core_statistics else {}
-        with enclosed([([arrays[name] for name in self.core_statistics], [])], bool(is_train)):
-            return stock_backward(self, out_grads, is_train)
+        names = self.core_fitted.statistics
+        arrays = {**self.arg_dict, **self.aux_dict} if names else {}
+        with enclosed([([arrays[name] for name in names], [])], bool(is_train)):
+            return stock(self, out_grads, is_train)
 
-    @functools.wraps(stock_reshape)
-    def reshape(self: Any, *args: Any, **kwargs: Any) -> Any:
-        reshaped = stock_reshape(self, *args, **kwargs)
-        reshaped.core_statistics = self.core_statistics
-        return reshaped
-
-    executor.core_statistics, executor.backward, executor.reshape = (), backward, reshape
+    mx.executor.Executor.backward = backward

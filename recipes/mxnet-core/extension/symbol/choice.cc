@@ -58,15 +58,12 @@ bool gives_sparse(const SymbolNode& node, const std::vector<bool>& sparse) {
 
 class Chooser {
  public:
-  Chooser(const Symbol& symbol, const Choice& choice) : symbol_(symbol), choice_(choice) {
-    const std::set<Index> sparse_inputs(choice.sparse.begin(), choice.sparse.end());
-    const std::set<Index> frozen_inputs(choice.frozen.begin(), choice.frozen.end());
-    Index input = 0;
+  Chooser(const Symbol& symbol, const Choice& choice)
+      : symbol_(symbol), choice_(choice), frozen_(inputs_at(symbol, choice.frozen)) {
+    const std::set<std::size_t> given_sparse = inputs_at(symbol, choice.sparse);
     for (const SymbolNode& node : symbol.nodes) {
       facts_.push_back(facts_of(node));
-      frozen_.push_back(node.is_variable() && frozen_inputs.count(input) != 0);
-      const bool given_sparse = node.is_variable() && sparse_inputs.count(input++) != 0;
-      sparse_.push_back(given_sparse || gives_sparse(node, sparse_));
+      sparse_.push_back(given_sparse.count(sparse_.size()) != 0 || gives_sparse(node, sparse_));
     }
   }
 
@@ -84,7 +81,8 @@ class Chooser {
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const Facts known = facts(node.inputs[i]);
       if (sparse_[node.inputs[i].node]) refuse("an input may be sparse");
-      if (frozen_[node.inputs[i].node]) refuse("it learns statistics, and has no gradient");
+      if (frozen_.count(node.inputs[i].node) != 0)
+        refuse("it learns statistics, and has no gradient");
       require_fit(known, op->is_integer(i));
       if (known.shape) shapes.push_back(*known.shape);
       if (known.type != kUnknown) types.push_back(dtype_of_flag(known.type));
@@ -131,7 +129,7 @@ class Chooser {
   const Choice& choice_;
   std::vector<std::vector<Facts>> facts_;
   std::vector<bool> sparse_;
-  std::vector<bool> frozen_;
+  std::set<std::size_t> frozen_;
 };
 
 // MXNet cannot run a group that has no inputs, so its constants become its inputs.

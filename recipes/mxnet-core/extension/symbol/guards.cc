@@ -4,6 +4,8 @@
 // - The signal is a stock Dropout of the number 1. It stays 1 only when MXNet predicts.
 // - An input that is read twice has two gradients, of which ours makes the second zero. A stock
 //   add_n sums them, and it is that operator which writes or adds to the user's array.
+// - Where MXNet may sum gradients in place, an input goes through a stock product with 1 instead.
+//   This shield costs a copy, so it is only for the nodes that stock cannot take back.
 #include <algorithm>
 #include <iterator>
 
@@ -17,21 +19,39 @@ namespace mxnet::core::extension {
 namespace {
 
 constexpr const char* kWritten = "__core_written__";
+constexpr const char* kShield = "__core_shield__";
 
 bool is_ours(const SymbolNode& node) { return node.is_group() || !node.stock_name().empty(); }
 
-// Through a slice: given the input itself, MXNet would forget the shape that it infers for it.
-// The slices are to follow the symbol's nodes.
-void read_twice(SymbolNode& node, const Operator& op, const Symbol& symbol,
-                std::vector<SymbolNode>& added) {
-  const RawAttributes one_row = {{"axis", "0"}, {"begin", "0"}, {"end", "1"}};
+std::vector<std::size_t> inputs_with_gradients(const SymbolNode& node, const Operator& op) {
   std::vector<bool> mutated(node.inputs.size());
   for (const std::size_t input : op.mutated_inputs()) mutated.at(input) = true;
+  std::vector<std::size_t> places;
   for (std::size_t i = 0; i < mutated.size(); ++i) {
-    if (mutated[i] || op.is_integer(i) || symbol.nodes[node.inputs[i].node].has(kWritten)) continue;
+    if (!mutated[i] && !op.is_integer(i)) places.push_back(i);
+  }
+  return places;
+}
+
+// The `added` nodes are to follow the symbol's.
+void guard_inputs(SymbolNode& node, const Operator& op, Guards guards, const Symbol& symbol,
+                  std::vector<SymbolNode>& added) {
+  const RawAttributes one_row = {{"axis", "0"}, {"begin", "0"}, {"end", "1"}};
+  if (guards == Guards::kShields) node.attributes[kShielded] = "True";
+  for (const std::size_t i : inputs_with_gradients(node, op)) {
+    const Entry input = node.inputs[i];
     const std::size_t place = symbol.nodes.size() + added.size();
-    added.push_back({"slice_axis", "_core_row" + std::to_string(place), one_row, {node.inputs[i]}});
-    node.inputs.push_back({place});
+    if (guards == Guards::kShields) {
+      // MXNet would merge two shields that are alike.
+      const RawAttributes by_one = {{"scalar", "1"}, {kShield, std::to_string(place)}};
+      added.push_back({"_mul_scalar", "_core_shield" + std::to_string(place), by_one, {input}});
+      node.inputs[i] = {place};
+    } else if (!symbol.nodes[input.node].has(kWritten)) {
+      // Through a slice: given the input itself, MXNet would forget the shape that it infers for
+      // it.
+      added.push_back({"slice_axis", "_core_row" + std::to_string(place), one_row, {input}});
+      node.inputs.push_back({place});
+    }
   }
 }
 
@@ -47,15 +67,12 @@ OperatorPointer our_operator(const SymbolNode& node) {
 }  // namespace
 
 void mark_written(Symbol& symbol, const Shape& places) {
-  std::vector<SymbolNode*> inputs;
-  for (SymbolNode& node : symbol.nodes) {
-    if (node.is_variable()) inputs.push_back(&node);
-  }
-  for (const Index place : places)
-    inputs.at(static_cast<std::size_t>(place))->attributes[kWritten] = "True";
+  for (const std::size_t node : inputs_at(symbol, places))
+    symbol.nodes[node].attributes[kWritten] = "True";
 }
 
-void add_guards(Symbol& symbol, bool gradients) {
+void add_guards(Symbol& symbol, Guards guards) {
+  const bool gradients = guards != Guards::kForward;
   const std::size_t count = symbol.nodes.size();
   std::vector<SymbolNode> added = {
       {"_ones", "_core_one", {{"shape", "(1,)"}, {"dtype", "float32"}}},
@@ -64,11 +81,12 @@ void add_guards(Symbol& symbol, bool gradients) {
     SymbolNode& node = symbol.nodes[i];
     const OperatorPointer op = our_operator(node);
     if (!op) {
-      for (Symbol& body : node.subgraphs) add_guards(body, gradients);
+      for (Symbol& body : node.subgraphs) add_guards(body, guards);
       continue;
     }
     const std::size_t own = node.inputs.size();
-    if (gradients && op->differentiable()) read_twice(node, *op, symbol, added);
+    if (gradients && op->differentiable()) guard_inputs(node, *op, guards, symbol, added);
+    node.attributes.erase("__force_mirroring__");
     if (!gradients) node.attributes[kForwardOnly] = "True";
     if (op->mode() == Mode::kFollows) {
       node.inputs.push_back({count + 1});
@@ -94,7 +112,10 @@ Symbol without_guards(Symbol symbol) {
       continue;
     }
     node.drop_guards();
-    for (const char* note : {kSignalled, kForwardOnly, kEnclosed, kImperative})
+    for (Entry& input : node.inputs) {
+      if (symbol.nodes[input.node].has(kShield)) input = symbol.nodes[input.node].inputs.at(0);
+    }
+    for (const char* note : {kSignalled, kForwardOnly, kShielded, kEnclosed, kImperative})
       node.attributes.erase(note);
   }
   return pruned(std::move(symbol));

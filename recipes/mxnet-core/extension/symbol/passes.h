@@ -1,6 +1,8 @@
 // The steps that put a model on the core, and take it off again.
 #pragma once
 
+#include <set>
+
 #include "formats/symbol.h"
 
 namespace mxnet::core::extension {
@@ -19,6 +21,14 @@ std::vector<std::size_t> roots_of(const Symbol& symbol, const std::vector<bool>&
 
 /// Puts each group's nodes in its place, as kOpened.
 Symbol opened(Symbol symbol);
+
+// inputs.cc
+
+/// The nodes of the model's inputs at these places.
+std::set<std::size_t> inputs_at(const Symbol& symbol, const Shape& places);
+
+/// Gives each input its place as an attribute, by which mxnet_core_hooks finds it after any pass.
+void number_inputs(Symbol& symbol);
 
 // choice.cc
 
@@ -49,9 +59,14 @@ void honour_pins(Symbol& symbol, std::vector<bool>& chosen);
 /// The inputs at these places are known to have grad_req="write", and so need no guard.
 void mark_written(Symbol& symbol, const Shape& places);
 
-/// Gives each node of ours the extra inputs that make up for what MXNet does not tell it.
-/// Without `gradients` they are fewer, and the node is kForwardOnly.
-void add_guards(Symbol& symbol, bool gradients);
+enum class Guards {
+  kForward,  ///< The nodes are kForwardOnly.
+  kGradients,
+  kShields,  ///< The nodes are kShielded.
+};
+
+/// Gives each node of ours the inputs that make up for what MXNet does not tell it.
+void add_guards(Symbol& symbol, Guards guards);
 
 /// Gives kEnclosed to the nodes of ours that may have a BatchNorm.
 void mark_enclosed(Symbol& symbol);

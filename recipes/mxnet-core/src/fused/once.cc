@@ -47,14 +47,15 @@ void forward(const layers::Convolution& layer, const float* data, const float* w
   const Geometry whole(layer);
   if (is_product_of_planes(whole))
     return multiply_planes(whole, {data, weights, bias, nullptr, out});
-  const auto run = [&](const Kernel& kernel) {
-    return with_packed(kernel, {data, weights, bias, nullptr, out}, layer.out[1],
-                       [&](const Operands& at) { return run_on_planes(kernel, at); });
+  const auto run = [&](const Kernel& kernel, bool only_moderate) {
+    return with_packed(
+        kernel, {data, weights, bias, nullptr, out}, layer.out[1],
+        [&](const Operands& at) { return run_on_planes(kernel, at, only_moderate); });
   };
   // Of Winograd's tiles, only the small ones are as exact as the direct sum.
   const std::optional<Kernel> tiled = winograd(whole, for_one_run(), 2);
-  if (tiled && are_moderate(weights, element_count(layer.weight)) && run(*tiled)) return;
-  run(direct(whole, for_one_run(), {}));
+  if (tiled && are_moderate(weights, element_count(layer.weight)) && run(*tiled, true)) return;
+  run(direct(whole, for_one_run(), {}), false);
 }
 
 void forward(const layers::FullyConnected& layer, const float* data, const float* weights,

@@ -20,7 +20,7 @@ void for_each_sample(const Image& image, Range rows, const Turn& turn) {
   }
 }
 
-bool run_band(const Stage& stage, const Operands& at, Part part) {
+bool run_band(const Stage& stage, const Operands& at, Part part, bool only_moderate) {
   const Image &in = stage.data, &out = stage.out;
   const Range read = stage.reads_whole ? Range{0, 0} : stage.reads(part.rows);
   const Index size = part.rows.size() * out.row_size(), plane = out.height * out.width;
@@ -30,7 +30,7 @@ bool run_band(const Stage& stage, const Operands& at, Part part) {
     interleave(static_cast<const float*>(at.data) + planar, in.height * in.width, in.channels,
                pixels, turned + last);
   });
-  if (stage.strip > 1 && read.size() > 0 && !are_moderate(turned, read.size() * in.row_size()))
+  if (only_moderate && read.size() > 0 && !are_moderate(turned, read.size() * in.row_size()))
     return false;
   part.data_first = read.first;
   stage.run({stage.reads_whole ? at.data : turned, at.weights, at.bias, nullptr, result}, part);
@@ -69,7 +69,7 @@ void multiply_planes(const Geometry& layer, const Operands& at) {
 bool are_moderate(const float* values, Index count) { return largest_size(values, count) < 1e15F; }
 
 // A band of rows at a time, so that those are in the thread's cache while they are turned.
-bool run_on_planes(const Kernel& kernel, const Operands& at) {
+bool run_on_planes(const Kernel& kernel, const Operands& at, bool only_moderate) {
   const Stage& stage = *kernel.stage;
   const Index row_bytes = stage.out_row_bytes() + stage.data_row_bytes() * stage.down.stride;
   const Index rows = std::max(stage.least_rows, tiles::cache_bytes() / 4 / row_bytes);
@@ -81,7 +81,7 @@ bool run_on_planes(const Kernel& kernel, const Operands& at) {
     const Index bands = parts_of_about(divided_up(rows, stage.strip), strips);
     for (Index band = 0; band < bands && moderate; ++band) {
       part.rows = stage.rows_of(even_part(strips, band, bands));
-      if (!run_band(stage, at, part)) moderate = false;
+      if (!run_band(stage, at, part, only_moderate)) moderate = false;
     }
   });
   return moderate;

@@ -15,8 +15,8 @@ void multiply_planes(const Geometry& layer, const Operands& at);
 /// become NaN.
 bool are_moderate(const float* values, Index count);
 
-/// Runs one of our kernels, and turns its data and its result. If the kernel is Winograd's and the
-/// data is not moderate, it returns false and the result is not to be used.
-bool run_on_planes(const Kernel& kernel, const Operands& at);
+/// Runs one of our kernels, and turns its data and its result. If the data must be moderate and is
+/// not, it returns false and the result is not to be used.
+bool run_on_planes(const Kernel& kernel, const Operands& at, bool only_moderate);
 
 }  // namespace mxnet::core::fused
