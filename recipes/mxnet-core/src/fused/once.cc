@@ -12,6 +12,7 @@ namespace {
 // The fewest products that pay for making a kernel, and the fewest pixels that pay for packing.
 constexpr Index kLeastProducts = Index{1} << 23;
 constexpr Index kLeastPixels = 96;
+constexpr Index kFewChannels = 8;
 
 template <typename Run>
 auto with_packed(const Kernel& kernel, Operands at, Index filters, const Run& run) {
@@ -20,6 +21,36 @@ auto with_packed(const Kernel& kernel, Operands at, Index filters, const Run& ru
   if (packed) kernel.packing.pack(std::exchange(at.weights, packed.get()), packed.get());
   if (at.bias == nullptr) at.bias = zeros.data();
   return run(at);
+}
+
+// Returns false where the library is as fast.
+bool on_own_kernels(const layers::Convolution& layer, const Operands& given) {
+  const Index channels = layer.data[1], filters = layer.out[1];
+  const Index pixels = element_count(layer.out) / filters;
+  if (!library::yields() || !is_modest(layer) || layer.param.groups != 1 ||
+      pixels < std::max(kLeastPixels, kLeastProducts / element_count(layer.weight))) {
+    return false;
+  }
+  const Geometry whole(layer);
+  const bool mostly_weights = pixels < std::min(channels, filters);
+  // This packs no weights, but reads them all for each sample.
+  if (is_product_of_planes(whole) && (mostly_weights || pixels / layer.out[0] >= kLeastPixels)) {
+    multiply_planes(whole, given);
+    return true;
+  }
+  if (mostly_weights) return false;
+  const auto run = [&](const Kernel& kernel, bool only_moderate) {
+    return with_packed(kernel, given, filters, [&](const Operands& at) {
+      return run_on_planes(kernel, at, only_moderate);
+    });
+  };
+  // Of Winograd's tiles, only the small ones are as exact as the direct sum.
+  const std::optional<Kernel> tiled = winograd(whole, for_one_run(), 2);
+  if (tiled && are_moderate(given.weights, element_count(layer.weight)) && run(*tiled, true))
+    return true;
+  // Both multiply alike, so ours gains only where much of the time goes on turning the images.
+  const bool gains = channels < kFewChannels || whole.down.stride * whole.across.stride > 1;
+  return gains && run(direct(whole, for_one_run(), {}), false);
 }
 
 }  // namespace
@@ -39,23 +70,8 @@ void run_once(const Kernel& kernel, const float* data, const float* weights, con
 
 void forward(const layers::Convolution& layer, const float* data, const float* weights,
              const float* bias, float* out) {
-  const Index pixels = element_count(layer.out) / layer.out[1];
-  if (!library::yields() || !is_modest(layer) || layer.param.groups != 1 ||
-      pixels < std::max(kLeastPixels, kLeastProducts / element_count(layer.weight))) {
-    return layers::forward(layer, data, weights, bias, out);
-  }
-  const Geometry whole(layer);
-  if (is_product_of_planes(whole))
-    return multiply_planes(whole, {data, weights, bias, nullptr, out});
-  const auto run = [&](const Kernel& kernel, bool only_moderate) {
-    return with_packed(
-        kernel, {data, weights, bias, nullptr, out}, layer.out[1],
-        [&](const Operands& at) { return run_on_planes(kernel, at, only_moderate); });
-  };
-  // Of Winograd's tiles, only the small ones are as exact as the direct sum.
-  const std::optional<Kernel> tiled = winograd(whole, for_one_run(), 2);
-  if (tiled && are_moderate(weights, element_count(layer.weight)) && run(*tiled, true)) return;
-  run(direct(whole, for_one_run(), {}), false);
+  if (!on_own_kernels(layer, {data, weights, bias, nullptr, out}))
+    layers::forward(layer, data, weights, bias, out);
 }
 
 void forward(const layers::FullyConnected& layer, const float* data, const float* weights,
