@@ -280,7 +280,8 @@ def test_a_single_convolution_on_planes(seed, size):
     """As one product for each sample, or in Winograd's tiles, which give way to an infinity."""
     draw = Draw(seed)
     channels, filters = draw.pick(33, 64, 300), draw.pick(40, 64, 150)
-    side = 8 + int(np.sqrt(9e6 / (channels * filters * size**2)))
+    # A smaller image would be left to oneDNN, whose long sums are less exact.
+    side = 16 + int(np.sqrt(9e6 / (channels * filters * size**2)))
     shapes = (draw.pick(1, 3), channels, side, side + 1), (filters, channels, size, size), filters
     inputs = [draw.normal(shape) for shape in shapes[: draw.pick(2, 3)]]
     inputs[0].flat[-1] = draw.pick(0, 0, np.inf, 1e30)

@@ -50,7 +50,7 @@ bool on_own_kernels(const layers::Convolution& layer, const Operands& given) {
     return true;
   // Both multiply alike, so ours gains only where much of the time goes on turning the images.
   const bool gains = channels < kFewChannels || whole.down.stride * whole.across.stride > 1;
-  return gains && run(direct(whole, for_one_run(), {}), false);
+  return (tiled || gains) && run(direct(whole, for_one_run(), {}), false);
 }
 
 }  // namespace
