@@ -196,11 +196,11 @@ def test_large_single_layers(seed):
         attributes["no_bias"] = draw.flag()
         inputs = [draw.normal(shape) for shape in given[: 3 - attributes["no_bias"]]]
         inputs[0].flat[0] = np.inf
-        ours, stock = (
-            getattr(mx.nd, op)(*map(mx.nd.array, inputs), **attributes).asnumpy()
-            for op in (f"core_{name}", name)
+        ours, exact = (
+            getattr(mx.nd, op)(*(mx.nd.array(one, dtype=dtype) for one in inputs), **attributes)
+            for op, dtype in ((f"core_{name}", "f4"), (name, "f8"))
         )
-        np.testing.assert_allclose(ours, stock, rtol=0, atol=2e-4)
+        np.testing.assert_allclose(ours.asnumpy(), exact.asnumpy(), rtol=0, atol=2e-4)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
