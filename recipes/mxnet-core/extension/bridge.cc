@@ -79,6 +79,8 @@ class State final : public ext::CustomStatefulOp {
         shielded_(raw.count(kShielded) != 0),
         strict_(raw.count(kStrict) != 0),
         imperative_(raw.count(kImperative) != 0) {
+    if (!imperative_) objection_ = objection_of_mirroring();
+    if (!imperative_ && !shielded_ && objection_ == nullptr) objection_ = objection_of_cap();
     context_.mutates = true;
     context_.records = is_recording();
     if (raw.count(kEnclosed) != 0) {
@@ -149,7 +151,7 @@ class State final : public ext::CustomStatefulOp {
     const std::string cure =
         " Give the model to MXOptimizeForBackend for \"core\" before you train it.";
     const char* const objection =
-        objection_ != nullptr || shielded_ ? objection_ : objection_of_sums();
+        objection_ != nullptr || shielded_ ? objection_ : objection_of_late_loading();
     if (objection != nullptr && strict_)
       refuse(std::string("mxnet-core cannot give this model's gradients: ") + objection + cure);
     if (objection != nullptr) warn(std::string("may give wrong gradients: ") + objection + cure);
@@ -163,8 +165,8 @@ class State final : public ext::CustomStatefulOp {
   bool shielded_;
   bool strict_;
   bool imperative_;
-  /// Of the time when MXNet read its variable too.
-  const char* objection_ = imperative_ ? nullptr : objection_of_mirroring();
+  /// Of the time when MXNet read its variables too.
+  const char* objection_ = nullptr;
   bool knows_mode_ = true;
   /// Those of the latest forward pass.
   Context context_;

@@ -70,15 +70,17 @@ const char* objection_of_mirroring() {
              : nullptr;
 }
 
-const char* objection_of_sums() {
-  if (is_other_than(kNoCap, kCap)) return kSumsInPlace;
+const char* objection_of_cap() { return is_other_than(kNoCap, kCap) ? kSumsInPlace : nullptr; }
+
+const char* objection_of_late_loading() {
   static const bool in_place = sums_gradients_in_place();
   return in_place ? kSumsInPlace : nullptr;
 }
 
 const char* why_stock_must_train() {
-  const char* const objection = objection_of_mirroring();
-  return objection != nullptr ? objection : objection_of_sums();
+  if (const char* objection = objection_of_mirroring()) return objection;
+  if (const char* objection = objection_of_cap()) return objection;
+  return objection_of_late_loading();
 }
 
 void warn(const std::string& text) {
