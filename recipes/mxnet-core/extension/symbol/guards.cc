@@ -19,7 +19,8 @@ namespace mxnet::core::extension {
 namespace {
 
 constexpr const char* kWritten = "__core_written__";
-constexpr const char* kShield = "__core_shield__";
+// Only a shield has it.
+constexpr const char* kSerialNumber = "__core_shield__";
 
 bool is_ours(const SymbolNode& node) { return node.is_group() || !node.stock_name().empty(); }
 
@@ -33,25 +34,30 @@ std::vector<std::size_t> inputs_with_gradients(const SymbolNode& node, const Ope
   return places;
 }
 
-// The `added` nodes are to follow the symbol's.
-void guard_inputs(SymbolNode& node, const Operator& op, Guards guards, const Symbol& symbol,
-                  std::vector<SymbolNode>& added) {
+// In both, the `added` nodes are to follow the symbol's.
+void shield_inputs(SymbolNode& node, const Operator& op, const Symbol& symbol,
+                   std::vector<SymbolNode>& added) {
+  node.attributes[kShielded] = "True";
+  for (const std::size_t i : inputs_with_gradients(node, op)) {
+    const std::size_t place = symbol.nodes.size() + added.size();
+    // MXNet would merge two shields that are alike.
+    const RawAttributes by_one = {{"scalar", "1"}, {kSerialNumber, std::to_string(place)}};
+    added.push_back(
+        {"_mul_scalar", "_core_shield" + std::to_string(place), by_one, {node.inputs[i]}});
+    node.inputs[i] = {place};
+  }
+}
+
+void read_inputs_twice(SymbolNode& node, const Operator& op, const Symbol& symbol,
+                       std::vector<SymbolNode>& added) {
+  // Through a slice: given the input itself, MXNet would forget the shape that it infers for it.
   const RawAttributes one_row = {{"axis", "0"}, {"begin", "0"}, {"end", "1"}};
-  if (guards == Guards::kShields) node.attributes[kShielded] = "True";
   for (const std::size_t i : inputs_with_gradients(node, op)) {
     const Entry input = node.inputs[i];
+    if (symbol.nodes[input.node].has(kWritten)) continue;
     const std::size_t place = symbol.nodes.size() + added.size();
-    if (guards == Guards::kShields) {
-      // MXNet would merge two shields that are alike.
-      const RawAttributes by_one = {{"scalar", "1"}, {kShield, std::to_string(place)}};
-      added.push_back({"_mul_scalar", "_core_shield" + std::to_string(place), by_one, {input}});
-      node.inputs[i] = {place};
-    } else if (!symbol.nodes[input.node].has(kWritten)) {
-      // Through a slice: given the input itself, MXNet would forget the shape that it infers for
-      // it.
-      added.push_back({"slice_axis", "_core_row" + std::to_string(place), one_row, {input}});
-      node.inputs.push_back({place});
-    }
+    added.push_back({"slice_axis", "_core_row" + std::to_string(place), one_row, {input}});
+    node.inputs.push_back({place});
   }
 }
 
@@ -73,6 +79,7 @@ void mark_written(Symbol& symbol, const Shape& places) {
 
 void add_guards(Symbol& symbol, Guards guards) {
   const bool gradients = guards != Guards::kForward;
+  const auto guard_inputs = guards == Guards::kShields ? shield_inputs : read_inputs_twice;
   const std::size_t count = symbol.nodes.size();
   std::vector<SymbolNode> added = {
       {"_ones", "_core_one", {{"shape", "(1,)"}, {"dtype", "float32"}}},
@@ -85,7 +92,7 @@ void add_guards(Symbol& symbol, Guards guards) {
       continue;
     }
     const std::size_t own = node.inputs.size();
-    if (gradients && op->differentiable()) guard_inputs(node, *op, guards, symbol, added);
+    if (gradients && op->differentiable()) guard_inputs(node, *op, symbol, added);
     node.attributes.erase("__force_mirroring__");
     if (!gradients) node.attributes[kForwardOnly] = "True";
     if (op->mode() == Mode::kFollows) {
@@ -113,7 +120,8 @@ Symbol without_guards(Symbol symbol) {
     }
     node.drop_guards();
     for (Entry& input : node.inputs) {
-      if (symbol.nodes[input.node].has(kShield)) input = symbol.nodes[input.node].inputs.at(0);
+      if (symbol.nodes[input.node].has(kSerialNumber))
+        input = symbol.nodes[input.node].inputs.at(0);
     }
     for (const char* note : {kSignalled, kForwardOnly, kShielded, kEnclosed, kImperative})
       node.attributes.erase(note);
