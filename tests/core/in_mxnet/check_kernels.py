@@ -203,6 +203,23 @@ def test_large_single_layers(seed):
         np.testing.assert_allclose(ours.asnumpy(), exact.asnumpy(), rtol=0, atol=2e-4)
 
 
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_many_weights_on_a_small_image(seed):
+    draw = Draw(seed)
+    filters, size, side = draw.pick(130, 300), draw.pick(1, 3, 5), draw.pick(5, 7, 11)
+    inputs = (
+        draw.normal((draw.pick(1, 2), 300, side, side)),
+        draw.normal((filters, 300, size, size)),
+    )
+    window = {"kernel": (size,) * 2, "pad": (size // 2,) * 2, "num_filter": filters}
+    ours, exact = (
+        op(*(mx.nd.array(one, dtype=dtype) for one in inputs), no_bias=True, **window).asnumpy()
+        for op, dtype in ((mx.nd.core_Convolution, "f4"), (mx.nd.Convolution, "f8"))
+    )
+    # A float32 sum of 7,500 terms, taken in order, is off by up to 4e-6 of the largest value.
+    assert np.abs(ours - exact).max() < 5e-6 * np.abs(exact).max()
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_large_transposes_and_many_planes(seed):
     draw = Draw(seed)
