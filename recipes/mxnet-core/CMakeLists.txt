@@ -122,6 +122,7 @@ endif()
 # src/base/parallel.h
 if(USE_OPENMP)
   target_sources(engine PRIVATE
+    src/backends/threading/crew.cc
     src/backends/threading/openmp.cc
     src/backends/threading/openmp_library_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cc)
   # On this file alone: elsewhere the options would wake the OpenMP loops inside mshadow.

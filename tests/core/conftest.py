@@ -33,6 +33,7 @@ class Core:
             "OMP_WAIT_POLICY": "passive",
             **env,
         }
+        env = {name: value for name, value in env.items() if value is not None}
         return self.installed.run(sys.executable, *arguments, env=env, cwd=IN_MXNET)
 
     def check(self, *arguments, **env):

@@ -34,6 +34,22 @@ mask = mx.nd.core_Dropout(mx.nd.ones(100_003), mode="always").asnumpy()
 print(ctypes.CDLL("libgomp.so.1").omp_get_max_threads(), hashlib.sha256(mask).hexdigest())
 """
 
+# How often a thread goes to sleep in a run of 60 layers, with more threads than processors.
+SLEEPS = """
+import os, resource
+import mxnet as mx, mxnet_core, numpy as np
+x = mx.sym.var("x")
+for _ in range(60):
+    x = x.tanh()
+model = mxnet_core.Model.from_memory(x.tojson(), threads=os.cpu_count() + 1)
+data = np.ones(200_000, "f4")
+model.run(data)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+for _ in range(10):
+    model.run(data)
+print((resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw - before) / 10 / os.cpu_count())
+"""
+
 # MXNet has read its limit for sums in place before the extension is there to raise it.
 LOADED_LATE = """
 import mxnet as mx
@@ -171,6 +187,29 @@ def test_the_hooks_are_python_3_6():
 def test_without_mkl_and_onednn(core_with):
     core = core_with(*options("mxnet-core", with_mkl=False, with_onednn=False))
     core.check("check_properties.py", "check_backend.py", "check_quantized.py", "-k", "not memory")
+
+
+def test_threads_stay_awake_from_layer_to_layer(core):
+    awake, asleep = (
+        float(core.python("-c", SLEEPS, OMP_WAIT_POLICY=policy).stdout)
+        for policy in (None, "passive")
+    )
+    assert awake < 10 < 30 < asleep
+
+
+@pytest.mark.parametrize(
+    ("seeds", "threads"),
+    [
+        ("3", {}),
+        pytest.param("100", {}, marks=pytest.mark.full("core")),
+        pytest.param("25", {"OMP_NUM_THREADS": "3,2"}, marks=pytest.mark.full("core")),
+        pytest.param("25", {"OMP_THREAD_LIMIT": "2"}, marks=pytest.mark.full("core")),
+    ],
+)
+def test_models_are_right_on_threads_that_stay_awake(core, seeds, threads):
+    files = [f"check_{name}.py" for name in ("kernels", "backend", "python")]
+    chosen = "any_window or in_bands or attention or several_threads or many_threads or forked"
+    core.check(*files, "-k", chosen, OMP_WAIT_POLICY=None, MXNET_CORE_SEEDS=seeds, **threads)
 
 
 @pytest.mark.parametrize("megabytes", ["0", "1"])

@@ -22,6 +22,9 @@ namespace threading {
 
 /// Calls `task(i)` for each i in [0, count). The task does not throw.
 void run(Index count, const std::function<void(Index)>& task);
+/// Calls `step(i)` in order, on this thread, and keeps the others awake from one step's loops to
+/// the next's. MKL and oneDNN may get only one thread there. An exception reaches the caller.
+void in_close_succession(Index count, const std::function<void(Index)>& step);
 
 std::string runtime();
 /// What the runtime is set to, which is cheap to ask.

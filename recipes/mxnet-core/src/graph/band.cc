@@ -47,6 +47,7 @@ Action in_bands(Plan& plan, std::size_t first, std::size_t end) {
                         member.inputs.begin() + static_cast<std::ptrdiff_t>(skipped),
                         member.inputs.end());
   }
+  whole.own_loops = true;
   whole.what = whole.members[0].what;
   whole.node = whole.members[0].node;
   whole.outputs = whole.members.back().outputs;

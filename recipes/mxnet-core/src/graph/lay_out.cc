@@ -69,6 +69,8 @@ class Planner {
                   {}, std::move(draft.run), draft.overwrites};
     action.stage = std::move(draft.stage);
     action.bind = std::move(draft.bind);
+    action.own_loops = action.stage || step.kind == Step::kAttention || first.by_element() ||
+                       first.kind == "LayerNorm";
     for (const NodeId id : step.nodes)
       action.what += (id == step.nodes[0] ? "" : "+") + graph_.nodes[id].kind;
     if (!draft.note.empty()) action.what += " (" + draft.note + ")";

@@ -1,5 +1,8 @@
 #include "runtime/plan.h"
 
+#include <algorithm>
+
+#include "base/parallel.h"
 #include "fused/own.h"
 #include "operators/attributes.h"
 
@@ -15,6 +18,15 @@ void check(const char* what, const std::vector<Array>& arrays,
     refuse(what + std::to_string(i) + " is " + name_of(array.type()) + " " +
            to_string(array.shape()) + ", where the core has " + name_of(types[i].type) + " " +
            to_string(types[i].shape));
+  }
+}
+
+void perform(const Action& action, Frame& frame) {
+  frame.action = &action;
+  try {
+    action.run(frame);
+  } catch (const std::invalid_argument& error) {
+    refuse(action.what + " " + printable(action.node) + ": " + error.what());
   }
 }
 
@@ -85,14 +97,14 @@ void Plan::run(const std::vector<ArrayView>& given, const std::vector<ArrayTarge
               results,
               pool.borrow(floats_for(arena_bytes)),
               std::vector<Prepared>(prepared_count)};
-  for (const Action& action : actions) {
-    frame.action = &action;
-    try {
-      action.run(frame);
-    } catch (const std::invalid_argument& error) {
-      refuse(action.what + " " + printable(action.node) + ": " + error.what());
-    }
+  const auto has_own_loops = [](const Action& action) { return action.own_loops; };
+  for (auto next = actions.begin(); next != actions.end();) {
+    const auto end = observer ? next : std::find_if_not(next, actions.end(), has_own_loops);
+    threading::in_close_succession(end - next, [&](Index i) { perform(next[i], frame); });
+    if (end == actions.end()) break;
+    perform(*end, frame);
     if (observer) show(frame, observer);
+    next = end + 1;
   }
 }
 

@@ -85,6 +85,8 @@ struct Action {
   Bind bind = {};
   /// Those that it runs in bands.
   std::vector<Action> members = {};
+  /// Whether it leaves no loop over threads to MKL or oneDNN.
+  bool own_loops = false;
 };
 
 using Observer = std::function<void(const std::string& name, const ArrayView& value)>;

@@ -1,6 +1,10 @@
 // Keep to OpenMP 2.0, which is all that MSVC's /openmp has.
+#include <cstdlib>
+#include <exception>
 #include <limits>
+#include <utility>
 
+#include "backends/threading/crew.h"
 #include "backends/threading/openmp_library.h"
 #include "base/parallel.h"
 
@@ -10,13 +14,68 @@
 
 // Not every compiler that can target a runtime has its omp.h.
 extern "C" int omp_get_max_threads();
+extern "C" int omp_get_thread_num();
+extern "C" int omp_in_parallel();
 extern "C" void omp_set_num_threads(int threads);
 
 namespace mxnet::core::threading {
+namespace {
+
+const bool kUserChoseHowToWait =
+    std::getenv("OMP_WAIT_POLICY") != nullptr || std::getenv("GOMP_SPINCOUNT") != nullptr;
+
+// The one that this thread leads, between its loops.
+thread_local Crew* idle_crew = nullptr;
+thread_local bool has_woken_threads = false;
+
+void with_a_crew(const std::function<void()>& body) {
+  Crew crew(omp_get_max_threads());
+  std::exception_ptr error;
+#pragma omp parallel
+  {
+    const int member = omp_get_thread_num();
+    if (member != 0) {
+      crew.follow(member);
+    } else {
+      idle_crew = &crew;
+      try {
+        body();
+      } catch (...) {
+        error = std::current_exception();
+      }
+      idle_crew = nullptr;
+      crew.dismiss();
+    }
+  }
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace
 
 void run(Index count, const std::function<void(Index)>& task) {
+  if (Crew* const crew = std::exchange(idle_crew, nullptr)) {
+    crew->run(count, task);
+    idle_crew = crew;
+    return;
+  }
+  has_woken_threads = true;
 #pragma omp parallel for schedule(static)
   for (Index i = 0; i < count; ++i) task(i);
+}
+
+// GNU's runtime puts its threads to sleep after each loop once the process has more of them than
+// processors, which is as soon as a second thread has used it. The others keep theirs awake.
+void in_close_succession(Index count, const std::function<void(Index)>& step) {
+  static const bool sleeps = !kUserChoseHowToWait && runtime() == "gnu";
+  const bool needs_crew = sleeps && omp_get_max_threads() > 1 && omp_in_parallel() == 0;
+  Index next = 0;
+  // A small model wakes nobody.
+  has_woken_threads = false;
+  while (next < count && !(needs_crew && has_woken_threads)) step(next++);
+  if (next == count) return;
+  with_a_crew([&] {
+    while (next < count) step(next++);
+  });
 }
 
 std::string runtime() {
@@ -29,7 +88,8 @@ std::string runtime() {
   return MXNET_CORE_THREADING;
 }
 
-int max_threads() { return omp_get_max_threads(); }
+// Within a crew, the runtime would tell of the next level of OMP_NUM_THREADS.
+int max_threads() { return idle_crew != nullptr ? idle_crew->members() : omp_get_max_threads(); }
 
 int thread_count() {
   int count = 0;

@@ -6,6 +6,10 @@ void run(Index count, const std::function<void(Index)>& task) {
   for (Index i = 0; i < count; ++i) task(i);
 }
 
+void in_close_succession(Index count, const std::function<void(Index)>& step) {
+  for (Index i = 0; i < count; ++i) step(i);
+}
+
 std::string runtime() { return "sequential"; }
 
 int max_threads() { return 1; }

@@ -12,6 +12,10 @@ void run(Index count, const std::function<void(Index)>& task) {
   tbb::parallel_for(Index{0}, count, task);
 }
 
+void in_close_succession(Index count, const std::function<void(Index)>& step) {
+  for (Index i = 0; i < count; ++i) step(i);
+}
+
 std::string runtime() { return "tbb"; }
 
 int max_threads() { return tbb::this_task_arena::max_concurrency(); }
