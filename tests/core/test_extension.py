@@ -202,7 +202,6 @@ def test_threads_stay_awake_from_layer_to_layer(core):
     [
         ("3", {}),
         pytest.param("100", {}, marks=pytest.mark.full("core")),
-        pytest.param("25", {"OMP_NUM_THREADS": "3,2"}, marks=pytest.mark.full("core")),
         pytest.param("25", {"OMP_THREAD_LIMIT": "2"}, marks=pytest.mark.full("core")),
     ],
 )

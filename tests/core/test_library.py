@@ -45,13 +45,13 @@ def exported(core, tmp_path_factory):
     return export
 
 
-def check_programs(installed, folders):
+def check_programs(installed, folders, threads=None):
     build = installed.cmake(ROOT / "tests/consumers/model").build
     tests = json.loads(run("ctest", "--show-only=json-v1", cwd=build).stdout)["tests"]
     command = {test["name"]: test["command"] for test in tests}
     # The run environment of a Windows host is a .bat file.
     start = installed.run if (installed.folder / "conanrun.sh").exists() else run
-    env = {**installed.env, "OMP_WAIT_POLICY": "passive"}
+    env = {**installed.env, **(threads or {"OMP_WAIT_POLICY": "passive"})}
     assert "the planner passed" in start(*command["planner"], env=env).stdout
     output = start(*command["replay"], *folders, env=env).stdout
     print(output)
@@ -62,6 +62,13 @@ def check_programs(installed, folders):
 
 def test_on_this_machine(core, exported):
     check_programs(core.installed, exported(SMALL))
+
+
+@pytest.mark.full("core")
+def test_threads_that_stay_awake_with_a_count_for_each_level(core, exported):
+    """Stock MXNet cannot be imported with such a list, so this runs without it."""
+    folders = exported([*SMALL, "minilm", "resnet50", "mobilenetv2_1.0"])
+    check_programs(core.installed, folders, {"OMP_NUM_THREADS": "3,2"})
 
 
 @pytest.mark.full("models")
