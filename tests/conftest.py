@@ -13,6 +13,9 @@ def half(item):
     # Two homes would each compile these platforms' oneDNN, side by side and so past ccache.
     if group(item) in ("arm", "mingw"):
         return 0
+    # Without MKL's tests the first half would end long before the second.
+    if item.nodeid.startswith("tests/packages/test_mkl"):
+        return 0
     return int(item.nodeid.startswith(("tests/packages/", "tests/core/")))
 
 
