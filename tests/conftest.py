@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -51,6 +52,12 @@ def pytest_collection_modifyitems(config, items):
 def pytest_runtest_setup(item):
     # Which worker gets which half changes from run to run.
     item.config.stash[HALF] = half(item)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _options_stay_with_this_run():
+    """Several tests start a pytest of their own, which must not take our PYTEST_ADDOPTS."""
+    os.environ.pop("PYTEST_ADDOPTS", None)
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ class Core:
             "-pno:cacheprovider",
         )
         quiet = ("-q", "--disable-warnings", "--tb=short")
-        done = self.python("-m", "pytest", *isolated, *quiet, *arguments, PYTEST_ADDOPTS="", **env)
+        done = self.python("-m", "pytest", *isolated, *quiet, *arguments, **env)
         assert re.search(r"^\d+ passed", done.stdout, re.MULTILINE), done.log
         return done.stdout
 
