@@ -42,7 +42,13 @@ if(CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
   add_link_options(LINKER:--disable-new-dtags)
 endif()
 if(MSVC)
-  add_compile_options(/bigobj /W3)
+  add_compile_options(/bigobj /EHsc /utf-8 /W3)
+  # clang-cl conforms anyway. By default, cl.exe rejects a lambda that reads a local constexpr.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+    add_compile_options(/permissive- /Zc:__cplusplus /Zc:lambda /Zc:preprocessor)
+  endif()
+  # A constexpr std::mutex crashes in a process that has loaded an older msvcp140.dll.
+  add_compile_definitions(_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR _CRT_SECURE_NO_WARNINGS NOMINMAX)
 else()
   # Nothing reads errno or the floating-point flags, and keeping them stops loops from vectorising.
   # Vectors are passed only between inlined functions, so their calling convention is of no matter.

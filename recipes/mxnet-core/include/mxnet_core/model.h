@@ -30,6 +30,12 @@ struct QuantizeOptions {
   std::vector<std::string> exclude = {};
 };
 
+// cl.exe warns of every private member whose type the DLL does not export too.
+#ifdef _MSC_VER
+#pragma warning(push)
+#pragma warning(disable : 4251)
+#endif
+
 /// Any number of threads may use a model at once. Its copies share its weights and plans.
 class MXNET_CORE_API Model {
  public:
@@ -93,6 +99,10 @@ class MXNET_CORE_API Model {
   std::shared_ptr<Shared> shared_;
   int threads_;
 };
+
+#ifdef _MSC_VER
+#pragma warning(pop)
+#endif
 
 /// The name is empty in a file that is a list.
 struct NamedArray {
