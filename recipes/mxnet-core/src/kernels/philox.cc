@@ -3,7 +3,9 @@
 #include <array>
 #include <cstring>
 
-#ifdef __SSE2__
+// cl.exe has SSE2 on x64, but no macro for it.
+#if defined(__SSE2__) || defined(_M_X64)
+#define MXNET_CORE_SSE2
 #include <immintrin.h>
 #endif
 
@@ -19,7 +21,7 @@ std::uint32_t low(std::uint64_t x) { return static_cast<std::uint32_t>(x); }
 std::uint32_t high(std::uint64_t x) { return static_cast<std::uint32_t>(x >> 32U); }
 
 // The four words of one counter. Compilers do not find the vector form themselves.
-#ifdef __SSE2__
+#ifdef MXNET_CORE_SSE2
 struct Words {
   static constexpr Index kCounters = 1;
 

@@ -73,6 +73,10 @@ Kernels chosen() {
       !has(identify(7, 0, kEbx), {5})) {
     return portable();
   }
+#ifdef _MSC_VER
+  // /arch:AVX2 also allows BMI1 and BMI2, which a virtual machine may hide.
+  if (!has(identify(7, 0, kEbx), {3, 8})) return portable();
+#endif
   // AVX-512's F, DQ, BW and VL.
   const bool wide = most.rfind("AVX2", 0) != 0 && has(saved_state(), {5, 6, 7}) &&
                     has(identify(7, 0, kEbx), {16, 17, 30, 31});
