@@ -1,11 +1,14 @@
 #include "formats/export.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <fstream>
 #include <random>
 #include <set>
+#include <system_error>
 
 #include "formats/params.h"
+#include "formats/source.h"
 #include "formats/symbol.h"
 #include "fused/panels.h"
 #include "graph/int8.h"
@@ -118,6 +121,7 @@ class Draft {
   Draft(const std::filesystem::path& target, const std::function<void(std::ostream&)>& write)
       : target_(target), own_{target} {
     own_.path += "." + std::to_string(std::random_device()()) + ".part";
+    own_.path = openable(own_.path);
     std::ofstream file(own_.path, std::ios::binary);
     if (file) write(file);
     if (file) file.close();
@@ -126,7 +130,7 @@ class Draft {
 
   void finish() const {
     std::error_code error;
-    std::filesystem::rename(own_.path, target_, error);
+    std::filesystem::rename(own_.path, openable(target_), error);
     if (error) throw std::system_error(error, in_utf8(target_));
   }
 
@@ -148,10 +152,11 @@ class Draft {
 
 void export_model(const Graph& graph, const std::map<std::string, Array>& defaults,
                   const std::filesystem::path& symbol, const std::filesystem::path& params) {
-  if (std::filesystem::weakly_canonical(symbol) == std::filesystem::weakly_canonical(params))
+  using std::filesystem::weakly_canonical;
+  if (weakly_canonical(openable(symbol)) == weakly_canonical(openable(params)))
     refuse("the symbol and the parameters need a file each, and both are " + in_utf8(symbol));
   for (const std::filesystem::path& file : {symbol, params}) {
-    if (std::filesystem::is_directory(file))
+    if (std::filesystem::is_directory(openable(file)))
       throw std::system_error(std::make_error_code(std::errc::is_a_directory), in_utf8(file));
   }
   Exporter model(graph);
