@@ -34,6 +34,7 @@ int thread_count();
 /// The most that `limited` can give.
 int most_threads();
 /// Runs `body` so that its loops, oneDNN's too, have this many threads. Other callers keep theirs.
+/// With Microsoft's runtime, calls that overlap all have the number of the first.
 void limited(int threads, const std::function<void()>& body);
 
 }  // namespace threading

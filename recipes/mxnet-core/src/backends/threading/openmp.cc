@@ -2,6 +2,8 @@
 #include <cstdlib>
 #include <exception>
 #include <limits>
+#include <mutex>
+#include <string_view>
 #include <utility>
 
 #include "backends/threading/crew.h"
@@ -48,6 +50,31 @@ void with_a_crew(const std::function<void()>& body) {
     }
   }
   if (error) std::rethrow_exception(error);
+}
+
+// vcomp reports an error if its number of threads is set within a parallel region. That number is
+// also one for the whole process, and must not change under a running kernel. So calls that overlap
+// share that of the first, and the last to end restores it.
+void limited_on_vcomp(int threads, const std::function<void()>& body) {
+  if (omp_in_parallel() != 0) return body();
+  static std::mutex mutex;
+  static int calls = 0, shared = 0, before = 0;
+  const struct Call {
+    explicit Call(int wanted) {
+      const std::lock_guard lock(mutex);
+      if (calls++ == 0) {
+        before = omp_get_max_threads();
+        shared = wanted;
+      }
+      omp_set_num_threads(shared);
+    }
+
+    ~Call() {
+      const std::lock_guard lock(mutex);
+      if (--calls == 0) omp_set_num_threads(before);
+    }
+  } call(threads);
+  body();
 }
 
 }  // namespace
@@ -101,6 +128,8 @@ int thread_count() {
 int most_threads() { return std::numeric_limits<int>::max(); }
 
 void limited(int threads, const std::function<void()>& body) {
+  constexpr bool kVcomp = std::string_view(MXNET_CORE_THREADING) == "msvc";
+  if (kVcomp) return limited_on_vcomp(threads, body);
   survive_forks();
   const struct Restore {
     int threads;
