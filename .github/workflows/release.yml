@@ -19,10 +19,10 @@ jobs:
     outputs:
       stages: ${{ steps.plan.outputs.stages }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Add the remote
@@ -46,7 +46,7 @@ jobs:
           ./mxstack publish --matrix --recipes-only --to team --records "$RUNNER_TEMP/records"
           stages=$(./mxstack matrix --remote team --github)
           printf 'stages=%s\n' "$stages" >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: lockfile
           path: ${{ runner.temp }}/records/conan.lock

@@ -15,6 +15,9 @@ from support.home import ROOT, run
 WORKFLOWS = ROOT / ".github/workflows"
 JOBS = yaml.safe_load((WORKFLOWS / "release.yml").read_text())["jobs"]
 STAGE = yaml.safe_load((WORKFLOWS / "stage.yml").read_text())["jobs"]["publish"]
+STACK = WORKFLOWS / "stack.yml"
+# The first major version of each action that runs on Node 24. The runners have no Node 20.
+ON_NODE_24 = {"actions/checkout": 5, "actions/setup-python": 6, "actions/upload-artifact": 6}
 
 
 def test_the_workflows_pass_actionlint(checkout):
@@ -28,6 +31,35 @@ def test_no_workflow_pastes_text_into_a_script():
     for file in WORKFLOWS.iterdir():
         for job in yaml.safe_load(file.read_text())["jobs"].values():
             assert not [step for step in job.get("steps", []) if "${{" in step.get("run", "")]
+
+
+def test_every_action_runs_on_node_24():
+    for file in WORKFLOWS.iterdir():
+        for job in yaml.safe_load(file.read_text())["jobs"].values():
+            for action in filter(None, (step.get("uses") for step in job.get("steps", []))):
+                name, _, major = action.partition("@v")
+                assert int(major) >= ON_NODE_24[name], f"{file.name}: {action}"
+
+
+def test_a_fork_can_build_the_stack_on_each_push():
+    workflow = yaml.safe_load(STACK.read_text())
+    # YAML reads the key `on` as a truth value.
+    assert {"push", "pull_request"} <= set(workflow[True])
+    assert workflow["permissions"] == {"contents": "read"}
+    assert not [job for job in workflow["jobs"].values() if "permissions" in job]
+    assert not re.search(r"\b(secrets|vars)\b|github\.token", STACK.read_text())
+
+
+def test_the_stack_is_built_with_our_profiles_on_the_runners_of_a_release():
+    runners = yaml.safe_load((ROOT / "ci/matrix.yml").read_text())["runners"]
+    jobs = yaml.safe_load(STACK.read_text())["jobs"].values()
+    built = set()
+    for row in (row for job in jobs for row in job["strategy"]["matrix"]["include"]):
+        for profile in re.findall(r"-pr (\S+)", row["arguments"]):
+            assert (ROOT / "profiles" / profile).is_file()
+            assert row["runner"] == runners[profile]
+            built.add(profile)
+    assert built >= set(runners) - {"linux-clang", "windows-mingw"}
 
 
 def holds(expression, results, *, cancelled=False):
