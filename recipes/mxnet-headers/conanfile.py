@@ -82,6 +82,11 @@ class MxnetHeaders(wheels.FromWheels):
         header = str(Path(self.package_folder, "include/dmlc/parameter.h"))
         for name in ("FieldEntry<int>", "FieldEntry<optional<int> >"):
             replace_in_file(self, header, f"{name}() :", "FieldEntry() /* Changed by mxstack. */ :")
+        # It uses types that it does not include.
+        header = str(Path(self.package_folder, "include/mxnet/c_predict_api.h"))
+        guard = "#define MXNET_C_PREDICT_API_H_\n"
+        added = "\n/* Added by mxstack. */\n#include <stdbool.h>\n#include <stdint.h>\n"
+        replace_in_file(self, header, guard, guard + added)
         copy(self, "LICENSE", self.source_folder, str(Path(self.package_folder, "licenses")))
         check.verify(self, facts_headers.read)
 

@@ -92,6 +92,14 @@ def test_mxnets_headers_compile_from_package_info_alone(home, blas, mkldnn):
     assert "headers test passed" in home.create("mxnet-headers", *asked).log
 
 
+@pytest.mark.parametrize("compiler", [("gcc", "-xc", "-std=c99"), ("g++", "-xc++")], ids=str)
+def test_each_of_mxnets_c_headers_compiles_alone(home, tmp_path, compiler):
+    include = home.install("mxnet-headers/1.9.1", tmp_path).package("mxnet-headers") / "include"
+    headers = [*include.glob("*/c_*api.h"), include / "dlpack/dlpack.h"]
+    assert include / "mxnet/c_predict_api.h" in headers
+    run(*compiler, "-fsyntax-only", f"-I{include}", *headers)
+
+
 def test_mxnets_private_onednn_headers_are_left_out(home, tmp_path):
     include = home.install("mxnet-headers/1.9.1", tmp_path).package("mxnet-headers") / "include"
     assert {path.name for path in include.iterdir()} == {

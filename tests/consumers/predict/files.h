@@ -1,11 +1,8 @@
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <mxnet/c_predict_api.h>
 #include <stdio.h>
 #include <stdlib.h>
-// After the first two, which it needs and does not include.
-#include <mxnet/c_predict_api.h>
 
 static void must(int status) {
   if (status == 0) return;
