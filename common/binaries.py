@@ -132,7 +132,12 @@ def symbols(file: Path, *, undefined: bool = False) -> str:
 def threading(file: Path) -> str:
     """The file's threading runtime. `a|b` is code that either can run; `a+b` is both at once."""
     found = matching(RUNTIME_LIBRARIES, " ".join(needed(file)))
-    found = found or matching(RUNTIME_SYMBOLS, symbols(file, undefined=True))
+    if not found:
+        expected = symbols(file, undefined=True)
+        if check.STAND_IN_ABI in expected:
+            # That toolchain passes Clang's calls on to Microsoft's runtime.
+            expected = expected.replace("__kmpc_fork_call", "_vcomp_fork")
+        found = matching(RUNTIME_SYMBOLS, expected)
     return "+".join(found) or "sequential"
 
 

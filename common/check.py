@@ -11,6 +11,8 @@ from conan.errors import ConanException
 UNSEEN = "no file shows it"
 # Marks a package that another toolchain than the settings' has built, and says which.
 STAND_IN = "stand-in.txt"
+# In every mangled name of the C++ library that profiles/from-linux/msvc configures.
+STAND_IN_ABI = "@__stand_in@std@@"
 VERSIONS = ("version", "onednn_version")
 
 
@@ -26,6 +28,11 @@ def only(folder: Path, *patterns: str) -> Path:
 def macros(header: Path) -> "dict[str, str]":
     text = header.read_text(encoding="latin-1")
     return dict(re.findall(r"(?m)^#\s*define[ \t]+(\w+)[ \t]*(\S*)", text))
+
+
+def stand_in(folder: Path, code: bytes) -> str:
+    """The stand-in for MSVC also leaves its mark in the library's `code`. Zig's leaves none."""
+    return str((folder / STAND_IN).exists() or STAND_IN_ABI.encode() in code)
 
 
 def upstream(version: str) -> str:
@@ -55,6 +62,8 @@ def verify(recipe: ConanFile, read: "Callable[[Path], dict[str, str]]", **respel
     folder = Path(recipe.package_folder)
     options = {**dict(recipe.options.items()), **respelt}
     asked = request(str(recipe.version), dict(recipe.settings.items()), options)
+    if recipe.options.get_safe("stand_in"):
+        (folder / STAND_IN).write_text(recipe.conf.get("user.mxstack:stand_in"), "utf-8")
     built = read(folder)
     faults = [
         f"{name}: asked {asked[name]}, built {built[name]}" for name in differences(asked, built)
@@ -69,7 +78,4 @@ def verify(recipe: ConanFile, read: "Callable[[Path], dict[str, str]]", **respel
         faults.append("it has no licence")
     if faults:
         raise ConanException(f"The package is not what was asked for: {'; '.join(faults)}.")
-    stand_in = recipe.conf.get("user.mxstack:stand_in")
-    if stand_in and recipe.settings.get_safe("compiler"):
-        (folder / STAND_IN).write_text(stand_in, "utf-8")
     recipe.output.info(f"Asked = built: {', '.join(f'{k}={v}' for k, v in built.items())}")

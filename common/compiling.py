@@ -25,6 +25,12 @@ def toolchain(recipe: ConanFile) -> CMakeToolchain:
         cmake.extra_cflags.append("-fp-model=precise")
         cmake.extra_cxxflags.append("-fp-model=precise")
         cmake.extra_sharedlinkflags.append("-static-intel")
+    if recipe.settings.get_safe("compiler") == "msvc" and recipe.settings_build.os != "Windows":
+        # For profiles/from-linux/msvc, which downloads a C++ library and guards package ids.
+        cmake.variables["MXSTACK_STAND_IN"] = bool(recipe.options.get_safe("stand_in"))
+        downloads = recipe.conf.get("user.mxstack:download_cache")
+        if downloads:
+            cmake.cache_variables["MXSTACK_DOWNLOAD_CACHE"] = str(Path(downloads).expanduser())
     environment = Environment()
     for name in AMBIENT:
         environment.unset(name)
@@ -37,14 +43,6 @@ def toolchain(recipe: ConanFile) -> CMakeToolchain:
         environment.define("CCACHE_NOHASHDIR", "1")
     environment.vars(recipe).save_script("mxstack-build")
     return cmake
-
-
-def cannot_compile_cpp(recipe: ConanFile) -> "tuple[bool, str]":
-    return (
-        recipe.settings.compiler == "msvc" and recipe.settings_build.os != "Windows",
-        f"{recipe.name} needs Microsoft's C++ library, so for compiler=msvc it is built on Windows "
-        "only. Take the binary from a remote, or use -pr windows-mingw.",
-    )
 
 
 def compile_rules(recipe: ConanFile) -> "list[tuple[bool, str]]":

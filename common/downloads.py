@@ -13,8 +13,6 @@ from tempfile import TemporaryDirectory
 from conan import ConanFile
 from conan.errors import ConanException
 
-KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
-
 
 def cache_folder(recipe: ConanFile) -> Path:
     caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
@@ -81,24 +79,3 @@ def client(program: str, *arguments: str, cwd: "Path | None" = None, feed: str =
         reason = "\n".join(done.stderr.strip().splitlines()[-3:])
         raise ConanException(f"The download through {program} failed:\n{reason}")
     return done.stdout
-
-
-def debian_source(name: str, suite: str, folder: Path) -> None:
-    """Ask the machine's Debian mirror through a private list, leaving apt's own state alone."""
-    query = ("indextargets", "--format", "$(REPO_URI)", "Label: Debian")
-    mirrors = client("apt-get", *query).split()
-    if not mirrors:
-        raise ConanException("apt knows no Debian mirror. Run `apt-get update` on a Debian system.")
-    with TemporaryDirectory() as state:
-        lists = Path(state, "lists")
-        (lists / "partial").mkdir(parents=True)
-        sources = Path(state, "debian.list")
-        sources.write_text(f"deb-src [signed-by={KEYRING}] {mirrors[0]} {suite} main\n")
-        private = (
-            f"-oDir::Etc::SourceList={sources}",
-            "-oDir::Etc::SourceParts=-",
-            f"-oDir::State::Lists={lists}",
-            f"-oDir::Cache={state}",
-        )
-        client("apt-get", *private, "update", "--error-on=any")
-        client("apt-get", *private, "source", "--download-only", name, cwd=folder)

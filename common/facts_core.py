@@ -18,9 +18,11 @@ def read(folder: Path) -> "dict[str, str]":
         "fPIC": binaries.position_independent(library),
         "threading": binaries.threading(library),
         **binaries.vcomp(library),
-        # One entry point of each library, which only the kernels on that library call.
-        "with_mkl": str(b"vmsErf" in code),
-        "with_onednn": str(b"dnnl_primitive_execute" in code),
+        # The kernels on each library export a name, which even a DLL keeps. Packages of earlier
+        # recipe revisions have only an entry point that those kernels call.
+        "with_mkl": str(b"compiled_for_mkl" in code or b"vmsErf" in code),
+        "with_onednn": str(b"compiled_for_onednn" in code or b"dnnl_primitive_execute" in code),
+        "stand_in": check.stand_in(folder, code),
         "extension": str(any(folder.glob("lib/libmxnet_core_ext.so"))),
         "python": str(any(folder.glob("python/mxnet_core/lib/libmxnet_core_python.*"))),
     }

@@ -26,17 +26,12 @@ def pins(name: str) -> "dict[str, Any]":
 
 
 def default_mkl() -> str:
-    """The newest release that has every linkage."""
-    whole = [
-        version
-        for version, pin in pins("mkl").items()
-        if all("mkl-static" in pin[system] for system in ("Linux", "Windows"))
-    ]
-    return whole[-1]
+    """The newest release that a range reaches. One that lacks a linkage has a label."""
+    return [version for version in folders("mkl") if not Version(version).pre][-1]
 
 
 def source_onednn() -> str:
-    """The newest release that is compiled here. A fork is taken only by name."""
+    """The newest release that has only a source, which has been run. A fork is taken by name."""
     compiled = [version for version, pin in pins("onednn").items() if "builds" not in pin]
     return [version for version in compiled if re.fullmatch(r"\d+\.\d+\.\d+", version)][-1]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from conan.tools.files import save
 
-from . import binaries, check, runtimes
+from . import binaries, check, runtimes, stand_in
 from .recipe import Recipe
 
 PRIMITIVES = (
@@ -33,6 +33,8 @@ PRIMITIVES = (
 ISAS = ("sse41", "avx2", "avx512", "amx")
 LIBRARY = ("lib/libdnnl.so.*", "lib/libdnnl.*.dylib", "bin/*dnnl.dll", "lib/libdnnl.a")
 CMAKE_VARIABLES = "lib/cmake/dnnl-variables.cmake"
+# Says whose binary the package holds, or that it was compiled.
+ORIGIN = "origin.txt"
 
 OPTIONS = {
     "shared": [True, False],
@@ -45,8 +47,11 @@ OPTIONS = {
     "verbose": [True, False],
     "blas": ["internal", "mkl"],
     "gpu": ["none", "sycl"],
+    "ukernel": [False, True],
+    "sparse": [False, True],
+    **stand_in.OPTION,
 }
-# The defaults of `threading`, `graph` and `gpu` depend on the host, the version and other options.
+# The defaults of the rest depend on the host, the version and other options.
 DEFAULTS = {
     "shared": True,
     "fPIC": True,
@@ -67,6 +72,9 @@ DESCRIPTIONS = {
     "verbose": "Support for the ONEDNN_VERBOSE log",
     "blas": "What runs the GEMM calls",
     "gpu": "sycl is Intel's SYCL build, which computes on OpenCL and Level Zero devices",
+    "ukernel": "The experimental micro-kernel API (BRGeMM), which PyTorch needs",
+    "sparse": "Sparse memory and matmul; experimental before oneDNN 3.9",
+    **stand_in.DESCRIPTION,
 }
 
 
@@ -120,7 +128,12 @@ class OneDnn(Recipe):
             rules.append((True, f"'{name}' cannot be named in onednn/*:primitives. {cure}"))
         return rules
 
-    def write_cmake_variables(self) -> None:
+    def finish_package(self, origin: str) -> None:
+        self._write_cmake_variables()
+        save(self, str(Path(self.package_folder, ORIGIN)), origin)
+        check.verify(self, read, primitives=",".join(self.primitives))
+
+    def _write_cmake_variables(self) -> None:
         """Those of oneDNN's own CMake package."""
         runtime = cpu_runtime(str(self.options.threading))
         variables = {
@@ -163,7 +176,7 @@ def read(folder: Path) -> "dict[str, str]":
     version = check.macros(check.only(headers, "dnnl_version.h"))
     has_library = any(any(folder.glob(pattern)) for pattern in LIBRARY)
     library = check.only(folder, *(LIBRARY if has_library else ["lib/dnnl.lib"]))
-    code = library.read_bytes()
+    code, origin = library.read_bytes(), folder / ORIGIN
 
     def built(names: "tuple[str, ...]") -> str:
         return ",".join(name for name in names if config.get(f"BUILD_{name.upper()}") == "1")
@@ -181,6 +194,11 @@ def read(folder: Path) -> "dict[str, str]":
         "graph": str("ONEDNN_BUILD_GRAPH" in config and b"dnnl_graph_graph_create" in code),
         # The name of an environment variable that only the logging code reads.
         "verbose": str(b"VERBOSE_TIMESTAMP" in code),
-        "blas": "mkl" if b"cblas_sgemm" in code else "internal",
+        # A DLL that holds a static MKL keeps only the name that oneDNN gives to its kernels on it.
+        "blas": "mkl" if b"cblas_sgemm" in code or b":gemm:blas" in code else "internal",
         "gpu": gpu(library, config),
+        "ukernel": str("DNNL_EXPERIMENTAL_UKERNEL" in config and b"dnnl_brgemm_create" in code),
+        "sparse": str(b"dnnl_memory_desc_create_with_csr_encoding" in code),
+        "stand_in": check.stand_in(folder, code),
+        "origin": origin.read_text("utf-8") if origin.is_file() else check.UNSEEN,
     }

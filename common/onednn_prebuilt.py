@@ -1,103 +1,146 @@
-"""What the recipes share that repackage somebody's builds of oneDNN.
-
-In their conandata.yml a version has `built`, the options that all its builds have, and `builds`:
-for each its `os`, `threading`, the sha256 of its `files`, and any packages that it `requires`.
-"""
+"""Somebody's binaries of oneDNN: whether one is exactly what was asked for, and its package.
+recipes/onednn/conandata.yml describes their data."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import check, host, onednn, runtimes
+from conan.tools.files import replace_in_file
+from conan.tools.scm import Version
+
+from . import conda, host, onednn, onednn_conda, runtimes, wheels
 
 
 class Prebuilt(onednn.OneDnn):
-    build_policy = "missing"
-    test_package_folder = "../test_package"
     unlisted_version_hint = "recipes/onednn/config.yml names the folder of each version."
     carries: "tuple[str, ...]" = ("source_onednn", "sycl_onednn")
-    maker = "Intel"
-
-    def fetch(self, name: str, sha256: str, system: str) -> Path:
-        raise NotImplementedError
-
-    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
-        for build in self.pinned["builds"]:
-            for name, sha256 in build["files"].items() if build["os"] in systems else ():
-                yield self.fetch(name, sha256, build["os"])
+    # The entry of `builds` that serves, once the recipe is configured.
+    binary: Any = None
 
     @property
-    def builds(self) -> "dict[str, Any]":
+    def has_source(self) -> bool:
+        return "upstream" in self.pinned
+
+    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+        for build in self.pinned.get("builds", ()):
+            for name, sha256 in build["files"].items() if build["os"] in systems else ():
+                if self.pinned["maker"] == "conda-forge":
+                    yield conda.fetch(self, name, sha256)
+                else:
+                    yield wheels.fetch(self, name, sha256, build["os"])
+
+    @property
+    def _builds(self) -> "dict[str, Any]":
         """Those for the host, by their threading runtime."""
         fits = self.settings.arch == "x86_64" and not runtimes.mingw(self)
-        every = self.pinned["builds"]
+        every = self.pinned.get("builds", ())
         return {b["threading"]: b for b in every if fits and b["os"] == str(self.settings.os)}
 
     @property
-    def chosen(self) -> Any:
-        return self.builds.get(str(self.options.threading), {})
-
-    def configure(self) -> None:
+    def _threading(self) -> str:
+        """What was asked for, or else the default among the binaries."""
         usual = host.threading_of_intels(self)
-        self.default("threading", usual if usual in self.builds else next(iter(self.builds), usual))
-        for name in ("graph", "gpu"):
-            self.default(name, self.pinned["built"][name])
-        self.provides = runtimes.clashes(self.name, str(self.options.threading))
+        default = usual if usual in self._builds else next(iter(self._builds), usual)
+        return str(self.options.threading.value or default)
 
-    def requirements(self) -> None:
-        runtimes.require(self)
-        for reference in self.chosen.get("requires", ()):
-            self.requires(reference, transitive_libs=True)
-
-    def package_id(self) -> None:
-        super().package_id()
-        # The libraries have a C interface, and one build serves all compilers.
-        del self.info.settings.compiler
-        del self.info.settings.build_type
-        self.info.requires.clear()
-
-    def validate(self) -> None:
+    def _misfits(self) -> "list[str]":
+        """Why no binary serves, each reason with its cure for a version that has no source."""
         source = self.carried("source_onednn")
         use_source = (
             f"build onednn/{source} from source "
             f"(for the core, -o 'mxnet-core/*:onednn_version={source}')"
         )
-        settings, built = self.settings, self.pinned["built"]
-        self.refuse(
-            (
-                not self.builds,
-                f"{self.maker} has no build for {settings.os} on {settings.arch} with "
-                f"{settings.compiler}: {use_source}.",
-            )
-        )
-        self.refuse(*self.option_rules())
-        self.refuse(host.glibc_rule(self))
+        settings, maker = self.settings, self.pinned.get("maker")
+        if not self._builds:
+            platform = f"{settings.os} on {settings.arch} with {settings.compiler}"
+            return [f"{maker} has no build for {platform}: {use_source}."]
+        build = self._builds.get(self._threading, {})
         asked = {**dict(self.options.items()), "primitives": ",".join(self.primitives)}
-        needed = self.chosen.get("libstdc++", {})
+        needed = build.get("libstdc++", {})
         with_sycl = " or ".join(f"onednn/{version}" for version in self.carried("sycl_onednn"))
-        cures = {"gpu": f"require {with_sycl}" if asked["gpu"] == "sycl" else use_source}
-        self.refuse(
+        cures = {"gpu": f"require {with_sycl}"} if asked.get("gpu") == "sycl" else {}
+        rules = [
+            host.glibc_rule(self),
             (
-                not self.chosen,
-                f"{self.maker} has no build with threading={asked['threading']}. Set "
-                f"-o '*:threading=...' to one of {', '.join(self.builds)}, or {use_source}.",
+                bool(self.conan_data.get("patches", {}).get(str(self.version))),
+                f"{maker}'s build lacks the patches of conandata.yml. Drop them, or {use_source}.",
             ),
             (
-                host.lacks_libstdcxx(self, self.chosen),
-                f"{self.maker}'s build needs the libstdc++ of GCC {needed.get('gcc')} or later "
+                not build,
+                f"{maker} has no build with threading={self._threading}. Set "
+                f"-o '*:threading=...' to one of {', '.join(self._builds)}, or {use_source}.",
+            ),
+            (
+                host.lacks_libstdcxx(self, build),
+                f"{maker}'s build needs the libstdc++ of GCC {needed.get('gcc')} or later "
                 f"({needed.get('symbols')}). Update it and the compiler, or {use_source}.",
             ),
             *(
                 (
-                    asked[name] != str(value),
-                    f"{self.maker}'s build has {name}={value}, not {asked[name]}. "
+                    asked.get(name) not in (None, str(value)),
+                    f"{maker}'s build has {name}={value}, not {asked.get(name)}. "
                     f"Set -o 'onednn/*:{name}={value}', or {cures.get(name, use_source)}.",
                 )
-                for name, value in built.items()
+                for name, value in self._built.items()
             ),
-        )
-        self.refuse(host.release_tbb_rule(self))
+        ]
+        return [reason for broken, reason in rules if broken]
 
-    def finish_package(self) -> None:
-        self.write_cmake_variables()
-        check.verify(self, onednn.read, primitives=",".join(self.primitives))
+    @property
+    def _built(self) -> "dict[str, Any]":
+        return {**self.pinned["built"], "stand_in": False}
+
+    def configure(self) -> None:
+        fits = not self._misfits()
+        if fits or not self.has_source:
+            self.default("threading", self._threading)
+            for name, value in self._built.items():
+                self.default(name, value)
+            # Repackaging takes seconds, so it needs no --build.
+            self.build_policy = "missing"
+        self.binary = self._builds[self._threading] if fits else None
+        self.provides = runtimes.clashes(self.name, str(self.options.threading))
+
+    def requirements(self) -> None:
+        runtimes.require(self)
+        for reference in (self.binary or {}).get("requires", ()):
+            self.requires(reference, transitive_libs=True)
+
+    def package_id(self) -> None:
+        super().package_id()
+        if self.binary:
+            # The libraries have a C interface, and one build serves all compilers.
+            del self.info.settings.compiler
+            del self.info.settings.build_type
+            self.info.requires.clear()
+
+    def validate(self) -> None:
+        self.refuse(*self.option_rules())
+        if self.binary:
+            self.refuse(host.release_tbb_rule(self))
+        elif not self.has_source:
+            self.refuse(*((True, reason) for reason in self._misfits()))
+
+    def package(self) -> None:
+        if self.pinned["maker"] == "conda-forge":
+            onednn_conda.package(self, self.binary)
+        else:
+            self._package_intels()
+        self.finish_package(f"{self.pinned['maker']}'s binary")
+
+    def _package_intels(self) -> None:
+        soname = f"libdnnl.so.{Version(self.version).major}"
+        wanted = {
+            "include/*": "include",
+            f"lib/{soname}": "lib",
+            "lib/dnnl.lib": "lib",
+            "bin/dnnl.dll": "bin",
+        }
+        wheels.unpack(self, self.binary["files"], wanted)
+        if self.settings.os == "Linux":
+            wheels.link_name(self, soname)
+        if Version(self.version) < "3.3":
+            header = Path(self.package_folder, "include/oneapi/dnnl/dnnl_threadpool_iface.hpp")
+            first = "#include <functional>"
+            missing = "#include <cstdint> // Added by mxstack, for uint64_t.\n"
+            replace_in_file(self, str(header), first, f"{missing}{first}")

@@ -17,7 +17,7 @@ FOLDER = Path(__file__).parent
 # Each helper that this recipe has imported is an attribute of it.
 PACKAGE = sys.modules[__name__.partition(".")[0]]
 LIST = "shipped.txt"
-NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "test_package"}
+NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "patches", "test_package"}
 CODE = {".c", ".cc", ".cmake", ".cpp", ".f90", ".h", ".hpp", ".in", ".map", ".py"}
 
 

@@ -29,9 +29,8 @@ def download(requirement: str, system: str, folder: Path) -> None:
 
 def fetch(recipe: Recipe, name: str, sha256: str, system: str) -> Path:
     """The wheel's version is in its name, or `release` in conandata.yml, or the recipe's own."""
-    requirement = (
-        name if "==" in name else f"{name}=={recipe.pinned.get('release', recipe.version)}"
-    )
+    release = recipe.pinned.get("release", str(recipe.version).partition("-")[0])
+    requirement = name if "==" in name else f"{name}=={release}"
     return downloads.fetch(
         recipe,
         f"{requirement} for {system}",

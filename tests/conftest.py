@@ -12,7 +12,7 @@ HALF = pytest.StashKey[int]()
 def half(item):
     """Two fixed halves of about equal length. Each has a worker and a kept home to itself."""
     # Two homes would each compile these platforms' oneDNN, side by side and so past ccache.
-    if group(item) in ("arm", "mingw"):
+    if group(item) in ("arm", "mingw", "msvc-onednn"):
         return 0
     # Without MKL's tests the first half would end long before the second.
     if item.nodeid.startswith("tests/packages/test_mkl"):

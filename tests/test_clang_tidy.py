@@ -16,6 +16,7 @@ DEFINES = {
     "MXNET_CORE_USE_MKL": 1,
     "ASKED_VERSION": '"0"',
     "ASKED_MATMUL": 1,
+    "ASKED_SPARSE": 1,
     "ASKED_MKL": 1,
     "ASKED_MKLDNN": 0,
     "GLUE": "glue",

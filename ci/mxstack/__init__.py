@@ -1,3 +1,1 @@
 """The mxstack command."""
-
-__version__ = "0.1.0"

@@ -10,8 +10,9 @@ from contextlib import nullcontext
 from conan import conan_version
 from conan.errors import ConanException
 
-from mxstack import __version__, commands, conan, home
+from mxstack import commands, conan, home
 from mxstack.errors import Failure
+from mxstack.project import VERSION
 
 # The tests have homes of their own. Every other command waits for its turn on the user's.
 WITHOUT_HOME = ("test",)
@@ -27,7 +28,7 @@ def terminate(*_: object) -> None:
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="mxstack", description="oneMKL and oneDNN for Conan 2.")
-    version = f"mxstack {__version__}, with Conan {conan_version}"
+    version = f"mxstack {VERSION}, with Conan {conan_version}"
     top.add_argument("--version", action="version", version=version)
     choices = top.add_subparsers(required=True, metavar="COMMAND")
     for found in pkgutil.iter_modules(commands.__path__):
@@ -46,8 +47,9 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     args = parser().parse_args()
-    # Keeps our lines in order with those of the programs that we start.
-    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    # Keeps our lines in order with those of the programs that we start. On Windows a pipe's code
+    # page may lack the letters of a path.
+    sys.stdout.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
     # The pinned CMake and Ninja, whether or not our environment is activated.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     signal.signal(signal.SIGTERM, terminate)

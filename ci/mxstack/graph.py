@@ -33,6 +33,15 @@ class Package:
     def folder(self) -> Path:
         return Path(self.json["package_folder"])
 
+    @property
+    def is_compiled(self) -> bool:
+        """A repackaged binary serves every compiler."""
+        return "compiler" in self.json["info"].get("settings", {})
+
+    @property
+    def is_stand_in(self) -> bool:
+        return self.options.get("stand_in") == "True"
+
     def with_needs(self) -> list["Package"]:
         """All that it needs on the host, each after its own needs, and last itself."""
         needs = (each for need in self.requires if need.for_host for each in need.with_needs())

@@ -18,5 +18,7 @@ with run_path(str(ROOT / "common/__init__.py"))["helpers"]():
     from common import facts_runtime as facts_runtime
     from common import index as index
     from common import onednn as onednn
+    from common import onednn_source as onednn_source
     from common import recipe as recipe
+    from common import stand_in as stand_in
     from common import wheels as wheels

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from runpy import run_path
 
 from mxstack import helpers
 from mxstack.errors import Failure
@@ -10,7 +11,10 @@ from mxstack.helpers import index
 ROOT = helpers.ROOT
 RECIPES = ROOT / "recipes"
 PROFILES = ROOT / "profiles"
+VERSION: str = run_path(str(RECIPES / "mxnet-core/python/mxnet_core/_version.py"))["__version__"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mxstack")
+# The label of a release of MKL that has no static libraries.
+SHARED_ONLY = "-shared"
 
 
 def require_checkout(job: str) -> None:
@@ -31,6 +35,11 @@ def package_names() -> list[str]:
 def versions(name: str) -> list[str]:
     """Those that the index lists, oldest first."""
     return list(index.folders(name))
+
+
+def listed_as(name: str, version: str) -> str:
+    """The listed version for a release's own number. A fork is not that release."""
+    return version + SHARED_ONLY if version + SHARED_ONLY in versions(name) else version
 
 
 def default_reference(name: str) -> str:

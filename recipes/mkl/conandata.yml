@@ -1,6 +1,7 @@
 # The sha256 of each wheel, by version and system. Those under `sycl` are for Linux.
+# A release without static libraries has a label, which keeps version ranges from taking it.
 sources:
-  "2026.2.2":
+  "2026.2.2-shared":
     Linux:
       mkl: da6a4d229212bd108929feab917e250bbed701320b84fdec47676e313c4e6152
       mkl-devel: 90996ba02230e67651c2191cb3983fa146f24acc52b535cc1b79163280d418aa

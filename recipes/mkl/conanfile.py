@@ -69,6 +69,10 @@ class Mkl(wheels.FromWheels):
     carries = ("sycl_mkl",)
 
     @property
+    def _release(self) -> str:
+        return check.upstream(str(self.version))
+
+    @property
     def _windows(self) -> bool:
         return bool(self.settings.os == "Windows")
 
@@ -149,7 +153,7 @@ class Mkl(wheels.FromWheels):
             ),
             (
                 not (options.shared or "mkl-static" in self.pinned.get(get("os"), ["mkl-static"])),
-                f"Intel published no static libraries of {self.version}. "
+                f"Intel published no static libraries of {self._release}. "
                 "Set -o 'mkl/*:shared=True', or require another version.",
             ),
             (
@@ -225,7 +229,7 @@ class Mkl(wheels.FromWheels):
             layout = mkl_layout.Layout(self)
             toolchain = compiling.toolchain(self)
             toolchain.cache_variables.update(
-                MKL_RELEASE=str(self.version),
+                MKL_RELEASE=self._release,
                 MKL_LINK=layout.link,
                 MKL_INTERFACE=str(self.options.interface),
                 MKL_THREADING=str(self.options.threading),
@@ -286,7 +290,7 @@ class Mkl(wheels.FromWheels):
         if not self._windows:
             layout.write_link_names(package / "lib")
         copy(self, "*.cmake", str(Path(self.source_folder, "cmake")), str(package / "lib/cmake"))
-        built = {"VERSION": [str(self.version)], **layout.for_cmake(package), **self._usage(layout)}
+        built = {"VERSION": [self._release], **layout.for_cmake(package), **self._usage(layout)}
         lines = (f'set(_mkl_built_{name} "{";".join(values)}")\n' for name, values in built.items())
         save(self, str(package / "lib/cmake/mkl/built.cmake"), "".join(lines))
         check.verify(self, facts_mkl.read)

@@ -1,5 +1,5 @@
 versions:
-  "2026.2.2":
+  "2026.2.2-shared":
     folder: "."
   "2026.2.0":
     folder: "."

@@ -3,7 +3,7 @@ from pathlib import Path
 from runpy import run_path
 from typing import Any
 
-from conan.tools.build import check_min_cppstd
+from conan.tools.build import valid_min_cppstd
 from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
 from conan.tools.files import copy
 
@@ -11,7 +11,7 @@ required_conan_version = ">=2.2.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common import check, compiling, facts_core, host, onednn, runtimes
+    from common import check, compiling, facts_core, host, onednn, runtimes, stand_in
     from common.recipe import Recipe
 
 NEEDED_PRIMITIVES = {"convolution", "inner_product", "reorder"}
@@ -33,10 +33,11 @@ class MxnetCore(Recipe):
         "extension": [True, False],
         "python": [True, False],
         "threading": ["sequential", *runtimes.RUNTIMES],
+        **stand_in.OPTION,
     }
-    default_options = {"shared": True, "fPIC": True, "with_onednn": True, "python": False}
+    default_options = {"fPIC": True, "with_onednn": True, "python": False}
     options_description = {
-        "shared": "Shared libraries, or static ones",
+        "shared": "Shared libraries, or static ones; shared unless MSVC's runtime is static",
         "fPIC": "Position-independent code; shared libraries, the extension and python need it",
         "with_mkl": "Run vector maths on MKL; on wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
@@ -44,6 +45,7 @@ class MxnetCore(Recipe):
         "python": "Build the Python package, of which `mxstack wheel` makes a wheel",
         "onednn_version": "Any listed oneDNN 3, or source; by default the newest that has a binary",
         "threading": "The threading runtime, and the default for MKL and oneDNN beneath",
+        **stand_in.DESCRIPTION,
     }
     test_package_folder = "../../test_package"
     carries = ("default_mkl", "source_onednn", "onednn_3", "sycl_onednn", "cpu_onednn_builds")
@@ -56,12 +58,18 @@ class MxnetCore(Recipe):
         """Whether Apache has a working binary of MXNet 1.9.1 to load the extension into."""
         return bool(self.settings.os == "Linux" and self.settings.arch == "x86_64")
 
+    @property
+    def _static_runtime(self) -> bool:
+        return bool(self.settings.get_safe("compiler.runtime") == "static")
+
     def export_sources(self) -> None:
         self.export_listed_sources()
         shutil.copy(COMMON.parent / "LICENSE", self.export_sources_folder)
 
     def configure(self) -> None:
         intel_onednn = host.has_intels(self) and not runtimes.mingw(self)
+        self.default("shared", not self._static_runtime)
+        self.default("stand_in", bool(stand_in.toolchain(self)))
         self.default("with_mkl", host.has_intels(self))
         if not self.options.with_onednn:
             self.default("onednn_version", "source")
@@ -101,16 +109,18 @@ class MxnetCore(Recipe):
         """Unless one is asked for, a range, so that a consumer's own requirement can choose."""
         if self.options.onednn_version.value:
             return f"onednn/{self.options.onednn_version}"
-        builds = [
-            build
+        usable = host.has_intels(self) and not runtimes.mingw(self)
+        binaries = [
+            build["version"]
             for build in self.carried("cpu_onednn_builds")
-            if build["os"] == str(self.settings.os) and not host.lacks_libstdcxx(self, build)
+            if usable
+            and build["os"] == str(self.settings.os)
+            and build["threading"] == str(self.options.threading)
+            and not host.lacks_libstdcxx(self, build)
         ]
-        if not (builds and host.has_intels(self)) or runtimes.mingw(self):
+        if not binaries:
             return f"onednn/{self.carried('source_onednn')}"
-        fitting = [b["version"] for b in builds if b["threading"] == str(self.options.threading)]
-        # If none has the runtime, the oldest, which has the most, says which there are.
-        return f"onednn/[{' || '.join(fitting or [builds[0]['version']])}]"
+        return f"onednn/[{' || '.join(binaries)}]"
 
     def package_id(self) -> None:
         # The same binary, whether the version was asked for or resolved.
@@ -119,13 +129,22 @@ class MxnetCore(Recipe):
         else:
             del self.info.options.onednn_version
 
+    def compatibility(self) -> "list[dict[str, Any]]":
+        return stand_in.real_ones(self)
+
     @property
     def _blas(self) -> str:
         return "mkl" if self.options.with_mkl else "none"
 
     def validate(self) -> None:
-        if self.settings.get_safe("compiler.cppstd"):
-            check_min_cppstd(self, 17)
+        standard = self.settings.get_safe("compiler.cppstd")
+        self.refuse(
+            (
+                standard and not valid_min_cppstd(self, 17),
+                f"The core and its headers need C++17, and the profile has {standard}. "
+                f"Set -s compiler.cppstd={str(standard)[:-2]}17.",
+            )
+        )
         options = self.options
         if options.with_onednn:
             resolved = str(self.dependencies["onednn"].ref.version)
@@ -149,6 +168,11 @@ class MxnetCore(Recipe):
                 not options.fPIC and (options.shared or options.extension or options.python),
                 "A shared library is always position-independent. Set -o 'mxnet-core/*:fPIC=True', "
                 "or shared=False, extension=False and python=False.",
+            ),
+            (
+                options.shared and self._static_runtime,
+                "A DLL with a static C runtime has a heap of its own, and the core hands over C++ "
+                "objects. Set -o 'mxnet-core/*:shared=False' or -s compiler.runtime=dynamic.",
             ),
             (
                 blas != self._blas,
@@ -203,7 +227,7 @@ class MxnetCore(Recipe):
         ]
 
     def validate_build(self) -> None:
-        self.refuse(compiling.cannot_compile_cpp(self))
+        self.refuse(*stand_in.build_rules(self))
 
     def generate(self) -> None:
         threading = str(self.options.threading)

@@ -1,58 +1,73 @@
-import re
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from runpy import run_path
 from typing import Any
-from urllib.parse import urlsplit
 
 from conan.errors import ConanException
 from conan.tools.build import stdcpp_library
 from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
-from conan.tools.files import copy, download, replace_in_file, rmdir, unzip
+from conan.tools.files import copy, export_conandata_patches, rmdir
+from conan.tools.scm import Version
 
 required_conan_version = ">=2.2.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common import check, compiling, downloads, onednn, runtimes
+    from common import compiling, onednn, onednn_source, runtimes, stand_in
+    from common.onednn_prebuilt import Prebuilt
 
-ORIGINS = ("upstream", "debian")
 # The CMake package and target of each runtime that we package.
 RUNTIME_TARGETS = {
     "intel": ("intel-openmp", "intel-openmp::intel-openmp"),
     "tbb": ("TBB", "TBB::tbb"),
 }
 ARCHITECTURES = {"x86_64": "X64", "armv8": "AARCH64"}
+FIRST_UKERNEL = {"x86_64": "3.7", "armv8": "3.12"}
 # The GEMM kernels have a switch of their own, on which AMX is spelt ALL.
 GEMM_ISA = {"sse41": "SSE41", "avx2": "AVX2", "avx512": "AVX512"}
 
 
-class OneDnnSource(onednn.OneDnn):
-    description = "oneAPI Deep Neural Network Library for CPUs, built from source"
-    unlisted_version_hint = (
-        "recipes/onednn/config.yml names the folder of each version, such as recipes/onednn/binary."
-    )
-    carries = ("default_mkl",)
+class OneDnn(Prebuilt):
+    """Takes a binary where one is exactly what was asked for, and otherwise compiles."""
+
+    description = "oneAPI Deep Neural Network Library for CPUs, as a binary or from source"
+    carries = (*Prebuilt.carries, "default_mkl")
 
     def set_version(self) -> None:
         self.version = self.version or self.carried("source_onednn")
         super().set_version()
 
+    def export(self) -> None:
+        super().export()
+        copy(self, onednn_source.DEBIAN_SCRIPT, str(onednn_source.TOP), self.export_folder)
+
     def export_sources(self) -> None:
         self.export_listed_sources()
+        export_conandata_patches(self)
+
+    @property
+    def _compiled(self) -> bool:
+        return self.has_source and not self.binary
 
     def configure(self) -> None:
-        self.default("threading", runtimes.native(self))
-        self.default("graph", self.primitives == ["all"])
-        self.default("gpu", "none")
-        self.provides = runtimes.clashes(self.name, str(self.options.threading))
+        super().configure()
+        if self._compiled:
+            self.default("threading", runtimes.native(self))
+            self.default("graph", self.primitives == ["all"])
+            self.default("gpu", "none")
+            self.default("ukernel", False)
+            # As the version's binaries have it, so that it is the same on every host.
+            usual = self.pinned.get("built", {}).get("sparse", Version(self.version) >= "3.8")
+            self.default("sparse", usual)
+            self.default("stand_in", bool(stand_in.toolchain(self)))
+            self.provides = runtimes.clashes(self.name, str(self.options.threading))
 
     def layout(self) -> None:
         cmake_layout(self, src_folder="src")
 
     def requirements(self) -> None:
-        runtimes.require(self)
-        if self.options.blas == "mkl":
+        super().requirements()
+        if self._compiled and self.options.blas == "mkl":
             self.requires(
                 self.any_mkl,
                 options={"threading": runtimes.for_mkl(self, str(self.options.threading))},
@@ -60,10 +75,17 @@ class OneDnnSource(onednn.OneDnn):
                 transitive_libs=True,
             )
 
+    def compatibility(self) -> "list[dict[str, Any]]":
+        return stand_in.real_ones(self)
+
     def validate(self) -> None:
-        arch = str(self.settings.arch)
+        super().validate()
+        if self.binary:
+            return
+        arch, version = str(self.settings.arch), Version(self.version)
+        first_ukernel = FIRST_UKERNEL.get(arch, "3")
+        with_sycl = " or ".join(f"onednn/{each}" for each in self.carried("sycl_onednn"))
         self.refuse(
-            *self.option_rules(),
             *compiling.compile_rules(self),
             (
                 arch not in ARCHITECTURES or self.settings.os not in ("Linux", "Windows", "Macos"),
@@ -83,8 +105,18 @@ class OneDnnSource(onednn.OneDnn):
             ),
             (
                 self.options.gpu != "none",
-                "gpu=sycl is in Intel's builds only. Require a version of recipes/onednn/sycl, or "
+                f"gpu=sycl is in Intel's builds only. Require {with_sycl}, or "
                 "set -o 'onednn/*:gpu=none'.",
+            ),
+            (
+                self.options.ukernel and version < first_ukernel,
+                f"For {arch} the ukernel API needs oneDNN {first_ukernel} or later. "
+                "Require that, or set -o 'onednn/*:ukernel=False'.",
+            ),
+            (
+                not self.options.sparse and version >= "3.9",
+                f"oneDNN {version} has no switch to leave sparse memory out. "
+                "Set -o 'onednn/*:sparse=True'.",
             ),
             (
                 self.options.graph and self.primitives != ["all"],
@@ -94,49 +126,28 @@ class OneDnnSource(onednn.OneDnn):
         )
 
     def validate_build(self) -> None:
-        self.refuse(compiling.cannot_compile_cpp(self))
+        if self._compiled:
+            self.refuse(*stand_in.build_rules(self))
 
-    def _download(self, pin: Any, folder: Path) -> None:
-        if "suite" in pin:
-            downloads.debian_source("onednn", pin["suite"], folder)
-        else:
-            # Conan tells the kinds of tar apart by their content.
-            name = "onednn.zip" if urlsplit(pin["url"]).path.endswith(".zip") else "onednn.tar.gz"
-            download(self, pin["url"], str(folder / name), retry=0)
-
-    def _archive(self) -> Path:
-        named = self.conf.get("user.mxstack:onednn_origin", choices=list(ORIGINS))
-        listed = [name for name in ORIGINS if name in self.pinned]
-        pins = {name: self.pinned[name] for name in ([named] if named in listed else listed)}
-        for pin in pins.values():
-            archive = downloads.cached(self, pin["sha256"])
-            if archive:
-                return archive
-        failures = []
-        for name, pin in pins.items():
-            get = partial(self._download, pin)
+    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+        yield from super().inputs(systems)
+        if "builds" not in self.pinned:
+            yield onednn_source.archive(self)
+        elif self.has_source and self.conf.get(onednn_source.ORIGIN_CONF) != "debian":
+            # The binaries are of use without it.
             try:
-                return downloads.fetch(self, f"oneDNN's source ({name})", pin["sha256"], get)
+                yield onednn_source.archive(self)
             except ConanException as failure:
-                failures.append(f"{name}: {failure}")
-        raise ConanException("Could not download oneDNN's source.\n" + "\n".join(failures))
-
-    def inputs(self, systems: "list[str]") -> "list[Path]":
-        return [self._archive()]
+                self.output.warning(str(failure))
 
     def source(self) -> None:
-        unzip(self, str(self._archive()), self.source_folder, strip_root=True)
-        project = Path(self.source_folder, "CMakeLists.txt")
-        text = project.read_text("latin-1") if project.is_file() else ""
-        found = re.findall(r'set\(PROJECT_VERSION "(.*)"\)', text)
-        if found != [check.upstream(str(self.version))]:
-            holds = f"oneDNN {found[0]}" if found else "no source of oneDNN"
-            raise ConanException(f"The archive holds {holds}, not {self.version}.")
-        # Upstream forces -fPIC, whatever CMake is told.
-        flags = str(Path(self.source_folder, "cmake/SDL.cmake"))
-        replace_in_file(self, flags, "-fPIC ", "", strict=False)
+        # This method cannot know whether a binary serves. If one may, build() gets the source.
+        if "builds" not in self.pinned:
+            onednn_source.unpack(self)
 
     def generate(self) -> None:
+        if self.binary:
+            return
         options, threading = self.options, str(self.options.threading)
         compile_options = compiling.compile_options(self)
         if runtimes.mingw(self):
@@ -157,6 +168,8 @@ class OneDnnSource(onednn.OneDnn):
 
         toolchain = compiling.toolchain(self)
         toolchain.cache_variables.update(
+            # Upstream goes by it under Visual Studio too, where Conan does not set it.
+            CMAKE_BUILD_TYPE=str(self.settings.build_type),
             DNNL_LIBRARY_TYPE="SHARED" if options.shared else "STATIC",
             CMAKE_POSITION_INDEPENDENT_CODE=bool(options.fPIC),
             DNNL_TARGET_ARCH=ARCHITECTURES[str(self.settings.arch)],
@@ -167,6 +180,8 @@ class OneDnnSource(onednn.OneDnn):
             ONEDNN_ENABLE_GEMM_KERNELS_ISA=GEMM_ISA.get(str(options.isa), "ALL"),
             ONEDNN_BUILD_GRAPH=bool(options.graph),
             DNNL_VERBOSE=bool(options.verbose),
+            DNNL_EXPERIMENTAL_UKERNEL=bool(options.ukernel),
+            DNNL_EXPERIMENTAL_SPARSE=bool(options.sparse),
             DNNL_BUILD_DOC=False,
             DNNL_BUILD_EXAMPLES=False,
             DNNL_BUILD_TESTS=False,
@@ -174,6 +189,8 @@ class OneDnnSource(onednn.OneDnn):
             CMAKE_DISABLE_FIND_PACKAGE_OpenMP=True,
             # Upstream would take its version hash from whatever repository holds the Conan home.
             CMAKE_DISABLE_FIND_PACKAGE_Git=True,
+            # CMake 4 refuses the minimum version that older releases name.
+            CMAKE_POLICY_VERSION_MINIMUM="3.5",
             CMAKE_PROJECT_oneDNN_INCLUDE=Path(
                 self.export_sources_folder, "inject.cmake"
             ).as_posix(),
@@ -182,23 +199,34 @@ class OneDnnSource(onednn.OneDnn):
             MXSTACK_PACKAGES=";".join(package for package, _ in packages),
             MXSTACK_LINK_LIBRARIES=";".join(link),
         )
+        if options.stand_in and self.settings.compiler == "msvc":
+            # Their one assembly file needs Microsoft's assembler.
+            toolchain.cache_variables.update(
+                DNNL_ENABLE_JIT_PROFILING=False, DNNL_ENABLE_ITT_TASKS=False
+            )
         toolchain.generate()
         CMakeDeps(self).generate()
 
     def build(self) -> None:
+        if self.binary:
+            return
+        if not Path(self.source_folder, "CMakeLists.txt").exists():
+            onednn_source.unpack(self)
         cmake = CMake(self)
         cmake.configure()
         cmake.build()
 
     def package(self) -> None:
+        if self.binary:
+            super().package()
+            return
         package = Path(self.package_folder)
         CMake(self).install()
         for name in ("LICENSE", "THIRD-PARTY-PROGRAMS"):
             copy(self, name, self.source_folder, str(package / "licenses"))
         for folder in ("lib/cmake", "share"):
             rmdir(self, str(package / folder))
-        self.write_cmake_variables()
-        check.verify(self, onednn.read, primitives=",".join(self.primitives))
+        self.finish_package("source")
 
     def package_info(self) -> None:
         super().package_info()

@@ -6,6 +6,10 @@ cmake_minimum_required(VERSION 3.19)
 set(OpenMP_CXX_FOUND TRUE)
 set(OpenMP_CXX_FLAGS " ")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${MXSTACK_COMPILE_OPTIONS}>")
+if(MSVC)
+  # Otherwise the first std::mutex crashes in a process that has loaded an older msvcp140.dll.
+  add_compile_definitions(_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR)
+endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Upstream's one assembly file would give every consumer of the archive an executable stack.
   add_compile_options("$<$<COMPILE_LANGUAGE:ASM>:-Wa,--noexecstack>")
@@ -16,7 +20,10 @@ endforeach()
 link_libraries(${MXSTACK_LINK_LIBRARIES})
 
 function(lower_optimisation)
-  if(DEFINED row_LEVEL AND NOT MSVC)
+  if(DEFINED row_LEVEL AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
+    if(MSVC)
+      string(REPLACE "-O0" "-Od" row_LEVEL "${row_LEVEL}")
+    endif()
     # After upstream's own options for these files, so that it wins.
     set_property(SOURCE ${ARGN} TARGET_DIRECTORY ${target}
                  APPEND PROPERTY COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:${row_LEVEL}>")
@@ -44,7 +51,7 @@ function(unit name)
   endif()
 
   # The rows have been compiled with GCC and Clang only.
-  if(row_APART OR MSVC)
+  if(row_APART OR CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
     list(TRANSFORM members PREPEND "${PROJECT_SOURCE_DIR}/src/")
     lower_optimisation(${members})
     set(units ${units} ${members} PARENT_SCOPE)

@@ -32,6 +32,7 @@ def assert_unchanged(copy):
 def test_what_is_no_new_release_changes_nothing(copy):
     for version, message in {
         versions.MKL_VERSION: f"has {versions.MKL} already",
+        RELEASE: f"has mkl/{RELEASE}-shared already",
         "latest; ls": "is not a release of MKL",
         "2026.9.9": "cannot get mkl 2026.9.9 for Linux",
     }.items():
@@ -104,7 +105,7 @@ def test_a_release_is_added_only_if_its_smoke_tests_pass(copy):
     listed = {name: yaml.safe_load((copy.root / name).read_text()) for name in FILES}
     for name in FILES:
         text = (copy.root / name).read_text()
-        (copy.root / name).write_text(re.sub(rf'  "{RELEASE}":\n(    .*\n)+', "", text))
+        (copy.root / name).write_text(re.sub(rf'  "{RELEASE}-shared":\n(    .*\n)+', "", text))
     before = [(copy.root / name).read_text() for name in FILES]
     main = copy.root / "recipes/mkl/test_package/main.c"
     working = main.read_text()
@@ -120,5 +121,7 @@ def test_a_release_is_added_only_if_its_smoke_tests_pass(copy):
     assert "smoke test passed" in done.log
     assert f"The default is {mkl.DEFAULT.reference}." in done.log
     assert {name: yaml.safe_load((copy.root / name).read_text()) for name in FILES} == listed
-    static = copy.conan("install", f"--requires=mkl/{RELEASE}", "-o=*:shared=False", check=False)
+    static = copy.conan(
+        "install", f"--requires=mkl/{RELEASE}-shared", "-o=*:shared=False", check=False
+    )
     assert f"no static libraries of {RELEASE}" in static.log

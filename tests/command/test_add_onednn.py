@@ -1,14 +1,11 @@
 """`mxstack add-onednn`, in a copy of the checkout, with archives served on this machine."""
 
-import hashlib
-import shutil
-
 import pytest
 import yaml
 
 from support.home import ROOT, Home, copy_checkout, run
 from support.loopback import served
-from support.onednn import QUICK
+from support.onednn import QUICK, altered_source, pack
 from support.versions import SOURCE, SOURCE_VERSION
 
 FILES = ("recipes/onednn/conandata.yml", "recipes/onednn/config.yml")
@@ -27,11 +24,6 @@ def assert_refused(copy, message, version, url, sha256, *more):
     for name in FILES:
         assert (copy.root / name).read_bytes() == (ROOT / name).read_bytes()
     assert not (copy.folder / "mxstack-trials").exists()
-
-
-def pack(source, kind):
-    archive = source.parent / shutil.make_archive(source, kind, source.parent, source.name)
-    return archive.name, hashlib.sha256(archive.read_bytes()).hexdigest()
 
 
 def test_what_is_no_new_release_changes_nothing(copy, tmp_path):
@@ -57,9 +49,7 @@ def test_a_wrong_archive_or_request_is_found_before_the_build(copy, tmp_path):
 
 @pytest.mark.full("fork")
 def test_a_fork_is_built_as_upstream_has_it_and_taken_only_by_name(copy, tmp_path):
-    scratch = copy_checkout(tmp_path / "scratch") / "recipes/onednn"
-    copy.conan("source", scratch)
-    source = (scratch / "src").rename(tmp_path / "fork")
+    source = altered_source(copy, tmp_path / "fork")
     # Two files of one row of units.cmake now define the same name.
     for name in ("bfloat16", "cache_blob_id"):
         with (source / f"src/common/{name}.cpp").open("a") as file:

@@ -85,6 +85,15 @@ def test_references_are_built_each_with_its_own_smoke_test(home):
     assert len(re.findall(f"(?m)^{versions.TBB}", done.stdout)) == 1
 
 
+def test_a_detected_standard_is_raised_and_one_that_was_asked_for_is_not(home, tmp_path):
+    detected = (home.folder / "profiles/default").read_text()
+    (tmp_path / "old").write_text(re.sub(r"cppstd=.*", "cppstd=gnu14", detected))
+    done = home.mxstack("build", env={"CONAN_DEFAULT_PROFILE": str(tmp_path / "old")})
+    assert "takes compiler.cppstd=gnu17" in done.stdout and "smoke test passed" in done.stdout
+    for asked in ("-s=compiler.cppstd=gnu14", f"-pr={tmp_path / 'old'}"):
+        assert_clear(home.mxstack("build", asked, check=False), "-s compiler.cppstd=gnu17")
+
+
 def test_a_misspelt_option_in_a_profile_is_refused(throwaway_home, tmp_path):
     (tmp_path / "team").write_text(
         "include(default)\n[options]\nzlib/*:shared=True\nmkl/*:sld=True\n"
@@ -100,6 +109,7 @@ def test_a_misspelt_option_in_a_profile_is_refused(throwaway_home, tmp_path):
         ("default", "g++"),
         ("linux-clang", "clang-19"),
         ("linux-armv8", "g++-aarch64-linux-gnu qemu-user"),
+        ("windows-msvc", "clang-tools-19 libwine-dev lld-19 llvm-19 wine wine64"),
         ("windows-mingw", "g++-mingw-w64-x86-64-posix wine wine64"),
     ],
 )

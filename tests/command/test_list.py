@@ -5,14 +5,21 @@ import re
 from importlib.metadata import version
 
 import pytest
+from conan.tools.scm import Version
 
-from mxstack.project import package_names
+from mxstack.project import ROOT, VERSION, package_names
 from support import versions
 
 
 def test_version(throwaway_home):
     said = throwaway_home.mxstack("--version").stdout
-    assert re.fullmatch(rf"mxstack \d+\.\d+\.\d+, with Conan {version('conan')}\n", said)
+    assert said == f"mxstack {VERSION}, with Conan {version('conan')}\n"
+
+
+def test_the_changelog_starts_with_this_version_and_versions_rise():
+    releases = re.findall(r"(?m)^## (\S+)$", (ROOT / "CHANGELOG.md").read_text())
+    assert releases[0] == VERSION
+    assert releases == sorted(set(releases), key=Version, reverse=True)
 
 
 def test_a_value_that_the_profile_cannot_have_is_shown_with_its_reason(throwaway_home):
@@ -27,7 +34,7 @@ def test_a_value_that_only_another_version_has_can_be_had(throwaway_home):
         [offer] = json.loads(throwaway_home.mxstack("list", reference, "-f=json").stdout)
         return next(choice for choice in offer["options"]["shared"] if choice["value"] == "False")
 
-    assert not static("onednn")["refused"] and static(versions.NEWEST)["refused"]
+    assert not static("onednn")["refused"] and static("onednn/2.4.0")["refused"]
 
 
 @pytest.mark.full("command")

@@ -5,7 +5,7 @@ import pytest
 from mxstack.helpers import index
 from support.home import options
 from support.onednn import FOR_THE_CORE_ON_X86
-from support.versions import NEWEST_VERSION, onednn_in
+from support.versions import NEWEST_VERSION, SOURCE_VERSION
 
 # The others take no path that depends on oneDNN.
 CHECKS = [
@@ -34,7 +34,7 @@ CHECKS = [
 )
 def test_the_core_passes_its_tests(home, core_with, version):
     asked = options("mxnet-core", onednn_version=version)
-    asked += FOR_THE_CORE_ON_X86 if version in onednn_in(".") else []
+    asked += FOR_THE_CORE_ON_X86 if version == SOURCE_VERSION else []
     log = home.create("mxnet-core", *asked).log
     assert f"onednn: {version}" in log and "smoke test passed" in log
     core_with(*asked).check(*CHECKS)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from mxstack.project import VERSION
 from release.rig.tools import conda_prefix
 from support.home import run
 
@@ -68,11 +69,23 @@ def test_it_runs_on_its_own_libraries_and_within_mxnet(wheel, tmp_path):
 
 
 def test_it_has_its_licences_and_types(wheel):
-    assert re.fullmatch(r"mxnet_core-0\.1\.0-py3-none-manylinux_2_\d\d_x86_64\.whl", wheel.name)
+    assert re.fullmatch(rf"mxnet_core-{VERSION}-py3-none-manylinux_2_\d\d_x86_64\.whl", wheel.name)
     names = zipfile.ZipFile(wheel).namelist()
     owners = {name.split("/")[2] for name in names if ".dist-info/licenses/" in name}
     assert owners >= {"mxnet-core", "mxnet-headers", "mkl", "onednn", "gcc"}
     assert "mxnet_core/py.typed" in names
+
+
+def test_pip_upgrades_the_first_release_to_it(wheel, tmp_path):
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
+    [site] = tmp_path.glob("lib/*/site-packages")
+    (old := site / "mxnet_core-0.1.0.dist-info").mkdir()
+    (old / "METADATA").write_text("Metadata-Version: 2.4\nName: mxnet-core\nVersion: 0.1.0\n")
+    (old / "RECORD").write_text(f"{old.name}/METADATA,,\n{old.name}/RECORD,,\n")
+    pip = (sys.executable, "-m", "pip", "--python", tmp_path / "bin/python")
+    run(*pip, "install", "--upgrade", "--no-deps", wheel)
+    said = "import mxnet_core; print(mxnet_core.__version__)"
+    assert run(sys.executable, "-c", said, env={"PYTHONPATH": site}).stdout.strip() == VERSION
 
 
 @pytest.mark.full("wheel")

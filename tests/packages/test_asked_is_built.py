@@ -102,10 +102,10 @@ def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):
     ("recipe", "right", "wrong", "asked", "message"),
     [
         (
-            "onednn/binary",
-            'self.chosen["files"]',
-            'self.builds["tbb"]["files"]',
-            [],
+            "onednn",
+            'self.binary["files"]',
+            'self._builds["tbb"]["files"]',
+            [f"--version={versions.INTELS_VERSION}"],
             "threading: asked gnu, built tbb",
         ),
         pytest.param(
@@ -137,7 +137,7 @@ def test_a_recipe_that_packages_something_else_fails(
     tmp_path, recipe, right, wrong, asked, message
 ):
     checkout = copy_checkout(tmp_path / "checkout")
-    files = (checkout / "recipes" / recipe / "conanfile.py", checkout / "common/mkl_layout.py")
+    files = (checkout / "recipes" / recipe / "conanfile.py", *checkout.glob("common/*.py"))
     [file] = (file for file in files if right in file.read_text())
     file.write_text(file.read_text().replace(right, wrong))
     home = Home(tmp_path / "home", index=False, root=checkout)

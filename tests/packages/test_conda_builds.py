@@ -19,11 +19,11 @@ from support.versions import (
     NEWEST,
     NEWEST_VERSION,
     SOURCE_VERSION,
-    onednn_in,
+    onednn_by,
 )
 
 PINS = index.pins("onednn")
-BUILDS = [(v, build["threading"]) for v in onednn_in("conda-forge") for build in PINS[v]["builds"]]
+BUILDS = [(v, build["threading"]) for v in onednn_by("conda-forge") for build in PINS[v]["builds"]]
 [(NAME, SHA256)] = PINS[NEWEST_VERSION]["builds"][0]["files"].items()
 CORE = "mxnet-core/0.1.0"
 AFTER_THE_SYSTEMS = """
@@ -44,8 +44,9 @@ print(*version()[:3], sep=".")
 )
 def test_a_build_runs_every_primitive(home, tmp_path, version, threading):
     asked = options("onednn", threading=threading)
-    log = home.create("onednn/conda-forge", f"--version={version}", *asked).log
+    log = home.create("onednn", f"--version={version}", *asked).log
     assert f"onednn: {version}" in log and "onednn test passed" in log
+    assert "sparse matmul: ran" in log
     installed = home.install(f"onednn/{version}", tmp_path, *asked)
     output, right, _, _ = outcomes(installed, tmp_path)
     assert right == {*onednn.PRIMITIVES, "backward", "graph"}
@@ -106,6 +107,7 @@ def cores_onednn(resolve, *arguments, beside=()):
         ("-pr=linux-clang", INTELS_VERSION),
         ("-pr=windows-msvc", INTELS_VERSION),
         ("-pr=linux-armv8", SOURCE_VERSION),
+        ("-o=*:threading=sequential", SOURCE_VERSION),
         ("-o=*:onednn_version=source", SOURCE_VERSION),
     ],
 )
@@ -127,5 +129,5 @@ def test_a_new_compiler_on_an_old_libstdcxx_is_found_out(resolve, tmp_path):
     (tmp_path / "cc").chmod(0o755)
     compiler = f"-c=tools.build:compiler_executables={{'c': '{tmp_path}/cc'}}"
     assert cores_onednn(resolve, compiler)[0] == INTELS_VERSION
-    [reason] = resolve([NEWEST], compiler)[1]
-    assert "needs the libstdc++ of GCC 11" in reason
+    nodes, reasons = resolve([NEWEST], compiler)
+    assert not reasons and "compiler" in nodes["onednn"]["info"]["settings"]

@@ -8,6 +8,7 @@ from importlib.metadata import metadata
 import pytest
 
 from release.rig.tools import conda_prefix
+from support import versions
 from support.home import ROOT, Home, listed_versions, options, run, tracked
 
 STATED = {
@@ -59,8 +60,8 @@ def test_the_profiles_find_the_same_compilers(old_home, fresh_home):
 
 
 def test_packages_are_made_checked_and_run(old_home):
-    smoke = f"--test-folder={ROOT / 'recipes/onednn/test_package'}"
-    log = old_home.create("onednn/binary", smoke, *options("onednn", threading="tbb")).log
+    asked = (f"--version={versions.INTELS_VERSION}", *options("onednn", threading="tbb"))
+    log = old_home.create("onednn", *asked).log
     assert log.count("Asked = built") == 3
     assert "matmul: ran" in log
 

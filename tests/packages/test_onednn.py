@@ -21,11 +21,15 @@ BUILDS = {
         workload="inference",
         verbose=False,
     ),
-    "intel": dict(primitives="matmul,binary,prelu,reduction", isa="avx512", blas="mkl"),
+    "intel": dict(
+        primitives="matmul,binary,prelu,reduction", isa="avx512", blas="mkl", sparse=True
+    ),
     "tbb": dict(
         primitives="matmul,batch_normalization,layer_normalization", isa="sse41", shared=False
     ),
-    "threadpool": dict(primitives="matmul,concat,sum,resampling,shuffle", isa="amx", blas="mkl"),
+    "threadpool": dict(
+        primitives="matmul,concat,sum,resampling,shuffle", isa="amx", blas="mkl", ukernel=True
+    ),
     "llvm": dict(primitives="matmul,rnn,deconvolution,eltwise", isa="avx512"),
 }
 FOR_THE_CORE = {"convolution", "inner_product", "reorder"}
@@ -39,7 +43,10 @@ def test_source_build(home, tmp_path, threading):
     build = {**onednn.DEFAULTS, **BUILDS[threading]}
     profile = ["-pr=linux-clang"] if threading == "llvm" else []
     asked = [*profile, *QUICK, *options("onednn", threading=threading, **build)]
-    assert "onednn test passed" in home.create("onednn", *asked).log
+    log = home.create("onednn", *asked).log
+    assert "onednn test passed" in log
+    assert ("sparse matmul: ran" in log) == ("sparse" in build)
+    assert ("ukernel: ran" in log) == ("ukernel" in build)
 
     installed = home.install(versions.SOURCE, tmp_path, *asked)
     output, right, wrong, absent = outcomes(installed, tmp_path)
@@ -88,7 +95,7 @@ def test_the_untrimmed_build_in_an_empty_home(tmp_path):
 @pytest.mark.parametrize("version", [versions.INTELS_VERSION, pytest.param("2.4.0", marks=SLOW)])
 def test_intels_build(home, tmp_path, version, threading):
     asked = options("onednn", threading=threading)
-    assert "matmul: ran" in home.create("onednn/binary", f"--version={version}", *asked).log
+    assert "matmul: ran" in home.create("onednn", f"--version={version}", *asked).log
     if version == versions.INTELS_VERSION:
         output, right, _, _ = outcomes(home.install(versions.INTELS, tmp_path, *asked), tmp_path)
         assert right == {*onednn.PRIMITIVES, "backward", "graph"}

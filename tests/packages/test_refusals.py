@@ -2,11 +2,13 @@
 
 import pytest
 
+from mxstack.helpers import index
 from support import versions
 from support.home import Home
 
 MKL, CORE = f"--requires={versions.MKL}", "--requires=mxnet-core/0.1.0"
 SOURCE, INTELS = f"--requires={versions.SOURCE}", f"--requires={versions.INTELS}"
+NO_SOURCE = "--requires=onednn/2.4.0"
 MUSL = '-c=tools.build:compiler_executables={"c":"musl-gcc"}'
 CLASH = ["Provide Conflict", "a graph can hold only one", '-o "*:threading=']
 REFUSALS = {
@@ -17,11 +19,11 @@ REFUSALS = {
     f"{MKL} -o=mkl/*:threading=llvm": ["'llvm' is not a valid 'options.threading' value"],
     f"{MKL} -pr=windows-mingw -o=mkl/*:sdl=False": ["MinGW", "mkl/*:sdl=True"],
     f"{MKL} -pr=windows-msvc -o=mkl/*:threading=gnu": ["GNU OpenMP on Windows", "threading"],
-    f"{INTELS} -o=onednn/*:shared=False": ["has shared=True", versions.SOURCE],
-    f"{INTELS} -o=onednn/*:primitives=matmul": ["has primitives=all", versions.SOURCE],
-    f"{INTELS} -o=onednn/*:isa=avx2": ["has isa=all"],
-    f"{INTELS} -o=onednn/*:threading=sequential": ["one of gnu, intel, tbb"],
-    f"{INTELS} -pr=linux-armv8": [
+    f"{NO_SOURCE} -o=onednn/*:shared=False": ["has shared=True", versions.SOURCE],
+    f"{NO_SOURCE} -o=onednn/*:primitives=matmul": ["has primitives=all", versions.SOURCE],
+    f"{NO_SOURCE} -o=onednn/*:isa=avx2": ["has isa=all"],
+    f"{NO_SOURCE} -o=onednn/*:threading=sequential": ["one of gnu, intel, tbb"],
+    f"{NO_SOURCE} -pr=linux-armv8": [
         "no build for Linux on armv8",
         f"onednn_version={versions.SOURCE_VERSION}",
     ],
@@ -33,7 +35,9 @@ REFUSALS = {
     f"{SOURCE} -o=onednn/*:threading=llvm": ["compiler=gcc cannot", "threading=gnu"],
     f"{SOURCE} -pr=linux-armv8 -o=onednn/*:isa=avx2": ["x86-64 instruction set", "isa=all"],
     f"{SOURCE} -pr=macos-armv8 -o=onednn/*:threading=llvm": ["threading=sequential"],
-    f"{SOURCE} -pr=windows-msvc": ["built on Windows only"],
+    f"{SOURCE} -pr=windows-msvc -c=user.mxstack:stand_in=": ["built on Windows only"],
+    f"{SOURCE} -pr=windows-msvc -o=*:stand_in=False": ["clang-cl", "target's own system"],
+    f"{SOURCE} -o=*:stand_in=True": ["no stand-in", "stand_in=False"],
     f"{MKL} {INTELS} -o=mkl/*:threading=intel": CLASH,
     f"{CORE} -o=mkl/*:threading=intel": CLASH,
     f"{MKL} --requires={versions.OPENMP}": CLASH,
@@ -49,12 +53,15 @@ REFUSALS = {
     f"{MKL} -o=mkl/*:mpi=openmpi -o=mkl/*:sdl=True": ["cluster libraries", "mkl/*:sdl=False"],
     f"{MKL} -o=mkl/*:mpi=intelmpi -pr=windows-msvc": ["Linux only", "mkl/*:mpi=none"],
     f"{MKL} {MUSL}": ["need glibc", "musl-gcc"],
-    f"{INTELS} {MUSL}": ["need glibc", "onednn_version=source"],
+    f"{NO_SOURCE} {MUSL}": ["need glibc", "onednn_version=source"],
     "--requires=mkl-openblas/0.3.30 -o=mkl/*:interface=ilp64": ["32-bit", "interface=lp64"],
     "--requires=mkl-fftw/3.3.10 -o=*:precision_quad=True": ["single and double", "replace/fftw"],
-    f"--requires={versions.NEWEST} -s=compiler.version=10": ["libstdc++ of GCC 11", "from source"],
-    f"--requires={versions.NEWEST} -pr=windows-msvc": ["conda-forge has no build for Windows"],
-    f"--requires={versions.NEWEST} -o=*:threading=tbb": ["one of gnu, threadpool"],
+    f"--requires={versions.NEWEST} -o=*:sparse=False": ["no switch", "sparse=True"],
+    f"{INTELS} -o=*:ukernel=True": ["ukernel API needs oneDNN", "ukernel=False"],
+    f"{SOURCE} -pr=linux-armv8 -o=*:ukernel=True": ["For armv8", "ukernel=False"],
+    f"{CORE} -s=compiler.cppstd=gnu14": ["need C++17", "-s compiler.cppstd=gnu17"],
+    f"{CORE} -pr=windows-msvc -s=compiler.cppstd=14": ["-s compiler.cppstd=17"],
+    f"{CORE} -pr=windows-msvc-static -o=mxnet-core/*:shared=True": ["heap", "shared=False"],
     f"{SOURCE} -o=onednn/*:gpu=sycl": ["Intel's builds only", "gpu=none"],
     "--requires=mkl/2019.0": ["mkl/2019.0", "not resolved"],
 }
@@ -79,7 +86,7 @@ def test_refusal(refusing_home, tmp_path, request_):
 
 @pytest.mark.parametrize(
     ("recipe", "version", "cure"),
-    [("mkl", "2019.0", "2025.3.1, "), ("onednn", versions.INTELS_VERSION, "recipes/onednn/binary")],
+    [("mkl", "2019.0", "2025.3.1, "), ("onednn", index.sycl_onednn()[0], "config.yml")],
 )
 def test_a_version_that_the_recipe_does_not_list(refusing_home, recipe, version, cure):
     done = refusing_home.create(recipe, f"--version={version}", check=False)

@@ -16,8 +16,8 @@ def copy(tmp_path):
     return Home(tmp_path / "home", index=False, root=copy_checkout(tmp_path / "checkout"))
 
 
-def export(home, recipe):
-    done = home.conan("export", home.root / "recipes" / recipe, "--format=json")
+def export(home, recipe, *arguments):
+    done = home.conan("export", home.root / "recipes" / recipe, *arguments, "--format=json")
     return json.loads(done.stdout)["reference"]
 
 
@@ -30,7 +30,7 @@ def test_no_code_or_test_names_a_version_that_will_change():
 
 
 def test_a_new_tbb_is_two_lines_and_changes_no_other_recipe(copy):
-    recipes = ("onednn", "onednn/binary", "mkl", "mxnet-core")
+    recipes = ("onednn", "onednn/sycl", "mkl", "mxnet-core")
     before = [export(copy, recipe) for recipe in recipes]
     old = versions.TBB.partition("/")[2]
     for name in ("conandata.yml", "config.yml"):
@@ -42,11 +42,29 @@ def test_a_new_tbb_is_two_lines_and_changes_no_other_recipe(copy):
     assert "intel-tbb/2099.0.0#" in graph.log
 
 
-def test_source_onednn_exports_only_the_helpers_that_it_uses(copy):
+def test_onednn_exports_only_the_helpers_that_it_uses(copy):
     folder = Path(copy.conan("cache", "path", export(copy, "onednn")).stdout.strip())
     copy.conan("graph", "info", f"--requires={versions.SOURCE}")
     assert {file.stem for file in (folder / "common").iterdir()} == {
-        *("__init__", "binaries", "check", "compiling", "downloads", "onednn", "recipe", "runtimes")
+        *(
+            "__init__",
+            "binaries",
+            "check",
+            "compiling",
+            "downloads",
+            "onednn",
+            "recipe",
+            "runtimes",
+        ),
+        *(
+            "conda",
+            "host",
+            "onednn_conda",
+            "onednn_prebuilt",
+            "onednn_source",
+            "stand_in",
+            "wheels",
+        ),
     }
 
 
@@ -64,8 +82,8 @@ def test_two_revisions_of_a_helper_each_serve_their_own_recipe(copy):
 def test_what_was_built_is_data_and_not_the_defaults(copy):
     helper = copy.root / "common/onednn.py"
     helper.write_text(helper.read_text().replace('"verbose": True', '"verbose": False'))
-    export(copy, "onednn/binary")
-    refused = copy.conan("install", f"--requires={versions.INTELS}", check=False)
+    export(copy, "onednn", "--version=2.4.0")
+    refused = copy.conan("install", "--requires=onednn/2.4.0", check=False)
     assert "Intel's build has verbose=True, not False" in refused.log
 
 

@@ -1,6 +1,7 @@
-"""oneDNN gives Arm's instruction sets the numbers of x86's."""
+"""oneDNN and the core on Arm's instruction sets, to which oneDNN gives the numbers of x86's."""
 
 import json
+import re
 
 import pytest
 
@@ -47,3 +48,11 @@ def test_the_layout_for_avx2_is_not_taken(installed):
     output = convolve_on("max,sve-max-vq=2", ONEDNN_VERBOSE="1")
     assert "exec,cpu,convolution" in output and "sum: 72\n" in output
     assert "aBcd8b" not in output
+
+
+@pytest.mark.parametrize("processor", ["max,sve-max-vq=2", "max,sve-max-vq=4"])
+def test_depthwise_weight_gradients_are_right(installed, processor):
+    output = emulated(installed, "tests/consumers/depthwise")(processor, ONEDNN_VERBOSE="1")
+    assert "layers with a wrong gradient: 0\n" in output
+    kernels = set(re.findall(r"exec,cpu,convolution,([^,]+),backward_weights", output))
+    assert any("jit_dw" in kernel for kernel in kernels) and len(kernels) > 1

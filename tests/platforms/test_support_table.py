@@ -23,8 +23,7 @@ SLOW = {
     "windows-mingw": pytest.mark.full("mingw"),
     "linux-clang": pytest.mark.full("backends"),
     "linux-icx": pytest.mark.full("sycl"),
-    # test_windows.py runs both packages with the first, and MKL with a static runtime.
-    "windows-msvc": pytest.mark.full("msvc"),
+    "windows-msvc-debug": pytest.mark.full("msvc"),
     "windows-msvc-static": pytest.mark.full("msvc"),
 }
 
@@ -38,6 +37,7 @@ def test_the_table_has_every_profile_and_nothing_that_is_not_tested():
     for row in TABLE.values():
         assert set(row.values()) <= {RUN, BUILT, RESOLVED, REFUSED}
         assert REFUSED not in (row["onednn"], row["mxnet-core"])
+        assert (row["mxnet-core"] == RUN) == (RUN in row.values())
         if row["mxnet-core"] == RUN:
             assert RESOLVED not in row.values()
 
@@ -64,6 +64,7 @@ def test_the_stack_is_built_and_run(home, profile):
     assert re.search(r"exec,cpu,convolution", done.log)
     assert ("1: mkl: off" in done.log) == (TABLE[profile]["mkl"] == REFUSED)
     system = "Windows" if profile.startswith("windows") else "Linux"
+    assert ("A stand-in" in done.stdout) == profile.startswith("windows-msvc")
     arch = "armv8" if profile.endswith("armv8") else "x86_64"
     facts = {tuple(row.split()[-3:]) for row in done.stdout.splitlines()}
     assert {fact for fact in facts if fact[:1] in (("os",), ("arch",))} == {
@@ -92,21 +93,8 @@ def test_the_stack_is_built_and_linked_but_never_published(home, profile):
 @pytest.mark.parametrize("profile", where("mxnet-core", RESOLVED))
 def test_what_is_only_resolved_says_why_it_cannot_be_built_here(home, profile):
     done = home.mxstack("build", "-pr", profile, check=False)
-    assert re.search("built on Windows only|target's own system", done.stderr)
+    assert "target's own system" in done.stderr
     assert "Building" not in done.stdout
-
-
-@pytest.mark.parametrize(
-    ("recipe", "profile"),
-    [
-        pytest.param(recipe, profile, marks=SLOW.get(profile, ()))
-        for package, recipe in (("mkl", "mkl"), ("onednn", "onednn/binary"))
-        for profile in where(package, RUN)
-        if profile not in where("mxnet-core", RUN)
-    ],
-)
-def test_a_package_is_built_and_run_without_the_core(home, recipe, profile):
-    assert " test passed" in home.create(recipe, "-pr", profile).log
 
 
 @pytest.mark.parametrize(

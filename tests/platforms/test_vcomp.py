@@ -29,9 +29,7 @@ def link_dll(folder, flags):
 def test_a_debug_onednn_is_linked_to_the_runtime_of_the_core_and_of_intels_builds(tmp_path):
     home = Home(tmp_path / "home", root=copy_checkout(tmp_path / "checkout"))
     recipe = home.root / "recipes/onednn"
-    # The recipe writes its toolchain only on Windows, where it would look for Visual Studio.
-    as_on_windows = ("-s:b=os=Windows", "-c=tools.microsoft.msbuild:installation_path=")
-    home.conan("install", recipe, "-pr=windows-msvc-debug", *as_on_windows)
+    home.conan("install", recipe, "-pr=windows-msvc-debug")
     (presets,) = recipe.glob("build/**/CMakePresets.json")
     variables = json.loads(presets.read_text())["configurePresets"][0]["cacheVariables"]
     dll = link_dll(tmp_path, filter(None, variables["MXSTACK_LINK_LIBRARIES"].split(";")))
@@ -46,11 +44,11 @@ def test_the_check_tells_them_apart(home, tmp_path):
     assert onednn.read(package)["vcomp"] == "debug"
 
     checkout = copy_checkout(tmp_path / "checkout")
-    file = checkout / "common/onednn_prebuilt.py"
+    file = checkout / "common/onednn.py"
     swap = f"__import__('shutil').copy(r'{package}/bin/dnnl.dll', self.package_folder + '/bin')"
     file.write_text(file.read_text().replace("check.verify(", f"{swap}; check.verify("))
     done = Home(tmp_path / "home", root=checkout).create(
-        "onednn/binary", "-pr=windows-msvc-debug", check=False
+        "onednn", f"--version={versions.INTELS_VERSION}", "-pr=windows-msvc-debug", check=False
     )
     assert done.returncode
     assert "vcomp: asked release, built debug" in done.log

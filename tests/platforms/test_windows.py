@@ -30,10 +30,12 @@ def test_install_as_typed_under_program_files_then_run_both_packages(tmp_path):
     }.items():
         assert all((home.folder / nodes[name]["package_folder"] / file).is_file() for file in files)
 
+    intels = f"--version={versions.INTELS_VERSION}"
     assert "mkl test passed" in home.create("mkl", "-pr=windows-msvc").log
-    assert "matmul: ran" in home.create("onednn/binary", "-pr=windows-msvc").log
+    assert "matmul: ran" in home.create("onednn", intels, "-pr=windows-msvc").log
     reports = json.loads(home.mxstack("inspect", "onednn", "--format=json").stdout)
-    assert [(r["built"]["os"], r["built"]["threading"]) for r in reports] == [("Windows", "msvc")]
+    facts = [[report["built"][key] for key in ("os", "threading", "origin")] for report in reports]
+    assert facts == [["Windows", "msvc", "Intel's binary"]]
 
 
 def create_mkl(home, config, runtime):
@@ -83,7 +85,7 @@ def test_mkl_with_every_runtime(throwaway_home, linkage, threading):
 )
 def test_onednn(home, version, threading):
     asked = (f"--version={version}", "-pr=windows-msvc", *options("onednn", threading=threading))
-    assert "matmul: ran" in home.create("onednn/binary", *asked).log
+    assert "matmul: ran" in home.create("onednn", *asked).log
 
 
 @pytest.mark.full("msvc")

@@ -42,6 +42,8 @@ def test_a_machine_with_no_network_builds_the_stack(site, tmp_path):
     missing = set(re.findall(r"\b[0-9a-f]{64}\b", pins)) - {
         f.name for f in mirror.glob("downloads/*")
     }
-    assert len(missing) == 1, "oneDNN's source has two origins, and needs only one."
-    log = offline(mirror, "build", "-pr=linux-gcc").log
-    assert "smoke test passed" in log and "Asked = built" in log
+    # The tests take oneDNN's source from Debian alone.
+    assert missing == set(re.findall(r"url: .*\n +sha256: (\w+)", pins))
+    for profile in ("linux-gcc", "windows-msvc"):
+        log = offline(mirror, "build", f"-pr={profile}").log
+        assert "smoke test passed" in log and "Asked = built" in log

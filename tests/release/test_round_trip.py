@@ -11,7 +11,7 @@ from support import versions
 from support.home import ROOT
 
 CORE = "mxnet-core/0.1.0"
-# The core needs Microsoft's C++ library, so from Linux only what is beneath it can be built.
+# From Linux the core for MSVC is a stand-in, so only what is beneath it can be published.
 ONEDNN, MKL = versions.INTELS, versions.MKL
 
 

@@ -1,9 +1,11 @@
 """Source builds of oneDNN that tests can afford, and a run of every primitive."""
 
+import hashlib
 import re
+import shutil
 
 from support.consumers import project
-from support.home import options, run
+from support.home import copy_checkout, options, run
 
 # Unoptimised, which compiles several times as fast and keeps oneDNN's assertions.
 _FLAGS = {"CMAKE_CXX_FLAGS_DEBUG": {"value": "-O0", "cache": True, "type": "STRING"}}
@@ -13,6 +15,18 @@ QUICK = [
 ]
 FOR_THE_CORE = [*QUICK, *options("onednn", primitives="convolution,inner_product,reorder")]
 FOR_THE_CORE_ON_X86 = [*FOR_THE_CORE, *options("onednn", isa="avx2")]
+
+
+def altered_source(home, folder):
+    """The default source, to alter and serve as another."""
+    scratch = copy_checkout(folder.with_name("scratch")) / "recipes/onednn"
+    home.conan("source", scratch)
+    return (scratch / "src").rename(folder)
+
+
+def pack(source, kind):
+    archive = source.parent / shutil.make_archive(source, kind, source.parent, source.name)
+    return archive.name, hashlib.sha256(archive.read_bytes()).hexdigest()
 
 
 def outcomes(installed, folder):

@@ -4,16 +4,16 @@ from mxstack.helpers import index
 from mxstack.project import default_reference
 
 
-def onednn_in(folder):
-    """The versions of one of oneDNN's recipes, oldest first."""
-    recipe = index.RECIPES / "onednn" / folder
-    return [version for version, place in index.folders("onednn").items() if place == recipe]
+def onednn_by(maker):
+    """The versions of oneDNN for CPUs that have this maker's binaries, oldest first."""
+    pins = index.pins("onednn")
+    return [v for v in pins if pins[v].get("maker") == maker and v not in index.sycl_onednn()]
 
 
 MKL_VERSION = index.default_mkl()
 SOURCE_VERSION = index.source_onednn()
-INTELS_VERSION = onednn_in("binary")[-1]
-NEWEST_VERSION = onednn_in("conda-forge")[-1]
+INTELS_VERSION = onednn_by("Intel")[-1]
+NEWEST_VERSION = onednn_by("conda-forge")[-1]
 
 MKL, TBB, OPENMP, MPI = map(default_reference, ("mkl", "intel-tbb", "intel-openmp", "intel-mpi"))
 SOURCE, INTELS, NEWEST = (f"onednn/{v}" for v in (SOURCE_VERSION, INTELS_VERSION, NEWEST_VERSION))

@@ -18,7 +18,9 @@ from mxstack.home_setup import set_up
 from mxstack.project import (
     CACHE,
     RECIPES,
+    SHARED_ONLY,
     default_reference,
+    listed_as,
     require_checkout,
     versions,
 )
@@ -89,10 +91,7 @@ def fetch_all(version: str) -> Hashes:
 
 def smoke_test(version: str, hashes: Hashes, scratch: Path) -> None:
     recipe = new_release.copy_with(scratch, "mkl", version, hashes) / "mkl"
-    lacked = {
-        "shared=False": any("mkl-static" not in hashes[system] for system in wheels.PLATFORMS),
-        "sycl=True": "sycl" not in hashes,
-    }
+    lacked = {"shared=False": version.endswith(SHARED_ONLY), "sycl=True": "sycl" not in hashes}
     common = ["--update", "--build=missing", *request.remote_arguments()]
     common += new_release.apart(scratch)
     for option in TESTED:
@@ -110,10 +109,12 @@ def run(args: argparse.Namespace) -> None:
     version = args.version
     if not re.fullmatch(r"\d{4}\.\d+\.\d+", version, re.ASCII):
         raise Failure(f"'{version}' is not a release of MKL. Write it as in 2026.2.2.")
-    if version in versions("mkl"):
-        raise Failure(f"the recipe has mkl/{version} already.")
+    if (present := listed_as("mkl", version)) in versions("mkl"):
+        raise Failure(f"the recipe has mkl/{present} already.")
     home = set_up().home
     hashes = fetch_all(version)
+    if any("mkl-static" not in hashes[system] for system in wheels.PLATFORMS):
+        version += SHARED_ONLY
     with new_release.trial(home) as scratch:
         smoke_test(version, hashes, scratch)
     new_release.add(RECIPE, version, hashes)

@@ -32,6 +32,10 @@ def run(args: argparse.Namespace) -> None:
         default, taken = resolver.catalogue.candidates(wanted.reference)[0], first.configuration
         if taken.reference != default:
             print(f"{default} cannot be built as asked, so this takes {taken.reference}.")
+        for added in sorted(
+            {*taken.settings, *taken.options} - {*wanted.settings, *wanted.options}
+        ):
+            print(f"The default cannot be built as asked, so this takes {added}.")
         # An earlier reference may have brought some of its packages.
         resolved = resolver.resolve(taken, resolve.MISSING) if number else first
         built = build.run(resolver, resolved, shown)
@@ -39,4 +43,6 @@ def run(args: argparse.Namespace) -> None:
         reports |= {(r.reference, r.package_id): r for r in report.of_graph(built.graph)}
     print(f"\n{report.render(reports.values())}\n")
     report.require_agreement(reports.values())
+    for notice in dict.fromkeys(filter(None, (each.stand_in_notice for each in results))):
+        print(notice)
     print(f"Asked = built, in {time.monotonic() - start:.0f} s. The log is in {shown.log}.")

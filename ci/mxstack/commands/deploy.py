@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mxstack import request, steps
+from mxstack import helpers, request, steps
 from mxstack.errors import Failure
 from mxstack.home_setup import with_profiles
 from mxstack.release import deployment, system_needs
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     folder = Folder(args.to, "deploy")
     conan = with_profiles()
     resolver = resolve.Resolver(conan, sources(conan, args.remote))
-    resolved = resolve.together(resolver, resolve.typed(args))
+    resolved = resolve.to_ship(resolver, resolve.typed(args))
     names = {package.name for package in resolved.graph.packages}
     if args.mxnet_layout and "onednn" not in names:
         raise Failure(f"--mxnet-layout needs oneDNN, which {resolved.configuration} lacks.")
@@ -43,9 +43,13 @@ def run(args: argparse.Namespace) -> None:
         files = {name: each for name, each in files.items() if deployment.needed_to_run(name, each)}
     else:
         files |= deployment.for_developers(resolver, built)
+    if notice := resolved.stand_in_notice:
+        files[helpers.check.STAND_IN] = f"{notice}\n".encode()
     folder.write(files)
     size = megabytes(sum(f.stat().st_size for f in files.values() if isinstance(f, Path)))
     print(f"{folder.path} has {', '.join(sorted(names))}: {len(files)} files, {size}.")
     print(f"From the system it needs: {needs}.")
+    if notice:
+        print(notice)
     if OPENCL_DRIVER in files:
         print(f"For SYCL on the processor, set OCL_ICD_FILENAMES to the path of {OPENCL_DRIVER}.")

@@ -7,10 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import tomllib
+from conan.errors import ConanException
 
 from mxstack.helpers import downloads
 from mxstack.home_setup import with_profiles
-from mxstack.project import ROOT, require_checkout, shipped
+from mxstack.project import PROFILES, ROOT, require_checkout, shipped
 from mxstack.release import exports, offline
 from mxstack.release.configuration import Configuration
 from mxstack.release.folder import Content, Folder
@@ -18,6 +19,8 @@ from mxstack.release.stages.resolve import Resolver
 from mxstack.table import megabytes
 
 SYSTEMS = ("Linux", "Windows", "Macos")
+# The packages that have C++ to compile.
+COMPILED = ("mxnet-core/", "onednn/")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +55,18 @@ def tools(folder: Path, args: argparse.Namespace) -> None:
     downloads.client(sys.executable, *download)
 
 
+def libcxx(cache: Path) -> list[Path]:
+    """Only a Debian machine can fetch it, and the rest is of use without it."""
+    print("Fetching the C++ library for building for MSVC on Linux")
+    script = PROFILES / "from-linux/msvc/libcxx-source.cmake"
+    try:
+        printed = downloads.client("cmake", f"-DMXSTACK_DOWNLOAD_CACHE={cache}", "-P", str(script))
+    except ConanException as failure:
+        print(f"The mirror will lack it. {failure}", file=sys.stderr)
+        return []
+    return [Path(printed.splitlines()[-1].removeprefix("-- "))]
+
+
 def source() -> dict[str, Content]:
     return {f"source/{file.relative_to(ROOT).as_posix()}": file for file in shipped()}
 
@@ -67,13 +82,16 @@ def run(args: argparse.Namespace) -> None:
     ours = filter(catalogue.recipes.__contains__, needed)
     recipes = {reference: catalogue.recipes[reference] for reference in ours}
 
-    files = {**source(), "offline.py": Path(offline.__file__)}
+    systems, inputs = args.system or list(SYSTEMS), []
     for number, (reference, recipe) in enumerate(recipes.items(), 1):
         print(f"[{number}/{len(recipes)}] Fetching the inputs of {reference}")
         _, conanfile = exports.export(resolver.conan, recipe.folder, recipe.item.version)
         conanfile.conf = resolver.profile(anywhere).conf
-        for file in conanfile.inputs(args.system or list(SYSTEMS)):
-            files[f"downloads/{file.parent.name}/{file.name}"] = file
+        inputs += conanfile.inputs(systems)
+    if "Windows" in systems and any(reference.startswith(COMPILED) for reference in recipes):
+        inputs += libcxx(downloads.cache_folder(conanfile))
+    files = {**source(), "offline.py": Path(offline.__file__)}
+    files |= {f"downloads/{file.parent.name}/{file.name}": file for file in inputs}
     print("Fetching the pinned tools")
     with TemporaryDirectory() as scratch:
         tools(Path(scratch), args)

@@ -27,6 +27,7 @@ GROUPS = (
     "mkl",
     "models",
     "msvc",
+    "msvc-onednn",
     "netlib",
     "numpy",
     "onednn",

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
         defaults = [SEQUENTIAL] if mkl.options["sdl"] == "True" else [SEQUENTIAL, STATIC]
         wanted = replace(wanted, options=(*defaults, *wanted.options))
     wheel_contents.require_wheels_for(plain.host["settings"])
-    [resolved] = resolve.to_build(resolver, [wanted])
+    resolved = resolve.to_ship(resolver, [wanted])
     if resolved.graph.top.options["python"] != "True":
         raise Failure("a wheel needs the option python=True.")
     args.to.mkdir(parents=True, exist_ok=True)
@@ -43,5 +43,8 @@ def run(args: argparse.Namespace) -> None:
     built = build.run(resolver, resolved, steps.Steps(conan.home, "wheel", verbose=args.verbose))
     check.files(conan, built)
     contents = wheel_contents.gather(built.graph.packages, resolved.host)
-    wheel = wheel_file.write(args.to, built.graph.top, contents)
+    notice = resolved.stand_in_notice
+    wheel = wheel_file.write(args.to, contents, notice or built.graph.top.json["description"])
+    if notice:
+        print(notice)
     print(f"{wheel}: {megabytes(wheel.stat().st_size)}")

@@ -3,7 +3,7 @@
 from mxstack.conan import Conan
 from mxstack.errors import Failure
 from mxstack.helpers import index
-from mxstack.project import default_reference, package_names, versions
+from mxstack.project import default_reference, listed_as, package_names, versions
 from mxstack.release import exports
 
 
@@ -19,6 +19,7 @@ class Catalogue:
         name, _, version = text.rstrip("/").partition("/")
         if name not in self.versions:
             raise Failure(f"'{text}' is not one of our packages: {', '.join(self.versions)}.")
+        version = listed_as(name, version)
         if version and version not in self.versions[name]:
             listed = ", ".join(self.versions[name][::-1])
             raise Failure(f"'{text}' is not listed. {name} has {listed}.")

@@ -17,6 +17,8 @@ class Configuration:
     conf: tuple[str, ...] = ()
     # More references for the same graph.
     beside: tuple[str, ...] = ()
+    # No stand-in will do, even where the profile would build one.
+    real: bool = False
 
     def __str__(self) -> str:
         own = f"{self.name}/*:"
@@ -37,6 +39,7 @@ class Configuration:
         return [f"--requires={reference}" for reference in (self.reference, *self.beside)]
 
     def arguments(self) -> list[str]:
-        asked = {"profile": self.profiles, "options": self.options, "settings": self.settings}
+        options = ("*:stand_in=False",) * self.real + self.options
+        asked = {"profile": self.profiles, "options": options, "settings": self.settings}
         asked["conf"] = (*self.conf, EVERY_BINARY)
         return [f"--{name}={value}" for name, values in asked.items() for value in values]

@@ -12,7 +12,7 @@ from conan.api.model import RecipeReference
 
 from mxstack import files, items
 from mxstack.conan import Conan, ConanFailed, quietly
-from mxstack.helpers import index
+from mxstack.helpers import index, onednn_source
 from mxstack.items import Item
 from mxstack.project import RECIPES, ROOT, package_names, shipped
 from mxstack.release.scratch_home import scratch_home
@@ -31,7 +31,8 @@ class Recipe:
 def fingerprint() -> str:
     """Of all that an export reads. It also refuses code that is not listed, so names count."""
     digest = hashlib.sha256()
-    for file in (*shipped(ROOT / "common"), *shipped(RECIPES), ROOT / "LICENSE"):
+    exported = (*shipped(ROOT / "common"), *shipped(RECIPES), *RECIPES.glob("*/patches/*.*"))
+    for file in (*exported, ROOT / "LICENSE", ROOT / onednn_source.DEBIAN_SCRIPT):
         digest.update(
             f"{file.relative_to(ROOT)} {file.stat().st_size}".encode() + file.read_bytes()
         )

@@ -13,6 +13,7 @@ from conan.tools.scm import Version
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from mxstack.errors import Failure
+from mxstack.project import listed_as
 from mxstack.release import inputs
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration
@@ -132,8 +133,10 @@ class Reader:
         known = self.catalogue.options(name)[option] if option else self.catalogue.versions[own]
         if "ANY" in known:
             return [self.text(each) for each in nodes]
-        what = f"a value of {key}" if option else f"a version of {own}"
-        return [choose(each, self.text(each), known, what) for each in nodes]
+        if option:
+            return [choose(each, self.text(each), known, f"a value of {key}") for each in nodes]
+        what = f"a version of {own}"
+        return [choose(each, listed_as(own, self.text(each)), known, what) for each in nodes]
 
     def exclusions(self, node: Node, axes: Collection[str], own: str) -> Iterator[dict[str, Any]]:
         def spell(key: Node) -> str:

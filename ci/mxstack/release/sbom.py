@@ -7,8 +7,8 @@ from datetime import datetime, timezone
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from mxstack import __version__
 from mxstack.graph import Graph, Package
+from mxstack.project import SHARED_ONLY, VERSION
 
 INTEL, OURS = "Intel Corporation", "mxstack"
 # The vendor and the product, for the packages that have a CPE.
@@ -58,7 +58,8 @@ def sources(version: str, pinned: Json) -> list[Json]:
     """Either archive may have served. A fork is known only by its address."""
     url, sha256 = pinned["upstream"]["url"], pinned["upstream"]["sha256"]
     if url.startswith(ONEDNN):
-        address, supplier = purl("github", "uxlfoundation/onednn", f"v{version}"), "UXL Foundation"
+        tag = url.rpartition("/")[2].removesuffix(".tar.gz").removesuffix(".zip")
+        address, supplier = purl("github", "uxlfoundation/onednn", tag), "UXL Foundation"
     else:
         address, supplier = purl("generic", "onednn", version, download_url=url), url
     found = [download("onednn", version, address, sha256, supplier)]
@@ -72,7 +73,7 @@ def upstream(package: Package) -> list[Json]:
     """The pinned downloads that a package is made from, the one with its code first."""
     version, system = package.item.version, package.settings.get("os")
     pinned = package.json.get("conandata", {}).get("sources", {}).get(version) or {}
-    if "upstream" in pinned:
+    if "upstream" in pinned and package.is_compiled:
         return sources(version, pinned)
     if "builds" in pinned:
         wanted = (system, package.options["threading"])
@@ -89,7 +90,8 @@ def upstream(package: Package) -> list[Json]:
         return [conda_package(name, digest) for name, digest in files.items()]
     supplier = "The Apache Software Foundation" if package.name == "mxnet-headers" else INTEL
     order = sorted(files, key=lambda n: (n not in WITH_CODE, n != package.name, "devel" in n))
-    return [wheel(name, files[name], pinned.get("release", version), supplier) for name in order]
+    release = pinned.get("release", version.removesuffix(SHARED_ONLY))
+    return [wheel(name, files[name], release, supplier) for name in order]
 
 
 def own_name(package: Package) -> str:
@@ -122,7 +124,8 @@ def component(package: Package, conf: Json) -> Json:
     if downloads:
         made["pedigree"] = {"ancestors": downloads}
     if item.name in CPES:
-        made["cpe"] = f"cpe:2.3:a:{CPES[item.name]}:{item.version}:*:*:*:*:*:*:*"
+        release = item.version.removesuffix(SHARED_ONLY)
+        made["cpe"] = f"cpe:2.3:a:{CPES[item.name]}:{release}:*:*:*:*:*:*:*"
     if recipe["homepage"]:
         made["externalReferences"] = [{"type": "website", "url": recipe["homepage"]}]
     return made
@@ -137,9 +140,7 @@ def of(graph: Graph, host: Mapping[str, Any]) -> bytes:
         "version": 1,
         "metadata": {
             "timestamp": f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
-            "tools": {
-                "components": [{"type": "application", "name": OURS, "version": __version__}]
-            },
+            "tools": {"components": [{"type": "application", "name": OURS, "version": VERSION}]},
             "component": {**subject, "bom-ref": "subject"},
         },
         "components": [component(package, host["conf"]) for package in graph.packages],

@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from mxstack.files import replacing
-from mxstack.graph import Package
+from mxstack.project import VERSION
 from mxstack.release.wheel_contents import Contents
 
 
@@ -26,9 +26,9 @@ def record(files: dict[str, bytes], own_name: str) -> bytes:
     return text.getvalue().encode()
 
 
-def write(folder: Path, core: Package, contents: Contents) -> Path:
+def write(folder: Path, contents: Contents, summary: str) -> Path:
     # The package calls its library through ctypes, so one wheel serves every Python.
-    stem, tag = f"mxnet_core-{core.item.version}", f"py3-none-{contents.platform}"
+    stem, tag = f"mxnet_core-{VERSION}", f"py3-none-{contents.platform}"
     info = f"{stem}.dist-info"
     files = {name: file.read_bytes() for name, file in contents.files.items()}
     files |= {
@@ -37,8 +37,8 @@ def write(folder: Path, core: Package, contents: Contents) -> Path:
     files[f"{info}/METADATA"] = headers(
         ("Metadata-Version", "2.4"),
         ("Name", "mxnet-core"),
-        ("Version", core.item.version),
-        ("Summary", core.json["description"]),
+        ("Version", VERSION),
+        ("Summary", summary),
         *(("License-File", name) for name in contents.licences),
         ("Requires-Python", ">=3.10"),
         ("Requires-Dist", "numpy>=1.21"),

@@ -1,7 +1,8 @@
-# Intel's wheels. common/onednn_prebuilt.py describes the keys; `release` is the wheels' version,
-# and `sycl` the release of the SYCL runtime that they were built for.
+# Intel's wheels. ../conandata.yml describes the keys, save `sycl`, which is the release of the
+# SYCL runtime that they were built for.
 sources:
   "3.13.2":
+    maker: Intel
     release: "2026.1.0"
     sycl: "2026.2"
     built:
@@ -14,6 +15,8 @@ sources:
       verbose: True
       blas: internal
       gpu: sycl
+      ukernel: False
+      sparse: True
     builds:
       - os: Linux
         threading: tbb
@@ -21,6 +24,7 @@ sources:
           onednn: b04a8ffa6ebcd011f1091902d59d9707c2f620cce626fba2961520c671f3247f
           onednn-devel: 5dc592efaed768834ac02d9086b350e08440501b11ea3f6b230a66551c9b5fac
   "3.9.1":
+    maker: Intel
     release: "2025.3.0"
     sycl: "2025.3"
     built:
@@ -33,6 +37,8 @@ sources:
       verbose: True
       blas: internal
       gpu: sycl
+      ukernel: False
+      sparse: True
     builds:
       - os: Linux
         threading: tbb

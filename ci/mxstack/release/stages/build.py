@@ -42,7 +42,9 @@ def install_cached(resolver: Resolver, wanted: Configuration, folder: Path, *mor
 def run(resolver: Resolver, resolved: Resolved, steps: Steps) -> Built:
     """`resolved` is with MISSING, so that it tells where each binary comes from."""
     whole, lacking = resolved.configuration, [p for p in resolved.graph.every if p.binary in VERBS]
-    if any(package.binary == "Build" for package in lacking):
+    building = [package for package in lacking if package.binary == "Build"]
+    # A profile's stand-in for its compiler is not needed to repackage binaries.
+    if any(package.is_stand_in or not resolved.stand_in for package in building):
         toolchain.require_for(resolved.host)
     *needs, last = resolved.graph.in_build_order()
     work = [(package, alone(package, whole)) for package in needs if package in lacking]

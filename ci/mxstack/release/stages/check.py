@@ -61,7 +61,9 @@ def files(conan: Conan, built: Built) -> list[report.Report]:
 def smoke_test(resolver: Resolver, built: Built, steps: Steps, *arguments: str) -> None:
     wanted = built.resolved.configuration
     toolchain.require_for(built.resolved.host)
-    with TemporaryDirectory() as scratch, steps.step(f"Testing {wanted.reference}") as step:
+    # Visual Studio's build servers outlive the build, and keep its files open.
+    folder = TemporaryDirectory(ignore_cleanup_errors=True)
+    with folder as scratch, steps.step(f"Testing {wanted.reference}") as step:
         steps.conan(
             step,
             *("test", resolver.catalogue.recipes[wanted.reference].test_package, wanted.reference),

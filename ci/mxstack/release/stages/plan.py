@@ -51,7 +51,7 @@ class Plan:
                 resolved.configuration,
                 tuple(need.item.any_build for need in package.requires if need.for_host),
                 resolved.can_run,
-                tools or package.unbuildable,
+                package.unbuildable or tools,
             )
             self.jobs.setdefault(job.package, job)
         self.duplicates += len(self.jobs) == before
@@ -62,8 +62,6 @@ class Plan:
 
 
 def missing_tools(resolved: Resolved) -> str:
-    if stand_in := resolved.host["conf"].get("user.mxstack:stand_in"):
-        return f"here it would be built with {stand_in}. Build on the target's own system."
     try:
         toolchain.require_for(resolved.host)
     except Failure as failure:
@@ -112,7 +110,7 @@ def of_matrix(
     for wanted, line in matrix.lines.items():
         if wanted.profiles[0] in (profiles or listed) and (job is None or wanted.key == key):
             try:
-                plan.add(resolver.accepted(replace(wanted, conf=tuple(conf))))
+                plan.add(resolver.accepted(replace(wanted, conf=tuple(conf), real=True)))
             except Refused as refused:
                 if job is not None:
                     raise

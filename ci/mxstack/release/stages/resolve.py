@@ -10,7 +10,7 @@ from typing import Any
 
 from conan.tools.build import can_run
 
-from mxstack import graph, request
+from mxstack import graph, helpers, request
 from mxstack.conan import Conan, ConanFailed, quietly
 from mxstack.errors import Failure, Refused
 from mxstack.graph import Graph
@@ -23,6 +23,7 @@ MAX_PROFILE_BYTES = inputs.MIB
 MISSING = "--build=missing:*"
 # As if everything were built, which asks no remote about any binary.
 EVERYTHING = "--build=*"
+CORE, STANDARD = "mxnet-core", "compiler.cppstd"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,23 @@ class Resolved:
     host: Mapping[str, Any]
     can_run: bool
     lockfile: bytes
+
+    @property
+    def stand_in(self) -> str:
+        """What the profile compiles C++ with, if that is not the compiler of its settings."""
+        return str(self.host["conf"].get(helpers.stand_in.CONF) or "")
+
+    @property
+    def stand_in_notice(self) -> str:
+        names = " and ".join(each.name for each in self.graph.packages if each.is_stand_in)
+        return names and f"A stand-in, to test with: {names}, built with {self.stand_in}."
+
+    @property
+    def compiles_unrun_source(self) -> bool:
+        """Whether it compiles a release of oneDNN of which only the binaries have been run."""
+        with_binaries = {build["version"] for build in helpers.index.cpu_onednn_builds()}
+        onednns = (package for package in self.graph.packages if package.name == "onednn")
+        return any(each.is_compiled and each.item.version in with_binaries for each in onednns)
 
 
 class Resolver:
@@ -55,11 +73,24 @@ class Resolver:
             settings, conf = list(wanted.settings), list(wanted.conf)
             return profiles.get_profile(names, settings, conf=conf, context="host")
 
-    def resolve(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
-        """Raises Refused if there is no graph. One that has invalid packages is returned."""
-        machine = replace(wanted, reference="", options=(), beside=())
+    def _host(self, wanted: Configuration) -> Any:
+        machine = replace(wanted, reference="", options=(), beside=(), real=False)
         if machine not in self._hosts:
             self._hosts[machine] = self.profile(wanted).serialize()
+        return self._hosts[machine]
+
+    def _with_cpp17(self, wanted: Configuration) -> Configuration:
+        """`conan profile detect` writes the compiler's default standard, which nobody asked for."""
+        names = [reference.partition("/")[0] for reference in (wanted.reference, *wanted.beside)]
+        asked = wanted.profiles or any(STANDARD in setting for setting in wanted.settings)
+        standard = self._host(wanted)["settings"].get(STANDARD, "")
+        if CORE not in names or asked or not standard.endswith(("98", "11", "14")):
+            return wanted
+        return replace(wanted, settings=(*wanted.settings, f"{STANDARD}={standard[:-2]}17"))
+
+    def resolve(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
+        """Raises Refused if there is no graph. One that has invalid packages is returned."""
+        wanted = self._with_cpp17(wanted)
         with TemporaryDirectory() as scratch:
             lockfile = Path(scratch, "conan.lock")
             answer = self.conan.run(
@@ -69,7 +100,7 @@ class Resolver:
             if answer["conan_error"]:
                 raise Refused(" ".join(str(answer["conan_error"]).split()))
             found, runs = answer["graph"].serialize(), can_run(answer["graph"].root.conanfile)
-            host = self._hosts[machine]
+            host = self._host(wanted)
             return Resolved(wanted, graph.read(found), host, runs, lockfile.read_bytes())
 
     def accepted(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
@@ -78,14 +109,31 @@ class Resolver:
             raise Refused(*reasons)
         return resolved
 
+    def _choices(self, wanted: Configuration) -> list[Configuration]:
+        """The ways to fill in the versions that a request leaves open, best first."""
+        references = self.catalogue.candidates(wanted.reference)
+        choices = [replace(wanted, reference=reference) for reference in references]
+        options = (*wanted.options, *self._host(wanted)["options"])
+        if wanted.name == CORE and not any("onednn_version" in option for option in options):
+            on_source = (f"{CORE}/*:onednn_version=source", *wanted.options)
+            choices.append(replace(choices[0], options=on_source))
+        return choices
+
     def best(self, wanted: Configuration, build: str) -> Resolved:
-        """For a NAME with no version, the first that is not refused, or else the default."""
-        default, *others = self.catalogue.candidates(wanted.reference)
-        resolved = self.resolve(replace(wanted, reference=default), build)
-        for other in others if resolved.graph.refusals(building=build == MISSING) else ():
+        """The first choice that is not refused and has been run, or else the default."""
+        default, *others = self._choices(wanted)
+        resolved = self.resolve(default, build)
+        refused = resolved.graph.refusals(building=build == MISSING)
+        # A core that is refused on a binary of oneDNN is told why, and not sent on a long build.
+        if not (resolved.compiles_unrun_source or (refused and wanted.name != CORE)):
+            return resolved
+        valid = [] if refused else [resolved]
+        for other in others:
             with suppress(Refused, ConanFailed):
-                return self.accepted(replace(wanted, reference=other), build)
-        return resolved
+                valid.append(self.accepted(other, build))
+                if not valid[-1].compiles_unrun_source:
+                    return valid[-1]
+        return valid[0] if valid else resolved
 
 
 def typed(args: argparse.Namespace) -> list[Configuration]:
@@ -118,7 +166,8 @@ def to_build(resolver: Resolver, asked: Sequence[Configuration]) -> list[Resolve
 def to_release(resolver: Resolver, asked: Sequence[Configuration]) -> list[Resolved]:
     """Each by itself, in a version that is the same on every machine."""
     default = resolver.catalogue.reference
-    results = [resolver.resolve(replace(each, reference=default(each.reference))) for each in asked]
+    exact = (replace(each, reference=default(each.reference), real=True) for each in asked)
+    results = [resolver.resolve(each) for each in exact]
     require_accepted(results, building=False)
     return results
 
@@ -133,6 +182,18 @@ def together(resolver: Resolver, asked: Sequence[Configuration]) -> Resolved:
     whole, *others = sorted(kept, key=lambda each: len(each.graph.packages))
     if others:
         beside = tuple(each.configuration.reference for each in others)
-        whole = resolver.resolve(replace(whole.configuration, beside=beside), MISSING)
+        # The choice of a version may have added an option.
+        chosen = tuple(dict.fromkeys(o for each in kept for o in each.configuration.options))
+        joint = replace(whole.configuration, beside=beside, options=chosen)
+        whole = resolver.resolve(joint, MISSING)
     require_accepted([whole], building=True)
     return whole
+
+
+def to_ship(resolver: Resolver, asked: Sequence[Configuration]) -> Resolved:
+    """All in one graph, with stand-ins only if the real binaries are not to be had."""
+    resolved = together(resolver, asked)
+    if any(package.is_stand_in for package in resolved.graph.packages):
+        with suppress(Refused):
+            return together(resolver, [replace(each, real=True) for each in asked])
+    return resolved

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import sys
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 SUFFIX = {"win32": ".dll"}.get(sys.platform, ".so")
 FILE = Path(__file__).parent / "lib" / f"libmxnet_core_python{SUFFIX}"
+REDISTRIBUTABLE = rb"(?:concrt|msvcp|vcomp|vcruntime)140\w*\.dll"
 
 # In the order of MXNet's numbers.
 DTYPES: list[np.dtype[Any]] = [
@@ -31,7 +33,32 @@ class Described(ctypes.Structure):
     )
 
 
-library = ctypes.CDLL(str(FILE))
+def loads(name: str) -> bool:
+    try:
+        ctypes.CDLL(name, winmode=0x1000)  # LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, as for our library.
+    except OSError:
+        return False
+    return True
+
+
+def load_library() -> ctypes.CDLL:
+    """Windows does not say which DLL it could not find."""
+    try:
+        return ctypes.CDLL(str(FILE))
+    except OSError as error:
+        code = b"".join(file.read_bytes().lower() for file in FILE.parent.glob("*.dll"))
+        needed = sorted({name.decode() for name in re.findall(REDISTRIBUTABLE, code)})
+        if not needed:
+            raise
+        missing = ", ".join(name for name in needed if not loads(name))
+        cause = f"this machine lacks {missing}" if missing else f"it may be too old here ({error})"
+        raise ImportError(
+            f"mxnet_core needs the Microsoft Visual C++ Redistributable for x64, and {cause}. "
+            "Install the latest one."
+        ) from None
+
+
+library = load_library()
 
 
 def declared(name: str, result: Any, *arguments: Any) -> Any:

@@ -7,7 +7,7 @@ class Application(ConanFile):
     version = "0.1"
     package_type = "application"
     settings = "os", "arch", "compiler", "build_type"
-    # This oneDNN has binaries for Linux and Windows. On Linux alone, onednn/[>=3] is newer.
+    # This oneDNN has binaries for Linux and Windows. onednn/[>=3] is newer; Windows compiles it.
     requires = "mkl/2026.2.0", "onednn/3.2.0"
     generators = "CMakeDeps", "CMakeToolchain"
     exports_sources = "CMakeLists.txt", "main.cc"

@@ -5,8 +5,13 @@
 #include <functional>
 
 #include "backends/numerics.h"
+#include "mxnet_core/export.h"
 
 namespace mxnet::core::numerics {
+
+// The package's check reads the option with_mkl from this name.
+MXNET_CORE_API void compiled_for_mkl() {}
+
 namespace {
 
 // Passed with each call, since the thread's own VML mode belongs to the application.
