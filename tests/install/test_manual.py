@@ -7,11 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from release.rig.artifactory import COMMUNITY, Artifactory
+from release.rig.servers import PASSWORD, conan_server
 from release.rig.tools import pip_programs
 from support.home import GLOBAL_CONF, ROOT, Home, copy_checkout, run
 from support.versions import TBB
 
 AUTHOR = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+FIRST = "Package and publish"
 AGREE = "MKL and oneDNN agree: 32"
 EXPORT = """
 import mxnet as mx
@@ -67,7 +70,7 @@ def test_every_command_of_the_two_pages_is_run():
         sections = (ROOT / page).read_text().split("\n## ")
         return [section.partition("\n")[0] for section in sections if "```sh" in section]
 
-    assert headings("README.md") == ["C++", "Fortran", "An exported model", "Tests"]
+    assert headings("README.md") == [FIRST, "C++", "Fortran", "An exported model", "Tests"]
     assert (ROOT / ".ci/run").read_text().endswith(*scripts("README.md", "Tests"))
     assert headings("docs/start.md") == [
         *("With pip", "With Conan alone", "A first project", "Keeping a lockfile")
@@ -78,6 +81,25 @@ def test_every_command_of_the_two_pages_is_run():
 @pytest.mark.parametrize(("heading", "printed"), [("C++", AGREE), ("Fortran", "x = 1, y = 3")])
 def test_the_readme_for_a_programmer(newcomer, clone, heading, printed):
     assert newcomer(*scripts("README.md", heading), clone) == printed
+
+
+@slow
+def test_the_readmes_first_screen(newcomer, clone, tmp_path):
+    [script] = scripts("README.md", FIRST)
+    (tmp_path / "server").mkdir()
+    with (
+        conan_server(tmp_path / "server") as server,
+        Artifactory(COMMUNITY, **{"conan-local": server}) as artifactory,
+    ):
+        # Conan would ask for these on a terminal.
+        login = f"export CONAN_LOGIN_USERNAME=writer CONAN_PASSWORD={PASSWORD}\n"
+        newcomer(
+            login + script.replace("https://artifactory.example.com", artifactory.address), clone
+        )
+        assert server.file("mxnet-core/*/_/_/*/package/*/*/conan_package.tgz")
+    assert list(tmp_path.glob("home/p/b/onedn*/p/bin/dnnl.dll"))
+    origins = {file.read_text() for file in tmp_path.glob("home/p/b/onedn*/p/origin.txt")}
+    assert "source" in origins
 
 
 @slow
