@@ -141,6 +141,11 @@ def threading(file: Path) -> str:
     return "+".join(found) or "sequential"
 
 
+def forks(file: Path) -> bool:
+    """Whether the file's code starts threads through a runtime."""
+    return bool(matching(RUNTIME_SYMBOLS, symbols(file, undefined=True)))
+
+
 def vcomp(file: Path) -> "dict[str, str]":
     """Which of Microsoft's OpenMP runtimes the file needs, if any. `threading` calls both msvc."""
     found = matching({"release": r"vcomp\d+\.", "debug": r"vcomp\d+d\."}, " ".join(needed(file)))

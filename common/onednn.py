@@ -159,6 +159,9 @@ def threading(library: Path, config: "dict[str, str]") -> str:
     linked = binaries.threading(library)
     if configured == "THREADPOOL" and linked == "sequential":
         return "threadpool"
+    # Compiled without its flag, oneDNN still asks OpenMP for threads, and leaves out their work.
+    if configured == "OMP" and not binaries.forks(library):
+        return "OMP in dnnl_config.h but no parallel region in the library"
     if configured == cpu_runtime(linked):
         return linked
     return f"{configured} in dnnl_config.h but {linked.replace('|', ' or ')} in the library"

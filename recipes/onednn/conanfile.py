@@ -153,6 +153,10 @@ class OneDnn(Prebuilt):
         if runtimes.mingw(self):
             # More sections than a plain COFF object holds. For MSVC, upstream passes /bigobj.
             compile_options.append("-Wa,-mbig-obj")
+        on_clang_cl = options.stand_in and self.settings.compiler == "msvc"
+        if on_clang_cl:
+            # Upstream passes it flags in GCC's spelling.
+            compile_options += ["-Wno-unknown-argument", "-Wno-unknown-warning-option"]
         packages = [RUNTIME_TARGETS[threading]] if threading in RUNTIME_TARGETS else []
         if options.blas == "mkl":
             packages.append(("MKL", "MKL::MKL"))
@@ -199,7 +203,7 @@ class OneDnn(Prebuilt):
             MXSTACK_PACKAGES=";".join(package for package, _ in packages),
             MXSTACK_LINK_LIBRARIES=";".join(link),
         )
-        if options.stand_in and self.settings.compiler == "msvc":
+        if on_clang_cl:
             # Their one assembly file needs Microsoft's assembler.
             toolchain.cache_variables.update(
                 DNNL_ENABLE_JIT_PROFILING=False, DNNL_ENABLE_ITT_TASKS=False

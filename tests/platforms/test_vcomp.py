@@ -52,3 +52,11 @@ def test_the_check_tells_them_apart(home, tmp_path):
     )
     assert done.returncode
     assert "vcomp: asked release, built debug" in done.log
+
+
+def test_the_check_finds_a_library_that_was_compiled_without_openmp(home, tmp_path):
+    intels = home.install(versions.INTELS, tmp_path / "files", "-pr=windows-msvc")
+    package = shutil.copytree(intels.package("onednn"), tmp_path / "package")
+    assert onednn.read(package)["threading"] == "msvc"
+    shutil.copy(link_dll(tmp_path, []), package / "bin")
+    assert "no parallel region" in onednn.read(package)["threading"]

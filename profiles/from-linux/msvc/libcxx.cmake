@@ -59,8 +59,7 @@ endfunction()
 msvc_kit_refuse_real_package_id()
 msvc_kit_make_libcxx()
 
-# ccache 4.7 knows clang-cl only by that name, takes an absolute path for an option, and does not
-# keep the depfile that CMake asks for.
+# ccache 4.7 misreads CMake's commands for clang-cl, and does not keep the depfile that they ask for.
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "^[^;]*ccache$")
   list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER sh "${CMAKE_CURRENT_LIST_DIR}/ccache.sh")
   set(CMAKE_DEPFILE_FLAGS_CXX /showIncludes)
