@@ -32,6 +32,7 @@ PRIMITIVES = (
 )
 ISAS = ("sse41", "avx2", "avx512", "amx")
 LIBRARY = ("lib/libdnnl.so.*", "lib/libdnnl.*.dylib", "bin/*dnnl.dll", "lib/libdnnl.a")
+SPARSE = "DNNL_EXPERIMENTAL_SPARSE"
 CMAKE_VARIABLES = "lib/cmake/dnnl-variables.cmake"
 # Says whose binary the package holds, or that it was compiled.
 ORIGIN = "origin.txt"
@@ -180,6 +181,9 @@ def read(folder: Path) -> "dict[str, str]":
     has_library = any(any(folder.glob(pattern)) for pattern in LIBRARY)
     library = check.only(folder, *(LIBRARY if has_library else ["lib/dnnl.lib"]))
     code, origin = library.read_bytes(), folder / ORIGIN
+    # Without its switch the library still has the function, but neither exports nor declares it.
+    has_switch = SPARSE.encode() in (headers / "dnnl_config.h").read_bytes()
+    declares_sparse = SPARSE in config or not has_switch
 
     def built(names: "tuple[str, ...]") -> str:
         return ",".join(name for name in names if config.get(f"BUILD_{name.upper()}") == "1")
@@ -201,7 +205,7 @@ def read(folder: Path) -> "dict[str, str]":
         "blas": "mkl" if b"cblas_sgemm" in code or b":gemm:blas" in code else "internal",
         "gpu": gpu(library, config),
         "ukernel": str("DNNL_EXPERIMENTAL_UKERNEL" in config and b"dnnl_brgemm_create" in code),
-        "sparse": str(b"dnnl_memory_desc_create_with_csr_encoding" in code),
+        "sparse": str(declares_sparse and b"dnnl_memory_desc_create_with_csr_encoding" in code),
         "stand_in": check.stand_in(folder, code),
         "origin": origin.read_text("utf-8") if origin.is_file() else check.UNSEEN,
     }

@@ -55,7 +55,7 @@ def test_every_option_is_read_or_said_to_leave_no_trace(home, tmp_path):
     for found in report.of_graph(graph.read({"nodes": {n["id"]: n for n in nodes.values()}})):
         name = found.reference.partition("/")[0]
         assert nodes[name]["options"].keys() <= found.built.keys()
-        unseen |= {(name, key) for key, value in found.built.items() if value != found.asked[key]}
+        unseen |= {(name, key) for key, value in found.asked.items() if value != found.built[key]}
     assert unseen == {("mxnet-headers", "blas"), ("mxnet-headers", "mkldnn")}
 
     core = nodes["mxnet-core"]

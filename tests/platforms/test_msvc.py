@@ -126,8 +126,9 @@ def test_a_c_program_runs_from_a_deployed_folder(home, tmp_path):
     folder = (tmp_path / "first").rename(tmp_path / "the stack")
     assert "mxnet-core, built with clang-cl" in (folder / "stand-in.txt").read_text()
     stocks = run(sys.executable, "-c", EXPORT, "resnet18_v1", cwd=tmp_path).stdout.strip()
-    for file in tmp_path.glob("resnet18_v1-*"):
-        file.rename(tmp_path / file.name.replace("resnet18_v1", "model"))
+    symbol = (tmp_path / "resnet18_v1-symbol.json").read_text()
+    (tmp_path / "model-symbol.json").write_text(symbol.replace('"data"', '"image"'))
+    (tmp_path / "resnet18_v1-0000.params").rename(tmp_path / "model-0000.params")
     shutil.copytree(ROOT / "tests/consumers/predict", tmp_path / "source")
     (tmp_path / "source/CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.21)\nproject(classify C)\n"
