@@ -35,7 +35,7 @@ def right(log):
         (MKLS[:1], ["-o=mkl/*:shared=False"], ["shared layers"]),
         (MKLS[:1], ["-pr=windows-msvc"], ["Linux only", "sycl=False"]),
         (ONEDNNS[:1], ["-o=onednn/*:gpu=none"], ["has gpu=sycl, not none"]),
-        (["onednn/[>=3]"], ["-o=onednn/*:gpu=sycl"], ["has gpu=none", *ONEDNNS]),
+        (["onednn/[>=3]"], ["-o=onednn/*:gpu=sycl"], ["Intel's builds only", *ONEDNNS]),
     ],
 )
 def test_what_does_not_match_is_refused(resolve, references, asked, parts):
