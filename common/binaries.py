@@ -141,9 +141,10 @@ def threading(file: Path) -> str:
     return "+".join(found) or "sequential"
 
 
-def forks(file: Path) -> bool:
-    """Whether the file's code starts threads through a runtime."""
-    return bool(matching(RUNTIME_SYMBOLS, symbols(file, undefined=True)))
+def lacks_parallel_regions(file: Path) -> bool:
+    """Whether it calls OpenMP and never forks. A DLL that imports by number shows neither."""
+    expected = symbols(file, undefined=True)
+    return "omp_get_max_threads" in expected and not matching(RUNTIME_SYMBOLS, expected)
 
 
 def vcomp(file: Path) -> "dict[str, str]":

@@ -161,7 +161,7 @@ def threading(library: Path, config: "dict[str, str]") -> str:
     if configured == "THREADPOOL" and linked == "sequential":
         return "threadpool"
     # Compiled without its flag, oneDNN still asks OpenMP for threads, and leaves out their work.
-    if configured == "OMP" and not binaries.forks(library):
+    if configured == "OMP" and binaries.lacks_parallel_regions(library):
         return "OMP in dnnl_config.h but no parallel region in the library"
     if configured == cpu_runtime(linked):
         return linked

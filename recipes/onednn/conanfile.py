@@ -111,7 +111,8 @@ class OneDnn(Prebuilt):
             (
                 self.options.ukernel and version < first_ukernel,
                 f"For {arch} the ukernel API needs oneDNN {first_ukernel} or later. "
-                "Require that, or set -o 'onednn/*:ukernel=False'.",
+                "Require that (for the core, name it in -o 'mxnet-core/*:onednn_version=...'), "
+                "or set -o 'onednn/*:ukernel=False'.",
             ),
             (
                 not self.options.sparse and version >= "3.9",

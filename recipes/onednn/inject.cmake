@@ -88,6 +88,16 @@ function(apply_units)
   endforeach()
 endfunction()
 
+# No program gets a static library's version resource, and objdump cannot read it.
+function(drop_version_resource)
+  get_target_property(sources dnnl SOURCES)
+  list(FILTER sources EXCLUDE REGEX "[.]rc$")
+  set_property(TARGET dnnl PROPERTY SOURCES ${sources})
+endfunction()
+
+if(WIN32 AND DNNL_LIBRARY_TYPE STREQUAL "STATIC")
+  cmake_language(DEFER CALL drop_version_resource)
+endif()
 if(MXSTACK_UNITS)
   cmake_language(DEFER CALL apply_units)
 endif()

@@ -24,6 +24,22 @@ STRICT = (
     *("/clang:-fno-operator-names", "-D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES"),
     *(f"-D_LIBCPP_ABI_USE_WRAP_ITER_IN_STD_{each}" for each in ("ARRAY", "STRING_VIEW")),
 )
+THREADS = """
+#include <future>
+#include <iostream>
+int main() {
+  const auto result = std::async(std::launch::async, [] { throw std::runtime_error("thrown"); }).share();
+  for (int i = 0; i < 2; ++i) {
+    try { result.get(); } catch (const std::runtime_error& error) { std::cout << error.what() << " "; }
+  }
+  int threads = 0, sum = 0;
+#pragma omp parallel num_threads(3) reduction(+ : threads)
+  threads += 1;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i <= 1000; ++i) sum += i;
+  std::cout << threads << " " << sum << std::endl;
+}
+"""  # noqa: E501
 EXPORT = """
 import sys, mxnet as mx, numpy as np
 mx.random.seed(0)
@@ -95,6 +111,19 @@ def test_a_teams_own_cpp_is_built_but_gets_no_real_package_id(home, tmp_path):
     program = Path(nodes["app"]["package_folder"], "bin/app.exe")
     assert "agree: 32" in under_wine(home, program, env={"WINEPATH": folders}).stdout
     home.conan("remove", "app", "--confirm")
+
+
+def test_an_exception_crosses_threads_and_ccache_keeps_openmp(home, tmp_path):
+    (tmp_path / "program.cc").write_text(THREADS)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(program CXX)\n"
+        "add_executable(program program.cc)\ntarget_compile_options(program PRIVATE /openmp)\n"
+    )
+    configure = ("cmake", "-GNinja", "-Bbuild", f"--toolchain={TOOLCHAIN}")
+    run(*configure, "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", cwd=tmp_path)
+    run("cmake", "--build", "build", cwd=tmp_path)
+    output = under_wine(home, tmp_path / "build/program.exe").stdout
+    assert output.split() == ["thrown", "thrown", "3", "500500"]
 
 
 def test_the_core_passes_the_stricter_syntax_check(home, tmp_path):

@@ -58,7 +58,9 @@ def describe(files: Mapping[str, Content], packages: list[Package]) -> str:
     intels = has_intels(packages)
     needed |= {"libc.so.6"} if intels else set()
     ours = {Path(name).name.lower() for name in files}
-    names = sorted(name for name in needed if name.lower() not in ours)
+    # DLLs spell one name in either case.
+    spellings = {name.lower(): name for name in sorted(needed)}
+    names = sorted(name for key, name in spellings.items() if key not in ours)
     for prefix, version in highest_versions(libraries, intels).items():
         names.append(f"{VERSIONED[prefix]} {version} or later")
     return ", ".join(names) or "nothing"

@@ -115,9 +115,9 @@ function(msvc_kit_make_runtime)
     msvc_kit_import(${name}.lib ${name}.dll "")
   endforeach()
   # Intel's static libraries were compiled on Microsoft's C++ library. LLVM's has its own code for
-  # all of that but std::exception_ptr.
+  # all of that but std::exception_ptr, whose Rethrow is in runtime/rethrow.cc.
   msvc_kit_import(msvcprt.lib msvcp140.dll "")
-  msvc_kit_import(exception_ptr.lib msvcp140.dll "[?]__ExceptionPtr")
+  msvc_kit_import(exception_ptr.lib msvcp140.dll "[?]__ExceptionPtr[^R]")
   foreach(name IN ITEMS oldnames uuid)
     file(WRITE "${MSVC_KIT}/${name}.lib" "!<arch>\n")
   endforeach()

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 SUFFIX = {"win32": ".dll"}.get(sys.platform, ".so")
 FILE = Path(__file__).parent / "lib" / f"libmxnet_core_python{SUFFIX}"
-REDISTRIBUTABLE = rb"(?:concrt|msvcp|vcomp|vcruntime)140\w*\.dll"
+REDISTRIBUTABLE = rb"(?:concrt|msvcp|vcomp|vcruntime)140(?:_\w+)?\.dll"
 
 # In the order of MXNet's numbers.
 DTYPES: list[np.dtype[Any]] = [
@@ -48,7 +48,7 @@ def load_library() -> ctypes.CDLL:
     except OSError as error:
         code = b"".join(file.read_bytes().lower() for file in FILE.parent.glob("*.dll"))
         needed = sorted({name.decode() for name in re.findall(REDISTRIBUTABLE, code)})
-        if not needed:
+        if "vcruntime140.dll" not in needed:
             raise
         missing = ", ".join(name for name in needed if not loads(name))
         cause = f"this machine lacks {missing}" if missing else f"it may be too old here ({error})"

@@ -152,8 +152,12 @@ class Draft {
 
 void export_model(const Graph& graph, const std::map<std::string, Array>& defaults,
                   const std::filesystem::path& symbol, const std::filesystem::path& params) {
-  using std::filesystem::weakly_canonical;
-  if (weakly_canonical(openable(symbol)) == weakly_canonical(openable(params)))
+  // weakly_canonical walks a path from its root, which the prefix of a long one hides.
+  const auto whole = [](const std::filesystem::path& file) {
+    const std::filesystem::path prefixed = openable(file);
+    return prefixed == file ? std::filesystem::weakly_canonical(file) : prefixed;
+  };
+  if (whole(symbol) == whole(params))
     refuse("the symbol and the parameters need a file each, and both are " + in_utf8(symbol));
   for (const std::filesystem::path& file : {symbol, params}) {
     if (std::filesystem::is_directory(openable(file)))
