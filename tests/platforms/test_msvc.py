@@ -25,6 +25,7 @@ STRICT = (
     *(f"-D_LIBCPP_ABI_USE_WRAP_ITER_IN_STD_{each}" for each in ("ARRAY", "STRING_VIEW")),
 )
 THREADS = """
+#include <omp.h>
 #include <future>
 #include <iostream>
 int main() {

@@ -123,6 +123,7 @@ function(msvc_kit_make_runtime)
   endforeach()
   msvc_kit_archive(vcomp.lib HEADERS ${c_headers} SOURCES "${here}/runtime/openmp.cc"
                    MERGE ../vcomp140.lib)
+  file(CREATE_LINK vcomp.lib "${MSVC_KIT}/vcompd.lib" SYMBOLIC)
   list(FILTER code INCLUDE REGEX "[.]cc$")
   list(FILTER code EXCLUDE REGEX "/openmp[.]cc$")
   msvc_kit_archive(libcmt.lib HEADERS ${c_headers} SOURCES ${code}

@@ -10,7 +10,7 @@ struct ExceptionPtr {
 
 void __ExceptionPtrCopyException(void* pointer, const void* object, const void* type);
 
-[[noreturn]] void __ExceptionPtrRethrow(const void* pointer) {
+[[noreturn]] static void rethrow_a_copy(const void* pointer) {
   const EXCEPTION_RECORD* record = static_cast<const ExceptionPtr*>(pointer)->record;
   ExceptionPtr copy{};
   __ExceptionPtrCopyException(&copy, reinterpret_cast<void*>(record->ExceptionInformation[1]),
@@ -20,3 +20,6 @@ void __ExceptionPtrCopyException(void* pointer, const void* object, const void* 
                  record->ExceptionInformation);
   __builtin_trap();
 }
+
+// libc++ declares the function as imported, and so calls it through this pointer.
+extern const auto kRethrow __asm__("__imp_?__ExceptionPtrRethrow@@YAXPEBX@Z") = &rethrow_a_copy;
