@@ -32,7 +32,8 @@ function(msvc_kit_make_libcxx)
   set(unpacked "${MSVC_KIT}/source")
   file(REMOVE_RECURSE "${unpacked}")
   file(MAKE_DIRECTORY "${unpacked}")
-  msvc_kit_run("${unpacked}" tar --extract "--file=${archive}" --strip-components=2 --wildcards
+  msvc_kit_run("${unpacked}" tar --extract "--file=${archive}" --no-same-owner
+               --strip-components=2 --wildcards
                --no-wildcards-match-slash */libcxx/include */libcxx/src */libcxx/vendor)
   if(NOT EXISTS "${headers}")
     file(RENAME "${unpacked}/vendor/llvm/default_assertion_handler.in"
