@@ -118,7 +118,7 @@ def test_every_release_and_linkage(throwaway_home, tmp_path, version, linkage):
     throwaway_home.conan("remove", "mkl/*:*", "--confirm", check=False)
     smoke = throwaway_home.create("mkl", f"--version={version}", *config.options, check=False)
     if linkage == "static" and "mkl-static" not in mkl.PINS[version]["Linux"]:
-        assert f"no static libraries of {version}" in smoke.log
+        assert f"no static libraries of {version.partition('-')[0]}" in smoke.log
     else:
         assert (smoke.returncode, "mkl test passed" in smoke.log) == (0, True), smoke.log[-3000:]
         with_cmake(throwaway_home, tmp_path, config, "-DAS=LAPACK")
