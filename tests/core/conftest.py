@@ -82,3 +82,29 @@ def gluoncv():
         )
 
     return {"more": installed(GLUONCV, install).parent}
+
+
+def with_sanitizer(kinds):
+    """Conan's arguments for a core that has it, and an id of its own."""
+    flags = [f"-fsanitize={kinds}", "-fno-sanitize-recover=all"]
+    confs = ("cxxflags", "sharedlinkflags", "exelinkflags")
+    asked = [f"-c=mxnet-core/*:tools.build:{conf}={flags}" for conf in confs]
+    return [*asked, '-c=mxnet-core/*:tools.info.package_id:confs=["tools.build:cxxflags"]']
+
+
+@pytest.fixture(scope="session")
+def sanitized(core_with):
+    core = core_with(*with_sanitizer("address,undefined"), "-s=mxnet-core/*:build_type=Debug")
+    assert "__asan_report_store4" in run("nm", "--dynamic", core.extension).stdout
+    # ASan wraps __cxa_throw, so the C++ library must be there before Python starts.
+    runtimes = (
+        run("c++", f"-print-file-name=lib{n}.so").stdout.strip() for n in ("asan", "stdc++")
+    )
+    # Python and MXNet leak. test_threads.py looks for our own leaks, without them.
+    return core, {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
+
+
+@pytest.fixture(scope="session")
+def thread_sanitized(home, tmp_path_factory):
+    asked = (*with_sanitizer("thread"), "-o=mxnet-core/*:extension=False")
+    return home.install("mxnet-core/0.1.0", tmp_path_factory.mktemp("tsan"), *asked)

@@ -29,7 +29,7 @@ CHECKS = [
     [
         pytest.param(v, marks=pytest.mark.full("sycl" if v in index.sycl_onednn() else "backends"))
         for v in index.onednn_3()
-        if v != NEWEST_VERSION
+        if v != NEWEST_VERSION and "withdrawn" not in index.pins("onednn")[v]
     ],
 )
 def test_the_core_passes_its_tests(home, core_with, version):
@@ -37,4 +37,6 @@ def test_the_core_passes_its_tests(home, core_with, version):
     asked += FOR_THE_CORE_ON_X86 if version == SOURCE_VERSION else []
     log = home.create("mxnet-core", *asked).log
     assert f"onednn: {version}" in log and "smoke test passed" in log
-    core_with(*asked).check(*CHECKS)
+    core = core_with(*asked)
+    core.check(*CHECKS)
+    core.check("check_gradients.py", "-k", "strided", ONEDNN_MAX_CPU_ISA="AVX2")

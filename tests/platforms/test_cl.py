@@ -27,7 +27,8 @@ int omp_get_thread_num() { return 0; }
 int omp_in_parallel() { return in_parallel; }
 void omp_set_num_threads(int threads) { assert(!in_parallel); number = threads; }
 std::string mxnet::core::threading::openmp_library() { return "vcomp140.dll"; }
-void mxnet::core::threading::survive_forks() {}
+void mxnet::core::threading::end_teams_at_forks(void (*)()) {}
+int mxnet::core::startable_threads(int wanted) { return wanted; }
 
 void await(int wanted) { while (stage < wanted) std::this_thread::yield(); }
 

@@ -140,6 +140,7 @@ void create(const char* symbol, std::string_view params, int device, const Model
   if (count < 1) throw std::invalid_argument("num_threads is " + std::to_string(count));
   present(out, "out");
   for (const auto& input : types) options.inputs.push_back(input.first);
+  options.ignore_unknown_inputs = true;
   const Model model = Model::from_memory(present(symbol, "symbol_json_str"), params, options);
   // The API has no other way to say it.
   for (const std::string& warning : model.warnings())
@@ -234,9 +235,10 @@ int MXPredGetOutputShape(PredictorHandle handle, uint32_t index, uint32_t** shap
   });
 }
 
+// As in stock, `out_dtype` is an array with a place for each output.
 int MXPredGetOutputType(PredictorHandle handle, uint32_t out_index, int* out_dtype) {
   return guarded([&] {
-    *present(out_dtype, "out_dtype") =
+    present(out_dtype, "out_dtype")[out_index] =
         static_cast<int>(item(predictor(handle).output_types, out_index).type);
   });
 }

@@ -2,6 +2,7 @@
 // Each that can fail returns a Status, and leaves its message in mxnet_core_text().
 #include <system_error>
 
+#include "base/call.h"
 #include "mxnet_core/model.h"
 #include "mxnet_core/runtime.h"
 
@@ -31,6 +32,30 @@ int guarded(const Body& body) {
   } catch (const std::exception& error) {
     return failed(error, kOther);
   }
+}
+
+// Python's own functions, so that the library needs no libpython.
+struct Interpreter {
+  void* (*release)();
+  void (*acquire)(void* state);
+  int (*check_signals)();
+};
+
+// Runs `body` as `guarded` does. A caller that gives its interpreter holds the GIL, and its signal
+// handlers then run between the steps. What one raises stops the call, and is left for ctypes.
+template <typename Body>
+int interruptible(const Interpreter* python, const Body& body) {
+  if (python == nullptr) return guarded(body);
+  void* state = python->release();
+  const auto poll = [&] {
+    python->acquire(state);
+    const bool raised = python->check_signals() != 0;
+    state = python->release();
+    if (raised) throw std::runtime_error("interrupted");
+  };
+  const int status = guarded([&] { Call::polling(poll, std::cref(body)); });
+  python->acquire(state);
+  return status;
 }
 
 // As _binding.py has it.
@@ -77,9 +102,11 @@ EXPORTED int mxnet_core_runtime_info() {
 
 EXPORTED int mxnet_core_load(bool from_files, const char* symbol, std::size_t symbol_size,
                              const char* params, std::size_t params_size, int threads,
-                             const char* const* inputs, const char* const* outputs, Model** model) {
+                             bool in_float32, const char* const* inputs, const char* const* outputs,
+                             Model** model) {
   return guarded([&] {
-    const ModelOptions options{threads, strings(inputs), strings(outputs)};
+    const ModelOptions options{threads, strings(inputs), strings(outputs),
+                               in_float32 ? Precision::kFloat32 : Precision::kDefault};
     const std::string_view first(symbol, symbol_size), second(params, params_size);
     using std::filesystem::u8path;
     *model = new Model(from_files ? Model::load(u8path(first), u8path(second), options)
@@ -91,11 +118,15 @@ EXPORTED int mxnet_core_with_threads(const Model* model, int threads, Model** ot
   return guarded([&] { *other = new Model(model->with_threads(threads)); });
 }
 
+EXPORTED int mxnet_core_copy(const Model* model, Model** other) {
+  return guarded([&] { *other = new Model(*model); });
+}
+
 /// Each sample has as many inputs as `counts` says.
-EXPORTED int mxnet_core_quantize(const Model* model, const Described* const* samples,
-                                 const std::size_t* counts, std::size_t count,
-                                 const char* const* exclude, Model** other) {
-  return guarded([&] {
+EXPORTED int mxnet_core_quantize(const Interpreter* python, const Model* model,
+                                 const Described* const* samples, const std::size_t* counts,
+                                 std::size_t count, const char* const* exclude, Model** other) {
+  return interruptible(python, [&] {
     std::vector<Model::Inputs> all;
     all.reserve(count);
     for (std::size_t i = 0; i < count; ++i) all.push_back(views(samples[i], counts[i]));
@@ -120,9 +151,9 @@ EXPORTED const char* mxnet_core_item(const Model* model, int list, std::size_t i
   return index < items.size() ? items[index].c_str() : nullptr;
 }
 
-EXPORTED int mxnet_core_run(const Model* model, const Described* inputs, std::size_t count,
-                            Described* outputs) {
-  return guarded([&] {
+EXPORTED int mxnet_core_run(const Interpreter* python, const Model* model, const Described* inputs,
+                            std::size_t count, Described* outputs) {
+  return interruptible(python, [&] {
     for (const Array& result : model->run(views(inputs, count))) {
       // NumPy has no bfloat16.
       auto* own = new Array(result.type() == DType::kBfloat16 ? converted(result, DType::kFloat32)

@@ -19,15 +19,14 @@ static void show(const char* label, PredictorHandle predictor, bool integers) {
   for (uint32_t index = 0; index < 2; ++index) {
     static float values[kMost];
     uint32_t *shape = NULL, rank = 0, size = 1;
-    int type = -1;
+    int types[2] = {-1, -1};
     must(MXPredGetOutputShape(predictor, index, &shape, &rank));
     printf("%s %u:", label, index);
     for (uint32_t i = 0; i < rank; ++i) printf(" %u", shape[i]);
     for (uint32_t i = 0; i < rank; ++i) size *= shape[i];
-    // Of the second, stock says -1.
-    must(MXPredGetOutputType(predictor, 0, &type));
+    must(MXPredGetOutputType(predictor, index, types));
     must(MXPredGetOutput(predictor, index, values, size));
-    printf(" %d", type);
+    printf(" %d %d", types[0], types[1]);
     for (uint32_t i = 0; i < size; ++i)
       printf(" %.7g", integers && index == 1 ? (double)((int32_t*)values)[i] : values[i]);
     puts("");

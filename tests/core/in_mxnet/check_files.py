@@ -178,11 +178,14 @@ def test_float16_parameters():
     assert largest_error([out], [exact.on_stock()[0].astype("float16")]) < 3e-3
 
 
-def test_float64_is_computed_in_float32_and_says_so():
+def test_float64_is_computed_in_float32_only_if_that_is_asked_for():
     block, _ = convolving()
     block.cast("float64")
-    with pytest.warns(UserWarning, match="has float64, and the core computes in float32"):
-        agrees(Export.of_block(block, IMAGE.astype("float64")))
+    export = Export.of_block(block, IMAGE.astype("float64"))
+    with pytest.raises(ValueError, match=r"has float64.*with the precision float32"):
+        export.model()
+    ours = export.model(precision="float32").run(**export.inputs)
+    assert largest_error(ours, export.on_stock()) < 1e-5
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 from draws import Draw
-from harness import mx, operators
+from harness import assert_matches_stock, mx, normal, operators, run_nd
 from tangles import array, widened
 
 sym = mx.sym
@@ -121,3 +121,13 @@ def test_moments_far_from_zero_and_of_many_rows():
     mx.nd.core_BatchNorm(*inputs, momentum=0, training=True).wait_to_read()
     np.testing.assert_allclose(inputs[3].asnumpy(), x.mean(0, "float64"), rtol=1e-5)
     np.testing.assert_allclose(inputs[4].asnumpy(), x.var(0, "float64"), rtol=1e-4)
+
+
+@pytest.mark.parametrize("channels", [1, 4, 16, 20])
+@pytest.mark.parametrize("stride", [(2, 2), (1, 3), (2,), (2, 1, 2)])
+def test_the_weights_of_a_strided_pointwise_layer(channels, stride):
+    """With AVX2, oneDNN 3.11 to 3.13 would hang on some of these, or get them wrong."""
+    rank = len(stride)
+    inputs = normal((32, channels, *(32, 32, 5)[:rank]), (8, channels, *(1,) * rank))
+    layer = {"kernel": (1,) * rank, "stride": stride, "num_filter": 8, "no_bias": True}
+    assert_matches_stock(run_nd, "Convolution", inputs, 2e-3, **layer)

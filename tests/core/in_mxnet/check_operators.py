@@ -2,7 +2,15 @@
 
 import numpy as np
 import pytest
-from harness import assert_matches_stock, assert_same, mx, normal, run_nd, run_sym
+from harness import (
+    assert_matches_stock,
+    assert_same,
+    head_gradients,
+    mx,
+    normal,
+    run_nd,
+    run_sym,
+)
 
 front_ends = pytest.mark.parametrize("run", [run_nd, run_sym])
 unary = pytest.mark.parametrize("op", ["erf", "exp", "tanh"])
@@ -188,3 +196,13 @@ def test_gluon_training_follows_stock(hybrid):
     ours = train("core_")
     assert_same(ours, train(""), tolerance=1e-3)
     assert ours[-1] < ours[0] / 2
+
+
+def test_selu_has_its_true_derivative():
+    """Below zero, stock's is off by 0.05 times the result."""
+    x = np.linspace(-4, 3, 50, dtype="f4")[None]
+    y, gradient = run_nd("core_LeakyReLU", [x], act_type="selu")
+    scale, alpha = 1.0507009873554805, 1.6732632423543772
+    head = head_gradients([mx.nd.array(y)])[0].asnumpy()
+    assert_same([y], run_nd("LeakyReLU", [x], act_type="selu")[:1])
+    assert_same([gradient], [head * scale * np.where(x > 0, 1, alpha * np.exp(x))])

@@ -75,7 +75,7 @@ def activation(draw):
 
 
 def leaky_relu(draw):
-    shape, kind = draw.shape(2), draw.pick("leaky", "elu", "selu", "gelu", "prelu")
+    shape, kind = draw.shape(2), draw.pick("leaky", "elu", "gelu", "prelu")
     slopes = [draw.normal(draw.pick(shape[1], 1))] * (kind == "prelu")
     return "LeakyReLU", [draw.normal(shape, 2), *slopes], {"act_type": kind, "slope": 0.3}
 

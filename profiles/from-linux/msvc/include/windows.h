@@ -10,3 +10,6 @@
 // Wine's macro takes the place of a member of FILE_DISPOSITION_INFO.
 #undef DeleteFile
 #define SYMBOLIC_LINK_FLAG_ALLOW_UNPRIVILEGED_CREATE 2
+
+// Wine has the function, and does not declare it.
+EXTERN_C WINBASEAPI BOOL WINAPI GetSystemTimes(FILETIME* idle, FILETIME* kernel, FILETIME* user);

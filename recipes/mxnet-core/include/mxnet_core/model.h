@@ -16,13 +16,24 @@
 
 namespace mxnet::core {
 
+enum class Precision {
+  /// float32. A model that has float64 is refused.
+  kDefault,
+  /// float32, also for a model that has float64.
+  kFloat32,
+};
+
 struct ModelOptions {
-  /// For each call. 0 is OMP_NUM_THREADS, or else the physical cores that the process may use.
+  /// For each call. 0 is OMP_NUM_THREADS, or else the physical cores that the process may use. A
+  /// call then takes only its share of those that other processes and other calls leave.
   int threads = 0;
   /// Variables to feed on each call, although the parameters have them, or they look like weights.
   std::vector<std::string> inputs = {};
   /// Nodes, or outputs such as "flatten0_output", to give in place of the model's own outputs.
   std::vector<std::string> outputs = {};
+  Precision precision = Precision::kDefault;
+  /// Whether `inputs` may have names that the model has not, as MXNet's C API allows.
+  bool ignore_unknown_inputs = false;
 };
 
 struct QuantizeOptions {
@@ -58,7 +69,7 @@ class MXNET_CORE_API Model {
   static Model from_memory(std::string_view symbol, std::string_view params,
                            const ModelOptions& options = {});
 
-  /// What a call must give.
+  /// What a call must give. Gluon's data0, data1 and so on are in the order of their numbers.
   const std::vector<std::string>& input_names() const;
   const std::vector<std::string>& output_names() const;
 
@@ -68,9 +79,10 @@ class MXNET_CORE_API Model {
   /// What the parameters have for the variables in ModelOptions::inputs.
   const std::map<std::string, Array>& defaults() const;
 
-  /// Where the results are less exact than stock MXNet's.
+  /// Where the results are less exact than stock MXNet's, and the options did not ask for that.
   const std::vector<std::string>& warnings() const;
 
+  /// The most that a call takes.
   int threads() const { return threads_; }
   Model with_threads(int threads) const;
 
@@ -80,7 +92,7 @@ class MXNET_CORE_API Model {
   /// The outputs for such inputs, and the other inputs where these tell their shapes.
   Signature infer(const InputTypes& inputs) const;
 
-  /// The plan for such inputs, one step a line, and then the memory that a call needs.
+  /// The plan for such inputs, one step a line, and then the memory of the plan and of one call.
   std::string explain(const InputTypes& inputs) const;
 
   /// A model whose layers multiply 8-bit integers. The samples tell the range of each convolution's
@@ -88,16 +100,19 @@ class MXNET_CORE_API Model {
   Model quantize(const std::vector<Inputs>& samples = {},
                  const QuantizeOptions& options = {}) const;
 
-  /// As two files for `load`.
+  /// As two files for `load`, which refuses the parameters of one save with the symbol of another.
   void save(const std::filesystem::path& symbol, const std::filesystem::path& params) const;
 
  private:
   class Shared;
 
-  Model(std::shared_ptr<Shared> shared, int threads);
+  Model(std::shared_ptr<Shared> shared, int threads, bool adapts);
+
+  void perform(const std::function<void()>& body) const;
 
   std::shared_ptr<Shared> shared_;
   int threads_;
+  bool adapts_;
 };
 
 #ifdef _MSC_VER

@@ -1,9 +1,10 @@
-"""The functions of binding.cc. ctypes releases the GIL for each call."""
+"""The functions of binding.cc. Each call releases the GIL."""
 
 import ctypes
 import os
 import re
 import sys
+import threading
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -61,34 +62,50 @@ def load_library() -> ctypes.CDLL:
 library = load_library()
 
 
-def declared(name: str, result: Any, *arguments: Any) -> Any:
-    function = getattr(library, f"mxnet_core_{name}")
-    function.restype, function.argtypes = result, arguments
-    return function
+def declared(name: str, result: Any, *arguments: Any, kind: Any = ctypes.CFUNCTYPE) -> Any:
+    return kind(result, *arguments)((f"mxnet_core_{name}", library))
 
 
-def checked(name: str, *arguments: Any) -> Any:
+def checked(name: str, *arguments: Any, kind: Any = ctypes.CFUNCTYPE) -> Any:
     def check(status: int, *_: Any) -> None:
         if status > len(ERRORS):
             raise OSError(status - len(ERRORS) - 1, text())
         if status:
             raise ERRORS[status - 1](text())
 
-    function = declared(name, c_int, *arguments)
+    function = declared(name, c_int, *arguments, kind=kind)
     function.errcheck = check
     return function
 
 
+def interruptible(name: str, *arguments: Any) -> Any:
+    """On the main thread, the library releases the GIL itself, and takes it to handle signals."""
+    names = "PyEval_SaveThread", "PyEval_RestoreThread", "PyErr_CheckSignals"
+    addresses = (ctypes.cast(getattr(ctypes.pythonapi, each), c_void_p) for each in names)
+    interpreter = (c_void_p * len(names))(*addresses)
+    plain = checked(name, c_void_p, *arguments)
+    polling = checked(name, c_void_p, *arguments, kind=ctypes.PYFUNCTYPE)
+
+    def call(*given: Any) -> None:
+        if threading.get_ident() == threading.main_thread().ident:
+            polling(interpreter, *given)
+        else:
+            plain(None, *given)
+
+    return call
+
+
 Strings, Handle, Arrays = POINTER(c_char_p), POINTER(c_void_p), POINTER(Described)
 load = checked(
-    "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, Strings, Strings, Handle
+    "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, c_bool, Strings, Strings, Handle
 )
 with_threads = checked("with_threads", c_void_p, c_int, Handle)
-quantize = checked(
+copy = checked("copy", c_void_p, Handle)
+quantize = interruptible(
     "quantize", c_void_p, POINTER(Arrays), POINTER(c_size_t), c_size_t, Strings, Handle
 )
 save = checked("save", c_void_p, c_char_p, c_char_p)
-run = checked("run", c_void_p, Arrays, c_size_t, Arrays)
+run = interruptible("run", c_void_p, Arrays, c_size_t, Arrays)
 explain = checked("explain", c_void_p, Arrays, c_size_t)
 describe_runtime = checked("runtime_info")
 threads = declared("threads", c_int, c_void_p)

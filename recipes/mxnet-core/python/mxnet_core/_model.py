@@ -3,7 +3,7 @@ import itertools
 import os
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +12,7 @@ from mxnet_core import _binding as binding
 
 File = str | os.PathLike[str]
 Sample = Mapping[str, ArrayLike] | tuple[ArrayLike, ...] | NDArray[Any]
+Precision = Literal["float32"] | None
 INPUTS, OUTPUTS, WARNINGS = range(3)
 
 
@@ -44,15 +45,18 @@ class Model:
         threads: int = 0,
         inputs: Iterable[str] = (),
         outputs: Iterable[str] = (),
+        precision: Precision = None,
     ) -> None:
         """Load NAME-symbol.json and NAME-0000.params.
 
-        threads: for each call. 0 is OMP_NUM_THREADS, or else the usable physical cores.
+        threads: for each call. 0 is OMP_NUM_THREADS, or else the usable physical cores. A call
+            then takes only its share of those that other processes and other calls leave.
         inputs: variables to feed, although the parameters have them or they look like weights.
         outputs: nodes, or outputs such as "flatten0_output", in place of the model's own.
+        precision: "float32" accepts a model that has float64, and computes it in float32.
         """
         files = binding.encoded(symbol), binding.encoded(params or "")
-        self._load(True, *files, threads, inputs, outputs)
+        self._load(True, *files, threads, inputs, outputs, precision)
 
     @classmethod
     def from_memory(
@@ -63,11 +67,12 @@ class Model:
         threads: int = 0,
         inputs: Iterable[str] = (),
         outputs: Iterable[str] = (),
+        precision: Precision = None,
     ) -> "Model":
         """From the contents of the two files."""
         model = cls.__new__(cls)
         text = symbol.encode() if isinstance(symbol, str) else symbol
-        model._load(False, bytes(text), bytes(params), threads, inputs, outputs)
+        model._load(False, bytes(text), bytes(params), threads, inputs, outputs, precision)
         return model
 
     def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[NDArray[Any]]:
@@ -78,7 +83,7 @@ class Model:
         return [np.asarray(binding.Output(output)) for output in outputs]
 
     def explain(self, /, *arrays: ArrayLike, **named: ArrayLike) -> str:
-        """The steps that `run` takes for such inputs, and the memory that it needs."""
+        """The steps that `run` takes for such inputs, and the memory of the plan and a call."""
         given = self._named(arrays, named)
         binding.explain(self._handle, binding.described(given), len(given))
         return binding.text()
@@ -110,7 +115,7 @@ class Model:
         binding.save(self._handle, binding.encoded(symbol), binding.encoded(params))
 
     def __copy__(self) -> "Model":
-        return self.with_threads(self.threads)
+        return self._other(binding.copy)
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self.__copy__()
@@ -130,11 +135,14 @@ class Model:
         threads: int,
         inputs: Iterable[str],
         outputs: Iterable[str],
+        precision: Precision,
     ) -> None:
+        if precision not in (None, "float32"):
+            raise ValueError(f"precision is {precision!r}, expected 'float32' or None")
         handle = ctypes.c_void_p()
         names = binding.strings(as_list(inputs)), binding.strings(as_list(outputs))
         sources = symbol, len(symbol), params, len(params)
-        binding.load(from_files, *sources, as_count(threads), *names, handle)
+        binding.load(from_files, *sources, as_count(threads), bool(precision), *names, handle)
         self._own(handle)
         for warning in self._items(WARNINGS):
             warnings.warn(warning, stacklevel=3)

@@ -7,6 +7,9 @@
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace mxnet::core {
 namespace {
@@ -47,6 +50,12 @@ Buffer allocate(Index floats) {
   return {static_cast<float*>(memory), [](float* own) { ::operator delete(own, kCacheLine); }};
 }
 
+void release_free_pages() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 Pool& Pool::shared() {
   // Never destroyed: MXNet's workers may still run an operator while the process exits.
   static auto* const pool = new Pool;
@@ -83,8 +92,13 @@ std::pair<Index, Buffer> Pool::take(Index floats) {
 void Pool::give_back(Index floats, Buffer buffer) {
   const std::lock_guard lock(mutex_);
   if (total_ + floats > kept_floats_) return;
-  total_ += floats;
-  idle_.emplace(floats, std::move(buffer));
+  try {
+    idle_.emplace(floats, std::move(buffer));
+    total_ += floats;
+  } catch (const std::bad_alloc&) {
+    // A deleter calls this, and must not throw. The buffer is freed instead.
+    return;
+  }
 }
 
 }  // namespace mxnet::core

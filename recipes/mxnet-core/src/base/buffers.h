@@ -15,6 +15,9 @@ constexpr Index floats_for(Index bytes) { return (bytes + 3) / 4; }
 
 Buffer allocate(Index floats);
 
+/// glibc keeps what is freed between blocks in use, and arrays that grow never fit there again.
+void release_free_pages();
+
 /// Lends memory for the length of a call, since fresh pages cost a fault each. It must outlive
 /// what it lends. Any thread may use it.
 class Pool {

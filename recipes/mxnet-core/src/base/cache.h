@@ -31,14 +31,26 @@ class Cache {
     remove(key);
   }
 
+  /// The keys from `first` up to `end`.
+  void erase(const Key& first, const Key& end) {
+    const std::lock_guard lock(mutex_);
+    for (auto next = places_.lower_bound(first); next != places_.end() && next->first < end;)
+      remove((next++)->first);
+  }
+
   Pointer put(const Key& key, Value value, Index cost = 1) {
-    Pointer pointer = std::make_shared<const Value>(std::move(value));
+    return put(key, std::make_shared<const Value>(std::move(value)), cost);
+  }
+
+  Pointer put(const Key& key, Pointer pointer, Index cost = 1) {
     const std::lock_guard lock(mutex_);
     remove(key);
     if (cost > capacity_) return pointer;
     while (total_ + cost > capacity_) remove(entries_.back().key);
-    entries_.push_front({key, pointer, cost});
-    places_.emplace(key, entries_.begin());
+    // In this order, a lack of memory leaves the two containers in step.
+    std::list<Entry> entry{{key, pointer, cost}};
+    places_.emplace(key, entry.begin());
+    entries_.splice(entries_.begin(), entry);
     total_ += cost;
     return pointer;
   }

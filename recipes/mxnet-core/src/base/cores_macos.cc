@@ -12,4 +12,8 @@ int usable_cores() {
   return sysctlbyname("hw.physicalcpu", &cores, &bytes, nullptr, 0) == 0 ? cores : 1;
 }
 
+std::vector<Capacity> capacities() { return {}; }
+
+int startable_threads(int wanted) { return wanted; }
+
 }  // namespace mxnet::core

@@ -24,4 +24,23 @@ int usable_cores() {
   return cores > 0 ? cores : 1;
 }
 
+std::vector<Capacity> capacities() {
+  FILETIME idle, kernel, user, start, end, own_kernel, own_user;
+  if (!GetSystemTimes(&idle, &kernel, &user) ||
+      !GetProcessTimes(GetCurrentProcess(), &start, &end, &own_kernel, &own_user)) {
+    return {};
+  }
+  const auto seconds = [](FILETIME time) {
+    return (time.dwHighDateTime * 0x1p32 + time.dwLowDateTime) / 1e7;
+  };
+  SYSTEM_INFO system;
+  GetSystemInfo(&system);
+  // The kernel's time includes the idle time.
+  const double busy = seconds(kernel) - seconds(idle) + seconds(user);
+  return {{static_cast<double>(system.dwNumberOfProcessors),
+           busy - seconds(own_kernel) - seconds(own_user)}};
+}
+
+int startable_threads(int wanted) { return wanted; }
+
 }  // namespace mxnet::core

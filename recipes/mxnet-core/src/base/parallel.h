@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "mxnet_core/tensor.h"
 
@@ -22,19 +23,24 @@ namespace threading {
 
 /// Calls `task(i)` for each i in [0, count). The task does not throw.
 void run(Index count, const std::function<void(Index)>& task);
-/// Calls `step(i)` in order, on this thread, and keeps the others awake from one step's loops to
-/// the next's. MKL and oneDNN may get only one thread there. An exception reaches the caller.
-void in_close_succession(Index count, const std::function<void(Index)>& step);
+/// Calls `step` on this thread until it returns false, and keeps the others awake from one step's
+/// loops to the next's. MKL and oneDNN may get only one thread there. An exception reaches the
+/// caller.
+void in_close_succession(const std::function<bool()>& step);
 
 std::string runtime();
 /// What the runtime is set to, which is cheap to ask.
 int max_threads();
 /// How many threads a loop really gets.
 int thread_count();
+/// The numbers of the processors that the runtime binds its threads to, if it does. It may have
+/// bound this one, whose affinity then no longer shows them.
+std::vector<int> bound_processors();
 /// The most that `limited` can give.
 int most_threads();
-/// Runs `body` so that its loops, oneDNN's too, have this many threads. Other callers keep theirs.
-/// With Microsoft's runtime, calls that overlap all have the number of the first.
+/// Runs `body` so that its loops, oneDNN's too, have this many threads, or as many as the system
+/// allows. Other callers keep theirs. With Microsoft's runtime, calls that overlap all have the
+/// number of the first.
 void limited(int threads, const std::function<void()>& body);
 
 }  // namespace threading

@@ -1,14 +1,10 @@
 #include "formats/export.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
-#include <random>
 #include <set>
-#include <system_error>
 
 #include "formats/params.h"
-#include "formats/source.h"
+#include "formats/replacement.h"
 #include "formats/symbol.h"
 #include "fused/panels.h"
 #include "graph/int8.h"
@@ -35,12 +31,20 @@ std::optional<std::pair<Array, Array>> as_integers(const Array& weights) {
 
 class Exporter {
  public:
-  explicit Exporter(const Graph& graph) : graph_(graph), entries_(graph.values.size()) {
+  Exporter(const Graph& graph, const std::vector<std::string>& unused_inputs)
+      : graph_(graph),
+        entries_(graph.values.size()),
+        names_(unused_inputs.begin(), unused_inputs.end()) {
+    symbol.saved_format = kSavedFormat;
     symbol.numpy_shapes = graph.numpy_shapes;
     for (const ValueId id : graph.inputs) {
       const Value& value = graph.values[id];
       entries_[id] = variable(value.name, value.type);
+      if (!value.has_declared_type) symbol.nodes.back().attributes.erase("__dtype__");
+      symbol.saved_inputs.push_back(value.name);
     }
+    symbol.saved_inputs.insert(symbol.saved_inputs.end(), unused_inputs.begin(),
+                               unused_inputs.end());
     for (const Node& node : graph.nodes) add(node);
     for (const ValueId id : graph.outputs) symbol.heads.push_back(entry(id, false));
   }
@@ -115,58 +119,32 @@ class Exporter {
   int twins_ = 0;
 };
 
-// A file beside the target, which is removed unless it takes the target's place.
-class Draft {
- public:
-  Draft(const std::filesystem::path& target, const std::function<void(std::ostream&)>& write)
-      : target_(target), own_{target} {
-    own_.path += "." + std::to_string(std::random_device()()) + ".part";
-    own_.path = openable(own_.path);
-    std::ofstream file(own_.path, std::ios::binary);
-    if (file) write(file);
-    if (file) file.close();
-    if (!file) throw std::system_error(errno, std::generic_category(), in_utf8(target));
-  }
-
-  void finish() const {
-    std::error_code error;
-    std::filesystem::rename(own_.path, openable(target_), error);
-    if (error) throw std::system_error(error, in_utf8(target_));
-  }
-
- private:
-  struct Passing {
-    ~Passing() {
-      std::error_code ignored;
-      std::filesystem::remove(path, ignored);
-    }
-
-    std::filesystem::path path;
-  };
-
-  std::filesystem::path target_;
-  Passing own_;
-};
+// Never 0. The same model has the same stamp, so that saving it again gives the same bytes.
+std::uint64_t stamp_of(const Symbol& symbol, const std::vector<NamedArray>& arrays) {
+  const std::hash<std::string_view> hash;
+  std::uint64_t stamp = hash(to_json(symbol, true));
+  for (const NamedArray& one : arrays)
+    stamp = stamp * 31 + hash({bytes_of(one.array), static_cast<std::size_t>(one.array.bytes())});
+  return stamp >> 16U | 1U;
+}
 
 }  // namespace
 
-void export_model(const Graph& graph, const std::map<std::string, Array>& defaults,
-                  const std::filesystem::path& symbol, const std::filesystem::path& params) {
-  // weakly_canonical walks a path from its root, which the prefix of a long one hides.
-  const auto whole = [](const std::filesystem::path& file) {
-    const std::filesystem::path prefixed = openable(file);
-    return prefixed == file ? std::filesystem::weakly_canonical(file) : prefixed;
-  };
-  if (whole(symbol) == whole(params))
+void export_model(const Graph& graph, const std::vector<std::string>& unused_inputs,
+                  const std::map<std::string, Array>& defaults, const std::filesystem::path& symbol,
+                  const std::filesystem::path& params) {
+  Replacement text(symbol), arrays(params);
+  if (text.has_the_target_of(arrays))
     refuse("the symbol and the parameters need a file each, and both are " + in_utf8(symbol));
-  for (const std::filesystem::path& file : {symbol, params}) {
-    if (std::filesystem::is_directory(openable(file)))
-      throw std::system_error(std::make_error_code(std::errc::is_a_directory), in_utf8(file));
-  }
-  Exporter model(graph);
+  Exporter model(graph, unused_inputs);
   for (const auto& [name, array] : defaults) model.arrays.push_back({"arg:" + name, array});
-  const Draft text(symbol, [&](std::ostream& file) { file << to_json(model.symbol, true); });
-  const Draft arrays(params, [&](std::ostream& file) { write_arrays(model.arrays, file); });
+  const std::uint64_t stamp = model.arrays.empty() ? 0 : stamp_of(model.symbol, model.arrays);
+  for (SymbolNode& node : model.symbol.nodes) {
+    if (node.is_variable()) node.attributes[kStamp] = std::to_string(stamp);
+  }
+  text.write([&](std::ostream& file) { file << to_json(model.symbol, true); });
+  arrays.write([&](std::ostream& file) { write_arrays({model.arrays, stamp}, file); });
+  // These first: an older symbol has not their stamp, and is refused with them.
   arrays.finish();
   text.finish();
 }

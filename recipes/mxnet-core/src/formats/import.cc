@@ -1,6 +1,7 @@
 #include "formats/import.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <unordered_map>
 
@@ -74,8 +75,8 @@ void refuse_missing(const std::vector<std::string>& missing, bool by_structure) 
                          "name it in `inputs`"));
 }
 
-void bind(Imported& model, std::unordered_map<std::string, Array> arrays, const Names& learnt,
-          const Names& fed) {
+void bind_parameters(Imported& model, std::unordered_map<std::string, Array> arrays,
+                     const Names& learnt, const Names& fed) {
   Graph& graph = model.graph;
   std::vector<ValueId> inputs;
   std::vector<std::string> missing;
@@ -111,14 +112,62 @@ bool has_float64(const Symbol& symbol, const Graph& graph) {
          std::any_of(graph.values.begin(), graph.values.end(), is);
 }
 
+void require_one_save(const Symbol& symbol, std::uint64_t stamp) {
+  const auto has_it = [text = std::to_string(stamp)](const SymbolNode& node) {
+    return node.has(kStamp) && node.attributes.at(kStamp) == text;
+  };
+  if (stamp == 0 || std::any_of(symbol.nodes.begin(), symbol.nodes.end(), has_it)) return;
+  refuse("it was saved with another symbol. If a save was cut short, save the model again");
+}
+
+// Gluon numbers the arguments of a block, and MXNet lists them in the order that they are read.
+void sort_numbered_inputs(Graph& graph) {
+  const auto name = [&](ValueId id) -> const std::string& { return graph.values[id].name; };
+  const auto is_numbered = [&](ValueId id) {
+    return name(id).size() > 4 && name(id).rfind("data", 0) == 0 &&
+           name(id).find_first_not_of("0123456789", 4) == std::string::npos;
+  };
+  std::vector<ValueId> numbered;
+  std::copy_if(graph.inputs.begin(), graph.inputs.end(), std::back_inserter(numbered), is_numbered);
+  std::sort(numbered.begin(), numbered.end(), [&](ValueId a, ValueId b) {
+    return name(a).size() != name(b).size() ? name(a).size() < name(b).size() : name(a) < name(b);
+  });
+  auto next = numbered.begin();
+  for (ValueId& id : graph.inputs) id = is_numbered(id) ? *next++ : id;
+}
+
+// Those that are not listed come last.
+void sort_inputs_as(const std::vector<std::string>& names, Graph& graph) {
+  std::unordered_map<std::string, std::size_t> places;
+  for (const std::string& name : names) places.emplace(name, places.size());
+  const auto place = [&](ValueId id) {
+    const auto found = places.find(graph.values[id].name);
+    return found != places.end() ? found->second : places.size();
+  };
+  std::stable_sort(graph.inputs.begin(), graph.inputs.end(),
+                   [&](ValueId a, ValueId b) { return place(a) < place(b); });
+}
+
 }  // namespace
 
 Imported import_model(Source& symbol_file, Source* params, const ModelOptions& options) {
   Imported model;
   Symbol symbol = read_symbol(symbol_file);
-  Names unused = variables_of(symbol);
+  const int format = symbol.saved_format;
+  const std::vector<std::string> saved_inputs = symbol.saved_inputs;
+  Names fed(saved_inputs.begin(), saved_inputs.end()), unused = variables_of(symbol);
+  unused.insert(fed.begin(), fed.end());
   naming(symbol_file.name(), [&] {
+    if (format > kSavedFormat) {
+      refuse("it was saved as version " + std::to_string(format) + ", by a later release");
+    }
     symbol = upgraded(std::move(symbol));
+    const Names all = variables_of(symbol);
+    for (const std::string& name : options.inputs) {
+      if (unused.count(name) + all.count(name) == 0 && !options.ignore_unknown_inputs)
+        refuse("it has no variable named " + printable(name) + ", which `inputs` lists");
+      fed.insert(name);
+    }
     if (!options.outputs.empty()) {
       symbol.heads.clear();
       for (const std::string& name : options.outputs)
@@ -130,13 +179,27 @@ Imported import_model(Source& symbol_file, Source* params, const ModelOptions& o
   for (const std::string& name : variables_of(symbol)) unused.erase(name);
   model.unused_inputs.assign(unused.begin(), unused.end());
   if (params != nullptr) {
-    std::vector<NamedArray> arrays = read_arrays(*params);
+    ArrayFile contents = read_arrays(*params);
     naming(params->name() + " does not fit " + symbol_file.name(), [&] {
-      bind(model, by_name(std::move(arrays)), learnt_variables(symbol, model.graph),
-           {options.inputs.begin(), options.inputs.end()});
+      require_one_save(symbol, contents.stamp);
+      bind_parameters(model, by_name(std::move(contents.arrays)),
+                      learnt_variables(symbol, model.graph), fed);
     });
   }
+  sort_numbered_inputs(model.graph);
+  sort_inputs_as(saved_inputs, model.graph);
+  // Version 1 wrote float32 for an input that had no type.
+  for (Value& value : model.graph.values) {
+    if (format == 1 && value.type.type == DType::kFloat32) value.has_declared_type = false;
+  }
   model.has_float64 = has_float64(symbol, model.graph);
+  if (model.has_float64 && options.precision == Precision::kDefault) {
+    const std::string fault =
+        symbol_file.name() + ": the model has float64, and the core computes in float32";
+    // Model::save has rounded the parameters already.
+    if (format == 0) refuse(fault + ". To accept that, load it with the precision float32");
+    model.warnings.push_back(fault);
+  }
   return model;
 }
 

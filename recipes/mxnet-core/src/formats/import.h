@@ -13,6 +13,7 @@ struct Imported {
   std::vector<std::string> unused_inputs;
   std::map<std::string, Array> defaults;
   bool has_float64 = false;
+  std::vector<std::string> warnings = {};
 };
 
 /// `params` is null for a model that has none.

@@ -219,6 +219,28 @@ void merge_namesakes(Symbol& symbol) {
   std::for_each(symbol.heads.begin(), symbol.heads.end(), merge);
 }
 
+// MXNet shows the slopes of rrelu as a second output. In inference they are all the same.
+void add_slopes(Symbol& symbol) {
+  std::vector<SymbolNode> added;
+  const auto redirect = [&](Entry& entry) {
+    const SymbolNode& read = symbol.nodes[entry.node];
+    const bool is_rrelu =
+        read.op == "LeakyReLU" && read.has("act_type") && read.attributes.at("act_type") == "rrelu";
+    if (!is_rrelu || entry.output != 1) return;
+    const std::size_t first = symbol.nodes.size() + added.size();
+    // Below zero it multiplies by its slope.
+    added.push_back({"ones_like", read.name + "_ones", {}, {{entry.node}}});
+    added.push_back({"negative", read.name + "_negative", {}, {{first}}});
+    added.push_back({read.op, read.name + "_scaled", read.attributes, {{first + 1}}});
+    added.push_back({"negative", read.name + "_mask", {}, {{first + 2}}});
+    entry = {first + 3};
+  };
+  for (SymbolNode& node : symbol.nodes)
+    std::for_each(node.inputs.begin(), node.inputs.end(), redirect);
+  std::for_each(symbol.heads.begin(), symbol.heads.end(), redirect);
+  symbol.nodes.insert(symbol.nodes.end(), added.begin(), added.end());
+}
+
 }  // namespace
 
 Symbol upgraded(Symbol symbol) {
@@ -231,6 +253,7 @@ Symbol upgraded(Symbol symbol) {
     naming(printable(node.op) + " " + printable(node.name), [&] { Upgrade(symbol, place).run(); });
   }
   merge_namesakes(symbol);
+  add_slopes(symbol);
   return pruned(std::move(symbol));
 }
 

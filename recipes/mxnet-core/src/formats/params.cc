@@ -10,6 +10,8 @@ namespace mxnet::core {
 namespace {
 
 constexpr std::uint64_t kListMark = 0x112;
+// Above a stamp.
+constexpr std::uint64_t kStampMark = std::uint64_t{0xC04E} << 48U;
 constexpr Index kMostArrays = 1'000'000;
 
 // What an array starts with. In the oldest format it is the number of axes.
@@ -25,11 +27,11 @@ class ArrayReader {
   explicit ArrayReader(Source& source)
       : source_(source), left_(source.size()), dense_bytes_((Index{64} << 20) + 1000 * left_) {}
 
-  std::vector<NamedArray> all() {
+  ArrayFile all() {
     if (left_ < 8 || number<std::uint64_t>() != kListMark) {
       refuse("it is no file of arrays, as mx.nd.save writes them");
     }
-    number<std::uint64_t>();
+    const std::uint64_t stamp = number<std::uint64_t>() ^ kStampMark;
     const auto count = number<Index>();
     if (count < 0 || count > kMostArrays) {
       refuse("it claims " + std::to_string(count) + " arrays; the limit is " +
@@ -41,7 +43,7 @@ class ArrayReader {
              [&] { arrays.push_back({"", array()}); });
     }
     naming("the names", [&] { read_names(arrays); });
-    return arrays;
+    return {std::move(arrays), stamp >> 48U == 0 ? stamp : 0};
   }
 
  private:
@@ -168,18 +170,19 @@ class ArrayReader {
 
 }  // namespace
 
-std::vector<NamedArray> read_arrays(Source& source) {
-  std::vector<NamedArray> arrays;
-  naming(source.name(), [&] { arrays = ArrayReader(source).all(); });
-  return arrays;
+ArrayFile read_arrays(Source& source) {
+  ArrayFile contents;
+  naming(source.name(), [&] { contents = ArrayReader(source).all(); });
+  return contents;
 }
 
-void write_arrays(const std::vector<NamedArray>& arrays, std::ostream& file) {
+void write_arrays(const ArrayFile& contents, std::ostream& file) {
+  const std::vector<NamedArray>& arrays = contents.arrays;
   const auto put = [&](auto... numbers) {
     (file.write(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
   };
   constexpr std::int32_t kCpu = 1;
-  put(kListMark, Index{0}, static_cast<Index>(arrays.size()));
+  put(kListMark, kStampMark | contents.stamp, static_cast<Index>(arrays.size()));
   for (const auto& [name, array] : arrays) {
     const auto rank = static_cast<std::int32_t>(array.shape().size());
     put(rank == 0 ? kNumpyShapes : kWithStorage, std::int32_t{kDense}, rank);
@@ -196,12 +199,12 @@ void write_arrays(const std::vector<NamedArray>& arrays, std::ostream& file) {
 
 std::vector<NamedArray> load_arrays(const std::filesystem::path& file) {
   Source source(file);
-  return read_arrays(source);
+  return read_arrays(source).arrays;
 }
 
 std::vector<NamedArray> arrays_from_memory(std::string_view bytes) {
   Source source("the arrays", bytes);
-  return read_arrays(source);
+  return read_arrays(source).arrays;
 }
 
 }  // namespace mxnet::core

@@ -6,8 +6,14 @@
 namespace mxnet::core {
 
 /// A file of mx.nd.save, from any version of MXNet.
-std::vector<NamedArray> read_arrays(Source& source);
+struct ArrayFile {
+  std::vector<NamedArray> arrays;
+  /// Of Model::save, or 0. It has 48 bits, in a field that MXNet reserves and does not read.
+  std::uint64_t stamp = 0;
+};
 
-void write_arrays(const std::vector<NamedArray>& arrays, std::ostream& file);
+ArrayFile read_arrays(Source& source);
+
+void write_arrays(const ArrayFile& contents, std::ostream& file);
 
 }  // namespace mxnet::core

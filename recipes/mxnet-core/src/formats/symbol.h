@@ -13,6 +13,9 @@ namespace mxnet::core {
 /// The operator whose subgraph is a group of stock nodes, which the core runs.
 constexpr const char* kModelOp = "_core_model";
 
+/// The attribute of the variables that Model::save writes: the stamp that its parameter file has.
+constexpr const char* kStamp = "__core_stamp__";
+
 struct Entry {
   std::size_t node = 0;
   std::size_t output = 0;
@@ -20,6 +23,8 @@ struct Entry {
 };
 
 struct Symbol;
+
+constexpr int kSavedFormat = 2;
 
 struct SymbolNode {
   std::string op;
@@ -46,6 +51,10 @@ struct Symbol {
   /// Of the MXNet that saved it: 10901 is 1.9.1. Up to 0.8 the files do not say.
   int version = 800;
   bool numpy_shapes = false;
+  /// The version of Model::save that wrote it, or 0. The passes keep neither this nor the next.
+  int saved_format = 0;
+  /// From version 2: the inputs in their order, and then those that no output needs.
+  std::vector<std::string> saved_inputs = {};
 };
 
 // symbol_json.cc

@@ -4,6 +4,7 @@
 #include <locale>
 #include <sstream>
 
+#include "formats/escapes.h"
 #include "formats/symbol.h"
 
 namespace core = mxnet::core;
@@ -15,6 +16,25 @@ struct Handler<core::Entry> {
   static void Write(JSONWriter* writer, const core::Entry& entry) {
     writer->Write(std::vector{entry.node, entry.output, entry.version});
   }
+};
+
+// A graph's own attributes, each with its type.
+struct Notes {
+  void Save(JSONWriter* writer) const {
+    const auto note = [&](const char* name, const char* type, const auto& value) {
+      writer->WriteObjectKeyValue(name, std::pair(std::string(type), value));
+    };
+    writer->BeginObject();
+    note("mxnet_version", "int", 10901);
+    if (symbol.numpy_shapes) note("is_np_shape", "int", 1);
+    if (symbol.saved_format != 0) {
+      note("core_format", "int", symbol.saved_format);
+      note("core_inputs", "list_str", symbol.saved_inputs);
+    }
+    writer->EndObject();
+  }
+
+  const core::Symbol& symbol;
 };
 
 template <>
@@ -45,9 +65,7 @@ void Handler<core::Symbol>::Write(JSONWriter* writer, const core::Symbol& symbol
   writer->WriteObjectKeyValue("nodes", symbol.nodes);
   writer->WriteObjectKeyValue("arg_nodes", variables);
   writer->WriteObjectKeyValue("heads", symbol.heads);
-  std::map<std::string, std::pair<std::string, int>> notes = {{"mxnet_version", {"int", 10901}}};
-  if (symbol.numpy_shapes) notes["is_np_shape"] = {"int", 1};
-  if (file) writer->WriteObjectKeyValue("attrs", notes);
+  if (file) writer->WriteObjectKeyValue("attrs", Notes{symbol});
   writer->EndObject();
 }
 
@@ -78,7 +96,13 @@ class SymbolReader {
     if (text_.eof()) refuse("it ends too soon");
     if (result.heads.empty()) refuse("it has no outputs, under \"heads\"");
     check_references(result);
-    return pruned(std::move(result));
+    // Version 1 does not say so, but MXNet never writes an empty list of subgraphs.
+    const int format = result.saved_format == 0 && lists_no_subgraphs_ ? 1 : result.saved_format;
+    std::vector<std::string> inputs = std::move(result.saved_inputs);
+    result = pruned(std::move(result));
+    result.saved_format = format;
+    result.saved_inputs = std::move(inputs);
+    return result;
   }
 
  private:
@@ -109,11 +133,18 @@ class SymbolReader {
 
   // An attribute of the whole graph, such as ["int", 10901].
   void note(const std::string& name, Symbol& symbol) {
-    if (name != "mxnet_version" && name != "is_np_shape") return skip(0);
-    std::pair<std::string, int> typed;
-    json_.Read(&typed);
-    if (name == "mxnet_version") symbol.version = typed.second;
-    if (name == "is_np_shape") symbol.numpy_shapes = typed.second != 0;
+    const auto read = [&](auto& value) {
+      std::pair<std::string, std::decay_t<decltype(value)>> typed;
+      json_.Read(&typed);
+      value = std::move(typed.second);
+    };
+    if (name == "mxnet_version") return read(symbol.version);
+    if (name == "core_format") return read(symbol.saved_format);
+    if (name == "core_inputs") return read(symbol.saved_inputs);
+    if (name != "is_np_shape") return skip(0);
+    int flag = 0;
+    read(flag);
+    symbol.numpy_shapes = flag != 0;
   }
 
   Entry entry() {
@@ -137,8 +168,11 @@ class SymbolReader {
       if (key == "attrs" || key == "attr" || key == "param") return for_each_key(attribute);
       if (key == "inputs") return for_each_item([&] { result.inputs.push_back(entry()); });
       if (key == "control_deps") return json_.Read(&result.control_deps);
-      if (key == "subgraphs")
-        return for_each_item([&] { result.subgraphs.push_back(symbol(depth + 1)); });
+      if (key == "subgraphs") {
+        for_each_item([&] { result.subgraphs.push_back(symbol(depth + 1)); });
+        lists_no_subgraphs_ = lists_no_subgraphs_ || result.subgraphs.empty();
+        return;
+      }
       if (key != "backward_source_id") refuse_key(key);
       skip(0);
     });
@@ -162,6 +196,7 @@ class SymbolReader {
   std::istream& text_;
   dmlc::JSONReader json_;
   std::size_t nodes_ = 0;
+  bool lists_no_subgraphs_ = false;
 };
 
 // dmlc's message starts with a time and a place in its source, and may end with a stack.
@@ -200,7 +235,10 @@ Symbol read_symbol(Source& source) {
   naming(source.name(), [&] {
     if (source.size() > kMostMegabytes << 20)
       refuse("it is over " + std::to_string(kMostMegabytes) + " MB");
-    symbol = parsed(source.stream());
+    std::string text(static_cast<std::size_t>(source.size()), ' ');
+    if (!source.stream().read(text.data(), source.size())) refuse("reading it failed");
+    text = with_plain_escapes(std::move(text));
+    symbol = parsed(Source(source.name(), text).stream());
   });
   return symbol;
 }

@@ -31,6 +31,7 @@ Value variable(const SymbolNode& node, bool numpy_shapes) {
         shape.begin(), shape.end(), [&](Index n) { return n < (numpy_shapes ? 0 : 1); }, kUnknown);
   }
   const Index flag = notes.integer("__dtype__").value_or(-1);
+  value.has_declared_type = flag >= 0;
   if (flag >= 0) value.type.type = dtype_of_flag(flag);
   return value;
 }

@@ -39,8 +39,9 @@ struct Packing {
   Index floats = 0;
   Move pack = {};
   Move unpack = {};  ///< Empty if that would not give the very same numbers back.
-  /// Whether `pack` may write where it reads.
-  bool in_place = false;
+  /// The same as `pack`, where the weights lie. It may be empty. If memory runs out, a call with
+  /// the same `progress` does the rest.
+  std::function<void(float* weights, std::vector<char>& progress)> pack_in_place = {};
 };
 
 /// activation(layer(data, weights) + bias + addend)
@@ -88,7 +89,8 @@ struct Kernel {
   std::function<void(const Operands&)> run;
   /// The same, some rows at a time. Only our own kernels have it.
   std::shared_ptr<const Stage> stage = nullptr;
-  Grid addend = {};  ///< Its block is that of `out`.
+  Grid addend = {};      ///< Its block is that of `out`.
+  Index code_bytes = 0;  ///< An estimate of what a library has compiled for it.
 };
 
 /// `given` is how the data lies. The kernel may ask for it otherwise.

@@ -15,12 +15,12 @@ constexpr Index kLeastPixels = 96;
 constexpr Index kFewChannels = 8;
 
 template <typename Run>
-auto with_packed(const Kernel& kernel, Operands at, Index filters, const Run& run) {
+void with_packed(const Kernel& kernel, Operands at, Index filters, const Run& run) {
   const std::vector<float> zeros(static_cast<std::size_t>(at.bias != nullptr ? 0 : filters));
   const Buffer packed = kernel.packing.pack ? borrow(kernel.packing.floats) : nullptr;
   if (packed) kernel.packing.pack(std::exchange(at.weights, packed.get()), packed.get());
   if (at.bias == nullptr) at.bias = zeros.data();
-  return run(at);
+  run(at);
 }
 
 // Returns false where the library is as fast.
@@ -39,18 +39,14 @@ bool on_own_kernels(const layers::Convolution& layer, const Operands& given) {
     return true;
   }
   if (mostly_weights) return false;
-  const auto run = [&](const Kernel& kernel, bool only_moderate) {
-    return with_packed(kernel, given, filters, [&](const Operands& at) {
-      return run_on_planes(kernel, at, only_moderate);
-    });
-  };
   // Of Winograd's tiles, only the small ones are as exact as the direct sum.
-  const std::optional<Kernel> tiled = winograd(whole, for_one_run(), 2);
-  if (tiled && are_moderate(given.weights, element_count(layer.weight)) && run(*tiled, true))
-    return true;
+  std::optional<Kernel> kernel = winograd(whole, for_one_run(), 2);
   // Both multiply alike, so ours gains only where much of the time goes on turning the images.
-  const bool gains = channels < kFewChannels || whole.down.stride * whole.across.stride > 1;
-  return (tiled || gains) && run(direct(whole, for_one_run(), {}), false);
+  if (!kernel && (channels < kFewChannels || whole.down.stride * whole.across.stride > 1))
+    kernel = direct(whole, for_one_run(), {});
+  if (!kernel) return false;
+  with_packed(*kernel, given, filters, [&](const Operands& at) { run_on_planes(*kernel, at); });
+  return true;
 }
 
 }  // namespace

@@ -163,11 +163,17 @@ Packing float_panels(const Filters& filters) {
   const Index all = Panels(filters.count).whole_width() * size;
   const auto pack = [=](const float* weights, float* out) {
     for_each_panel(filters, [&](const Panels& panels, Index panel) {
-      float* own = out + panels.first(panel) * size;
-      if (out != weights) return pack_panel(filters, panel, weights, own);
+      pack_panel(filters, panel, weights, out + panels.first(panel) * size);
+    });
+  };
+  const auto pack_in_place = [=](float* weights, std::vector<char>& is_packed) {
+    is_packed.resize(static_cast<std::size_t>(Panels(filters.count).count()));
+    for_each_panel(filters, [&](const Panels& panels, Index panel) {
+      if (is_packed.data()[panel] != 0) return;
       const Buffer copy = borrow(panels.width(panel) * size);
       pack_panel(filters, panel, weights, copy.get());
-      std::copy_n(copy.get(), panels.width(panel) * size, own);
+      std::copy_n(copy.get(), panels.width(panel) * size, weights + panels.first(panel) * size);
+      is_packed.data()[panel] = 1;
     });
   };
   const auto unpack = [=](const float* in, float* weights) {
@@ -180,8 +186,9 @@ Packing float_panels(const Filters& filters) {
       }
     });
   };
-  return {
-      {kFloatPanels, filters.count, filters.taps}, all, pack, unpack, all == filters.count * size};
+  Packing packing{{kFloatPanels, filters.count, filters.taps}, all, pack, unpack};
+  if (all == filters.count * size) packing.pack_in_place = pack_in_place;
+  return packing;
 }
 
 float largest_size(const float* filter, Index count) {

@@ -1,7 +1,5 @@
 #include "fused/planes.h"
 
-#include <atomic>
-
 #include "base/buffers.h"
 #include "base/parallel.h"
 #include "fused/product.h"
@@ -20,7 +18,7 @@ void for_each_sample(const Image& image, Range rows, const Turn& turn) {
   }
 }
 
-bool run_band(const Stage& stage, const Operands& at, Part part, bool only_moderate) {
+void run_band(const Stage& stage, const Operands& at, Part part) {
   const Image &in = stage.data, &out = stage.out;
   const Range read = stage.reads_whole ? Range{0, 0} : stage.reads(part.rows);
   const Index size = part.rows.size() * out.row_size(), plane = out.height * out.width;
@@ -30,8 +28,6 @@ bool run_band(const Stage& stage, const Operands& at, Part part, bool only_moder
     interleave(static_cast<const float*>(at.data) + planar, in.height * in.width, in.channels,
                pixels, turned + last);
   });
-  if (only_moderate && read.size() > 0 && !are_moderate(turned, read.size() * in.row_size()))
-    return false;
   part.data_first = read.first;
   stage.run({stage.reads_whole ? at.data : turned, at.weights, at.bias, nullptr, result}, part);
   const Panels panels(out.channels);
@@ -45,7 +41,6 @@ bool run_band(const Stage& stage, const Operands& at, Part part, bool only_moder
                               static_cast<float*>(at.out) + planar + first * plane, plane);
     });
   }
-  return true;
 }
 
 }  // namespace
@@ -66,25 +61,21 @@ void multiply_planes(const Geometry& layer, const Operands& at) {
   }
 }
 
-bool are_moderate(const float* values, Index count) { return largest_size(values, count) < 1e15F; }
-
 // A band of rows at a time, so that those are in the thread's cache while they are turned.
-bool run_on_planes(const Kernel& kernel, const Operands& at, bool only_moderate) {
+void run_on_planes(const Kernel& kernel, const Operands& at) {
   const Stage& stage = *kernel.stage;
   const Index row_bytes = stage.out_row_bytes() + stage.data_row_bytes() * stage.down.stride;
   const Index rows = std::max(stage.least_rows, tiles::cache_bytes() / 4 / row_bytes);
   const std::vector<Part> parts = parts_of(stage);
-  std::atomic<bool> moderate = true;
   for_each_block(static_cast<Index>(parts.size()), 1, [&](Index thread, Index /*one*/) {
     Part part = parts.data()[thread];
     const Range strips = stage.strips_of(part.rows);
     const Index bands = parts_of_about(divided_up(rows, stage.strip), strips);
-    for (Index band = 0; band < bands && moderate; ++band) {
+    for (Index band = 0; band < bands; ++band) {
       part.rows = stage.rows_of(even_part(strips, band, bands));
-      if (!run_band(stage, at, part, only_moderate)) moderate = false;
+      run_band(stage, at, part);
     }
   });
-  return moderate;
 }
 
 }  // namespace mxnet::core::fused

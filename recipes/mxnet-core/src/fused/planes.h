@@ -11,12 +11,7 @@ bool is_product_of_planes(const Geometry& layer);
 /// The weights are row-major too, and the bias may be null.
 void multiply_planes(const Geometry& layer, const Operands& at);
 
-/// Whether Winograd's tiles keep the products of such values finite. In those, an infinity would
-/// become NaN.
-bool are_moderate(const float* values, Index count);
-
-/// Runs one of our kernels, and turns its data and its result. If the data must be moderate and is
-/// not, it returns false and the result is not to be used.
-bool run_on_planes(const Kernel& kernel, const Operands& at, bool only_moderate);
+/// Runs one of our kernels, and turns its data and its result.
+void run_on_planes(const Kernel& kernel, const Operands& at);
 
 }  // namespace mxnet::core::fused

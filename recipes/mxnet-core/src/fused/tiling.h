@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "base/parallel.h"
+#include "base/call.h"
 #include "fused/own.h"
 
 namespace mxnet::core::fused {
@@ -69,7 +69,7 @@ struct Tiling {
 
 /// Of a whole layer. Weights come from memory while the products run, at about 8 bytes a cycle.
 inline Index cycles_of(Index products, Index weight_bytes) {
-  const Index own = products / threading::max_threads(), fetching = weight_bytes / 8;
+  const Index own = products / Call::nominal_threads(), fetching = weight_bytes / 8;
   return std::max(own, fetching) + std::min(own, fetching) / 3;
 }
 

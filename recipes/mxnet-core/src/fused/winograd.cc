@@ -1,14 +1,16 @@
 // Convolution with a 3 x 3 kernel by Winograd's method (Lavin and Gray, "Fast Algorithms for
 // Convolutional Neural Networks"). A tile of 2 x 2 takes 16 products in place of 36, and one of
-// 4 x 4 takes 36 in place of 144. The weights grow as much as a tile's products do.
+// 4 x 4 takes 36 in place of 144. The weights grow as much as a tile's products do. A tile with
+// an outlier is summed directly instead.
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/buffers.h"
 #include "base/parallel.h"
 #include "base/simd.h"
+#include "fused/outliers.h"
 #include "fused/panels.h"
-#include "fused/tiling.h"
 
 namespace mxnet::core::fused {
 namespace {
@@ -16,6 +18,9 @@ namespace {
 constexpr Index kMostPoints = 36;
 // The transform of the products enlarges their errors, so their sums are kept short.
 constexpr Index kMostTerms = 64;
+
+// So that a huge value counts even in a channel whose weights are zero.
+constexpr float kLeastSquares = 1e-24F;
 
 // What each of a kernel's three weights gives to a point.
 using Shares = std::array<double, 3>;
@@ -64,6 +69,19 @@ void transform_weights(const std::vector<Shares>& shares, const float* taps, Ind
   });
 }
 
+// From a panel of (9, channels, width), for each channel.
+void sum_squares(const float* taps, Index channels, Index width, float* out) {
+  const Index count = channels * width;
+  const Buffer sums = borrow(count);
+  simd::fill(count, sums.get(), [=](Index i) {
+    float sum = 0;
+    for (Index tap = 0; tap < 9; ++tap) sum += taps[tap * count + i] * taps[tap * count + i];
+    return sum;
+  });
+  for (const float* row = sums.get(); row != sums.get() + count; row += width)
+    *out++ = std::accumulate(row, row + width, 0.0F);
+}
+
 class Tiled {
  public:
   Tiled(const Geometry& layer, const Fusion& fusion, Index size)
@@ -82,21 +100,14 @@ class Tiled {
 
   Index weight_bytes() const { return points_ * layer_.data.channels * panels_.whole_width() * 4; }
 
-  /// Each panel as (points, channels, width).
+  /// Each panel as (points, channels, width), then `float_panels`, then the weights of Outliers.
   Packing packing(bool turned) const {
     const Filters filters{layer_.out.channels, layer_.data.channels, 9, turned};
-    const auto pack = [filters, points = points_, shares = shares_for(size_)](const float* weights,
-                                                                              float* out) {
-      const Panels panels(filters.count);
-      for_each_block(panels.count(), 1, [&](Index panel, Index /*count*/) {
-        const Index count = filters.channels * panels.width(panel);
-        const Buffer taps = borrow(9 * count);
-        pack_panel(filters, panel, weights, taps.get());
-        transform_weights(shares, taps.get(), count,
-                          out + panels.first(panel) * points * filters.channels);
-      });
-    };
-    return {{kWinograd, filters.count, size_}, weight_bytes() / 4, pack};
+    return {{kWinograd, filters.count, size_},
+            squares_offset() + filters.channels,
+            [layer = *this, filters](const float* in, float* out) { layer.pack(filters, in, out); },
+            [unpack = float_panels(filters).unpack, taps = taps_offset()](
+                const float* in, float* out) { unpack(in + taps, out); }};
   }
 
   Stage stage() const {
@@ -114,6 +125,26 @@ class Tiled {
   }
 
  private:
+  Index taps_offset() const { return weight_bytes() / 4; }
+  Index squares_offset() const { return taps_offset() / points_ * (points_ + 9); }
+
+  void pack(const Filters& filters, const float* weights, float* out) const {
+    const Index channels = filters.channels;
+    const std::vector<Shares> shares = shares_for(size_);
+    const Buffer squares = borrow(panels_.count() * channels);
+    for_each_block(panels_.count(), 1, [&](Index panel, Index /*count*/) {
+      const Index first = panels_.first(panel) * channels, width = panels_.width(panel);
+      float* const taps = out + taps_offset() + 9 * first;
+      pack_panel(filters, panel, weights, taps);
+      transform_weights(shares, taps, channels * width, out + points_ * first);
+      sum_squares(taps, channels, width, squares.get() + panel * channels);
+    });
+    float* const sums = out + squares_offset();
+    std::fill_n(sums, channels, kLeastSquares);
+    for (Index panel = 0; panel < panels_.count(); ++panel)
+      std::transform(sums, sums + channels, squares.get() + panel * channels, sums, std::plus());
+  }
+
   const tiles::Winograd& transforms() const {
     return size_ == 2 ? tiles::best().winograd2 : tiles::best().winograd4;
   }
@@ -127,8 +158,14 @@ class Tiled {
     const Index out_step = most * tiles::best().panel + 16;
     const Buffer scratch = borrow(points_ * (in_step + out_step));
     float *const points = scratch.get(), *const products = points + points_ * in_step;
+    Outliers outliers(tiling_, at, part, at.weights + squares_offset());
+    std::vector<Index> spoilt;
     for (Index batch = 0; batch < batches; ++batch) {
       const Range some = even_part(all, batch, batches);
+      spoilt.clear();
+      for (Index i = some.first; i < some.end; ++i) {
+        if (outliers.spoil(i)) spoilt.push_back(i);
+      }
       read(at, part, some, points, in_step);
       for (Index panel = own.first; panel < own.end; ++panel) {
         const auto weights_of = [&](Index i) {
@@ -136,8 +173,9 @@ class Tiled {
         };
         multiply(some.size(), panels_.width(panel), points, in_step, weights_of(panel),
                  weights_of(panel + 1 < own.end ? panel + 1 : own.first), products, out_step);
-        write(at, part, some, panel, products, out_step);
+        write(at, part, some, spoilt, panel, products, out_step);
       }
+      for (const Index tile : spoilt) sum_directly(at, part, tile, points);
     }
     const Index first = panels_.first(own.first), filters = layer_.out.channels;
     finish_.pass(static_cast<float*>(at.out) + first, part.rows.size() * layer_.out.width,
@@ -176,14 +214,15 @@ class Tiled {
     }
   }
 
-  void write(const Operands& at, const Part& part, Range some, Index panel, const float* products,
-             Index step) const {
+  void write(const Operands& at, const Part& part, Range some, const std::vector<Index>& spoilt,
+             Index panel, const float* products, Index step) const {
     const Image& out = layer_.out;
     const Index first = panels_.first(panel);
     const float* addend =
         at.addend != nullptr ? static_cast<const float*>(at.addend) + first : nullptr;
     std::array<Index, kMostPoints> pixels{};
     for (Index i = some.first; i < some.end; ++i, products += panels_.width(panel)) {
+      if (std::binary_search(spoilt.begin(), spoilt.end(), i)) continue;
       const Tiling::Tile own = tiling_.tile(i);
       Index* pixel = pixels.data();
       for (Index y = own.y; y < own.y + size_; ++y) {
@@ -194,6 +233,49 @@ class Tiled {
       }
       transforms().write(products, step, panels_.columns(panel), pixels.data(), at.bias + first,
                          addend, finish_.bounds(), static_cast<float*>(at.out) + first);
+    }
+  }
+
+  // `patch` has room for a copy of the tile's pixels.
+  void sum_directly(const Operands& at, const Part& part, Index tile, float* patch) const {
+    const Image& out = layer_.out;
+    const Index channels = layer_.data.channels, run = 0;
+    std::array<const float*, kMostPoints> pixels{};
+    tiling_.patch(tile, at, part, zeros_.data(), pixels.data());
+    for (Index i = 0; i < points_; ++i)
+      std::copy_n(pixels.data()[i], channels, patch + i * channels);
+    const Tiling::Tile own = tiling_.tile(tile);
+    const Range panels = panels_.of(part);
+    tiles::Product product{std::min(size_, out.width - own.x),
+                           0,
+                           nullptr,
+                           channels * 4,
+                           nullptr,
+                           4,
+                           &run,
+                           1,
+                           channels};
+    product.c_row = product.addend_row = out.channels;
+    for (Index panel = panels.first; panel < panels.end; ++panel) {
+      const Index first = panels_.first(panel), width = panels_.width(panel);
+      product.columns = panels_.columns(panel);
+      product.b_row = width * 4;
+      for (Index y = 0; y < std::min(size_, out.height - own.y); ++y) {
+        const Index row = own.sample * out.height + own.y + y - part.rows.first;
+        const Index start = (row * out.width + own.x) * out.channels + first;
+        product.c = moved(at.out, start * 4);
+        product.bias = at.bias + first;
+        product.addend =
+            at.addend != nullptr ? static_cast<const float*>(at.addend) + start : nullptr;
+        for (Index tap = 0; tap < 9; ++tap) {
+          product.a = moved(patch, ((y + tap / 3) * (size_ + 2) + tap % 3) * channels * 4);
+          product.b = moved(at.weights + taps_offset(), (first * 9 + tap * width) * channels * 4);
+          product.bounds = tap == 8 ? finish_.bounds() : tiles::kUnbounded;
+          tiles::best().product(product);
+          product.bias = nullptr;
+          product.addend = static_cast<const float*>(product.c);
+        }
+      }
     }
   }
 

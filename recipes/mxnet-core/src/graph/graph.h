@@ -21,6 +21,8 @@ struct Value {
   ArrayType type = {{kAnyRank}};
   /// A constant's elements, unless the engine's Weights have taken them.
   std::optional<Array> array = {};
+  /// Of an input: whether the file says what its elements are. Otherwise `type` has float32.
+  bool has_declared_type = false;
 };
 
 struct Node {

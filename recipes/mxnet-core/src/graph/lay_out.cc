@@ -12,6 +12,9 @@ namespace {
 
 using fused::Layout;
 
+// About what an action takes, with its slots and its closures.
+constexpr Index kActionBytes = 2048;
+
 // A value's memory as a tensor with its channels last, each block counting as a sample.
 Shape as_channels_last(Shape shape, Index block) {
   shape[0] *= shape[1] / block;
@@ -33,6 +36,7 @@ class Planner {
       plan_.outputs.push_back(graph_.values[id].type);
     }
     plan_.prepared_count = preparations_.size();
+    plan_.other_bytes += kActionBytes * static_cast<Index>(plan_.actions.size());
     return std::move(plan_);
   }
 
@@ -149,6 +153,7 @@ class Planner {
     if (step.addend) fusion.addend = slots_.layout_of(*step.addend).grid;
     fusion.out = step.grid;
     const fused::Kernel kernel = kernel_for(node, fusion);
+    plan_.other_bytes += kernel.code_bytes + 4 * graph_.shape(node.inputs[1])[0];
     Draft draft = of_kernel(kernel, slots_.of(node.inputs[0]));
     if (step.addend) {
       draft.overwrites = draft.inputs.size();

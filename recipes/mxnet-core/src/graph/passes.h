@@ -5,6 +5,9 @@
 
 namespace mxnet::core {
 
+/// Takes as float32 those inputs of integers or flags that an operator refuses, and no others.
+void promote_inputs(Graph& graph);
+
 /// Gives each value its type and shape, from those of the inputs. It also completes the inputs and
 /// constants whose readers tell their shapes. Throws if any stays unknown.
 void infer(Graph& graph);

@@ -45,15 +45,29 @@ class Quantizer {
   bool choose_layers(const std::set<std::string>& left) {
     bool any = false;
     for (Node& node : graph_.nodes) {
-      if (!node.is_layer()) continue;
-      if (left.count(node.name) != 0) {
-        exact_[origin(node.inputs[0])] = true;
-      } else if (gains(node)) {
-        node.blamed([&] { choose(node); });
-        any = true;
-      }
+      if (!node.is_layer() || left.count(node.name) != 0 || !gains(node)) continue;
+      node.blamed([&] { choose(node); });
+      any = true;
     }
     return any;
+  }
+
+  // Beside the int8 convolutions, only the sums, poolings and joins of their results may read a
+  // value as it is rounded.
+  void find_float_readers() {
+    std::vector<bool> from_int8(graph_.values.size());
+    for (const Node& node : graph_.nodes) {
+      const bool among_int8 = std::all_of(node.inputs.begin(), node.inputs.end(),
+                                          [&](ValueId id) { return bool{from_int8[origin(id)]}; });
+      const bool takes_bytes = among_int8 && (node.as<role::Sum>() || node.as<PoolingParam>() ||
+                                              node.as<role::Concat>());
+      from_int8[node.outputs[0]] =
+          wants_bytes(node) || takes_bytes || (among_int8 && node.as<Activation>());
+      if (takes_bytes || origin(node.outputs[0]) != node.outputs[0]) continue;
+      for (std::size_t i = wants_bytes(node) ? 1 : 0; i < node.inputs.size(); ++i) {
+        if (node.op->reads(i)) exact_[origin(node.inputs[i])] = true;
+      }
+    }
   }
 
   // A maximum or a join of rounded values is the rounded one of the exact values. So those may be
@@ -66,8 +80,9 @@ class Quantizer {
       if (!picks || !grids_[out] || exact_[out]) continue;
       for (const ValueId input : node->inputs) {
         const ValueId from = origin(input);
-        if (readers_[input] == 1 && readers_[from] == 1 && !graph_.is_constant(from))
-          grids_[from] = grids_[out];
+        if (readers_[input] != 1 || readers_[from] != 1 || graph_.is_constant(from)) continue;
+        grids_[from] = grids_[out];
+        exact_[from] = false;
       }
     }
   }
@@ -84,10 +99,9 @@ class Quantizer {
     };
     std::for_each(graph_.inputs.begin(), graph_.inputs.end(), add);
     for (Node node : graph_.nodes) {
-      const bool wants_bytes = node.has(kInt8) && node.as<ConvolutionParam>();
       for (std::size_t i = 0; i < node.inputs.size(); ++i) {
         const ValueId from = origin(node.inputs[i]);
-        if (on_grid.count(from) != 0 && (!exact_[from] || (wants_bytes && i == 0)))
+        if (on_grid.count(from) != 0 && (!exact_[from] || (wants_bytes(node) && i == 0)))
           node.inputs[i] = on_grid[from];
       }
       nodes.push_back(node);
@@ -97,6 +111,10 @@ class Quantizer {
   }
 
  private:
+  static bool wants_bytes(const Node& node) {
+    return node.has(kInt8) && node.as<ConvolutionParam>();
+  }
+
   // Before any identities.
   ValueId origin(ValueId id) const {
     while (makers_[id] != nullptr && makers_[id]->as<role::Identity>() &&
@@ -184,6 +202,7 @@ void quantize(Graph& graph, const Sightings& seen, const std::vector<std::string
   if (!quantizer.choose_layers({left.begin(), left.end()})) {
     refuse("it has no layer to quantize. A Convolution needs samples, and one group");
   }
+  quantizer.find_float_readers();
   quantizer.spread_grids();
   quantizer.add_nodes();
   graph.drop_unread();

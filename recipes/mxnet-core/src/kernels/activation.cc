@@ -95,8 +95,8 @@ void backward_block(const Activation& activation, Index n, const float* dy, cons
     case Activation::kElu:
       return slope([=](Index i) { return x[i] > 0 ? 1.0F : y[i] + alpha; });
     case Activation::kSelu:
-      // MXNet's slope. The true one below zero is y + scale * alpha.
-      return slope([=](Index i) { return kSeluScale * (x[i] > 0 ? 1 : y[i] + kSeluAlpha); });
+      // The true slope. Below zero, MXNet's is scale * (y + alpha).
+      return slope([=](Index i) { return x[i] > 0 ? kSeluScale : y[i] + kSeluScale * kSeluAlpha; });
     case Activation::kGelu:
       of_multiple(Unary::kErf, kRootHalf, n, x, t);
       return slope([=](Index i) {

@@ -55,6 +55,7 @@ class EmbeddingOperator final : public Operator {
 
   std::size_t input_count() const override { return 2; }
   bool is_weight(std::size_t input) const override { return input == 1; }
+  bool is_index(std::size_t input) const override { return input == 0; }
   bool completes() const override { return true; }
   DTypes infer_types(const DTypes& inputs) const override { return {inputs[1]}; }
 
@@ -77,6 +78,7 @@ class TakeOperator final : public TypeKeeping {
       : axis_(attributes.integer("axis").value_or(0)), rule_(read_outside(attributes)) {}
 
   std::size_t input_count() const override { return 2; }
+  bool is_index(std::size_t input) const override { return input == 1; }
 
   Shapes infer_shapes(Shapes& inputs) const override {
     Shape out = inputs[0];
@@ -105,6 +107,7 @@ class PickOperator final : public TypeKeeping {
   }
 
   std::size_t input_count() const override { return 2; }
+  bool is_index(std::size_t input) const override { return input == 1; }
 
   Shapes infer_shapes(Shapes& inputs) const override {
     Shape out = inputs[0];
@@ -135,6 +138,7 @@ class GatherOperator final : public TypeKeeping {
   explicit GatherOperator(Attributes& /*attributes*/) {}
 
   std::size_t input_count() const override { return 2; }
+  bool is_index(std::size_t input) const override { return input == 1; }
 
   Shapes infer_shapes(Shapes& inputs) const override {
     const Shape &data = inputs[0], &indices = inputs[1];
@@ -166,6 +170,7 @@ class OneHotOperator final : public Operator {
         off_(attributes.real("off_value").value_or(0)),
         type_(attributes.dtype("dtype").value_or(DType::kFloat32)) {}
 
+  bool is_index(std::size_t /*input*/) const override { return true; }
   DTypes infer_types(const DTypes& /*inputs*/) const override { return {type_}; }
   Shapes infer_shapes(Shapes& inputs) const override { return {joined(inputs[0], {depth_})}; }
 

@@ -79,6 +79,8 @@ class Operator {
   virtual bool is_weight(std::size_t /*input*/) const { return false; }
   /// Whether the input is integers that have no gradient, in an operator that has one.
   virtual bool is_integer(std::size_t /*input*/) const { return false; }
+  /// Whether the input says which elements to take, whatever its type.
+  virtual bool is_index(std::size_t input) const { return is_integer(input); }
   /// Whether the input's values matter, and not only its shape and type.
   virtual bool reads(std::size_t /*input*/) const { return true; }
   /// The inputs that `forward` may write to in training.

@@ -19,6 +19,7 @@ class SequenceOperator final : public TypeKeeping {
         value_(kind == kMask ? attributes.real("value").value_or(0) : 0) {}
 
   std::size_t input_count() const override { return has_lengths_ ? 2 : 1; }
+  bool is_index(std::size_t input) const override { return input == 1; }
   bool completes() const override { return true; }
 
   Shapes infer_shapes(Shapes& inputs) const override {

@@ -1,14 +1,18 @@
 #include "runtime/engine.h"
 
 #include <algorithm>
+#include <atomic>
+#include <set>
 
+#include "base/buffers.h"
+#include "base/call.h"
 #include "base/parallel.h"
 #include "graph/passes.h"
 
 namespace mxnet::core {
 namespace {
 
-constexpr Index kPlansKept = 64;
+constexpr Index kPlanBytes = Index{128} << 20;
 // What `fold` may make beyond the parameters' size as floats. The rest is computed on each call.
 constexpr Index kFoldedBytes = Index{64} << 20;
 
@@ -22,10 +26,40 @@ Graph folded(Graph graph) {
   return graph;
 }
 
+Cache<Shape, Plan>& all_plans() {
+  // Never destroyed: a thread may still run a model while the process exits.
+  static auto* const plans = new Cache<Shape, Plan>(kPlanBytes);
+  return *plans;
+}
+
+Index next_engine_number() {
+  static std::atomic<Index> count{0};
+  return count++;
+}
+
+Index bytes_of_new_constants(const Graph& before, const Graph& after) {
+  std::set<const void*> seen;
+  const auto unseen_bytes = [&](const Graph& graph) {
+    Index bytes = 0;
+    for (const Value& value : graph.values)
+      bytes += value.array && seen.insert(value.array->raw()).second ? value.array->bytes() : 0;
+    return bytes;
+  };
+  unseen_bytes(before);
+  return unseen_bytes(after);
+}
+
 }  // namespace
 
 Engine::Engine(Graph graph, WeightCache& changing)
-    : graph_(folded(std::move(graph))), weights_(graph_, changing), plans_(kPlansKept) {}
+    : first_key_{next_engine_number()},
+      end_key_{first_key_[0] + 1},
+      graph_(folded(std::move(graph))),
+      weights_(graph_, changing) {
+  all_plans();  // So that the destructor allocates nothing.
+}
+
+Engine::~Engine() { all_plans().erase(first_key_, end_key_); }
 
 Graph Engine::whole() {
   const std::lock_guard lock(planning_);
@@ -41,50 +75,51 @@ Graph Engine::whole() {
 }
 
 Graph Engine::typed(const std::vector<std::optional<ArrayType>>& inputs) const {
-  const auto inferred = [&](bool as_floats) {
-    Graph graph = graph_;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      ArrayType& type = graph.values[graph.inputs[i]].type;
-      type = inputs[i].value_or(type);
-      if (as_floats && !is_float(type.type)) type.type = DType::kFloat32;
-    }
-    infer(graph);
-    return graph;
-  };
-  try {
-    return inferred(false);
-  } catch (const std::invalid_argument&) {
-    const auto has_floats = [](const auto& input) { return !input || is_float(input->type); };
-    if (std::all_of(inputs.begin(), inputs.end(), has_floats)) throw;
-    return inferred(true);
+  Graph graph = graph_;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    ArrayType& type = graph.values[graph.inputs[i]].type;
+    type = inputs[i].value_or(type);
   }
+  promote_inputs(graph);
+  infer(graph);
+  return graph;
 }
 
 std::shared_ptr<const Plan> Engine::plan(const std::vector<ArrayType>& inputs, bool observed) {
-  const Index threads = threading::max_threads();
-  Shape key{threads, observed ? 1 : 0};
+  Shape key{first_key_[0], threading::max_threads(), Call::nominal_threads(), observed ? 1 : 0};
   for (const ArrayType& input : inputs) {
     key.push_back(-1 - static_cast<Index>(input.type));
     key.insert(key.end(), input.shape.begin(), input.shape.end());
   }
-  if (auto kept = plans_.find(key)) return kept;
+  const auto kept = [&] {
+    const auto shared = all_plans().find(key);
+    return shared ? shared : latest_.find(key);
+  };
+  if (auto found = kept()) return found;
   const std::lock_guard lock(planning_);
-  return plans_.get(key, [&] {
-    Graph graph = typed({inputs.begin(), inputs.end()});
-    prune(graph);
-    fold(graph, kFoldedBytes);
-    if (!observed) {
-      move_strides(graph);
-      flatten_joins(graph);
-    }
-    std::vector<Step> steps = fuse(graph);
-    if (!observed && slice(graph, steps, threads)) steps = fuse(graph);
-    if (!observed) skip_swaps(graph, steps);
-    Plan made = lay_out(graph, steps, weights_);
-    if (!observed) band(made);
-    place(made);
-    return made;
-  });
+  if (auto found = kept()) return found;
+  auto made = latest_.put(key, made_for(inputs, observed));
+  all_plans().put(key, made, made->constant_bytes + made->other_bytes);
+  if (made->constant_bytes > kPlanBytes / 128) release_free_pages();
+  return made;
+}
+
+Plan Engine::made_for(const std::vector<ArrayType>& inputs, bool observed) {
+  Graph graph = typed({inputs.begin(), inputs.end()});
+  prune(graph);
+  fold(graph, kFoldedBytes);
+  if (!observed) {
+    move_strides(graph);
+    flatten_joins(graph);
+  }
+  std::vector<Step> steps = fuse(graph);
+  if (!observed && slice(graph, steps, Call::nominal_threads())) steps = fuse(graph);
+  if (!observed) skip_swaps(graph, steps);
+  Plan made = lay_out(graph, steps, weights_);
+  if (!observed) band(made);
+  place(made);
+  made.constant_bytes = bytes_of_new_constants(graph_, graph);
+  return made;
 }
 
 }  // namespace mxnet::core

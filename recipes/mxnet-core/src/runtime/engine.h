@@ -12,6 +12,7 @@ class Engine {
  public:
   /// It computes what depends on no input.
   Engine(Graph graph, WeightCache& changing);
+  ~Engine();
 
   const Graph& graph() const { return graph_; }
 
@@ -19,17 +20,23 @@ class Engine {
   Graph whole();
 
   /// The graph, inferred for these inputs. One that is left out has what its readers tell.
-  /// Integers and flags are taken as they are if the operators allow, and otherwise as float32.
   Graph typed(const std::vector<std::optional<ArrayType>>& inputs) const;
 
   /// For the calling thread's number of threads. An observer wants each value whole.
+  /// The plans of all engines share one budget.
   std::shared_ptr<const Plan> plan(const std::vector<ArrayType>& inputs, bool observed = false);
 
  private:
+  Plan made_for(const std::vector<ArrayType>& inputs, bool observed);
+
+  /// Its keys in the shared cache start with this, and are less than the next.
+  Shape first_key_;
+  Shape end_key_;
   Graph graph_;
   Weights weights_;
   std::mutex planning_;
-  Cache<Shape, Plan> plans_;
+  /// So that no other engine, however busy, has this one plan each call anew.
+  Cache<Shape, Plan> latest_{1};
 };
 
 }  // namespace mxnet::core

@@ -5,11 +5,14 @@
 #include <random>
 
 #include "backends/numerics.h"
+#include "base/call.h"
 #include "base/cores.h"
+#include "base/load.h"
 #include "base/parallel.h"
 #include "formats/export.h"
 #include "formats/import.h"
 #include "runtime/calibration.h"
+#include "runtime/inputs.h"
 
 namespace mxnet::core {
 namespace {
@@ -18,7 +21,13 @@ constexpr int kMostThreads = 4096;
 // For the packed form of weights that are fed on each call.
 constexpr Index kCacheMegabytes = 256;
 
-int threads_for(int asked) {
+struct Threads {
+  int most;
+  /// Whether nobody has asked for that number, and a call may take fewer.
+  bool adapt;
+};
+
+Threads threads_for(int asked) {
   if (asked < 0 || asked > kMostThreads) {
     refuse("threads is " + std::to_string(asked) + ", expected 0 to " +
            std::to_string(kMostThreads));
@@ -27,19 +36,21 @@ int threads_for(int asked) {
     refuse("threads is " + std::to_string(asked) +
            ", but the core was built with threading=" + threading::runtime());
   }
-  if (asked != 0) return asked;
+  if (asked != 0) return {asked, false};
   const char* const variable = std::getenv("OMP_NUM_THREADS");
   const long set = variable != nullptr ? std::strtol(variable, nullptr, 10) : 0;
-  return std::min(set > 0 && set <= kMostThreads ? static_cast<int>(set) : usable_cores(),
-                  threading::most_threads());
+  const bool is_set = set > 0 && set <= kMostThreads;
+  return {std::min(is_set ? static_cast<int>(set) : usable_cores(), threading::most_threads()),
+          !is_set};
 }
 
-void on_threads(int threads, const std::function<void()>& body) {
-  threading::limited(threads, [&] {
+void on_threads(Threads threads, const std::function<void()>& body) {
+  const Call call(threads.most);
+  threading::limited(threads.adapt ? spare_threads(threads.most) : threads.most, [&] {
     const struct Restore {
       int before;
       ~Restore() { numerics::set_threads(before); }
-    } restore{numerics::set_threads(threads)};
+    } restore{numerics::set_threads(threading::max_threads())};
     body();
   });
 }
@@ -56,29 +67,26 @@ std::vector<std::string> names_of(const Graph& graph, const std::vector<ValueId>
   return names;
 }
 
-// Token ids, say, for a model that computes on them as floats.
-void require_exact(const std::string& name, const ArrayView& integers) {
-  constexpr Index kExact = Index{1} << 24;
-  const As<Index> values(integers);
-  const auto is_far = [](Index value) { return value < -kExact || value > kExact; };
-  if (std::none_of(values.data(), values.data() + integers.size(), is_far)) return;
-  refuse("the model takes " + printable(name) +
-         " as float32, which cannot hold its integers beyond 2^24");
-}
-
 }  // namespace
 
 class Model::Shared {
  public:
   static Model load(Source& symbol, Source* params, const ModelOptions& options) {
-    const int threads = threads_for(options.threads);
+    const Threads threads = threads_for(options.threads);
     const std::string files = symbol.name() + (params != nullptr ? " with " + params->name() : "");
     std::shared_ptr<Shared> shared;
     on_threads(threads, [&] {
       Imported imported = import_model(symbol, params, options);
-      naming(files, [&] { shared = std::make_shared<Shared>(files, std::move(imported)); });
+      naming(files, [&] { shared = made(files, std::move(imported)); });
     });
-    return {std::move(shared), threads};
+    return {std::move(shared), threads.most, threads.adapt};
+  }
+
+  static std::shared_ptr<Shared> made(std::string files, Imported model) {
+    return {new Shared(std::move(files), std::move(model)), [](const Shared* shared) {
+              const Call call;
+              delete shared;
+            }};
   }
 
   Shared(std::string files, Imported model)
@@ -88,10 +96,9 @@ class Model::Shared {
         unused(std::move(model.unused_inputs)),
         defaults(std::move(model.defaults)),
         has_float64(model.has_float64),
-        engine(std::move(model.graph), cache) {
-    if (has_float64)
-      warnings.push_back(name + ": the model has float64, and the core computes in float32");
-  }
+        warnings(std::move(model.warnings)),
+        conversions(ModelInput::all_of(model.graph, has_float64)),
+        engine(std::move(model.graph), cache) {}
 
   // The types of a call's inputs, in the graph's order.
   std::vector<std::optional<ArrayType>> ordered(const InputTypes& given) const {
@@ -104,8 +111,7 @@ class Model::Shared {
       ++known;
       type = found->second;
       element_count(type->shape);
-      // It is NumPy's default, and so seldom meant.
-      if (type->type == DType::kFloat64 && !has_float64) type->type = DType::kFloat32;
+      type->type = conversions[types.size() - 1].type_for(type->type);
     }
     for (auto one = given.begin(); known < given.size() && one != given.end(); ++one) {
       const bool is_input = std::find(inputs.begin(), inputs.end(), one->first) != inputs.end();
@@ -134,9 +140,8 @@ class Model::Shared {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const ArrayView& array = given.at(inputs[i]);
       const DType type = held(made->inputs[i].type);
-      if (array.type() != type && !is_float(array.type())) require_exact(inputs[i], array);
-      views.push_back(
-          array.type() == type ? array : ArrayView(copies.emplace_back(converted(array, type))));
+      if (array.type() != type) copies.push_back(conversions[i].converted_to(type, array));
+      views.push_back(array.type() == type ? array : ArrayView(copies.back()));
     }
     for (const ArrayType& type : made->outputs) results.emplace_back(held(type.type), type.shape);
     made->run(views, {results.begin(), results.end()}, {false, false, draw_seed}, pool, observer);
@@ -160,9 +165,9 @@ class Model::Shared {
 
   std::shared_ptr<Shared> quantized(const std::vector<Inputs>& samples,
                                     const QuantizeOptions& options) {
-    Imported model{engine.whole(), unused, defaults, has_float64};
+    Imported model{engine.whole(), unused, defaults, has_float64, warnings};
     core::quantize(model.graph, seen_on(samples, model.graph), options.exclude);
-    return std::make_shared<Shared>(name + ", quantized", std::move(model));
+    return made(name + ", quantized", std::move(model));
   }
 
   const std::string name;
@@ -171,7 +176,8 @@ class Model::Shared {
   const std::vector<std::string> unused;
   const std::map<std::string, Array> defaults;
   const bool has_float64;
-  std::vector<std::string> warnings;
+  const std::vector<std::string> warnings;
+  const std::vector<ModelInput> conversions;
   Pool pool;
   WeightCache cache{kCacheMegabytes};
   Engine engine;
@@ -184,8 +190,12 @@ class Model::Shared {
   }
 };
 
-Model::Model(std::shared_ptr<Shared> shared, int threads)
-    : shared_(std::move(shared)), threads_(threads) {}
+Model::Model(std::shared_ptr<Shared> shared, int threads, bool adapts)
+    : shared_(std::move(shared)), threads_(threads), adapts_(adapts) {}
+
+void Model::perform(const std::function<void()>& body) const {
+  naming(shared_->name, [&] { on_threads({threads_, adapts_}, body); });
+}
 
 Model Model::load(const std::filesystem::path& symbol, const std::filesystem::path& params,
                   const ModelOptions& options) {
@@ -207,18 +217,23 @@ const std::vector<std::string>& Model::unused_inputs() const { return shared_->u
 const std::map<std::string, Array>& Model::defaults() const { return shared_->defaults; }
 const std::vector<std::string>& Model::warnings() const { return shared_->warnings; }
 
-Model Model::with_threads(int threads) const { return {shared_, threads_for(threads)}; }
+Model Model::with_threads(int threads) const {
+  const Threads chosen = threads_for(threads);
+  return {shared_, chosen.most, chosen.adapt};
+}
 
 std::vector<Array> Model::run(const Inputs& inputs, const Observer& observer) const {
   std::vector<Array> results;
-  naming(shared_->name, [&] {
-    on_threads(threads_, [&] { results = shared_->run(shared_->engine, inputs, observer); });
-  });
+  const auto outside = [&](const std::string& name, const ArrayView& value) {
+    Call::outside([&] { observer(name, value); });
+  };
+  perform([&] { results = shared_->run(shared_->engine, inputs, observer ? outside : observer); });
   return results;
 }
 
 Model::Signature Model::infer(const InputTypes& inputs) const {
   Signature signature;
+  const Call call;
   naming(shared_->name, [&] {
     const Graph graph = shared_->engine.typed(shared_->ordered(inputs));
     for (const ValueId id : graph.inputs) {
@@ -233,20 +248,21 @@ Model::Signature Model::infer(const InputTypes& inputs) const {
 
 Model Model::quantize(const std::vector<Inputs>& samples, const QuantizeOptions& options) const {
   std::shared_ptr<Shared> made;
-  naming(shared_->name,
-         [&] { on_threads(threads_, [&] { made = shared_->quantized(samples, options); }); });
-  return {std::move(made), threads_};
+  perform([&] { made = shared_->quantized(samples, options); });
+  return {std::move(made), threads_, adapts_};
 }
 
 void Model::save(const std::filesystem::path& symbol, const std::filesystem::path& params) const {
-  on_threads(threads_,
-             [&] { export_model(shared_->engine.whole(), shared_->defaults, symbol, params); });
+  Graph whole;
+  perform([&] { whole = shared_->engine.whole(); });
+  export_model(whole, shared_->unused, shared_->defaults, symbol, params);
 }
 
 std::string Model::explain(const InputTypes& inputs) const {
   std::string text;
-  naming(shared_->name, [&] {
-    on_threads(threads_, [&] { text = shared_->plan(shared_->engine, inputs, false)->explain(); });
+  // For an idle machine, so that the text is the same each time.
+  Model(shared_, threads_, false).perform([&] {
+    text = shared_->plan(shared_->engine, inputs, false)->explain();
   });
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/call.h"
 #include "base/parallel.h"
 #include "fused/own.h"
 #include "operators/attributes.h"
@@ -97,14 +98,19 @@ void Plan::run(const std::vector<ArrayView>& given, const std::vector<ArrayTarge
               results,
               pool.borrow(floats_for(arena_bytes)),
               std::vector<Prepared>(prepared_count)};
-  const auto has_own_loops = [](const Action& action) { return action.own_loops; };
-  for (auto next = actions.begin(); next != actions.end();) {
-    const auto end = observer ? next : std::find_if_not(next, actions.end(), has_own_loops);
-    threading::in_close_succession(end - next, [&](Index i) { perform(next[i], frame); });
-    if (end == actions.end()) break;
-    perform(*end, frame);
-    if (observer) show(frame, observer);
-    next = end + 1;
+  auto next = actions.begin();
+  const auto has_own_loops = [&] { return next != actions.end() && next->own_loops && !observer; };
+  while (next != actions.end()) {
+    if (Call::should_pause()) Call::pause();
+    if (has_own_loops()) {
+      threading::in_close_succession([&] {
+        perform(*next++, frame);
+        return has_own_loops() && !Call::should_pause();
+      });
+    } else {
+      perform(*next++, frame);
+      if (observer) show(frame, observer);
+    }
   }
 }
 
@@ -118,7 +124,9 @@ std::string Plan::explain() const {
     if (action.members.empty()) add(action, false);
     for (const Action& member : action.members) add(member, &member != &action.members.back());
   }
-  return text + "memory: " + std::to_string(arena_bytes) + " bytes\n";
+  if (constant_bytes != 0)
+    text += "constants for these shapes: " + std::to_string(constant_bytes) + " bytes\n";
+  return text + "memory: " + std::to_string(arena_bytes + constant_bytes) + " bytes\n";
 }
 
 }  // namespace mxnet::core

@@ -104,6 +104,10 @@ struct Plan {
   std::vector<Slot> slots;
   std::vector<Action> actions;
   Index arena_bytes = 0;
+  /// Of the constants that were computed for this plan alone.
+  Index constant_bytes = 0;
+  /// An estimate of all else that it holds, but for the weights.
+  Index other_bytes = 0;
   std::size_t prepared_count = 0;
 };
 

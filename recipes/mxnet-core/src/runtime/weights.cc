@@ -129,18 +129,18 @@ Buffer Weights::fixed(const Graph& graph, ValueId id, const fused::Packing& pack
   const auto found = entries_.find(id);
   if (found == entries_.end()) return packed(shared_floats(graph.array(id)), packing);
   Entry& entry = found->second;
-  if (!entry.master) throw std::bad_alloc();
+  // Fresh pages would cost more than the packing.
+  if (entry.sole && packing.pack_in_place && entry.packing.form.empty() &&
+      entry.master.use_count() == 1) {
+    entry.packing = fused::Packing(packing);
+    entry.forms.clear();
+    entry.progress.emplace();
+  }
+  // An earlier call may have run out of memory half way.
+  if (entry.progress) entry.packing.pack_in_place(entry.master.get(), *entry.progress);
+  entry.progress.reset();
   entry.forms[entry.packing.form] = entry.master;
   if (Buffer kept = entry.forms[packing.form].lock()) return kept;
-  if (entry.sole && packing.in_place && entry.packing.form.empty() &&
-      entry.master.use_count() == 1) {
-    // Fresh pages would cost more than the packing. If memory runs out meanwhile, all is lost.
-    Buffer own = std::move(entry.master);
-    entry.forms.clear();
-    packing.pack(own.get(), own.get());
-    entry.packing = packing;
-    return entry.master = std::move(own);
-  }
   Buffer rows = entry.forms[Shape()].lock();
   if (!rows) {
     rows = allocate(graph.size(id));
@@ -149,8 +149,9 @@ Buffer Weights::fixed(const Graph& graph, ValueId id, const fused::Packing& pack
   Buffer result = packed(std::move(rows), packing);
   entry.forms[packing.form] = result;
   if (entry.sole && packing.unpack) {
+    // The copy, which may fail, comes before any change.
+    entry.packing = fused::Packing(packing);
     entry.master = result;
-    entry.packing = packing;
   }
   return result;
 }

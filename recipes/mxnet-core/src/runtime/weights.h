@@ -63,6 +63,8 @@ class Weights {
     bool sole;
     std::map<Shape, std::weak_ptr<float>> forms;
     std::optional<bool> finite = {};
+    /// While the master is being packed in place.
+    std::optional<std::vector<char>> progress = {};
   };
 
   std::map<ValueId, Entry> entries_;

@@ -291,6 +291,9 @@ struct Kernels {
   void (*tap_gradients)(const TapGradients& work);
   /// The maximum if `factors` is null, and otherwise the sum times the factor of each window.
   void (*pool)(const Windows& work, const float* factors);
+  /// For each row, the sum of its squares times the weights of their columns.
+  void (*weighted_squares)(Index rows, Index columns, const float* in, const float* weights,
+                           float* out);
   Winograd winograd2;
   Winograd winograd4;
   /// It skips the zeros of `a`, and gives the sums that `product` gives. The words of a run are

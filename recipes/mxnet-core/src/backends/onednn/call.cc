@@ -1,7 +1,7 @@
 #include "backends/onednn/call.h"
 
-#include <cstring>
 #include <limits>
+#include <new>
 
 #include "base/buffers.h"
 #include "base/cache.h"
@@ -12,12 +12,6 @@ namespace {
 
 constexpr auto kFloat = dnnl::memory::data_type::f32;
 constexpr Index kPrimitivesKept = 512;
-
-Index bits_of(float value) {
-  std::int32_t bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
 
 Index block_of(const Desc& desc) {
   const Shape shape = desc.get_dims();
@@ -66,19 +60,20 @@ Desc channel_blocks(const Shape& shape, Index block) {
   return {shape, kFloat, kTags[block == 8 ? 1 : block == 16 ? 2 : 0][shape.size() - 3]};
 }
 
-dnnl::primitive_attr attributes(const PostOps& post) {
-  using Algorithm = dnnl::algorithm;
-  const auto [kind, alpha, beta] = post.activation;
+dnnl::primitive_attr attributes(bool sum) {
   dnnl::post_ops ops;
-  if (post.sum) ops.append_sum();
-  if (kind == Activation::kRelu) ops.append_eltwise(Algorithm::eltwise_relu, 0, 0);
-  if (kind == Activation::kLeaky) ops.append_eltwise(Algorithm::eltwise_relu, alpha, 0);
-  if (kind == Activation::kGelu) ops.append_eltwise(Algorithm::eltwise_gelu_erf, 0, 0);
-  if (kind == Activation::kClip) ops.append_eltwise(Algorithm::eltwise_clip, alpha, beta);
+  if (sum) ops.append_sum();
   dnnl::primitive_attr result;
   result.set_post_ops(ops);
   result.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   return result;
+}
+
+// oneDNN's assembler keeps a failed allocation as an error of its thread for ever, and some of its
+// other allocations are not checked. So it is called only while there is memory to spare.
+void require_spare_memory() {
+  constexpr Index kBytes = Index{33} << 20;
+  allocate(floats_for(kBytes));
 }
 
 Primitive::Primitive(const dnnl::primitive_desc_base& desc)
@@ -101,14 +96,15 @@ Primitive::Primitive(const dnnl::primitive_desc_base& desc)
 }
 
 std::shared_ptr<const Primitive> cached(
-    std::initializer_list<Shape> key, const PostOps& post,
-    const std::function<dnnl::primitive_desc_base()>& describe) {
+    std::initializer_list<Shape> key, const std::function<dnnl::primitive_desc_base()>& describe) {
   static auto* const cache = new Cache<std::vector<Shape>, Primitive>(kPrimitivesKept);
   std::vector<Shape> whole = key;
   // A primitive divides its work among the threads when it is made.
-  whole.push_back({threading::max_threads(), post.sum, post.activation.kind,
-                   bits_of(post.activation.alpha), bits_of(post.activation.beta)});
-  return cache->get(whole, [&] { return Primitive(describe()); });
+  whole.push_back({threading::max_threads()});
+  return cache->get(whole, [&] {
+    require_spare_memory();
+    return Primitive(describe());
+  });
 }
 
 void reorder(const Desc& from, const float* in, const Desc& to, float* out) {
@@ -169,6 +165,7 @@ void explain_errors(const char* op, const char* primitive, Pass pass,
   try {
     body();
   } catch (const dnnl::error& error) {
+    if (error.status == dnnl_out_of_memory) throw std::bad_alloc();
     const bool backward = pass == Pass::kBackward;
     std::string message = std::string(op) + (backward ? " backward" : " forward") + ": ";
     if (error.status == dnnl_unimplemented) {

@@ -9,7 +9,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "mxnet_core/activation.h"
+#include "mxnet_core/tensor.h"
 
 namespace mxnet::core::onednn {
 
@@ -27,14 +27,9 @@ Desc any_layout(const Shape& shape);
 
 inline Index floats_in(const Desc& desc) { return static_cast<Index>((desc.get_size() + 3) / 4); }
 
-/// What a layer does to its result before it stores it.
-struct PostOps {
-  bool sum = false;  ///< Adds what the output held.
-  Activation activation;
-};
-
 /// With a scratchpad of ours. oneDNN's own ties a primitive to the thread that made it.
-dnnl::primitive_attr attributes(const PostOps& post = {});
+/// With `sum`, the primitive adds what its output held.
+dnnl::primitive_attr attributes(bool sum = false);
 
 /// With what each call needs to know of it, since oneDNN is slow to answer.
 struct Primitive {
@@ -52,7 +47,7 @@ struct Primitive {
 };
 
 /// The primitive of `describe()`, which is called only if none is kept for these numbers.
-std::shared_ptr<const Primitive> cached(std::initializer_list<Shape> key, const PostOps& post,
+std::shared_ptr<const Primitive> cached(std::initializer_list<Shape> key,
                                         const std::function<dnnl::primitive_desc_base()>& describe);
 
 /// Memory in the layout `desc`, for the argument `id` (a DNNL_ARG_ value). Null is left out.
@@ -62,6 +57,9 @@ struct Operand {
   Desc desc;
   T* data;
 };
+
+/// Throws std::bad_alloc unless oneDNN can safely make a primitive. `cached` asks by itself.
+void require_spare_memory();
 
 void reorder(const Desc& from, const float* in, const Desc& to, float* out);
 

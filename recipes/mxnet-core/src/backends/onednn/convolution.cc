@@ -44,11 +44,11 @@ struct Layouts {
 dnnl::convolution_forward::primitive_desc describe_forward(const Convolution& layer,
                                                            dnnl::prop_kind kind,
                                                            const Layouts& layouts, const Desc& bias,
-                                                           const onednn::PostOps& post) {
+                                                           bool sum) {
   const ConvolutionParam& p = layer.param;
   return dnnl::convolution_forward::primitive_desc(
       engine(), kind, kDirect, layouts.data, layouts.weight, bias, layouts.out, p.stride,
-      gaps(p.dilate), p.pad, p.pad, onednn::attributes(post));
+      gaps(p.dilate), p.pad, p.pad, onednn::attributes(sum));
 }
 
 // Left to itself oneDNN 3 puts the channels last. Below AVX-512 its kernels for blocks of 8 are
@@ -77,12 +77,12 @@ typename Primitive::primitive_desc describe_backward(
 }  // namespace
 
 std::shared_ptr<const onednn::Primitive> onednn::convolution(const Convolution& layer, bool bias,
-                                                             const PostOps& post) {
+                                                             bool sum) {
   const ConvolutionParam& p = layer.param;
-  return cached({layer.data, layer.weight, p.stride, p.dilate, p.pad, {bias}}, post, [&] {
+  return cached({layer.data, layer.weight, p.stride, p.dilate, p.pad, {bias, sum}}, [&] {
     const auto describe = [&](const Layouts& layouts) {
       return describe_forward(layer, dnnl::prop_kind::forward_inference, layouts,
-                              bias ? row_major({layer.weight[0]}) : Desc(), post);
+                              bias ? row_major({layer.weight[0]}) : Desc(), sum);
     };
     const Layouts any(layer, any_layout);
     if (prefers_blocks(layer)) {
@@ -101,7 +101,7 @@ void layers::forward(const Convolution& layer, const float* data, const float* w
                      const float* bias, float* out) {
   onednn::explain_errors("Convolution", "convolution", Pass::kForward, [&] {
     const Layouts user(layer, row_major);
-    execute(*onednn::convolution(layer, bias != nullptr, {}),
+    execute(*onednn::convolution(layer, bias != nullptr, false),
             {{DNNL_ARG_SRC, user.data, data},
              {DNNL_ARG_WEIGHTS, user.weight, weight},
              {DNNL_ARG_BIAS, row_major({layer.weight[0]}), bias}},
@@ -114,7 +114,7 @@ void layers::backward(const Convolution& layer, const float* grad_out, const flo
   onednn::explain_errors("Convolution", "convolution", Pass::kBackward, [&] {
     const Layouts user(layer, row_major);
     const auto hint = describe_forward(layer, dnnl::prop_kind::forward_training,
-                                       Layouts(layer, any_layout), Desc(), {});
+                                       Layouts(layer, any_layout), Desc(), false);
     if (grad_data != nullptr) {
       execute(describe_backward<dnnl::convolution_backward_data>(layer, hint),
               {{DNNL_ARG_DIFF_DST, user.out, grad_out}, {DNNL_ARG_WEIGHTS, user.weight, weight}},

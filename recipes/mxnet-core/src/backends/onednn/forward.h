@@ -7,11 +7,10 @@
 namespace mxnet::core::onednn {
 
 /// With the layouts that are fastest.
-std::shared_ptr<const Primitive> convolution(const layers::Convolution& layer, bool bias,
-                                             const PostOps& post);
+std::shared_ptr<const Primitive> convolution(const layers::Convolution& layer, bool bias, bool sum);
 
 /// With row-major data, and row-major weights unless they may be `packed`.
 std::shared_ptr<const Primitive> inner_product(const layers::FullyConnected& layer, bool bias,
-                                               const PostOps& post, bool packed);
+                                               bool sum, bool packed);
 
 }  // namespace mxnet::core::onednn

@@ -24,14 +24,13 @@ struct Layouts {
 }  // namespace
 
 std::shared_ptr<const onednn::Primitive> onednn::inner_product(const FullyConnected& layer,
-                                                               bool bias, const PostOps& post,
-                                                               bool packed) {
-  return cached({{layer.rows, layer.features, layer.units, bias, packed}}, post, [&] {
+                                                               bool bias, bool sum, bool packed) {
+  return cached({{layer.rows, layer.features, layer.units, bias, sum, packed}}, [&] {
     const Layouts user(layer);
     return dnnl::inner_product_forward::primitive_desc(
         engine(), dnnl::prop_kind::forward_inference, user.data,
         packed ? any_layout({layer.units, layer.features}) : user.weight,
-        bias ? row_major({layer.units}) : Desc(), user.out, attributes(post));
+        bias ? row_major({layer.units}) : Desc(), user.out, attributes(sum));
   });
 }
 
@@ -40,7 +39,7 @@ void layers::forward(const FullyConnected& layer, const float* data, const float
                      const float* bias, float* out) {
   onednn::explain_errors("FullyConnected", "inner_product", Pass::kForward, [&] {
     const Layouts user(layer);
-    execute(*onednn::inner_product(layer, bias != nullptr, {}, false),
+    execute(*onednn::inner_product(layer, bias != nullptr, false, false),
             {{DNNL_ARG_SRC, user.data, data},
              {DNNL_ARG_WEIGHTS, user.weight, weight},
              {DNNL_ARG_BIAS, row_major({layer.units}), bias}},

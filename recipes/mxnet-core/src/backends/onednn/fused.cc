@@ -51,13 +51,17 @@ std::function<void(const Operands&)> run_of(std::shared_ptr<const Primitive> pri
 
 Packing packing_of(const Primitive& primitive) {
   const Desc wanted = primitive.wanted.at(DNNL_ARG_WEIGHTS), rows = row_major(wanted.get_dims());
-  return {primitive.weight_form, onednn::floats_in(wanted),
-          [=](const float* in, float* out) { onednn::reorder(rows, in, wanted, out); },
-          [=](const float* in, float* out) { onednn::reorder(wanted, in, rows, out); }};
+  const auto move = [](const Desc& from, const Desc& to) {
+    return [=](const float* in, float* out) {
+      onednn::require_spare_memory();
+      onednn::reorder(from, in, to, out);
+    };
+  };
+  return {primitive.weight_form, onednn::floats_in(wanted), move(rows, wanted), move(wanted, rows)};
 }
 
 Kernel direct(const layers::Convolution& layer, const Fusion& fusion, Index given) {
-  const auto primitive = onednn::convolution(layer, true, {fusion.sum, fusion.activation});
+  const auto primitive = onednn::convolution(layer, true, fusion.sum);
   Kernel kernel{"oneDNN",
                 {primitive->data_block != 0 ? primitive->data_block : given},
                 {std::max<Index>(1, primitive->out_block)},
@@ -76,6 +80,18 @@ Kernel direct(const layers::Convolution& layer, const Fusion& fusion, Index give
   return kernel;
 }
 
+// In a pass of its own, since oneDNN's ReLU and clip turn NaN into a number.
+Kernel activated(Kernel kernel, const Activation& activation, Index size) {
+  kernel.code_bytes = Index{64} << 10;
+  if (activation.kind == Activation::kIdentity) return kernel;
+  kernel.run = [layer = std::move(kernel.run), activation, size](const Operands& at) {
+    layer(at);
+    const Output out(static_cast<float*>(at.out), {size});
+    activation_forward(activation, out, out);
+  };
+  return kernel;
+}
+
 }  // namespace
 
 // On x86 oneDNN has code for every vector, and on Arm only for SVE's longer ones.
@@ -86,7 +102,7 @@ bool yields() {
 }
 
 Move reorder(const Shape& shape, Index from, Index to) {
-  const auto primitive = onednn::cached({shape, {from, to}}, {}, [&] {
+  const auto primitive = onednn::cached({shape, {from, to}}, [&] {
     return dnnl::reorder::primitive_desc(onednn::engine(), channel_blocks(shape, from),
                                          onednn::engine(), channel_blocks(shape, to),
                                          onednn::attributes());
@@ -100,7 +116,7 @@ Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Index
   Kernel kernel{};
   onednn::explain_errors("Convolution", "convolution", onednn::Pass::kForward,
                          [&] { kernel = direct(layer, fusion, given_block); });
-  return kernel;
+  return activated(kernel, fusion.activation, element_count(layer.out));
 }
 
 Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion) {
@@ -108,11 +124,10 @@ Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion
   onednn::explain_errors("FullyConnected", "inner_product", onednn::Pass::kForward, [&] {
     // With few rows the time goes on reading the weights, and a second copy would not save it.
     const bool packed = layer.rows >= 32;
-    const auto primitive =
-        onednn::inner_product(layer, true, {fusion.sum, fusion.activation}, packed);
+    const auto primitive = onednn::inner_product(layer, true, fusion.sum, packed);
     kernel = {"oneDNN", {}, {}, packed ? packing_of(*primitive) : Packing(), run_of(primitive)};
   });
-  return kernel;
+  return activated(kernel, fusion.activation, layer.rows * layer.units);
 }
 
 }  // namespace mxnet::core::fused::library

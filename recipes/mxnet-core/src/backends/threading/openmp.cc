@@ -8,6 +8,7 @@
 
 #include "backends/threading/crew.h"
 #include "backends/threading/openmp_library.h"
+#include "base/cores.h"
 #include "base/parallel.h"
 
 #ifndef _OPENMP
@@ -29,6 +30,8 @@ const bool kUserChoseHowToWait =
 // The one that this thread leads, between its loops.
 thread_local Crew* idle_crew = nullptr;
 thread_local bool has_woken_threads = false;
+// The size of the team that this thread is known to have.
+thread_local int team = 1;
 
 void with_a_crew(const std::function<void()>& body) {
   Crew crew(omp_get_max_threads());
@@ -50,6 +53,17 @@ void with_a_crew(const std::function<void()>& body) {
     }
   }
   if (error) std::rethrow_exception(error);
+}
+
+// A runtime ends the process when the system refuses it a thread. So a team grows only by threads
+// that are seen to start, and at once, before the call takes the memory for their stacks.
+void set_team(int threads) {
+  const int before = team;
+  if (threads > team) threads = team + startable_threads(threads - team);
+  omp_set_num_threads(threads);
+  // A team of one leaves the others waiting, and any other ends those that it does not need.
+  if (threads > 1) team = threads;
+  if (threads > before) thread_count();
 }
 
 // vcomp reports an error if its number of threads is set within a parallel region. That number is
@@ -92,16 +106,17 @@ void run(Index count, const std::function<void(Index)>& task) {
 
 // GNU's runtime puts its threads to sleep after each loop once the process has more of them than
 // processors, which is as soon as a second thread has used it. The others keep theirs awake.
-void in_close_succession(Index count, const std::function<void(Index)>& step) {
+void in_close_succession(const std::function<bool()>& step) {
   static const bool sleeps = !kUserChoseHowToWait && runtime() == "gnu";
   const bool needs_crew = sleeps && omp_get_max_threads() > 1 && omp_in_parallel() == 0;
-  Index next = 0;
   // A small model wakes nobody.
   has_woken_threads = false;
-  while (next < count && !(needs_crew && has_woken_threads)) step(next++);
-  if (next == count) return;
+  while (!(needs_crew && has_woken_threads)) {
+    if (!step()) return;
+  }
   with_a_crew([&] {
-    while (next < count) step(next++);
+    while (step()) {
+    }
   });
 }
 
@@ -130,12 +145,13 @@ int most_threads() { return std::numeric_limits<int>::max(); }
 void limited(int threads, const std::function<void()>& body) {
   constexpr bool kVcomp = std::string_view(MXNET_CORE_THREADING) == "msvc";
   if (kVcomp) return limited_on_vcomp(threads, body);
-  survive_forks();
+  end_teams_at_forks([] { team = 1; });
   const struct Restore {
     int threads;
     ~Restore() { omp_set_num_threads(threads); }
   } restore{omp_get_max_threads()};
-  omp_set_num_threads(threads);
+  // Within the caller's own parallel region, loops have one thread.
+  omp_in_parallel() != 0 ? omp_set_num_threads(threads) : set_team(threads);
   body();
 }
 

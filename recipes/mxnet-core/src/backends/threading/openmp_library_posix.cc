@@ -2,8 +2,18 @@
 #include <pthread.h>
 
 #include "backends/threading/openmp_library.h"
+#include "base/parallel.h"
 
 namespace mxnet::core::threading {
+namespace {
+
+// Of a later OpenMP than 2.0. Null where the runtime lacks it.
+template <typename Function>
+Function* function_named(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+}  // namespace
 
 std::string openmp_library() {
   void* const symbol = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
@@ -16,13 +26,30 @@ std::string openmp_library() {
 // In a child, GNU's runtime waits for ever for the threads of its parent. So the thread that forks
 // first ends its team, and each process starts a new one. The other runtimes see to this
 // themselves.
-void survive_forks() {
-  static const auto pause =
-      reinterpret_cast<int (*)(int)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+void end_teams_at_forks(void (*ended)()) {
+  static const auto pause = function_named<int(int)>("omp_pause_resource_all");
   constexpr int kHard = 2;  // omp_pause_hard
   [[maybe_unused]] static const bool registered =
-      pause != nullptr && openmp_library().rfind("libgomp", 0) == 0 &&
+      pthread_atfork(ended, nullptr, nullptr) == 0 && pause != nullptr &&
+      openmp_library().rfind("libgomp", 0) == 0 &&
       pthread_atfork([] { pause(kHard); }, nullptr, nullptr) == 0;
+}
+
+std::vector<int> bound_processors() {
+  const auto binds = function_named<int()>("omp_get_proc_bind");
+  const auto places = function_named<int()>("omp_get_num_places");
+  const auto size_of = function_named<int(int)>("omp_get_place_num_procs");
+  const auto list = function_named<void(int, int*)>("omp_get_place_proc_ids");
+  std::vector<int> processors;
+  if (binds == nullptr || places == nullptr || size_of == nullptr || list == nullptr ||
+      binds() == 0)
+    return processors;
+  for (int place = 0; place < places(); ++place) {
+    const std::size_t known = processors.size();
+    processors.resize(known + static_cast<std::size_t>(size_of(place)));
+    list(place, processors.data() + known);
+  }
+  return processors;
 }
 
 }  // namespace mxnet::core::threading

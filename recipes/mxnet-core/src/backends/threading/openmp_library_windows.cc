@@ -1,6 +1,7 @@
 #include <windows.h>
 
 #include "backends/threading/openmp_library.h"
+#include "base/parallel.h"
 
 namespace mxnet::core::threading {
 
@@ -13,6 +14,8 @@ std::string openmp_library() {
   return "";
 }
 
-void survive_forks() {}
+void end_teams_at_forks(void (* /*ended*/)()) {}
+
+std::vector<int> bound_processors() { return {}; }
 
 }  // namespace mxnet::core::threading

@@ -6,8 +6,9 @@ void run(Index count, const std::function<void(Index)>& task) {
   for (Index i = 0; i < count; ++i) task(i);
 }
 
-void in_close_succession(Index count, const std::function<void(Index)>& step) {
-  for (Index i = 0; i < count; ++i) step(i);
+void in_close_succession(const std::function<bool()>& step) {
+  while (step()) {
+  }
 }
 
 std::string runtime() { return "sequential"; }
@@ -15,6 +16,8 @@ std::string runtime() { return "sequential"; }
 int max_threads() { return 1; }
 
 int thread_count() { return 1; }
+
+std::vector<int> bound_processors() { return {}; }
 
 int most_threads() { return 1; }
 

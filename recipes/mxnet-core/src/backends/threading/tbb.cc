@@ -12,8 +12,9 @@ void run(Index count, const std::function<void(Index)>& task) {
   tbb::parallel_for(Index{0}, count, task);
 }
 
-void in_close_succession(Index count, const std::function<void(Index)>& step) {
-  for (Index i = 0; i < count; ++i) step(i);
+void in_close_succession(const std::function<bool()>& step) {
+  while (step()) {
+  }
 }
 
 std::string runtime() { return "tbb"; }
@@ -21,6 +22,8 @@ std::string runtime() { return "tbb"; }
 int max_threads() { return tbb::this_task_arena::max_concurrency(); }
 
 int thread_count() { return max_threads(); }
+
+std::vector<int> bound_processors() { return {}; }
 
 int most_threads() { return std::numeric_limits<int>::max(); }
 

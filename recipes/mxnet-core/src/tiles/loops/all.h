@@ -30,6 +30,7 @@ Kernels all_kernels() {
           depthwise<V>,
           tap_gradients<V>,
           pool<V>,
+          weighted_squares<V>,
           {read_patch<V, 2>, write_tile<V, 2>},
           {read_patch<V, 4>, write_tile<V, 4>}};
 }

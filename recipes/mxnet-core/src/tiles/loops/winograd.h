@@ -1,7 +1,7 @@
 // The transforms of Winograd's convolution, along one axis and then the other.
 #pragma once
 
-#include "tiles/loops/common.h"
+#include "tiles/loops/rows.h"
 
 namespace mxnet::core::tiles {
 
@@ -45,6 +45,18 @@ INLINED void from_points(const V (&m)[6], V (&y)[4]) {
   y[1] = fma(V::all(kA), near_gap, V::all(kB) * far_gap);
   y[2] = fma(V::all(kA * kA), near_sum, V::all(kB * kB) * far_sum);
   y[3] = fma(V::all(kA * kA * kA), near_gap, fma(V::all(kB * kB * kB), far_gap, m[5]));
+}
+
+template <typename V>
+void weighted_squares(Index rows, Index columns, const float* in, const float* weights,
+                      float* out) {
+  for (Index i = 0; i < rows; ++i, in += columns) {
+    const auto square = [&](Index at, Index lanes) {
+      const V value = V::load(in + at, lanes);
+      return value * value * V::load(weights + at, lanes);
+    };
+    out[i] = fold(0, columns, V{}, square, [](const V& a, const V& b) { return a + b; }).sum();
+  }
 }
 
 template <typename V, int kSize>

@@ -1,0 +1,25 @@
+// How a model takes an array that has another type than its input.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace mxnet::core {
+
+struct ModelInput {
+  /// In the graph's order.
+  static std::vector<ModelInput> all_of(const Graph& graph, bool has_float64);
+
+  /// The type that the model is planned for, when it is given this one.
+  DType type_for(DType given) const;
+
+  /// A copy with that type, as it is held. It refuses to change an integer or an index.
+  Array converted_to(DType type, const ArrayView& given) const;
+
+  std::string name;
+  std::optional<DType> declared;
+  bool keeps_float64;
+  /// Whether an index may be computed from it.
+  bool has_indices;
+};
+
+}  // namespace mxnet::core
