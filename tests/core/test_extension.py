@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from release.rig.tools import conda_prefix
 from support.home import options, run, tracked
 
 CHECKS = sorted(path.name for path in Path(__file__).parent.glob("in_mxnet/check_*.py"))
@@ -126,6 +127,7 @@ def test_in_mxnet(core, checks):
         "check_kernels.py",
         "check_gradients.py",
         "check_quantized.py",
+        "check_outliers.py",
     ],
 )
 def test_many_seeds_and_the_whole_zoo(core, checks):
@@ -150,7 +152,6 @@ def test_loading_late_and_twice_loses_no_gradient(core):
     done = core.python("-c", LOADED_LATE)
     assert done.stdout.split() == ["66.0"] * 6
     assert "Load the extension before the first backward pass" in done.stderr
-    assert "Warning: mxnet-core may" not in done.stderr
 
 
 def test_loading_late_is_seen_outside_python_too(core):
@@ -175,18 +176,35 @@ def test_a_fixed_mode_loses_no_gradient_where_stock_gets_the_rest(
     assert outside in core.python("with_fixed_modes.py", *arguments, **variables).stdout
 
 
-def test_the_hooks_are_python_3_6():
+def test_the_hooks_are_python_3_8():
     files = tracked("recipes/mxnet-core/extension/mxnet_core_hooks")
     assert files
     for file in files:
-        ast.parse(file.read_text(), feature_version=(3, 6))
-        assert "__future__" not in file.read_text()
+        ast.parse(file.read_text(), feature_version=(3, 8))
+
+
+@pytest.mark.full("core")
+def test_the_hooks_run_on_python_3_8(core):
+    pins = ["mxnet==1.9.1", "numpy==1.23.5"]
+    python = conda_prefix("python 3.8.*", "pip", pip=pins) / "bin/python"
+    env = {"MXNET_CORE_EXTENSION": str(core.extension), "PYTHONDONTWRITEBYTECODE": "1"}
+    done = core.installed.run(
+        python, "-c", LOADED_LATE, env=env, cwd=Path(__file__).parent / "in_mxnet"
+    )
+    assert done.stdout.split() == ["66.0"] * 6
 
 
 @pytest.mark.full("core")
 def test_without_mkl_and_onednn(core_with):
     core = core_with(*options("mxnet-core", with_mkl=False, with_onednn=False))
-    core.check("check_properties.py", "check_backend.py", "check_quantized.py", "-k", "not memory")
+    core.check(
+        "check_properties.py",
+        "check_backend.py",
+        "check_quantized.py",
+        "check_outliers.py",
+        "-k",
+        "not memory",
+    )
 
 
 def test_threads_stay_awake_from_layer_to_layer(core):
@@ -220,28 +238,15 @@ def test_models_are_right_with_a_small_weight_cache(core, megabytes):
 @pytest.mark.parametrize("seeds", ["4", pytest.param("100", marks=pytest.mark.full("core"))])
 def test_models_are_right_on_older_processors(core, isa, seeds):
     """The kernels depend on the instruction set. With VNNI or without, only integers differ."""
-    checks = ["check_quantized.py", "-k", "test_one or random"]
+    checks = ["check_quantized.py", "check_outliers.py", "-k", "test_one or random or in_int8"]
     if isa in ("SSE41", "AVX2"):
-        chosen = "test_one or random or attention or dense or check_kernels"
-        files = [f"check_{name}.py" for name in ("quantized", "kernels", "gradients", "backend")]
+        chosen = (
+            "test_one or random or attention or dense or strided or check_kernels or check_outliers"
+        )
+        names = "quantized", "kernels", "gradients", "backend", "outliers"
+        files = [f"check_{name}.py" for name in names]
         checks = [*files, "-k", chosen]
     core.check(*checks, ONEDNN_MAX_CPU_ISA=isa, MXNET_CORE_SEEDS=seeds)
-
-
-@pytest.fixture(scope="module")
-def sanitized(core_with):
-    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    kinds = ("cxxflags", "sharedlinkflags", "exelinkflags")
-    asked = [f"-c=mxnet-core/*:tools.build:{kind}={flags}" for kind in kinds]
-    asked += ['-c=mxnet-core/*:tools.info.package_id:confs=["tools.build:cxxflags"]']
-    asked += ["-s=mxnet-core/*:build_type=Debug"]
-    core = core_with(*asked)
-    assert "__asan_report_store4" in run("nm", "--dynamic", core.extension).stdout
-    # ASan wraps __cxa_throw, so the C++ library must be there before Python starts.
-    runtimes = (
-        run("c++", f"-print-file-name=lib{n}.so").stdout.strip() for n in ("asan", "stdc++")
-    )
-    return core, {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def test_under_address_and_undefined_behaviour_sanitizers(sanitized):

@@ -82,16 +82,10 @@ Symbol to_core(Symbol symbol, const Options& options) {
   if (const char* reason = options.choice.gradients ? why_stock_must_train() : nullptr) {
     warn(std::string("leaves this model to stock MXNet: ") + reason +
          " With the option gradients=False, it predicts on the core.");
-    symbol = left_to_stock(std::move(symbol), options);
-  } else {
-    const std::vector<std::string> objections = choose(symbol, options.choice);
-    symbol = settled(std::move(symbol), objections, options);
+    return left_to_stock(std::move(symbol), options);
   }
-  // It may be saved, and trained in a process that has not been asked. In Python it is refitted.
-  for (SymbolNode& node : symbol.nodes) {
-    if (node.is_group()) node.attributes[kStrict] = "True";
-  }
-  return symbol;
+  const std::vector<std::string> objections = choose(symbol, options.choice);
+  return settled(std::move(symbol), objections, options);
 }
 
 // How mxnet_core_hooks asks, since the extension exports only MXNet's entry points.
@@ -103,10 +97,7 @@ Symbol say_why_stock_must_train(Symbol variable, const Options& /*none*/) {
 
 // MXNet infers nothing inside a group. So to fit a model to its arrays, mxnet_core_hooks has the
 // groups opened by this pass, and formed again by the next.
-Symbol open_for_refit(Symbol symbol, const Options& /*none*/) {
-  number_inputs(symbol);
-  return opened(std::move(symbol));
-}
+Symbol open_for_refit(Symbol symbol, const Options& /*none*/) { return opened(std::move(symbol)); }
 
 Symbol refit(Symbol symbol, const Options& options) {
   Choice choice = options.choice;

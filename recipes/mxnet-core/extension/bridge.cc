@@ -77,7 +77,6 @@ class State final : public ext::CustomStatefulOp {
         forward_only_(raw.count(kForwardOnly) != 0),
         has_guards_(raw.count(MX_STR_EXTRA_INPUTS) != 0),
         shielded_(raw.count(kShielded) != 0),
-        strict_(raw.count(kStrict) != 0),
         imperative_(raw.count(kImperative) != 0) {
     if (!imperative_) objection_ = objection_of_mirroring();
     if (!imperative_ && !shielded_ && objection_ == nullptr) objection_ = objection_of_cap();
@@ -126,7 +125,7 @@ class State final : public ext::CustomStatefulOp {
             "optimize_for(\"core\"), or set training=True or training=False");
       }
       const std::size_t own = op_->input_count(), extra = outputs->size() - own;
-      if (!imperative_ && op_->differentiable()) report_doubts();
+      if (!imperative_ && op_->differentiable()) require_guards();
       Tensors in(*inputs), out(*outputs);
       core::Backward call{in.gradients(op_->output_count()),
                           in.next<ArrayView>(own),
@@ -145,17 +144,15 @@ class State final : public ext::CustomStatefulOp {
   }
 
  private:
-  // Most such backward passes are right, and MXNet does not show which. So the nodes that programs
-  // of the first release have get only a warning.
-  void report_doubts() const {
-    const std::string cure =
-        " Give the model to MXOptimizeForBackend for \"core\" before you train it.";
-    const char* const objection =
+  // Most backward passes that this refuses would be right, but MXNet does not show which.
+  void require_guards() const {
+    const char* objection =
         objection_ != nullptr || shielded_ ? objection_ : objection_of_late_loading();
-    if (objection != nullptr && strict_)
-      refuse(std::string("mxnet-core cannot give this model's gradients: ") + objection + cure);
-    if (objection != nullptr) warn(std::string("may give wrong gradients: ") + objection + cure);
-    if (!has_guards_) warn("writes over gradients here, even if grad_req is \"add\"." + cure);
+    if (objection == nullptr && !has_guards_)
+      objection = "MXNet does not tell an extension whether grad_req is \"add\".";
+    if (objection == nullptr) return;
+    refuse(std::string("mxnet-core cannot give this model's gradients: ") + objection +
+           " Give its symbol to MXOptimizeForBackend for \"core\" before you train it.");
   }
 
   OperatorPointer op_;
@@ -163,7 +160,6 @@ class State final : public ext::CustomStatefulOp {
   bool forward_only_;
   bool has_guards_;  ///< All that it needs, which may be none.
   bool shielded_;
-  bool strict_;
   bool imperative_;
   /// Of the time when MXNet read its variables too.
   const char* objection_ = nullptr;

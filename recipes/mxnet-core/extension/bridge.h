@@ -15,9 +15,6 @@ ext::MXReturnValue guarded(const std::function<void()>& body);
 /// The attribute of a node that could not honour grad_req="add", and so refuses a backward pass.
 constexpr const char* kForwardOnly = "__core_forward_only__";
 
-/// That of a group whose backward pass is an error wherever it might be wrong. Others only warn.
-constexpr const char* kStrict = "__core_strict__";
-
 /// That of a node whose gradients each go to a stock node alone, and so are never summed in place.
 constexpr const char* kShielded = "__core_shielded__";
 

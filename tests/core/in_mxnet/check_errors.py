@@ -112,3 +112,29 @@ def test_an_error_is_reported_once():
         mx.nd.core_exp(mx.nd.zeros(1), beta=1)
     assert "alpha" not in str(second.value)
     assert mx.nd.core_exp(mx.nd.zeros(1)).asscalar() == 1
+
+
+def unranked():
+    x, weight = mx.sym.var("x"), mx.sym.var("weight")
+    return mx.sym.core_FullyConnected(x, weight, num_hidden=2, no_bias=True)
+
+
+@pytest.mark.parametrize(
+    "infer",
+    [
+        lambda symbol: symbol.infer_shape(x=(4, 3)),
+        lambda symbol: symbol.infer_shape_partial((4, 3)),
+        lambda symbol: symbol.simple_bind(mx.cpu(), x=(4, 3)),
+        lambda symbol: symbol.optimize_for("core").simple_bind(mx.cpu(), x=(4, 3)),
+    ],
+)
+def test_an_input_of_unknown_rank_never_reaches_mxnets_overrun(infer):
+    with pytest.raises(mx.MXNetError, match=r"rank of its input weight.*shape=\(0, 0\)"):
+        infer(unranked())
+
+
+def test_nor_does_one_whose_shape_depends_on_the_data():
+    x, y = mx.sym.var("x"), mx.sym.var("y")
+    symbol = mx.sym.core_broadcast_add(mx.sym.contrib.boolean_mask(x, x, name="some"), y)
+    with pytest.raises(mx.MXNetError, match="rank of its input some"):
+        symbol.bind(mx.cpu(), [mx.nd.ones(3), mx.nd.ones(1)])

@@ -84,6 +84,13 @@ def test_a_block_predicts_and_adds_gradients(name):
     assert_same(run(exported(name)), run(STOCK), 1e-3)
 
 
+def test_it_is_converted_when_it_is_loaded():
+    text = (FOLDER / "plain-1.json").read_text()
+    for symbol in exported("plain"), mx.sym.load_json(text):
+        assert symbol.list_arguments() == STOCK.list_arguments()
+        assert symbol.list_outputs() == STOCK.list_outputs()
+
+
 def test_it_can_be_taken_off_the_core_or_grouped_anew():
     symbol = exported("plain")
     assert operators(symbol.optimize_for("stock")) == operators(STOCK)

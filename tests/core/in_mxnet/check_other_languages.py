@@ -1,5 +1,6 @@
-"""Training without the Python hooks. The extension gives each warning once in a process."""
+"""Training without the Python hooks."""
 
+import ctypes
 import re
 
 import numpy as np
@@ -39,7 +40,7 @@ def test_what_the_c_api_cannot_train_is_an_error(optimize, cure):
         mx.nd.waitall()
 
 
-def test_an_export_of_version_1_adds_or_says_that_it_does_not(capfd):
+def test_an_export_of_version_1_adds_or_is_refused():
     def gradient_after(symbol, passes):
         executor = bound_past_the_hooks(symbol, "add", **SHAPES)
         for array in executor.arg_arrays + executor.aux_arrays:
@@ -48,14 +49,27 @@ def test_an_export_of_version_1_adds_or_says_that_it_does_not(capfd):
             executor.backward([mx.nd.ones_like(out) for out in executor.forward(True)])
         return executor.grad_dict["fullyconnected0_bias"].asnumpy()
 
-    symbol = mx.sym.load(str(FOLDER / "predicting-1.json"))
+    handle, file = ctypes.c_void_p(), bytes(FOLDER / "predicting-1.json")
+    mx.base.check_call(mx.base._LIB["MXSymbolCreateFromFile"](file, ctypes.byref(handle)))
+    symbol = mx.sym.Symbol(handle)
     thrice = gradient_after(as_another_language_would(symbol), 3)
-    assert "mxnet-core" not in capfd.readouterr().err
-    once = gradient_after(symbol, 1)
+    once = gradient_after(as_another_language_would(symbol), 1)
     assert once.all()
     assert_same([thrice], [3 * once])
-    warning = capfd.readouterr().err
-    assert 'even if grad_req is "add". Give the model to MXOptimizeForBackend' in warning
+    with pytest.raises(mx.MXNetError, match=r'is "add". Give its symbol to MXOptimizeForBackend'):
+        gradient_after(symbol, 1)
+
+
+def test_a_single_operator_is_refused_until_it_has_been_through_the_backend():
+    symbol = mx.sym.core_square(mx.sym.var("x", shape=(1,)))
+    guarded = bound_past_the_hooks(as_another_language_would(symbol), "add", x=(1,))
+    bare = bound_past_the_hooks(symbol, "add", x=(1,))
+    for executor in guarded, guarded, bare:
+        executor.forward(True, x=mx.nd.array([3]))
+        executor.backward(mx.nd.ones(1))
+    assert guarded.grad_arrays[0].asscalar() == 12
+    with pytest.raises(mx.MXNetError, match="Give its symbol to MXOptimizeForBackend"):
+        bare.grad_arrays[0].asscalar()
 
 
 @pytest.mark.parametrize(
@@ -71,9 +85,3 @@ def test_a_variable_leaves_training_to_stock(monkeypatch, capfd, variable):
     executor.backward(executor.forward(True))
     with pytest.raises(mx.MXNetError, match="cannot give this model's gradients: .*" + variable):
         mx.nd.waitall()
-    released = bound_past_the_hooks(
-        mx.sym.load(str(FOLDER / "predicting-1.json")), "write", **SHAPES
-    )
-    released.backward(released.forward(True))
-    mx.nd.waitall()
-    assert re.search("may give wrong gradients: .*" + variable, capfd.readouterr().err)

@@ -77,6 +77,22 @@ def gradient_of_a_late_weight(block):
     return autograd.grad(recorded(block), [block[4].weight.data()])
 
 
+def gradient_of_a_late_weight_and_a_later_factor(block):
+    factor = mx.nd.ones(1)
+    factor.attach_grad()
+    with autograd.record():
+        y = recorded(block) * factor
+    return autograd.grad(y, [block[4].weight.data(), factor])
+
+
+def gradient_of_a_late_weight_and_an_earlier_factor(block):
+    factor = mx.nd.ones(1)
+    factor.attach_grad()
+    with autograd.record():
+        y = recorded(block, mx.nd.array(DATA[1]) * factor)
+    return autograd.grad(y, [block[4].weight.data(), factor])
+
+
 def seen(use, core, flags, **options):
     block, results = network(core, flags, **options), []
     parameters = block.collect_params().values()
@@ -95,6 +111,8 @@ def seen(use, core, flags, **options):
         *(step, no_backward_pass, two_backward_passes, another_block_between),
         *(hybridized_again_between, predicting, only_forward_predicts, only_backward_predicts),
         *(gradient_of_the_data, gradient_of_a_late_weight),
+        gradient_of_a_late_weight_and_a_later_factor,
+        gradient_of_a_late_weight_and_an_earlier_factor,
     ],
 )
 def test_as_stock(use, flags):
@@ -119,13 +137,12 @@ def test_a_frozen_body_sends_the_model_to_stock():
         assert_same(run(True), run(False), 1e-3)
 
 
-def test_variables_that_may_lie_before_or_after_give_a_warning():
-    block, factor = network(True, {}), mx.nd.ones(1)
-    factor.attach_grad()
+def test_two_calls_that_the_gradient_enters_unequally_far_are_refused():
+    block = network(True, {})
     with autograd.record():
-        y = recorded(block) * factor
-    with pytest.warns(UserWarning, match="moves the statistics of all"):
-        autograd.grad(y, [block[4].weight.data(), factor])
+        y = recorded(block, mx.nd.array(DATA[0]) * recorded(block).sum())
+    with pytest.raises(mx.MXNetError, match="two calls of one block"):
+        autograd.grad(y, [block[4].weight.data()])
 
 
 def test_a_reshaped_executor_learns():

@@ -2,20 +2,24 @@
 
 An extension learns of the arrays only when it runs, too late to leave anything to stock MXNet.
 These hooks see them when a model is bound or called. The extension holds this package as text,
-and runs it when it is loaded. It keeps to Python 3.6, as MXNet 1.9.1 does.
+and runs it when it is loaded.
 """
 
 from mxnet_core_hooks.blocks import hook_blocks
 from mxnet_core_hooks.executors import hook_executors
 from mxnet_core_hooks.learning import hook_autograd, hook_executor_passes
+from mxnet_core_hooks.loading import hook_loading
 from mxnet_core_hooks.marks import hook_marks
 from mxnet_core_hooks.operators import hook_operators
+from mxnet_core_hooks.ranks import hook_shape_inference
 from mxnet_core_hooks.symbols import hook_symbols
 
 hook_autograd()
 hook_blocks()
 hook_executor_passes()
 hook_executors()
+hook_loading()
 hook_marks()
 hook_operators()
+hook_shape_inference()
 hook_symbols()

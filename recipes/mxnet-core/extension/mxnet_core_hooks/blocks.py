@@ -1,9 +1,12 @@
 """A hybridized block runs its model through a CachedOp."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import mxnet as mx
 
+from mxnet_core_hooks.environment import MIRROR, hidden
 from mxnet_core_hooks.fitting import Input, Model, nodes_of
 from mxnet_core_hooks.learning import expect_backward
 from mxnet_core_hooks.marks import is_written
@@ -15,9 +18,9 @@ StockCachedOp = mx.nd.CachedOp
 class Call(NamedTuple):
     """A kind of call."""
 
-    inputs: "list[Input]"
-    learnt: "frozenset[str] | None" = None  # As Model.options takes it.
-    why_all_is_left: "str | None" = None
+    inputs: list[Input]
+    learnt: frozenset[str] | None = None  # As Model.options takes it.
+    why_all_is_left: str | None = None
 
 
 class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
@@ -30,9 +33,10 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         self.latest: Call | None = None
         self._flags = dict(flags)
         self._hook: tuple[Any, ...] | None = None
-        self._fitted: dict[Any, tuple[Any, list[int] | None, Call]] = {}
+        self._fitted: dict[Any, tuple[Any, Call]] = {}
         # A block makes a new CachedOp when the types of its parameters change.
-        self._data = self._places("data_indices")
+        data = self._flags.get("data_indices")
+        self._data = data if isinstance(data, (list, tuple)) else None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         model = self.model
@@ -46,20 +50,20 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         key = (learnt, written, *map(kind_of, data))
         if key not in self._fitted:
             self._fitted[key] = self._fit(model, list(map(Input.of, args)), learnt, written)
-        cached, order, self.latest = self._fitted[key]
+        cached, self.latest = self._fitted[key]
         if arrays and model.norms.all and not self.latest.why_all_is_left:
-            expect_backward(model.norms, arrays)
-        return cached(*(args if order is None else [args[i] for i in order]), **kwargs)
+            expect_backward(model.norms, model.inputs, arrays)
+        if not self.latest.why_all_is_left:
+            return cached(*args, **kwargs)
+        # A CachedOp never mirrors, so the nodes that stock cannot take back need not refuse.
+        with hidden([MIRROR]):
+            return cached(*args, **kwargs)
 
     def _register_op_hook(self, callback: Any, monitor_all: bool = False) -> None:
         super()._register_op_hook(callback, monitor_all)
         self._hook = callback, monitor_all
-        for cached, _, _ in self._fitted.values():
+        for cached, _ in self._fitted.values():
             cached._register_op_hook(*self._hook)
-
-    def _places(self, flag: str) -> "list[int] | None":
-        given = self._flags.get(flag)
-        return given if isinstance(given, (list, tuple)) else None  # type: ignore[return-value]
 
     def _is_inlined_by_stock(self, model: Model) -> bool:
         static = str(self._flags.get("static_alloc")) in TRUE
@@ -68,10 +72,10 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
     def _fit(
         self,
         model: Model,
-        inputs: "list[Input]",
-        learnt: "frozenset[str] | None",
-        written: "frozenset[str]",
-    ) -> "tuple[Any, list[int] | None, Call]":
+        inputs: list[Input],
+        learnt: frozenset[str] | None,
+        written: frozenset[str],
+    ) -> tuple[Any, Call]:
         flags, recording = dict(self._flags), learnt is not None
         if recording:
             # With it, MXNet loses gradients in the step after one that called the block twice.
@@ -84,30 +88,25 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             symbol, reason = model.fitted(inputs, learnt, written)
             # Groups are few, and inlining changes the gradient of an input that is an output.
             flags["inline_limit"] = 0
-        order = model.order_in(symbol)
-        if order:
-            for flag in ("data_indices", "param_indices"):
-                listed = set(self._places(flag) or ())
-                flags[flag] = [i for i, old in enumerate(order) if old in listed]
         symbol = symbol.as_np_ndarray() if self.is_np_sym else symbol
         cached = StockCachedOp(symbol, list(flags.items()))
         if self._hook:
             cached._register_op_hook(*self._hook)
-        return cached, order, Call(inputs, learnt, reason)
+        return cached, Call(inputs, learnt, reason)
 
 
-def learnt_among(model: Model, arrays: "dict[str, Any]") -> "frozenset[str]":
+def learnt_among(model: Model, arrays: dict[str, Any]) -> frozenset[str]:
     names = (name for norm in model.norms.all for name in norm.parameters)
     return frozenset(name for name in names if arrays[name].grad is not None)
 
 
-def written_among(model: Model, args: "tuple[Any, ...]") -> "frozenset[str]":
+def written_among(model: Model, args: tuple[Any, ...]) -> frozenset[str]:
     """Several inputs may have one name."""
     others = (name for name, array in zip(model.inputs, args) if not is_written(array))
     return frozenset(model.inputs).difference(others)
 
 
-def kind_of(array: Any) -> "tuple[Any, ...]":
+def kind_of(array: Any) -> tuple[Any, ...]:
     shape = array.shape
     return type(array), array.dtype, len(shape), 0 in shape
 

@@ -1,9 +1,12 @@
 """The variables of MXNet that bear on the core."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import threading
-from typing import ContextManager, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 
 import mxnet as mx
 
@@ -32,12 +35,12 @@ def hidden(names: Sequence[str]) -> Iterator[None]:
             os.environ.update(values)
 
 
-def backend_hidden() -> ContextManager[None]:
+def backend_hidden() -> AbstractContextManager[None]:
     """While MXNet binds, as it would look for a partitioner of our name."""
     return hidden([BACKEND] if is_asked_for() else [])
 
 
-def why_stock_must_train() -> "str | None":
+def why_stock_must_train() -> str | None:
     with LOCK, backend_hidden():
         answer = run_pass(mx.sym.var("x"), "_core_why_stock_must_train")
     reason: str | None = answer.attr("__core_reason__")

@@ -1,5 +1,7 @@
 """Symbol.bind and Symbol.simple_bind, and so Module."""
 
+from __future__ import annotations
+
 import copy
 import functools
 import inspect
@@ -10,17 +12,16 @@ import mxnet as mx
 from mxnet_core_hooks.environment import MIRROR, backend_hidden, hidden
 from mxnet_core_hooks.fitting import Input, Model
 from mxnet_core_hooks.passes import is_on_the_core
-from mxnet_core_hooks.places import Places
 
 
-def by_name(given: Any, names: "list[str]") -> "dict[str, Any]":
+def by_name(given: Any, names: list[str]) -> dict[str, Any]:
     """An argument that is a dict, a list in the order of `names`, or one string for all."""
     if isinstance(given, str):
         return dict.fromkeys(names, given)
     return given if isinstance(given, dict) else dict(zip(names, given or ()))
 
 
-def given_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], set[str]]":
+def given_arrays(symbol: Any, call: dict[str, Any]) -> tuple[dict[str, Input], set[str]]:
     names = symbol.list_arguments()
     arrays = {
         **by_name(call["args"], names),
@@ -33,7 +34,7 @@ def given_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input]
     )
 
 
-def inferred_arrays(symbol: Any, call: "dict[str, Any]") -> "tuple[dict[str, Input], set[str]]":
+def inferred_arrays(symbol: Any, call: dict[str, Any]) -> tuple[dict[str, Input], set[str]]:
     arguments = symbol.list_arguments()
     names = arguments + symbol.list_auxiliary_states()
     known = set(names)
@@ -59,25 +60,18 @@ class Fitted(NamedTuple):
     """What is bound in place of the user's symbol."""
 
     symbol: Any
-    statistics: "Sequence[str]" = ()  # Those that its backward pass moves on the core.
-    places: "Places | None" = None
-    hidden: "Sequence[str]" = ()  # Variables that MXNet must not see as it binds.
-
-    def finish(self, executor: Any) -> None:
-        executor.core_fitted = self
-        if self.places:
-            self.places.restore(executor)
+    statistics: Sequence[str] = ()  # Those that its backward pass moves on the core.
+    hidden: Sequence[str] = ()  # Variables that MXNet must not see as it binds.
 
 
-def fit(model: Model, inputs: "dict[str, Input]", learnt: "set[str]") -> Fitted:
+def fit(model: Model, inputs: dict[str, Input], learnt: set[str]) -> Fitted:
     if not all(name in inputs for name in model.inputs):
         return Fitted(model.guarded())  # For MXNet to say what is missing.
     symbol, reason = model.fitted([inputs[name] for name in model.inputs], learnt or None)
-    norms, order = model.norms.all if learnt and not reason else [], model.order_in(symbol)
+    norms = model.norms.all if learnt and not reason else []
     return Fitted(
         symbol,
         [name for norm in norms for name in norm.statistics],
-        Places(model.symbol, order) if order else None,
         # Stock cannot take back a node whose mode is fixed, and such a one must not run twice.
         [MIRROR] if reason and is_on_the_core(symbol.handle) else [],
     )
@@ -97,12 +91,10 @@ def hooked(stock: Any, describe: Any) -> Any:
                 return stock(*args, **kwargs)
         fitted = fit(model, *describe(symbol, call.arguments))
         call.arguments["self"] = fitted.symbol
-        if fitted.places:
-            fitted.places.arrange_call(call.arguments)
         with backend_hidden(), hidden(fitted.hidden):
             executor = stock(*call.args, **call.kwargs)
         executor._symbol = copy.deepcopy(symbol)
-        fitted.finish(executor)
+        executor.core_fitted = fitted
         return executor
 
     return bind
@@ -118,7 +110,7 @@ def hook_executors() -> None:
     def reshape(self: Any, *args: Any, **kwargs: Any) -> Any:
         with hidden(self.core_fitted.hidden):
             reshaped = stock_reshape(self, *args, **kwargs)
-        self.core_fitted.finish(reshaped)
+        reshaped.core_fitted = self.core_fitted
         return reshaped
 
     executor.core_fitted, executor.reshape = Fitted(None), reshape

@@ -1,39 +1,38 @@
 """Decides, once the arrays are known, what of a model runs on the core."""
 
-import json
+from __future__ import annotations
+
 import warnings
 from typing import Any, Collection, NamedTuple
 
 from mxnet_core_hooks.environment import is_asked_for, why_stock_must_train
 from mxnet_core_hooks.norms import Norms
-from mxnet_core_hooks.passes import is_on_the_core, run_pass
+from mxnet_core_hooks.passes import graph_of, is_on_the_core, run_pass
+from mxnet_core_hooks.ranks import require_ranks
 
 
 class Input(NamedTuple):
-    shape: "tuple[int, ...]"
+    shape: tuple[int, ...]
     dtype: Any
     stype: str
 
     @staticmethod
-    def of(array: Any) -> "Input":
+    def of(array: Any) -> Input:
         return Input(array.shape, array.dtype, array.stype)
 
 
-def graph_of(symbol: Any) -> "dict[str, Any]":
-    return dict(json.loads(symbol.tojson(remove_amp_cast=False), strict=False))
-
-
-def nodes_of(symbol: Any) -> "list[dict[str, Any]]":
+def nodes_of(symbol: Any) -> list[dict[str, Any]]:
     return without_variables(graph_of(symbol))
 
 
-def without_variables(graph: "dict[str, Any]") -> "list[dict[str, Any]]":
+def without_variables(graph: dict[str, Any]) -> list[dict[str, Any]]:
     return [node for node in graph["nodes"] if node["op"] != "null"]
 
 
-def fit(symbol: Any, name: str, inputs: "dict[str, Input]", **options: Any) -> Any:
+def fit(symbol: Any, name: str, inputs: dict[str, Input], **options: Any) -> Any:
     """Run a pass for arrays like these."""
     shapes = {name: one.shape for name, one in inputs.items()}
+    require_ranks(symbol, shapes)
     types = {name: one.dtype for name, one in inputs.items()}
     sparse = [i for i, name in enumerate(symbol.list_inputs()) if inputs[name].stype != "default"]
     return run_pass(symbol, name, shapes, types, {"sparse": sparse, **options})
@@ -54,7 +53,7 @@ class Model:
         return self._norms
 
     @staticmethod
-    def of(symbol: Any) -> "Model | None":
+    def of(symbol: Any) -> Model | None:
         if is_asked_for():
             symbol = run_pass(symbol, "core", options={"gradients": False})
         return Model(symbol) if is_on_the_core(symbol.handle) else None
@@ -66,19 +65,10 @@ class Model:
         """With the groups as they are."""
         return run_pass(self.symbol, "_core_refit")
 
-    def order_in(self, fitted: Any) -> "list[int] | None":
-        """For each of its inputs, the place in `self.inputs`, unless all are where they were.
-
-        Groups of version 1 of `_core_model` may have put them in another order.
-        """
-        variables = (node for node in graph_of(fitted)["nodes"] if node["op"] == "null")
-        order = [int(node["attrs"]["__core_place__"]) for node in variables]
-        return None if order == sorted(order) else order
-
-    def places(self, names: "Collection[str]") -> "list[int]":
+    def places(self, names: Collection[str]) -> list[int]:
         return [i for i, name in enumerate(self.opened.list_inputs()) if name in names]
 
-    def options(self, learnt: "Collection[str] | None") -> "dict[str, Any]":
+    def options(self, learnt: Collection[str] | None) -> dict[str, Any]:
         """For `fit`. `learnt` names the norms' parameters that have gradients, if anything has."""
         if learnt is None:
             return {"gradients": False}
@@ -87,10 +77,10 @@ class Model:
 
     def fitted(
         self,
-        inputs: "list[Input]",
-        learnt: "Collection[str] | None",
-        written: "Collection[str]" = (),
-    ) -> "tuple[Any, str | None]":
+        inputs: list[Input],
+        learnt: Collection[str] | None,
+        written: Collection[str] = (),
+    ) -> tuple[Any, str | None]:
         """For such arrays, in the order of `self.inputs`. With the reason if it is all stock's."""
         named = dict(zip(self.inputs, inputs))
         reason = None if learnt is None else self.why_stock_trains(learnt)
@@ -103,7 +93,7 @@ class Model:
             return fit(self.opened, "_core_refit", named, **options), None
         return self.on_stock(), reason
 
-    def why_stock_trains(self, learnt: "Collection[str]") -> "str | None":
+    def why_stock_trains(self, learnt: Collection[str]) -> str | None:
         # Always asked here, where its probe can bind with MXNET_SUBGRAPH_BACKEND hidden.
         reason = why_stock_must_train()
         # Only stock knows whether such a one's backward pass is needed. One alone costs little.

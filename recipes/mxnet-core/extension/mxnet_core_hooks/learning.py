@@ -1,20 +1,23 @@
 """Encloses each backward pass in the two calls that statistics.h describes."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import sys
 import threading
-import warnings
 from typing import Any, Iterable, Iterator, NamedTuple
 
 import mxnet as mx
 from mxnet.base import _LIB
 
-from mxnet_core_hooks.norms import Norms
+from mxnet_core_hooks.history import Call, calls_before, name_in_history
+from mxnet_core_hooks.norms import Norm, Norms
 
-AMBIGUOUS = (
-    "mxnet-core moves the statistics of all of a block's BatchNorms in this autograd.grad. Stock "
-    "moves those before the block's given parameters only if the other variables come before them."
+UNEQUAL = (
+    "This autograd.grad goes back through two calls of one block, and further in one than in the "
+    "other. mxnet-core cannot then update each BatchNorm's statistics as often as MXNet does. Give "
+    "it the block's first parameters too, or use autograd.backward."
 )
 
 
@@ -22,18 +25,17 @@ class Learner(NamedTuple):
     """A call of a block that was recorded."""
 
     norms: Norms
-    statistics: "dict[str, int]"  # Keys of ARRAYS, by name.
-    inputs: "dict[int, str]"  # The names, by the arrays' handles.
+    statistics: dict[str, int]  # Keys of ARRAYS, by name.
+    inputs: list[str]
 
 
-LEARNERS: "dict[tuple[int, ...], Learner]" = {}
-ARRAYS: "dict[int, Any]" = {}
+LEARNERS: dict[tuple[int, ...], Learner] = {}
+ARRAYS: dict[int, Any] = {}
 LOCK = threading.Lock()
 
 
-def expect_backward(norms: Norms, arrays: "dict[str, Any]") -> None:
+def expect_backward(norms: Norms, inputs: list[str], arrays: dict[str, Any]) -> None:
     statistics = {name: id(arrays[name]) for norm in norms.all for name in norm.statistics}
-    inputs = {array.handle.value: name for name, array in arrays.items()}
     with LOCK:
         ARRAYS.update({key: arrays[name] for name, key in statistics.items()})
         LEARNERS[tuple(statistics.values())] = Learner(norms, statistics, inputs)
@@ -49,7 +51,7 @@ def forget_unseen() -> None:
             del ARRAYS[key]
 
 
-def tell(statistics: "Iterable[Any]", **order: bool) -> None:
+def tell(statistics: Iterable[Any], **order: bool) -> None:
     arrays = [array.as_nd_ndarray() for array in statistics]
     if arrays:
         with mx.autograd.pause():
@@ -57,7 +59,7 @@ def tell(statistics: "Iterable[Any]", **order: bool) -> None:
 
 
 @contextlib.contextmanager
-def enclosed(models: "list[tuple[list[Any], list[Any]]]", trains: bool) -> Iterator[None]:
+def enclosed(models: list[tuple[list[Any], list[Any]]], trains: bool) -> Iterator[None]:
     """Takes each model's statistics that move, and those that stay.
 
     An array that holds an error hands it to all of one call, so each model has its own.
@@ -72,13 +74,20 @@ def enclosed(models: "list[tuple[list[Any], list[Any]]]", trains: bool) -> Itera
             tell(moving + staying)
 
 
-def divided(learner: Learner, variables: "list[int]") -> "tuple[list[Any], list[Any]]":
+def norms_reached(learner: Learner, calls: list[Call]) -> list[Norm]:
     """autograd.grad runs no further back than its variables lie."""
-    own = {learner.inputs[handle] for handle in variables if handle in learner.inputs}
-    norms = learner.norms.after(own) if own else learner.norms.all
-    if len(own) < len(set(variables)) and len(norms) < len(learner.norms.all):
-        warnings.warn(AMBIGUOUS, stacklevel=6)
-        norms = learner.norms.all
+    statistics = {name_in_history(ARRAYS[key].handle) for key in learner.statistics.values()}
+    reached = []
+    for call in calls:
+        if statistics <= set(call.inputs) and len(call.inputs) == len(learner.inputs):
+            reached.append(learner.norms.after({learner.inputs[i] for i in call.differentiated}))
+    if any(norms != reached[0] for norms in reached):
+        raise mx.MXNetError(UNEQUAL)
+    return reached[0] if reached else learner.norms.all
+
+
+def divided(learner: Learner, calls: list[Call] | None) -> tuple[list[Any], list[Any]]:
+    norms = learner.norms.all if calls is None else norms_reached(learner, calls)
     moving = {learner.statistics[name] for norm in norms for name in norm.statistics}
     staying = set(learner.statistics.values()) - moving
     return [ARRAYS[key] for key in moving], [ARRAYS[key] for key in staying]
@@ -98,9 +107,10 @@ def hook_autograd() -> None:
     stock = _LIB.MXAutogradBackwardEx
 
     def run(*args: Any) -> None:
-        variables = [args[4][i] for i in range(number(args[3]))]
+        heads, variables = args[1][: number(args[0])], (args[4] or [])[: number(args[3])]
         with LOCK:
-            models = [divided(learner, variables) for learner in LEARNERS.values()]
+            calls = calls_before(heads, variables) if variables and LEARNERS else None
+            models = [divided(learner, calls) for learner in LEARNERS.values()]
         with enclosed(models, bool(number(args[7]))):
             mx.base.check_call(stock(*args))
             for result in args[8:] if variables else ():

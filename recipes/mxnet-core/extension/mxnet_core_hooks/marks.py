@@ -4,6 +4,8 @@ MXNet has no call that tells. Gluon gives each parameter its gradient through ma
 that is noted, until anything marks the array again.
 """
 
+from __future__ import annotations
+
 import functools
 import weakref
 from typing import Any
@@ -12,7 +14,7 @@ import mxnet as mx
 from mxnet.base import _LIB
 
 # The handle objects by their addresses. One lives as long as its array.
-WRITTEN: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
+WRITTEN: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 def is_written(array: Any) -> bool:

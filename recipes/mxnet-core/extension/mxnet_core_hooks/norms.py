@@ -1,5 +1,7 @@
 """The BatchNorms of a model that learn their statistics."""
 
+from __future__ import annotations
+
 from typing import Any, Collection, NamedTuple
 
 TRUE = ("True", "true", "1")
@@ -9,25 +11,25 @@ class Norm(NamedTuple):
     """With the names of its inputs. Those that are computed have none."""
 
     node: int
-    parameters: "list[str]"
-    statistics: "list[str]"
+    parameters: list[str]
+    statistics: list[str]
     is_stocks: bool  # Whether the node is, outside its group.
 
 
-def learns_statistics(attributes: "dict[str, Any]") -> bool:
+def learns_statistics(attributes: dict[str, Any]) -> bool:
     """Whether a BatchNorm moves them in its backward pass."""
     fixed = any(str(attributes.get(key)) != "None" for key in ("training", "__core_training__"))
     return not fixed and str(attributes.get("use_global_stats")) not in TRUE
 
 
-def learns(node: "dict[str, Any]") -> bool:
+def learns(node: dict[str, Any]) -> bool:
     attributes = node.get("attrs", {})
     ours = "BatchNorm" if "__core_opened__" in attributes else "core_BatchNorm"
     return bool(node["op"] == ours and learns_statistics(attributes))
 
 
 class Norms:
-    def __init__(self, nodes: "list[dict[str, Any]]") -> None:
+    def __init__(self, nodes: list[dict[str, Any]]) -> None:
         self._inputs = [[entry[0] for entry in node["inputs"]] for node in nodes]
         self._variables = {i: node["name"] for i, node in enumerate(nodes) if node["op"] == "null"}
         self.all = [
@@ -36,18 +38,18 @@ class Norms:
             if learns(node)
         ]
 
-    def _names(self, node: int, first: int) -> "list[str]":
+    def _names(self, node: int, first: int) -> list[str]:
         pair = self._inputs[node][first : first + 2]
         return [self._variables[i] for i in pair if i in self._variables]
 
-    def after(self, names: "Collection[str]") -> "list[Norm]":
+    def after(self, names: Collection[str]) -> list[Norm]:
         """Those whose backward pass the gradients of these inputs need."""
         reached: list[bool] = []
         for i, inputs in enumerate(self._inputs):
             reached.append(self._variables.get(i) in names or any(reached[j] for j in inputs))
         return [norm for norm in self.all if reached[norm.node]]
 
-    def frozen(self, has_gradient: "Collection[str]") -> "list[Norm]":
+    def frozen(self, has_gradient: Collection[str]) -> list[Norm]:
         """Those whose backward pass stock runs only if something before them has a gradient."""
         return [
             norm

@@ -1,5 +1,7 @@
 """The single operators of mx.nd."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any
 
@@ -10,7 +12,7 @@ from mxnet_core_hooks.norms import learns_statistics
 PREFIX = "core_"
 
 
-def differentiable(name: str, inputs: "tuple[Any, ...]") -> "tuple[Any, ...]":
+def differentiable(name: str, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
     return inputs[: {"core_BatchNorm": 3, "core_softmax": 1}.get(name)]
 
 

@@ -1,7 +1,10 @@
 """Runs the extension's graph passes."""
 
+from __future__ import annotations
+
 import ctypes
 import itertools
+import json
 import re
 from typing import Any
 
@@ -12,10 +15,18 @@ from mxnet.base import _LIB, c_array, c_handle_array, c_str, c_str_array, check_
 OURS = re.compile(rb'"op": "(?:_core_model"|core_)')
 
 
-def is_on_the_core(handle: Any) -> bool:
+def json_of(handle: Any) -> bytes:
     text = ctypes.c_char_p()
     check_call(_LIB.MXSymbolSaveToJSON(handle, ctypes.byref(text)))
-    return OURS.search(text.value or b"") is not None
+    return text.value or b""
+
+
+def graph_of(symbol: Any) -> dict[str, Any]:
+    return dict(json.loads(json_of(symbol.handle), strict=False))
+
+
+def is_on_the_core(handle: Any) -> bool:
+    return OURS.search(json_of(handle)) is not None
 
 
 def type_flag(dtype: Any) -> int:
@@ -27,9 +38,9 @@ def type_flag(dtype: Any) -> int:
 def run_pass(
     symbol: Any,
     name: str,
-    shapes: "dict[str, tuple[int, ...]] | None" = None,
-    types: "dict[str, Any] | None" = None,
-    options: "dict[str, Any] | None" = None,
+    shapes: dict[str, tuple[int, ...]] | None = None,
+    types: dict[str, Any] | None = None,
+    options: dict[str, Any] | None = None,
 ) -> Any:
     """Symbol.optimize_for, with the shapes and types of all inputs, or of none, for arrays.
 

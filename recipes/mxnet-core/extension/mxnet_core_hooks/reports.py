@@ -1,5 +1,7 @@
 """What of a block is on the core, for mxnet_core.report."""
 
+from __future__ import annotations
+
 from typing import Any, Iterator
 
 from mxnet_core_hooks.blocks import CachedOp
@@ -8,7 +10,7 @@ from mxnet_core_hooks.fitting import fit, nodes_of, without_variables
 NOT_ASKED = 'the block has not been through optimize_for(x, backend="core")'
 
 
-def places_in(cached: CachedOp) -> "Iterator[tuple[list[tuple[str, str]], str]]":
+def places_in(cached: CachedOp) -> Iterator[tuple[list[tuple[str, str]], str]]:
     assert cached.latest
     inputs, learnt, reason = cached.latest
     symbol = cached.model.opened if cached.model else cached.symbol
@@ -27,7 +29,7 @@ def places_in(cached: CachedOp) -> "Iterator[tuple[list[tuple[str, str]], str]]"
             yield [(node["name"], node["op"])], "" if node["op"].startswith("core_") else objection
 
 
-def places(block: Any) -> "Iterator[tuple[list[tuple[str, str]], str]]":
+def places(block: Any) -> Iterator[tuple[list[tuple[str, str]], str]]:
     """The names and operators of nodes that run together, and why on stock, or "" for the core."""
     cached = getattr(block, "_cached_op", None)
     if isinstance(cached, CachedOp) and cached.latest:

@@ -7,6 +7,7 @@ import mxnet as mx
 from mxnet.base import _LIB
 
 from mxnet_core_hooks.passes import is_on_the_core, run_pass
+from mxnet_core_hooks.ranks import require_ranks
 
 BACKENDS = ("core", "stock")
 
@@ -34,6 +35,7 @@ def on_backend(
     # MXNet would take a missing type for float32, and many operators refuse a missing shape.
     if not all(name in types and name in shapes for name in known):
         return run_pass(symbol, backend, options=options)
+    require_ranks(symbol, shapes)
     return run_pass(symbol, backend, shapes, types, options)
 
 

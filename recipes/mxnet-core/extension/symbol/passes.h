@@ -27,9 +27,6 @@ Symbol opened(Symbol symbol);
 /// The nodes of the model's inputs at these places.
 std::set<std::size_t> inputs_at(const Symbol& symbol, const Shape& places);
 
-/// Gives each input its place as an attribute, by which mxnet_core_hooks finds it after any pass.
-void number_inputs(Symbol& symbol);
-
 // choice.cc
 
 struct Choice {
