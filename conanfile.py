@@ -8,7 +8,7 @@ import yaml
 from conan.errors import ConanException
 from conan.tools.cmake import cmake_layout
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 CORE = Path(__file__).parent / "recipes" / "mxnet-core"
 MxnetCore: Any = run_path(str(CORE / "conanfile.py"))["MxnetCore"]

@@ -1,8 +1,7 @@
 """The helpers that recipes share. A recipe imports them under `helpers()`, and exports those that
-it got with itself.
+it got with itself."""
 
-They run inside the user's Conan, and so on Python 3.6, which needs newer annotations quoted.
-"""
+from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
@@ -11,13 +10,13 @@ from importlib.util import module_from_spec, spec_from_file_location
 from types import ModuleType
 
 
-def take_out() -> "dict[str, ModuleType]":
+def take_out() -> dict[str, ModuleType]:
     names = [name for name in sys.modules if name.partition(".")[0] == "common"]
     return {name: sys.modules.pop(name) for name in names}
 
 
 @contextmanager
-def helpers() -> "Iterator[None]":
+def helpers() -> Iterator[None]:
     """Have `common` mean this folder, loaded afresh.
 
     Two revisions of one helper may meet in a graph, and Python would serve the first to both.

@@ -1,5 +1,7 @@
 """What a library or an object file is, as the toolchain's own programs read it."""
 
+from __future__ import annotations
+
 import os
 import re
 import shutil
@@ -51,8 +53,7 @@ def run(program: str, *arguments: object) -> str:
     done = subprocess.run(
         [path, *map(str, arguments)],
         env={**os.environ, "LC_ALL": "C"},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        capture_output=True,
         errors="replace",
         check=False,
     )
@@ -62,8 +63,8 @@ def run(program: str, *arguments: object) -> str:
     return done.stdout.replace(str(arguments[-1]), "")
 
 
-@lru_cache()
-def dumpbin() -> "str | None":
+@lru_cache
+def dumpbin() -> str | None:
     """Visual Studio's reader, on a Windows machine that has no binutils."""
     if sys.platform != "win32" or shutil.which("objdump"):
         return None
@@ -74,7 +75,7 @@ def dumpbin() -> "str | None":
     return found.splitlines()[0] if found else None
 
 
-def matching(patterns: "dict[str, str]", text: str) -> "list[str]":
+def matching(patterns: dict[str, str], text: str) -> list[str]:
     return [name for name, pattern in patterns.items() if re.search(pattern, text, re.IGNORECASE)]
 
 
@@ -82,7 +83,7 @@ def is_shared(file: Path) -> bool:
     return bool({".so", ".dll", ".dylib"} & set(file.suffixes)) and file.suffix != ".a"
 
 
-def target(file: Path) -> "dict[str, str]":
+def target(file: Path) -> dict[str, str]:
     """The `os` and `arch` settings that the file was built for."""
     tool = dumpbin()
     if tool:
@@ -102,7 +103,7 @@ def target(file: Path) -> "dict[str, str]":
     }
 
 
-def needed(file: Path) -> "list[str]":
+def needed(file: Path) -> list[str]:
     """The shared libraries that the file names."""
     if not is_shared(file):
         return []
@@ -147,7 +148,7 @@ def lacks_parallel_regions(file: Path) -> bool:
     return "omp_get_max_threads" in expected and not matching(RUNTIME_SYMBOLS, expected)
 
 
-def vcomp(file: Path) -> "dict[str, str]":
+def vcomp(file: Path) -> dict[str, str]:
     """Which of Microsoft's OpenMP runtimes the file needs, if any. `threading` calls both msvc."""
     found = matching({"release": r"vcomp\d+\.", "debug": r"vcomp\d+d\."}, " ".join(needed(file)))
     return {"vcomp": "+".join(found)} if found else {}
@@ -168,7 +169,7 @@ def position_independent(library: Path) -> str:
     return str(not absolute and replaceable(library).isdisjoint(relative))
 
 
-def replaceable(archive: Path) -> "set[str]":
+def replaceable(archive: Path) -> set[str]:
     """The symbols that no member of an ELF archive keeps to itself."""
     table = run("readelf", "--syms", "--wide", archive)
     visible = re.findall(r"(?m) (?:GLOBAL|WEAK|UNIQUE) +DEFAULT +\w+ (\S+)$", table)

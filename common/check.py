@@ -1,5 +1,7 @@
 """Asked = built: hold what a package's files say against what Conan resolved."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -25,7 +27,7 @@ def only(folder: Path, *patterns: str) -> Path:
     return files.pop()
 
 
-def macros(header: Path) -> "dict[str, str]":
+def macros(header: Path) -> dict[str, str]:
     text = header.read_text(encoding="latin-1")
     return dict(re.findall(r"(?m)^#\s*define[ \t]+(\w+)[ \t]*(\S*)", text))
 
@@ -41,15 +43,15 @@ def upstream(version: str) -> str:
 
 
 def request(
-    version: str, settings: "Mapping[str, str]", options: "Mapping[str, str]"
-) -> "dict[str, str]":
+    version: str, settings: Mapping[str, str], options: Mapping[str, str]
+) -> dict[str, str]:
     release = ".".join(version.split(".")[:2])
     # Of Microsoft's two OpenMP runtimes Intel's builds have the release one, so every package must.
     asked = {"version": version, "release": release, "vcomp": "release", **settings, **options}
     return {name: upstream(text) if name in VERSIONS else text for name, text in asked.items()}
 
 
-def differences(asked: "Mapping[str, str]", built: "dict[str, str]") -> "list[str]":
+def differences(asked: Mapping[str, str], built: dict[str, str]) -> list[str]:
     """The names under which the files contradict the request."""
     # fPIC=False allows position-dependent code; a toolchain that never makes any is not wrong.
     demanded = {name: value for name, value in asked.items() if (name, value) != ("fPIC", "False")}
@@ -57,7 +59,7 @@ def differences(asked: "Mapping[str, str]", built: "dict[str, str]") -> "list[st
     return [name for name in shown if asked[name] not in built[name].split("|")]
 
 
-def verify(recipe: ConanFile, read: "Callable[[Path], dict[str, str]]", **respelt: str) -> None:
+def verify(recipe: ConanFile, read: Callable[[Path], dict[str, str]], **respelt: str) -> None:
     """Fail the package unless `read` finds in it the settings and options that were asked for."""
     folder = Path(recipe.package_folder)
     options = {**dict(recipe.options.items()), **respelt}

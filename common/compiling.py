@@ -1,6 +1,8 @@
 """How we compile: with the host profile's environment and the graph's, not the machine's, and with
 the flags of the threading runtime that was asked for."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +47,7 @@ def toolchain(recipe: ConanFile) -> CMakeToolchain:
     return cmake
 
 
-def compile_rules(recipe: ConanFile) -> "list[tuple[bool, str]]":
+def compile_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
     """What stops the host's compiler from building code for the runtime that was asked for."""
     threading, compiler = str(recipe.options.threading), str(recipe.settings.compiler)
     cure = f"Set -o '{recipe.name}/*:threading={runtimes.native(recipe)}'."
@@ -61,7 +63,7 @@ def compile_rules(recipe: ConanFile) -> "list[tuple[bool, str]]":
     ]
 
 
-def compile_options(recipe: ConanFile) -> "list[str]":
+def compile_options(recipe: ConanFile) -> list[str]:
     """For the compiler only: on a link line they would bring in the compiler's own runtime."""
     openmp = str(recipe.options.threading) in runtimes.OPENMP
     if recipe.settings.get_safe("compiler.runtime"):
@@ -71,7 +73,7 @@ def compile_options(recipe: ConanFile) -> "list[str]":
     return ["-fopenmp-simd"] if runtimes.native(recipe) in runtimes.OPENMP else []
 
 
-def link_flags(recipe: ConanFile) -> "list[str]":
+def link_flags(recipe: ConanFile) -> list[str]:
     if recipe.options.threading == "msvc":
         # Debug objects that saw <omp.h> name vcompd. All others, and Intel's builds, name vcomp.
         return ["-NODEFAULTLIB:vcompd", "-DEFAULTLIB:vcomp"]
@@ -80,7 +82,7 @@ def link_flags(recipe: ConanFile) -> "list[str]":
     return ["-fopenmp"] if recipe.options.threading == "llvm" and not msvc_abi else []
 
 
-def link_line(recipe: ConanFile) -> "list[str]":
+def link_line(recipe: ConanFile) -> list[str]:
     return [*(f"-l{library}" for library in runtimes.system_libs(recipe)), *link_flags(recipe)]
 
 

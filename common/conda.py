@@ -1,5 +1,7 @@
 """Files out of pinned conda-forge packages, fetched by py-rattler and unpacked by CMake."""
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Mapping
@@ -54,7 +56,7 @@ def fetch(recipe: ConanFile, name: str, sha256: str) -> Path:
     )
 
 
-def unpack(recipe: ConanFile, pins: "Mapping[str, str]", to: Path) -> None:
+def unpack(recipe: ConanFile, pins: Mapping[str, str], to: Path) -> None:
     """Make one prefix of these packages."""
     to.mkdir(parents=True, exist_ok=True)
     for name, sha256 in pins.items():

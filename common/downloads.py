@@ -1,13 +1,14 @@
 """Downloads through the machine's package clients, and their cache, which every Conan home shares:
 `<cache>/<sha256>/<file name>`."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
-from subprocess import PIPE
 from tempfile import TemporaryDirectory
 
 from conan import ConanFile
@@ -28,7 +29,7 @@ def sha256_of(file: Path) -> str:
     return digest.hexdigest()
 
 
-def cached(recipe: ConanFile, sha256: str) -> "Path | None":
+def cached(recipe: ConanFile, sha256: str) -> Path | None:
     """The cached file with this hash. Every hit is hashed again, since disks and people err."""
     for file in (cache_folder(recipe) / sha256).glob("*"):
         if sha256_of(file) == sha256:
@@ -37,7 +38,7 @@ def cached(recipe: ConanFile, sha256: str) -> "Path | None":
     return None
 
 
-def fetch(recipe: ConanFile, what: str, sha256: str, get: "Callable[[Path], object]") -> Path:
+def fetch(recipe: ConanFile, what: str, sha256: str, get: Callable[[Path], object]) -> Path:
     """The file with this hash; on a miss, `get` downloads it into an empty folder."""
     hit = cached(recipe, sha256)
     if hit:
@@ -61,7 +62,7 @@ def fetch(recipe: ConanFile, what: str, sha256: str, get: "Callable[[Path], obje
         return file
 
 
-def client(program: str, *arguments: str, cwd: "Path | None" = None, feed: str = "") -> str:
+def client(program: str, *arguments: str, cwd: Path | None = None, feed: str = "") -> str:
     """Run a package client as the machine has it configured, and return what it prints."""
     path = shutil.which(program)
     if not path:
@@ -70,8 +71,7 @@ def client(program: str, *arguments: str, cwd: "Path | None" = None, feed: str =
         [path, *arguments],
         cwd=cwd,
         input=feed,
-        stdout=PIPE,
-        stderr=PIPE,
+        capture_output=True,
         errors="replace",
         check=False,
     )

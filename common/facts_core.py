@@ -1,12 +1,14 @@
 """What an mxnet-core package is, read from its library."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
 
 from . import binaries, check
 
 
-def read(folder: Path) -> "dict[str, str]":
+def read(folder: Path) -> dict[str, str]:
     shared = ("lib/libmxnet_core.so*", "lib/libmxnet_core*.dylib", "bin/*mxnet_core.dll")
     has_shared = any(any(folder.glob(pattern)) for pattern in shared)
     static = ("lib/libmxnet_core.a", "lib/mxnet_core.lib")

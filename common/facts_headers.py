@@ -1,11 +1,13 @@
 """What an mxnet-headers package is, read from its files."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 from . import check
 
 
-def read(folder: Path) -> "dict[str, str]":
+def read(folder: Path) -> dict[str, str]:
     check.only(folder, "src/lib_api.cc")
     macros = check.macros(check.only(folder, "include/mxnet/base.h"))
     return {

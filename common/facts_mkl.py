@@ -1,5 +1,7 @@
 """What an MKL package is, read from its files."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
 
@@ -18,7 +20,7 @@ def library(folder: Path, *names: str) -> Path:
     return check.only(folder, *(form.format(name) for form in forms for name in names))
 
 
-def kernels(folder: Path) -> "dict[str, str]":
+def kernels(folder: Path) -> dict[str, str]:
     """`isa` and `domains`, from the kernels that shared MKL can load."""
     names = " ".join(file.name for file in (*folder.glob("lib/*.so.*"), *folder.glob("bin/*")))
     vector = set(re.findall(r"mkl_vml_(\w+)\.", names))
@@ -30,7 +32,7 @@ def kernels(folder: Path) -> "dict[str, str]":
     }
 
 
-def linked(folder: Path) -> "list[Path]":
+def linked(folder: Path) -> list[Path]:
     """The libraries that -lmkl gives on Linux, if they are shared."""
     script = "".join(file.read_text("ascii") for file in folder.glob("lib/libmkl.so"))
     return [folder / "lib" / name for name in re.findall(r"libmkl_[\w.]+", script)]
@@ -67,7 +69,7 @@ def sycl(folder: Path) -> str:
     return "True" if on_sycl and has_headers else "incomplete"
 
 
-def read(folder: Path) -> "dict[str, str]":
+def read(folder: Path) -> dict[str, str]:
     layer = library(folder, "sequential", "*_thread")
     shared = binaries.is_shared(library(folder, "core"))
     # The width is in the name of Intel's interface layer, and in what our object selects.

@@ -1,11 +1,13 @@
 """What a package of one of Intel's runtimes is, read from its library."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 from . import binaries, check
 
 
-def read(folder: Path) -> "dict[str, str]":
+def read(folder: Path) -> dict[str, str]:
     linux = ("lib/libiomp5.so", "lib/libtbb.so.12", "lib/libimf.so", "lib/libmpi.so.12")
     linux_only = ("lib/libsycl.so.?", "lib/libOpenCL.so.1")
     windows = ("bin/libiomp5md.dll", "bin/tbb12.dll", "bin/libmmd.dll")

@@ -1,5 +1,7 @@
 """Whether the host can run binaries that others built."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import subprocess
@@ -45,7 +47,7 @@ def ask_compiler(recipe: ConanFile, *arguments: str) -> str:
     return os.fsdecode(done.stdout)
 
 
-def glibc_rule(recipe: ConanFile) -> "tuple[bool, str]":
+def glibc_rule(recipe: ConanFile) -> tuple[bool, str]:
     macros = ask_compiler(recipe, "-E", "-dM", "-include", "stdio.h", "-xc", os.devnull)
     return (
         "__linux__" in macros and "__GLIBC__" not in macros,
@@ -55,7 +57,7 @@ def glibc_rule(recipe: ConanFile) -> "tuple[bool, str]":
     )
 
 
-def lacks_libstdcxx(recipe: ConanFile, build: "Mapping[str, Any]") -> bool:
+def lacks_libstdcxx(recipe: ConanFile, build: Mapping[str, Any]) -> bool:
     """Whether the host's libstdc++ is older than the one that a build of conandata.yml names."""
     needed = build.get("libstdc++")
     if not needed:
@@ -69,14 +71,14 @@ def lacks_libstdcxx(recipe: ConanFile, build: "Mapping[str, Any]") -> bool:
     return library.is_absolute() and symbols not in library.read_bytes()
 
 
-def linux_rule(recipe: ConanFile) -> "tuple[bool, str]":
+def linux_rule(recipe: ConanFile) -> tuple[bool, str]:
     return (
         recipe.settings.os != "Linux" or recipe.settings.arch != "x86_64",
         f"{recipe.name} is packaged for Linux on x86_64 only. Set -s os and -s arch to those.",
     )
 
 
-def runtime_rule(recipe: ConanFile) -> "tuple[bool, str]":
+def runtime_rule(recipe: ConanFile) -> tuple[bool, str]:
     if has_intels(recipe):
         return glibc_rule(recipe)
     return (
@@ -86,7 +88,7 @@ def runtime_rule(recipe: ConanFile) -> "tuple[bool, str]":
     )
 
 
-def release_tbb_rule(recipe: ConanFile) -> "tuple[bool, str]":
+def release_tbb_rule(recipe: ConanFile) -> tuple[bool, str]:
     """For Intel's binaries, when [replace_requires] has put another package for our TBB."""
     tbb = recipe.dependencies["intel-tbb"] if recipe.options.threading == "tbb" else None
     name = tbb and tbb.ref.name

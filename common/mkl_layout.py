@@ -1,5 +1,7 @@
 """Which of Intel's libraries one configuration of MKL has, and the names that link them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -49,7 +51,7 @@ class Layout:
         self.suffix = ".so" if options.shared else ".a"
 
     @property
-    def kernels(self) -> "list[str]":
+    def kernels(self) -> list[str]:
         kernels = KERNELS[str(self.options.isa)]
         # vml_cmpt serves MKL_CBWR=COMPATIBLE.
         vector = [f"vml_{name}" for name in (*kernels, *["cmpt"] * (self.options.isa == "all"))]
@@ -62,12 +64,12 @@ class Layout:
         return f"mkl-{self.link}{'' if self.options.sdl else layers}"
 
     @property
-    def windows_libs(self) -> "list[str]":
+    def windows_libs(self) -> list[str]:
         if self.options.sdl:
             return ["mkl_rt"]
         return [f"mkl_{layer}{'_dll' * bool(self.options.shared)}" for layer in self.layers]
 
-    def files(self) -> "dict[str, str]":
+    def files(self) -> dict[str, str]:
         """What to take from Intel's installation prefix, and the folder for each pattern."""
         loaded = [*self.linked, *self.kernels]
         if self.windows:
@@ -90,7 +92,7 @@ class Layout:
     def _line(self, lib: Path, *, gf: bool = False, cluster: bool = False, up: str = "") -> str:
         """A whole link line as a linker script, which no build system can reorder or thin."""
 
-        def files(names: "Iterable[str]") -> str:
+        def files(names: Iterable[str]) -> str:
             return " ".join(up + self.file(lib, name) for name in names)
 
         # The interface layer has stubs for the cluster FFT, so that must come first.
@@ -120,7 +122,7 @@ class Layout:
         reason = "mkl_rt takes 32-bit integers by default. Set -o mkl/*:interface=lp64"
         return f'ASSERT(0, "{reason}");'
 
-    def _for_cmakes_find_blas(self, lib: Path, up: str) -> "dict[str, str]":
+    def _for_cmakes_find_blas(self, lib: Path, up: str) -> dict[str, str]:
         """For a folder that only CMake's own module searches, and first. `up` leads back to lib.
 
         The module takes `threaded` to be one layer for each compiler, so those names lead to the
@@ -181,10 +183,10 @@ class Layout:
         for file in lib.glob("*mkl*"):
             (lib / "intel64" / file.name).symlink_to(f"../{file.name}")
 
-    def for_cmake(self, package: Path) -> "dict[str, Iterable[str]]":
+    def for_cmake(self, package: Path) -> dict[str, Iterable[str]]:
         """The facts that the package's CMake files work from."""
 
-        def loaded(*names: str) -> "list[str]":
+        def loaded(*names: str) -> list[str]:
             forms = ("lib/libmkl_{}.so.*", "lib/libmkl_{}_nofftw.so", "bin/mkl_{}.*.dll")
             files = (f for name in names for form in forms for f in package.glob(form.format(name)))
             return sorted(file.relative_to(package).as_posix() for file in files)

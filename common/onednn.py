@@ -1,5 +1,7 @@
 """What oneDNN's recipes share: the options, how to read them from a package, and its names."""
 
+from __future__ import annotations
+
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -79,7 +81,7 @@ DESCRIPTIONS = {
 }
 
 
-def primitives(value: object) -> "list[str]":
+def primitives(value: object) -> list[str]:
     """The one spelling of a `primitives` value: lower case, sorted, each name once."""
     return sorted({name.strip() for name in str(value).lower().split(",")} - {""})
 
@@ -100,13 +102,13 @@ class OneDnn(Recipe):
     options_description = DESCRIPTIONS
 
     @property
-    def primitives(self) -> "list[str]":
+    def primitives(self) -> list[str]:
         return primitives(self.options.primitives)
 
     def package_id(self) -> None:
         self.info.options.primitives = ",".join(primitives(self.info.options.primitives))
 
-    def option_rules(self) -> "list[tuple[bool, str]]":
+    def option_rules(self) -> list[tuple[bool, str]]:
         """What no build of oneDNN can do."""
         names = self.primitives
         rules = [
@@ -153,9 +155,10 @@ class OneDnn(Recipe):
         info.set_property("cmake_target_name", "DNNL::dnnl")
         info.set_property("pkg_config_name", "dnnl")
         info.libs = ["dnnl"]
+        runtimes.keep_dependencies(self, info)
 
 
-def threading(library: Path, config: "dict[str, str]") -> str:
+def threading(library: Path, config: dict[str, str]) -> str:
     configured = config["DNNL_CPU_THREADING_RUNTIME"].replace("DNNL_RUNTIME_", "")
     linked = binaries.threading(library)
     if configured == "THREADPOOL" and linked == "sequential":
@@ -168,13 +171,13 @@ def threading(library: Path, config: "dict[str, str]") -> str:
     return f"{configured} in dnnl_config.h but {linked.replace('|', ' or ')} in the library"
 
 
-def gpu(library: Path, config: "dict[str, str]") -> str:
+def gpu(library: Path, config: dict[str, str]) -> str:
     configured = config["DNNL_GPU_RUNTIME"].replace("DNNL_RUNTIME_", "").lower()
     linked = "sycl" if "libsycl" in " ".join(binaries.needed(library)) else "none"
     return linked if linked == configured else f"{configured} in dnnl_config.h but {linked} linked"
 
 
-def read(folder: Path) -> "dict[str, str]":
+def read(folder: Path) -> dict[str, str]:
     headers = folder / "include/oneapi/dnnl"
     config = check.macros(check.only(headers, "dnnl_config.h"))
     version = check.macros(check.only(headers, "dnnl_version.h"))
@@ -185,7 +188,7 @@ def read(folder: Path) -> "dict[str, str]":
     has_switch = SPARSE.encode() in (headers / "dnnl_config.h").read_bytes()
     declares_sparse = SPARSE in config or not has_switch
 
-    def built(names: "tuple[str, ...]") -> str:
+    def built(names: tuple[str, ...]) -> str:
         return ",".join(name for name in names if config.get(f"BUILD_{name.upper()}") == "1")
 
     return {

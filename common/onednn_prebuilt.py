@@ -1,6 +1,8 @@
 """Somebody's binaries of oneDNN: whether one is exactly what was asked for, and its package.
 recipes/onednn/conandata.yml describes their data."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from . import conda, host, onednn, onednn_conda, runtimes, wheels
 
 class Prebuilt(onednn.OneDnn):
     unlisted_version_hint = "recipes/onednn/config.yml names the folder of each version."
-    carries: "tuple[str, ...]" = ("source_onednn", "sycl_onednn")
+    carries: tuple[str, ...] = ("source_onednn", "newest_onednn_binary", "sycl_onednn")
     # The entry of `builds` that serves, once the recipe is configured.
     binary: Any = None
 
@@ -21,7 +23,7 @@ class Prebuilt(onednn.OneDnn):
     def has_source(self) -> bool:
         return "upstream" in self.pinned
 
-    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+    def inputs(self, systems: list[str]) -> Iterator[Path]:
         for build in self.pinned.get("builds", ()):
             for name, sha256 in build["files"].items() if build["os"] in systems else ():
                 if self.pinned["maker"] == "conda-forge":
@@ -30,7 +32,7 @@ class Prebuilt(onednn.OneDnn):
                     yield wheels.fetch(self, name, sha256, build["os"])
 
     @property
-    def _builds(self) -> "dict[str, Any]":
+    def _builds(self) -> dict[str, Any]:
         """Those for the host, by their threading runtime."""
         fits = self.settings.arch == "x86_64" and not runtimes.mingw(self)
         every = self.pinned.get("builds", ())
@@ -43,7 +45,7 @@ class Prebuilt(onednn.OneDnn):
         default = usual if usual in self._builds else next(iter(self._builds), usual)
         return str(self.options.threading.value or default)
 
-    def _misfits(self) -> "list[str]":
+    def _misfits(self) -> list[str]:
         """Why no binary serves, each reason with its cure for a version that has no source."""
         source = self.carried("source_onednn")
         use_source = (
@@ -87,7 +89,7 @@ class Prebuilt(onednn.OneDnn):
         return [reason for broken, reason in rules if broken]
 
     @property
-    def _built(self) -> "dict[str, Any]":
+    def _built(self) -> dict[str, Any]:
         return {**self.pinned["built"], "stand_in": False}
 
     def configure(self) -> None:
@@ -116,6 +118,14 @@ class Prebuilt(onednn.OneDnn):
 
     def validate(self) -> None:
         self.refuse(*self.option_rules())
+        self.refuse(
+            (
+                "withdrawn" in self.pinned and self.settings.arch == "x86_64",
+                f"oneDNN {self.version} is withdrawn. {self.pinned.get('withdrawn')} Require "
+                f"onednn/{self.carried('newest_onednn_binary')} (for the core, leave "
+                "-o 'mxnet-core/*:onednn_version' unset).",
+            )
+        )
         if self.binary:
             self.refuse(host.release_tbb_rule(self))
         elif not self.has_source:

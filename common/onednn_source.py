@@ -17,6 +17,16 @@ ORIGIN_CONF = "user.mxstack:onednn_origin"
 # The toolchain for MSVC downloads through it too. An exported recipe has it in the same place.
 DEBIAN_SCRIPT = "profiles/from-linux/debian-source.cmake"
 TOP = Path(__file__).parents[1]
+# Kernels that get some weight gradients wrong, by the name of the patch that narrows each. A source
+# without that patch is compiled without the kernel, and a more general one serves.
+WRONG_KERNELS = {
+    "arm-depthwise-gradient": (
+        rb"CPU_INSTANCE_AARCH64\(jit_\w*dw_convolution_bwd_weights\w*(<[^>]*>)?\)"
+    ),
+    "strided-pointwise-gradient": (
+        rb"CPU_INSTANCE_AVX\w+\(jit_avx(2|512_common)_1x1_convolution_bwd_weights_t\)"
+    ),
+}
 
 
 def get(recipe: Recipe, pin: Any, folder: Path) -> None:
@@ -54,12 +64,12 @@ def archive(recipe: Recipe) -> Path:
     raise ConanException(f"Could not download the source of oneDNN {recipe.version}.\n{reasons}")
 
 
-def drop_wrong_kernel(tree: Path) -> None:
-    """Arm's kernel for the weight gradient of a depthwise convolution miscounts padding. Where no
-    patch of ours narrows it, the generic kernel serves."""
+def drop_wrong_kernels(recipe: Recipe, tree: Path) -> None:
+    patches = recipe.conan_data.get("patches", {}).get(str(recipe.version), ())
     kernels = tree / "src/cpu/cpu_convolution_list.cpp"
-    entry = rb"CPU_INSTANCE_AARCH64\(jit_\w*dw_convolution_bwd_weights\w*(<[^>]*>)?\)"
-    kernels.write_bytes(re.sub(entry, b"", kernels.read_bytes()))
+    for cure, entry in WRONG_KERNELS.items():
+        if not any(cure in each.get("patch_file", "") for each in patches):
+            kernels.write_bytes(re.sub(entry, b"", kernels.read_bytes()))
 
 
 def unpack(recipe: Recipe) -> None:
@@ -72,8 +82,6 @@ def unpack(recipe: Recipe) -> None:
         holds = f"oneDNN {found[0]}" if found else "no source of oneDNN"
         raise ConanException(f"The archive holds {holds}, not {recipe.version}.")
     apply_conandata_patches(recipe)
-    patches = recipe.conan_data.get("patches", {}).get(str(recipe.version), ())
-    if not any("arm-depthwise-gradient" in each.get("patch_file", "") for each in patches):
-        drop_wrong_kernel(tree)
+    drop_wrong_kernels(recipe, tree)
     # Upstream forces -fPIC, whatever CMake is told.
     replace_in_file(recipe, str(tree / "cmake/SDL.cmake"), "-fPIC ", "", strict=False)

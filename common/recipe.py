@@ -1,5 +1,7 @@
 """What every recipe shares: its version, and the helpers and sources that it exports."""
 
+from __future__ import annotations
+
 import shutil
 import sys
 from collections.abc import Iterable
@@ -28,7 +30,7 @@ def ask_index(question: str) -> Any:
     return index.ANSWERS[question]()
 
 
-def shipped(folder: Path) -> "list[Path]":
+def shipped(folder: Path) -> list[Path]:
     """The project's own files under a folder of the checkout. Nothing else may leave it."""
     root, folder = FOLDER.parent.resolve(), folder.resolve()
     names = (root / LIST).read_text("utf-8-sig").splitlines()
@@ -39,7 +41,7 @@ def shipped(folder: Path) -> "list[Path]":
     return files
 
 
-def refuse_unlisted_code(folder: Path, sources: "list[Path]") -> None:
+def refuse_unlisted_code(folder: Path, sources: list[Path]) -> None:
     """Code that somebody forgot to list would be left out of the build without a word."""
     tops = {folder / file.relative_to(folder).parts[0] for file in sources}
     nearby = {*folder.iterdir(), *(file for top in tops for file in top.rglob("*"))}
@@ -55,10 +57,15 @@ def refuse_unlisted_code(folder: Path, sources: "list[Path]") -> None:
 
 
 class Recipe(ConanFile):
-    version: "str | None"
+    version: str | None
+    # Our options change the types, macros and link lines that a consumer is compiled with. By
+    # Conan's defaults, its binary would be reused for any of them.
+    package_id_non_embed_mode = "full_package_mode"
+    package_id_unknown_mode = "full_package_mode"
+    package_id_embed_mode = "full_mode"
     unlisted_version_hint = ""
     # The answers of index.py that the recipe needs.
-    carries: "tuple[str, ...]" = ()
+    carries: tuple[str, ...] = ()
 
     def set_version(self) -> None:
         listed = sorted(self.conan_data["sources"], key=Version)
@@ -85,7 +92,7 @@ class Recipe(ConanFile):
         """A range, so that a consumer can pick an older release by requiring MKL first."""
         return f"mkl/[>=2024 <={self.carried('default_mkl')}]"
 
-    def inputs(self, systems: "list[str]") -> "Iterable[Path]":
+    def inputs(self, systems: list[str]) -> Iterable[Path]:
         """Fetch all that the recipe may download for hosts with these systems, for a mirror."""
         return ()
 
@@ -111,7 +118,7 @@ class Recipe(ConanFile):
         if self.options.get_safe(option).value is None:
             setattr(self.options, option, value)
 
-    def refuse(self, *rules: "tuple[object, str]") -> None:
+    def refuse(self, *rules: tuple[object, str]) -> None:
         """Refuse the configuration with the reason of each rule whose condition holds."""
         reasons = [reason for broken, reason in rules if broken]
         if reasons:

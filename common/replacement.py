@@ -1,5 +1,7 @@
 """What the packages share that put MKL under another library's names."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,37 +11,65 @@ from conan.tools.files import copy, save
 from . import check, facts_replacement
 from .recipe import Recipe
 
+LABEL = "-mkl"
+# None leaves the choice to MKL's own option.
+OPTIONS = {"shared": [None, True, False], "fPIC": [True, False]}
+DESCRIPTIONS = {"shared": "Whether MKL must be shared", "fPIC": "Any will do: MKL always has it"}
+
 
 class Replacement(Recipe):
-    """A version is that of the release whose names the package has."""
+    """A version is that of the release whose names the package has.
 
+    Recipes name a dependency in their components, options and `set_property`, and Conan does not
+    translate that for a replacement. So with LABEL after the version, it has the original's name.
+    """
+
+    replaces = ""
+    package_type = "library"
     license = "Apache-2.0"
     settings: Any = ("os", "arch", "compiler", "build_type")
     build_policy = "missing"
     carries = ("default_mkl",)
+
+    def set_name(self) -> None:
+        self.name: str = self.name or f"mkl-{self.replaces}"
+
+    def configure(self) -> None:
+        if self.name != self.replaces:
+            self.provides = self.replaces
 
     def export_sources(self) -> None:
         self.export_listed_sources()
         copy(self, "LICENSE", str(Path(__file__).parents[1]), self.export_sources_folder)
 
     def require_mkl(self, **options: object) -> None:
+        if self.options.shared.value is not None:
+            options["shared"] = bool(self.options.shared)
         self.requires(
             self.any_mkl,
             options=options,
             transitive_headers=True,
             transitive_libs=True,
-            package_id_mode="full_package_mode",
         )
 
     @property
     def mkl_options(self) -> Any:
         return self.dependencies["mkl"].options
 
-    def domains_rule(self) -> "tuple[bool, str]":
-        reason = f"{self.name} needs more than MKL's vector maths. Set -o 'mkl/*:domains=all'."
-        return self.mkl_options.domains != "all", reason
+    def common_rules(self) -> list[tuple[bool, str]]:
+        shared = self.options.shared.value
+        return [
+            (
+                self.mkl_options.domains != "all",
+                f"{self.name} needs more than MKL's vector maths. Set -o 'mkl/*:domains=all'.",
+            ),
+            (
+                shared is not None and self.mkl_options.shared != shared,
+                f"{self.name} has shared={shared}, and is MKL. Set -o 'mkl/*:shared={shared}'.",
+            ),
+        ]
 
-    def finish_package(self, names: "Iterable[str]", own: str = "") -> None:
+    def finish_package(self, names: Iterable[str], own: str = "") -> None:
         """Add the headers, and the names for projects that look for the library themselves."""
         package = Path(self.package_folder)
         copy(self, "include/*", self.export_sources_folder, str(package))

@@ -1,6 +1,8 @@
 """The `threading` option: which runtime a package gets, and that a graph holds only one."""
 
-from typing import List
+from __future__ import annotations
+
+from typing import Any, List
 
 from conan import ConanFile
 
@@ -35,7 +37,7 @@ class Provides(List[str]):
         return self.reason
 
 
-def clashes(name: str, threading: str, same_as: "str | None" = None) -> "list[str]":
+def clashes(name: str, threading: str, same_as: str | None = None) -> list[str]:
     """Names for `provides`, one for each way that another package could bring a second runtime.
 
     Both sides of a clash provide the same name, so Conan refuses the graph even if the two have no
@@ -66,6 +68,17 @@ def require(recipe: ConanFile) -> None:
         recipe.requires(f"{packaged}/[*]", transitive_headers=False, transitive_libs=True)
 
 
-def system_libs(recipe: ConanFile) -> "list[str]":
+def keep_dependencies(recipe: ConanFile, info: Any) -> None:
+    """Have a consumer of a shared library name the libraries beneath it too.
+
+    A linker drops those that the consumer does not call. But a run path serves only what its own
+    file names, and GNU ld goes by the same rule when it links against that consumer.
+    """
+    beneath = (each.cpp_info.libs for each in recipe.dependencies.host.values())
+    if recipe.settings.os == "Linux" and recipe.options.shared and any(beneath):
+        info.exelinkflags = info.sharedlinkflags = ["-Wl,--no-as-needed"]
+
+
+def system_libs(recipe: ConanFile) -> list[str]:
     """GCC's runtime by its name, which any compiler's linker finds."""
     return ["gomp"] if recipe.options.threading == "gnu" else []

@@ -1,5 +1,7 @@
 """What every recipe's test_package does: build a program on the package, and run it by CTest."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from conan import ConanFile
@@ -26,7 +28,7 @@ class SmokeTest(ConanFile):
         toolchain.cache_variables.update(self.expectations())
         toolchain.generate()
 
-    def expectations(self) -> "dict[str, str]":
+    def expectations(self) -> dict[str, str]:
         """CMake variables that tell the program what was asked: ASKED_VERSION, ASKED_<OPTION>."""
         tested = self.dependencies[self.tested_reference_str.partition("/")[0]]
         asked = (("version", tested.ref.version), *tested.options.items())

@@ -1,6 +1,8 @@
 """Stand-ins: C++ for Windows or macOS that was compiled on Linux, on another standard library than
 the system's. They run, but nothing that the real compiler built can link them."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from conan import ConanFile
@@ -16,7 +18,7 @@ def toolchain(recipe: ConanFile) -> str:
     return str(recipe.conf.get(CONF) or "")
 
 
-def real_ones(recipe: ConanFile) -> "list[dict[str, Any]]":
+def real_ones(recipe: ConanFile) -> list[dict[str, Any]]:
     """For `compatibility`: a real binary serves for a stand-in, and never the reverse."""
     if not recipe.options.get_safe("stand_in"):
         return []
@@ -27,7 +29,7 @@ def real_ones(recipe: ConanFile) -> "list[dict[str, Any]]":
     return [{"options": real, "settings": [("compiler.cppstd", each)]} for each in standards]
 
 
-def build_rules(recipe: ConanFile) -> "list[tuple[bool, str]]":
+def build_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
     named, asked = toolchain(recipe), bool(recipe.options.stand_in)
     msvc_elsewhere = recipe.settings.compiler == "msvc" and recipe.settings_build.os != "Windows"
     return [

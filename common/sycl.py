@@ -1,5 +1,7 @@
 """Intel's SYCL runtime beneath a library. Its ABI changes with each year's first release."""
 
+from __future__ import annotations
+
 from conan import ConanFile
 from conan.tools.scm import Version
 
@@ -24,7 +26,7 @@ def require(recipe: ConanFile, release: str) -> None:
     )
 
 
-def compiler_rule(recipe: ConanFile, release: str, cure: str) -> "tuple[bool, str]":
+def compiler_rule(recipe: ConanFile, release: str, cure: str) -> tuple[bool, str]:
     """`release` is that of the runtime which the library was built for."""
     if not has_compiler(recipe):
         return False, ""

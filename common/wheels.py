@@ -1,5 +1,7 @@
 """Files out of pinned wheels, fetched by pip and unpacked unmodified."""
 
+from __future__ import annotations
+
 import re
 import shutil
 from collections.abc import Iterator, Mapping
@@ -39,7 +41,7 @@ def fetch(recipe: Recipe, name: str, sha256: str, system: str) -> Path:
     )
 
 
-def destination(path: str, wanted: "Mapping[str, str]") -> "PurePosixPath | None":
+def destination(path: str, wanted: Mapping[str, str]) -> PurePosixPath | None:
     """Where a file goes: `wanted` maps a pattern to the folder that replaces the pattern's own."""
     for pattern, folder in wanted.items():
         if fnmatchcase(path, pattern):
@@ -50,10 +52,10 @@ def destination(path: str, wanted: "Mapping[str, str]") -> "PurePosixPath | None
 
 def unpack(
     recipe: Recipe,
-    pins: "Mapping[str, str]",
-    wanted: "Mapping[str, str]",
-    system: "str | None" = None,
-    to: "Path | None" = None,
+    pins: Mapping[str, str],
+    wanted: Mapping[str, str],
+    system: str | None = None,
+    to: Path | None = None,
     licences: str = "licenses",
 ) -> None:
     """Write the wanted files of these wheels and their licences into the package, or into `to`."""
@@ -80,10 +82,10 @@ class FromWheels(Recipe):
     build_policy = "missing"
 
     @property
-    def wheels(self) -> "dict[str, str]":
+    def wheels(self) -> dict[str, str]:
         return dict(self.pinned[str(self.settings.os)])
 
-    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+    def inputs(self, systems: list[str]) -> Iterator[Path]:
         for system in systems:
             for name, sha256 in self.pinned.get(system, {}).items():
                 yield fetch(self, name, sha256, system)

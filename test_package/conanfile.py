@@ -1,5 +1,7 @@
 """The whole stack's smoke test: checks the kernels, runs a model, trains one, reads the report."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from runpy import run_path
 
@@ -9,7 +11,7 @@ with run_path(str(Path(__file__).parents[1] / "common/__init__.py"))["helpers"](
 
 
 class StackTest(SmokeTest):
-    def expectations(self) -> "dict[str, str]":
+    def expectations(self) -> dict[str, str]:
         """What the libraries must say at run time, if the graph got what it asked for."""
         core = self.dependencies["mxnet-core"]
         options = core.options

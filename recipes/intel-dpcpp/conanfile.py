@@ -1,10 +1,12 @@
+from __future__ import annotations
+
 from pathlib import Path
 from runpy import run_path
 from typing import Any
 
 from conan.tools.files import rmdir
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
@@ -31,7 +33,7 @@ class IntelDpcpp(Recipe):
     # Intel's terms let its runtimes be handed on, but not the compiler.
     upload_policy = "skip"
 
-    def inputs(self, systems: "list[str]") -> "list[Path]":
+    def inputs(self, systems: list[str]) -> list[Path]:
         pins = self.pinned if "Linux" in systems else {}
         return [conda.fetch(self, name, sha256) for name, sha256 in pins.items()]
 

@@ -2,9 +2,9 @@ from pathlib import Path
 from runpy import run_path
 from typing import Any
 
-from conan.tools.files import save
+from conan.tools.files import copy, save
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
@@ -20,6 +20,9 @@ class IntelOpenMp(wheels.FromWheels):
     settings: Any = ("os", "arch", "compiler")
     # ConanCenter's llvm-openmp is the same runtime under another name; two abort with error #15.
     provides = runtimes.clashes(name, "intel", same_as="llvm-openmp")
+
+    def export_sources(self) -> None:
+        self.export_listed_sources()
 
     def package_id(self) -> None:
         del self.info.settings.compiler
@@ -39,10 +42,14 @@ class IntelOpenMp(wheels.FromWheels):
             # -fopenmp on a consumer's link line adds -lgomp or -lomp. These take it to our runtime.
             for name in ("libgomp.so", "libomp.so"):
                 save(self, str(Path(self.package_folder, "lib", name)), "INPUT(libiomp5.so)\n")
+            copy(self, "cmake/*", self.export_sources_folder, str(Path(self.package_folder, "lib")))
         check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
         self.cpp_info.libs = ["libiomp5md" if self.settings.os == "Windows" else "iomp5"]
+        if self.settings.os == "Linux":
+            self.cpp_info.builddirs = ["lib/cmake"]
+            self.cpp_info.set_property("cmake_build_modules", ["lib/cmake/one-openmp.cmake"])
         if self.settings.get_safe("compiler.runtime"):
             # /openmp makes every object ask for Microsoft's runtime too.
             self.cpp_info.exelinkflags = ["-NODEFAULTLIB:vcomp", "-NODEFAULTLIB:vcompd"]

@@ -2,7 +2,7 @@ from pathlib import Path
 from runpy import run_path
 from typing import Any
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():

@@ -2,34 +2,40 @@ from pathlib import Path
 from runpy import run_path
 from typing import Any
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common.replacement import Replacement
+    from common import replacement
 
 PRECISIONS = {"double": "fftw3", "single": "fftw3f"}
-# The options that other recipes read or set. True demands what MKL always has, or never.
-PRESENT = ("precision_double", "precision_single", "openmp", "threads")
+# The options of ConanCenter's recipe. True demands what MKL always has, or never.
+PRESENT = ("precision_double", "precision_single", "openmp", "threads", "combinedthreads")
 ABSENT = ("precision_longdouble", "precision_quad")
 
 
-class MklFftw(Replacement):
-    name = "mkl-fftw"
+class MklFftw(replacement.Replacement):
+    replaces = "fftw"
     description = "MKL under the names of ConanCenter's fftw"
-    package_type = "static-library"
     settings: Any = ("os", "arch")
-    provides = "fftw"
-    options: Any = {name: [True, False] for name in (*PRESENT, *ABSENT)}
-    default_options = {name: name in PRESENT for name in options}
+    options: Any = {
+        **replacement.OPTIONS,
+        **{name: [True, False] for name in (*PRESENT, *ABSENT)},
+        # MKL chooses its kernels at run time.
+        "simd": [False, "sse", "sse2", "avx", "avx2"],
+    }
+    default_options = {
+        **dict.fromkeys(("fPIC", *PRESENT), True),
+        **dict.fromkeys(("simd", *ABSENT), False),
+    }
 
     def requirements(self) -> None:
         self.require_mkl(fftw=True)
 
     def validate(self) -> None:
         self.refuse(
-            self.domains_rule(),
-            (not self.mkl_options.fftw, "mkl-fftw needs -o 'mkl/*:fftw=True'."),
+            *self.common_rules(),
+            (not self.mkl_options.fftw, f"{self.name} needs -o 'mkl/*:fftw=True'."),
             *(
                 (
                     self.options.get_safe(name),

@@ -5,26 +5,36 @@ from typing import Any
 from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
 from conan.tools.files import save
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common import compiling
-    from common.replacement import Replacement
+    from common import compiling, replacement
+
+ALWAYS = ("build_lapack", "dynamic_arch", "use_locking")
+OF_NO_MATTER = ("build_relapack", "use_fortran")
 
 
-class MklOpenBlas(Replacement):
-    name = "mkl-openblas"
+class MklOpenBlas(replacement.Replacement):
+    replaces = "openblas"
     description = "MKL under the names of ConanCenter's openblas"
-    package_type = "static-library"
-    provides = "openblas"
-    # Those that other recipes read or set.
-    options: Any = {name: [True, False] for name in ("build_lapack", "dynamic_arch", "use_thread")}
-    default_options = {"build_lapack": True, "dynamic_arch": True, "use_thread": True}
+    # Those of ConanCenter's recipe.
+    options: Any = {
+        **replacement.OPTIONS,
+        **{name: [True, False] for name in (*ALWAYS, *OF_NO_MATTER, "use_thread")},
+        "target": [None, "ANY"],
+    }
+    default_options = {
+        **dict.fromkeys(("fPIC", *ALWAYS, "use_thread"), True),
+        **dict.fromkeys(OF_NO_MATTER, False),
+    }
     options_description = {
+        **replacement.DESCRIPTIONS,
         "build_lapack": "Whether LAPACK is needed; MKL always has it",
         "dynamic_arch": "Whether kernels must be chosen at run time; MKL always does so",
+        "use_locking": "Whether threads may call at once; with MKL they always may",
         "use_thread": "False asks for sequential MKL; True leaves its threading option alone",
+        **dict.fromkeys((*OF_NO_MATTER, "target"), "How OpenBLAS is built; any will do"),
     }
 
     def layout(self) -> None:
@@ -35,7 +45,7 @@ class MklOpenBlas(Replacement):
 
     def validate(self) -> None:
         self.refuse(
-            self.domains_rule(),
+            *self.common_rules(),
             (
                 self.mkl_options.interface != "lp64",
                 "Recipes call OpenBLAS with 32-bit integers. Set -o 'mkl/*:interface=lp64'.",
@@ -70,10 +80,10 @@ class MklOpenBlas(Replacement):
         component = self.cpp_info.components["openblas_component"]
         kind = "pthread" if self.options.use_thread else "serial"
         component.set_property("cmake_target_name", f"OpenBLAS::{kind}")
-        component.set_property("pkg_config_name", "openblas")
         component.includedirs = ["include", "include/openblas"]
         component.builddirs = ["lib/cmake"]
         component.libs = ["mkl_openblas"]
+        component.type = "static-library"
         component.requires = ["mkl::mkl"]
         for environment in (self.buildenv_info, self.runenv_info):
             environment.define_path("OpenBLAS_HOME", self.package_folder)

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import re
 import shutil
 from collections.abc import Iterator
@@ -9,7 +11,7 @@ from conan.errors import ConanException
 from conan.tools.cmake import CMake, cmake_layout
 from conan.tools.files import copy, rmdir, save
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
@@ -24,6 +26,8 @@ with run_path(str(COMMON / "__init__.py"))["helpers"]():
         sycl,
         wheels,
     )
+
+ROOT_CONF = "user.mxstack:mkl_root"
 
 
 class Mkl(wheels.FromWheels):
@@ -89,10 +93,10 @@ class Mkl(wheels.FromWheels):
         return Path(self.build_folder, "intel")
 
     @property
-    def wheels(self) -> "dict[str, str]":
+    def wheels(self) -> dict[str, str]:
         return {**super().wheels, **(self.pinned["sycl"] if self.options.sycl else {})}
 
-    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+    def inputs(self, systems: list[str]) -> Iterator[Path]:
         yield from super().inputs(systems)
         for name, sha256 in self.pinned.get("sycl", {}).items() if "Linux" in systems else ():
             yield wheels.fetch(self, name, sha256, "Linux")
@@ -131,6 +135,8 @@ class Mkl(wheels.FromWheels):
                 self.info.settings.rm_safe(f"compiler.{name}")
         del self.info.settings.build_type
         self.info.requires.clear()
+        if self.conf.get(ROOT_CONF):
+            self.info.conf.define(ROOT_CONF, self.conf.get(ROOT_CONF))
 
     def validate(self) -> None:
         options, get = self.options, self.settings.get_safe
@@ -195,7 +201,7 @@ class Mkl(wheels.FromWheels):
             *(self._sycl_rules() if options.sycl else ()),
         )
 
-    def _sycl_rules(self) -> "list[tuple[bool, str]]":
+    def _sycl_rules(self) -> list[tuple[bool, str]]:
         options, release = self.options, sycl.release_of(self.version)
         others = [f"mkl/{v}" for v in self.carried("sycl_mkl") if v != str(self.version)]
         cure = f"require {' or '.join(others)}"
@@ -261,14 +267,14 @@ class Mkl(wheels.FromWheels):
             cmake.configure(build_script_folder="glue")
             cmake.build()
 
-    def _take(self, names: "list[str]", wanted: "dict[str, str]") -> None:
+    def _take(self, names: list[str], wanted: dict[str, str]) -> None:
         """Put files into the stage, out of these wheels or the installation that a conf names."""
-        named = self.conf.get("user.mxstack:mkl_root")
+        named = self.conf.get(ROOT_CONF)
         if not named:
             wheels.unpack(self, {name: self.wheels[name] for name in names}, wanted, to=self._stage)
             return
         root = Path(named).expanduser()
-        conf = f"user.mxstack:mkl_root={root}"
+        conf = f"{ROOT_CONF}={root}"
         if not (root / "include/mkl_version.h").is_file():
             raise ConanException(f"{conf} has no include/mkl_version.h. Name MKL's own folder.")
         if not f"{self.version}.".startswith(f"{facts_mkl.release(root)}."):
@@ -295,7 +301,7 @@ class Mkl(wheels.FromWheels):
         save(self, str(package / "lib/cmake/mkl/built.cmake"), "".join(lines))
         check.verify(self, facts_mkl.read)
 
-    def _usage(self, layout: mkl_layout.Layout) -> "dict[str, list[str]]":
+    def _usage(self, layout: mkl_layout.Layout) -> dict[str, list[str]]:
         """What a consumer needs, for Conan's generators and for the package's own CMake file."""
         defines = ["MKL_ILP64"] * (self.options.interface == "ilp64")
         defines += ["MXSTACK_MKL_VECTOR_ONLY"] * (self.options.domains == "vector")
@@ -321,6 +327,9 @@ class Mkl(wheels.FromWheels):
         info, layout = self.cpp_info, mkl_layout.Layout(self)
         info.set_property("cmake_file_name", "MKL")
         info.set_property("cmake_target_name", "MKL::MKL")
+        # See cmake/mkl/as-blas.cmake.
+        info.set_property("cmake_find_mode", "both")
+        info.set_property("cmake_module_file_name", "BLAS")
         info.set_property("cmake_config_version_compat", "AnyNewerVersion")
         info.set_property("cmake_build_modules", ["lib/cmake/mkl/MKLConfig.cmake"])
         info.set_property("pkg_config_aliases", [layout.pkg_config_name])

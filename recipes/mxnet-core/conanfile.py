@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import shutil
 from pathlib import Path
 from runpy import run_path
@@ -7,7 +9,7 @@ from conan.tools.build import valid_min_cppstd
 from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
 from conan.tools.files import copy
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
@@ -129,7 +131,7 @@ class MxnetCore(Recipe):
         else:
             del self.info.options.onednn_version
 
-    def compatibility(self) -> "list[dict[str, Any]]":
+    def compatibility(self) -> list[dict[str, Any]]:
         return stand_in.real_ones(self)
 
     @property
@@ -203,7 +205,7 @@ class MxnetCore(Recipe):
                 )
                 return
 
-    def _onednn_rules(self) -> "list[tuple[bool, str]]":
+    def _onednn_rules(self) -> list[tuple[bool, str]]:
         dependency = self.dependencies["onednn"]
         theirs = dependency.options
         primitives = set(onednn.primitives(theirs.primitives))
@@ -272,6 +274,7 @@ class MxnetCore(Recipe):
         predict.set_property("pkg_config_name", "mxnet-predict")
         predict.libs = ["mxnet_predict"]
         predict.requires = ["core"]
+        runtimes.keep_dependencies(self, core)
         if not self.options.shared:
             core.defines = ["MXNET_CORE_STATIC"]
             # Without it, Apache's header would import the functions from a DLL.

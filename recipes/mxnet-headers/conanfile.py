@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,7 +8,7 @@ from typing import Any
 
 from conan.tools.files import copy, replace_in_file
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
@@ -44,7 +46,7 @@ class MxnetHeaders(wheels.FromWheels):
     }
     carries = ("default_mkl",)
 
-    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+    def inputs(self, systems: list[str]) -> Iterator[Path]:
         """The headers come out of one system's wheel, and serve every host."""
         return super().inputs(["Linux"])
 

@@ -4,12 +4,16 @@
 #   built: the options that all of them have.
 #   builds: for each its `os`, `threading`, the sha256 of its `files`, any packages that it
 #     `requires`, and the oldest `libstdc++` that it loads on.
+#   faults: what its binaries are known to get wrong. The core does not meet these.
+#   withdrawn: a fault that ordinary use meets, for which the version is refused on x86-64.
 sources:
   "3.13.4":
     upstream:
       url: https://github.com/uxlfoundation/oneDNN/archive/refs/tags/v3.13.4.tar.gz
       sha256: 1e9a4d8dbca13260344931540ad6f0f67dad781d6ca5b75d942fbf6fc3397696
     maker: conda-forge
+    faults:
+      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
     built:
       shared: True
       fPIC: True
@@ -38,6 +42,9 @@ sources:
       url: https://github.com/uxlfoundation/oneDNN/archive/refs/tags/v3.12.1.tar.gz
       sha256: e1db6e9c3771ba137a6e9292c31870471362977760d0ca00adef2fd39e23840b
     maker: conda-forge
+    withdrawn: On several threads, a float32 matmul that broadcasts over a batch gives wrong values.
+    faults:
+      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
     built:
       shared: True
       fPIC: True
@@ -61,6 +68,9 @@ sources:
       url: https://github.com/uxlfoundation/oneDNN/archive/refs/tags/v3.11.1.tar.gz
       sha256: 0ed141ee3ecf2856aef4966154a19b408faac50234581aeed4bd6e9dad09de68
     maker: conda-forge
+    faults:
+      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+      - With VNNI, an int8 convolution of one channel can be wrong if its left and right padding differ.
     built:
       shared: True
       fPIC: True
@@ -100,6 +110,8 @@ sources:
       sha256: 8b1db9cc5799ae39c2a567eb836962de0346d79fbc3d8e6f7090a3d9f8729129
     maker: Intel
     release: "2023.2.0"
+    faults:
+      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
     built:
       shared: True
       fPIC: True
@@ -198,4 +210,7 @@ patches:
   "3.7.2":
     - patch_file: patches/3.7.2-arm-depthwise-gradient.patch
       patch_description: Keep the SVE kernel for depthwise weight gradients to the padding that it gets right
+      patch_type: bugfix
+    - patch_file: patches/3.7.2-strided-pointwise-gradient.patch
+      patch_description: Keep the 1x1 weight gradient within its buffer for strided data with the channels last
       patch_type: bugfix

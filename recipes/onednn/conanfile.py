@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
 from runpy import run_path
@@ -9,7 +11,7 @@ from conan.tools.cmake import CMake, CMakeDeps, cmake_layout
 from conan.tools.files import copy, export_conandata_patches, rmdir
 from conan.tools.scm import Version
 
-required_conan_version = ">=2.2.0"
+required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
@@ -71,11 +73,10 @@ class OneDnn(Prebuilt):
             self.requires(
                 self.any_mkl,
                 options={"threading": runtimes.for_mkl(self, str(self.options.threading))},
-                package_id_mode="full_package_mode",
                 transitive_libs=True,
             )
 
-    def compatibility(self) -> "list[dict[str, Any]]":
+    def compatibility(self) -> list[dict[str, Any]]:
         return stand_in.real_ones(self)
 
     def validate(self) -> None:
@@ -130,7 +131,7 @@ class OneDnn(Prebuilt):
         if self._compiled:
             self.refuse(*stand_in.build_rules(self))
 
-    def inputs(self, systems: "list[str]") -> "Iterator[Path]":
+    def inputs(self, systems: list[str]) -> Iterator[Path]:
         yield from super().inputs(systems)
         if "builds" not in self.pinned:
             yield onednn_source.archive(self)

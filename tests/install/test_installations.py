@@ -71,13 +71,16 @@ def test_pip_install(repository, checkout_revisions, tmp_path, origin):
 def test_conan_config_install(repository, checkout_revisions, tmp_path, kind):
     home = Home(tmp_path / "home", index=False)
     before = set(home.folder.iterdir())
+    (own := home.folder / "profiles/linux-gcc").write_text("# The team's own")
     home.conan("config", "install", repository, f"--type={kind}")
+    assert own.read_text() == "# The team's own"
     assert {path.name for path in set(home.folder.iterdir()) - before} == {"templates"}
-    for file in tracked("profiles", "templates"):
+    for file in tracked("templates"):
         assert (home.folder / file.relative_to(ROOT)).exists()
     home.conan("remote", "add", "mxstack-recipes", repository, "--type=local-recipes-index")
     home.conan("new", "mxstack", "-d", "name=app", f"--output={tmp_path / 'app'}")
-    graph = home.conan("graph", "info", tmp_path / "app", "-pr=windows-msvc").log
+    profile = repository / "profiles/windows-msvc-debug"
+    graph = home.conan("graph", "info", tmp_path / "app", "-pr", profile).log
     assert f"{versions.MKL}#" in graph
     assert "Invalid" not in graph
     assert revisions(home) == checkout_revisions

@@ -41,10 +41,10 @@ def test_a_recipe_exports_no_stray_file_and_refuses_unlisted_code(tmp_path):
     assert "recipes/mkl/glue/new.c" in done.log
 
 
-def test_conan_config_install_is_given_each_profile_and_template_by_name():
+def test_conan_config_install_is_given_each_template_by_name():
     listed = (ROOT / "shipped.txt").read_text().splitlines()
-    wanted = [f"!{name}" for name in listed if name.startswith(("profiles/", "templates/"))]
-    assert (ROOT / ".conanignore").read_text().splitlines()[1:] == ["*", *wanted]
+    wanted = [f"!{name}" for name in listed if name.startswith("templates/")]
+    assert (ROOT / ".conanignore").read_text().splitlines()[2:] == ["*", *wanted]
 
 
 def test_no_stray_file_or_recipe_reaches_the_conan_home(tmp_path):

@@ -23,7 +23,8 @@ from support.versions import (
 )
 
 PINS = index.pins("onednn")
-BUILDS = [(v, build["threading"]) for v in onednn_by("conda-forge") for build in PINS[v]["builds"]]
+OFFERED = [version for version in onednn_by("conda-forge") if "withdrawn" not in PINS[version]]
+BUILDS = [(v, build["threading"]) for v in OFFERED for build in PINS[v]["builds"]]
 [(NAME, SHA256)] = PINS[NEWEST_VERSION]["builds"][0]["files"].items()
 CORE = "mxnet-core/0.1.0"
 AFTER_THE_SYSTEMS = """

@@ -115,3 +115,6 @@ def test_an_installed_mkl_is_packaged_when_a_conf_names_it(home, tmp_path, dead_
     assert f"holds MKL {mkl.VERSION[:6]}, not 2025.3.1" in create(named, "--version=2025.3.1")
     assert "has no include/mkl_version.h" in create(f"-c=user.mxstack:mkl_root={root.parent}")
     assert "mkl test passed" in create(named)
+    # The cache's package does not stand in for that of another folder, or of the wheels.
+    assert "has no include/mkl_version.h" in create(f"-c=user.mxstack:mkl_root={root.parent}")
+    assert "The download through pip failed" in create()

@@ -59,16 +59,17 @@ def test_pkg_config(home, tmp_path, config):
 
 
 @FULL
-def test_a_fortran_library_says_when_a_program_has_put_intels_layer_first(home, tmp_path):
+def test_a_fortran_library_stops_when_a_program_has_put_intels_layer_first(home, tmp_path):
     installed = home.install(mkl.DEFAULT.reference, tmp_path)
     lib, source = installed.package("mkl") / "lib", project("fortran", tmp_path) / "program.f90"
     line = ("-shared", "-fPIC", source, f"-L{lib}", "-lmkl_gf", "-lgomp", "-o", tmp_path / "it.so")
     run("gfortran", *line)
     (tmp_path / "main.c").write_text("int main(void) { return 0; }")
-    for name, warns in (("-lmkl", True), ("-lmkl_gf", False)):
+    for name, stops in (("-lmkl", True), ("-lmkl_gf", False)):
         line = (f"-L{lib}", name, "-lgomp", "-lm", "-Wl,--no-as-needed", tmp_path / "it.so")
         installed.run("gcc", "main.c", *line, cwd=tmp_path)
-        assert ("needs gfortran's layer" in installed.run(tmp_path / "a.out").stderr) == warns
+        done = installed.run(tmp_path / "a.out", check=False)
+        assert ("needs gfortran's layer" in done.stderr, done.returncode) == (stops, 2 * stops)
 
 
 @FULL

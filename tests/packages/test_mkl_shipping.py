@@ -38,6 +38,9 @@ def test_on_linux(home, tmp_path, config, fortran):
     # gfortran's layer lacks CBLAS's 64-bit names, and leaves them to Intel's.
     spare = ["libtbbmalloc", *[f"libmkl_intel_{config.interface}"] * fortran]
     assert {name.partition(".")[0] for name in unused} <= set(spare)
+    for name in {"mkl", "intel-openmp", "intel-tbb"} & set(installed.nodes):
+        licences = sorted(file.name for file in installed.package(name).glob("licenses/*"))
+        assert sorted(file.name for file in app.glob(f"licenses/{name}/*")) == licences
     kernels = [file.name for file in installed.package("mkl").glob("lib/*.so.*")]
     assert all((app / name).is_file() for name in kernels if KERNELS.search(name))
 

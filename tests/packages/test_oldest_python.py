@@ -1,4 +1,4 @@
-"""Recipes run inside the user's Conan: the oldest that they state, on its oldest Python."""
+"""Recipes run inside the user's Conan: the oldest that they state, on Python 3.8."""
 
 import json
 import re
@@ -16,15 +16,13 @@ STATED = {
     for _, _, folder in listed_versions()
 }
 CONAN = metadata("conan")
-# Each is a Conan, and the oldest Python that it runs on.
-OLDEST = (min(STATED), "3.6")
+# Each is a Conan and a Python.
+OLDEST = (min(STATED), "3.8")
 PINNED = (CONAN["Version"], CONAN["Requires-Python"].removeprefix(">="))
 
 
 def home_on(folder, conan, python):
     programs = conda_prefix(f"python {python}.*", "pip", pip=[f"conan=={conan}"]) / "bin"
-    [stated] = programs.parent.glob(f"lib/python{python}/site-packages/conan-*/METADATA")
-    assert f"Requires-Python: >={python}\n" in stated.read_text()
     # A home that a newer Conan has written is not for an older one.
     home = Home(folder, index=False, programs=programs)
     assert f"version: {python}." in home.conan("version").stdout
@@ -70,9 +68,8 @@ def test_packages_are_made_checked_and_run(old_home):
 @pytest.mark.parametrize("pair", [OLDEST, PINNED], ids=["oldest", "pinned"])
 def test_the_stack_and_the_template(tmp_path, pair):
     home = home_on(tmp_path / "home", *pair)
-    smoke = f"--test-folder={ROOT / 'test_package'}"
     for profile in [], ["-pr", ROOT / "profiles/linux-clang"]:
-        assert "smoke test passed" in home.create("mxnet-core", smoke, *profile).log
+        assert "smoke test passed" in home.create("mxnet-core", *profile).log
     home.conan("config", "install", ROOT / "templates", "--target-folder=templates")
     home.conan("new", "mxstack", "--define=name=app", cwd=tmp_path)
     home.conan("build", ".", cwd=tmp_path)

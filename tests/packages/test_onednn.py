@@ -1,5 +1,6 @@
 """Every value of every oneDNN option is built, linked and run."""
 
+import itertools
 import json
 import re
 
@@ -8,7 +9,7 @@ import pytest
 from mxstack.helpers import onednn
 from support import versions
 from support.consumers import assert_one_runtime, mapped_libraries
-from support.home import Home, options, run
+from support.home import ROOT, Home, options, run
 from support.onednn import FOR_THE_CORE_ON_X86, QUICK, outcomes
 
 # Each has matmul, whose case is large enough to use the threads.
@@ -81,12 +82,25 @@ def test_the_core_on_a_source_build(home, tmp_path):
     assert set(re.findall(r"primitive,exec,cpu,(\w+),", log)) == {*FOR_THE_CORE, "gemm_api"}
 
 
+def assert_right_strided_gradients(installed):
+    program = installed.cmake(ROOT / "tests/consumers/strided").build / "program"
+    for isa, threads in itertools.product(("AVX2", "ALL"), "123"):
+        env = {"ONEDNN_MAX_CPU_ISA": isa, "OMP_NUM_THREADS": threads, "OMP_WAIT_POLICY": "passive"}
+        assert installed.run(program, env=env).stdout == "0 wrong\n"
+
+
+def test_a_source_build_lacks_the_binaries_fault(home, tmp_path):
+    assert_right_strided_gradients(home.install(versions.SOURCE, tmp_path, *FOR_THE_CORE_ON_X86))
+
+
 @pytest.mark.full("untrimmed")
 def test_the_untrimmed_build_in_an_empty_home(tmp_path):
     home = Home(tmp_path / "home", index=False)
     tests = f"-c=tools.cmake.cmake_layout:test_folder={tmp_path / 'smoke'}"
     assert "onednn test passed" in home.conan("create", home.root / "recipes/onednn", tests).log
-    output, right, _, _ = outcomes(home.install(versions.SOURCE, tmp_path), tmp_path)
+    installed = home.install(versions.SOURCE, tmp_path)
+    assert_right_strided_gradients(installed)
+    output, right, _, _ = outcomes(installed, tmp_path)
     assert right == {*onednn.PRIMITIVES, "backward", "graph"}
     assert_one_runtime(output, "gnu")
 

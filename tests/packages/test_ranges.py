@@ -149,6 +149,8 @@ def test_a_listed_patch_rules_out_the_binary_and_is_applied(newest_on_loopback):
     kernels = (patched.parent / "src/cpu/cpu_convolution_list.cpp").read_text()
     assert "AARCH64(jit_uni_dw_convolution_bwd_weights" not in kernels
     assert "AARCH64(jit_uni_dw_convolution_fwd" in kernels
+    assert "avx2_1x1_convolution_bwd_weights" not in kernels
+    assert "avx2_1x1_convolution_bwd_data" in kernels
 
 
 @pytest.mark.full("fork")

@@ -142,7 +142,7 @@ def listed_versions():
     """Each recipe of the index, as name, version and folder."""
     for config in sorted(ROOT.glob("recipes/*/config.yml")):
         for version, entry in yaml.safe_load(config.read_text())["versions"].items():
-            yield config.parent.name, version, config.parent / entry["folder"]
+            yield config.parent.name, version, (config.parent / entry["folder"]).resolve()
 
 
 @contextmanager

@@ -38,9 +38,9 @@ __attribute__((constructor)) static void GLUE(void) {
   // The first library of the process that has a name serves all.
   struct place found = {0};
   if (dladdr(dlsym(0, "zdotc_"), &found) && strstr(found.file, "/libmkl_intel_")) {
-    SAY("warning: this code needs gfortran's layer, but the program linked Intel's first, so "
-        "?dotc, "
-        "?dotu and ?ladiv will fail. Link the program with -lmkl_gf, or set MKL_INTERFACE_FULL.");
+    STOP(
+        "this code needs gfortran's layer, but the program linked Intel's first, so ?dotc, "
+        "?dotu and ?ladiv would fail. Link the program with -lmkl_gf, or set MKL_INTERFACE_FULL.");
   }
 #elif defined(CLUSTER)
   KEEP(pddot_);

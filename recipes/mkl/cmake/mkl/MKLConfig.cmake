@@ -3,6 +3,11 @@
 #
 # Conan's generators include this once they have made MKL::MKL. It also works by itself.
 cmake_policy(VERSION 3.15...4.0)
+# Another package's generated module asks for us by that name too, in a loop over _DEPENDENCY.
+if(CMAKE_FIND_PACKAGE_NAME STREQUAL "BLAS" AND NOT _DEPENDENCY STREQUAL "BLAS")
+  include("${CMAKE_CURRENT_LIST_DIR}/as-blas.cmake")
+  return()
+endif()
 foreach(_mkl_file built requests targets sycl install-runtime)
   include("${CMAKE_CURRENT_LIST_DIR}/${_mkl_file}.cmake")
 endforeach()

@@ -1,8 +1,20 @@
 # mkl_install_runtime(DESTINATION dir [COMPONENT name])
 #
 # Installs what a program on MKL::MKL loads: the layers, the kernels that MKL opens by name, and
-# Intel's OpenMP or TBB. install(RUNTIME_DEPENDENCIES) cannot see the kernels.
+# Intel's OpenMP or TBB. install(RUNTIME_DEPENDENCIES) cannot see the kernels. Their
+# licences, which Intel's terms demand, go into dir/licenses.
 set_property(GLOBAL PROPERTY _mkl_cmake_folder "${CMAKE_CURRENT_LIST_DIR}")
+
+# `root` is a package, or a deployed folder, which has a folder of licences for each package.
+function(_mkl_install_licences root package)
+  set(from "${root}/licenses")
+  if(IS_DIRECTORY "${from}/${package}")
+    string(APPEND from "/${package}")
+  endif()
+  if(IS_DIRECTORY "${from}")
+    install(DIRECTORY "${from}/" DESTINATION "${arg_DESTINATION}/licenses/${package}" ${component})
+  endif()
+endfunction()
 
 function(mkl_install_runtime)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "DESTINATION;COMPONENT" "")
@@ -24,25 +36,31 @@ function(mkl_install_runtime)
   endforeach()
   set(runtime "")
   if(_mkl_built_THREADING STREQUAL "intel_thread")
+    set(package intel-openmp)
     set(runtime libiomp5.so)
     if(WIN32)
       set(runtime libiomp5md.dll)
     endif()
   elseif(_mkl_built_THREADING STREQUAL "tbb_thread")
+    set(package intel-tbb)
     set(runtime libtbb.so.12 libtbbmalloc.so.2)
     if(WIN32)
       set(runtime tbb12.dll tbbmalloc.dll)
     endif()
   endif()
 
-  set(where DESTINATION "${arg_DESTINATION}")
+  set(component "")
   if(arg_COMPONENT)
-    list(APPEND where COMPONENT "${arg_COMPONENT}")
+    set(component COMPONENT "${arg_COMPONENT}")
   endif()
+  set(where DESTINATION "${arg_DESTINATION}" ${component})
   install(FILES ${files} ${where})
+  _mkl_install_licences("${root}" mkl)
   foreach(name IN LISTS runtime)
     _mkl_runtime_file(file "${root}" ${name})
     if(file)
+      get_filename_component(its_root "${file}/../.." ABSOLUTE)
+      _mkl_install_licences("${its_root}" ${package})
       # Another TBB may keep this name as a link.
       get_filename_component(file "${file}" REALPATH)
       install(FILES "${file}" ${where} RENAME ${name})

@@ -87,6 +87,10 @@ function(_mkl_check_requests)
     _mkl_refuse("MKL_INTERFACE_FULL is ${MKL_INTERFACE_FULL}, but Conan resolved ${layers}. ${cure}.")
   endif()
 
+  if(WIN32 AND CMAKE_Fortran_COMPILER_ID STREQUAL "GNU" AND NOT MKL_INTERFACE_FULL)
+    _mkl_refuse("MKL has no layer for gfortran on Windows, so ?dotc, ?dotu and ?ladiv would fail. If the project calls none of them, set MKL_INTERFACE_FULL to intel_${_mkl_built_INTERFACE}.")
+  endif()
+
   foreach(name BLAS95 LAPACK95 BLACS CDFT SCALAPACK OMP_OFFLOAD)
     _mkl_lacks(${name})
     if(ENABLE_${name} AND why)
