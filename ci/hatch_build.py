@@ -1,6 +1,8 @@
 """Fills the wheel and the source archive from shipped.txt, so that no stray file is handed on."""
 
 from pathlib import Path
+from runpy import run_path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -28,3 +30,10 @@ class Shipped(BuildHookInterface):
             if not Path(self.root, name).is_file():
                 raise FileNotFoundError(f"shipped.txt lists {name}, which is not a file.")
             build_data["force_include"][name] = place
+        source_date = run_path(str(Path(self.root, "ci/mxstack/source_date.py")))
+        # It is removed when this object is.
+        self._scratch = TemporaryDirectory()
+        dated = Path(self._scratch.name, source_date["FILE"])
+        dated.write_text(f"{source_date['of'](Path(self.root))}\n", "ascii")
+        folder = "mxstack/carried/" if self.target_name == "wheel" else ""
+        build_data["force_include"][str(dated)] = folder + dated.name

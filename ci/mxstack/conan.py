@@ -2,23 +2,23 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
-from conan import conan_version
 from conan.api.conan_api import ConanAPI
+from conan.api.model import ListPattern, RecipeReference
 from conan.cli.cli import Cli
 from conan.errors import ConanException
 
 from mxstack.errors import Failure
+from mxstack.items import Item
 
 COMMAND = (sys.executable, "-P", "-m", "conans.conan")
-# Before this version, a command always left its result's error to the caller.
-KEEP_ERRORS = {"raise_on_errors": False} if conan_version >= "2.32" else {}
 # Causes that Conan reports deep inside a build log.
 HINTS = {
     "No space left on device": "The disk is full. Free some space, for instance with "
@@ -27,6 +27,10 @@ HINTS = {
 
 
 class ConanFailed(Failure):
+    pass
+
+
+class NotFound(ConanFailed):
     pass
 
 
@@ -41,23 +45,28 @@ def quietly() -> Iterator[None]:
         try:
             yield
         except ConanException as error:
-            raise ConanFailed(f"{error}{hint(str(error))}") from error
+            # Conan has no public class for it.
+            kind = NotFound if re.match("Recipe .*not found", str(error)) else ConanFailed
+            raise kind(f"{error}{hint(str(error))}") from error
 
 
 class Conan:
     """A plan asks about hundreds of graphs, and a process of Conan takes half a second to start."""
 
-    def __init__(self, home: Path | None = None) -> None:
+    def __init__(self, home: Path | None = None, confs: Mapping[str, object] | None = None) -> None:
+        """`confs` are Conan's own, and hold for this object alone."""
         with quietly():
             self.api: Any = ConanAPI(str(home) if home else None)
         self.home = Path(self.api.home_folder)
-        self.storage = Path(self.conf("core.cache:storage_path") or self.home / "p")
         self._has_commands = False
+        # For a process of Conan that is to work on the same cache.
+        self.arguments = [f"--core-conf={name}={value}" for name, value in (confs or {}).items()]
+        if confs:
+            self.run("config", "home", *self.arguments)
+        self.storage = Path(self.conf("core.cache:storage_path") or self.home / "p")
 
     def conf(self, name: str, default: object = None, kind: type | None = None) -> Any:
-        """One of Conan's own confs. To a Conan from before it came, it is an error to ask."""
-        if name not in self.api.config.conf_list():
-            return default
+        """One of Conan's own confs."""
         with quietly():
             return self.api.config.get(name, default=default, check_type=kind)
 
@@ -67,7 +76,22 @@ class Conan:
             if not self._has_commands:
                 Cli(self.api).add_commands()
                 self._has_commands = True
-            return self.api.command.run(list(map(str, arguments)), **KEEP_ERRORS)
+            return self.api.command.run(list(map(str, arguments)), raise_on_errors=False)
+
+    def recipes(self, pattern: str) -> list[Item]:
+        """The revisions in the cache that a pattern of `conan list` matches."""
+        with suppress(NotFound), quietly():
+            found = self.api.list.select(ListPattern(pattern))
+            return [Item(str(ref), ref.revision) for ref, _ in found.items()]
+        return []
+
+    def latest(self, reference: str, remote: str | None = None) -> Item | None:
+        """A recipe's latest revision, in the cache or on a remote."""
+        with suppress(NotFound), quietly():
+            server = self.api.remotes.get(remote) if remote else None
+            ref = self.api.list.latest_recipe_revision(RecipeReference.loads(reference), server)
+            return Item(reference, ref.revision) if ref else None
+        return None
 
 
 def capture(*arguments: object) -> str:

@@ -106,6 +106,15 @@ def read(serialized: Mapping[str, Any]) -> Graph:
     return Graph(tuple(top for top in tops if top.for_host), tuple(every))
 
 
+def names_in(serialized: Mapping[str, Any]) -> list[str]:
+    """Of the packages that Conan found, and of one that it did not."""
+    names = [node["name"] for node in serialized["nodes"].values() if node["name"]]
+    error = serialized.get("error") or {}
+    return names + (
+        [error["require"]["ref"].partition("/")[0]] if error.get("type") == "missing" else []
+    )
+
+
 def misspelt(options: list[str], graphs: list[Graph]) -> Iterator[str]:
     """Conan says nothing of an option behind a pattern that no matching package has."""
     for option in options:

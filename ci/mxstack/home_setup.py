@@ -8,10 +8,9 @@ from typing import TextIO
 from mxstack import files, toolchain
 from mxstack.conan import Conan, quietly
 from mxstack.errors import Failure
-from mxstack.project import PROFILES, ROOT, package_names, shipped
+from mxstack.project import PROFILES, ROOT, patterns, shipped
 
 INDEX = "mxstack-recipes"
-# .conanignore gives `conan config install` the same.
 FOLDERS = ("profiles", "templates")
 # The hash of every profile that we have written into the home, to tell them from the user's.
 LEDGER = "mxstack-profiles.txt"
@@ -51,7 +50,7 @@ def install_profiles(home: Path, notes: TextIO | None = None) -> None:
 def add_index(conan: Conan) -> None:
     with quietly():
         remotes = conan.api.remotes.list(only_enabled=False)
-    allowed = [f"{name}/*" for name in package_names()]
+    allowed = patterns()
     present = next((remote for remote in remotes if remote.name == INDEX), None)
     if present:
         if "://" in present.url:
@@ -62,8 +61,8 @@ def add_index(conan: Conan) -> None:
         if current and present is remotes[-1]:
             return
         conan.run("remote", "remove", INDEX)
-    patterns = [f"--allowed-packages={pattern}" for pattern in allowed]
-    conan.run("remote", "add", INDEX, ROOT, "--type=local-recipes-index", *patterns)
+    only = [f"--allowed-packages={pattern}" for pattern in allowed]
+    conan.run("remote", "add", INDEX, ROOT, "--type=local-recipes-index", *only)
 
 
 def set_up(notes: TextIO | None = None) -> Conan:

@@ -1,6 +1,8 @@
 """Where the recipes and profiles are, and what they list."""
 
 import os
+from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from runpy import run_path
 
@@ -30,6 +32,21 @@ def shipped(folder: Path = ROOT) -> list[Path]:
 def package_names() -> list[str]:
     configs = (file for file in shipped(RECIPES) if file.name == "config.yml")
     return sorted(config.parent.name for config in configs if config.parents[1] == RECIPES)
+
+
+def pattern(name: str) -> str:
+    """For our references of this name. Under another project's name, a label marks ours."""
+    label = helpers.replacement.LABEL
+    return f"{name}/*{label}" if versions(name)[0].endswith(label) else f"{name}/*"
+
+
+@cache
+def patterns() -> list[str]:
+    return [pattern(name) for name in package_names()]
+
+
+def is_ours(reference: str) -> bool:
+    return any(fnmatchcase(reference.partition("@")[0], each) for each in patterns())
 
 
 def versions(name: str) -> list[str]:

@@ -11,8 +11,10 @@ from mxstack import helpers, table
 from mxstack.errors import Failure
 from mxstack.graph import Graph
 from mxstack.helpers import check
+from mxstack.project import is_ours
 
 READERS = {
+    "fftw": helpers.facts_replacement.read,
     "intel-compiler-rt": helpers.facts_runtime.read,
     "intel-dpcpp": helpers.facts_compiler.read,
     "intel-mpi": helpers.facts_runtime.read,
@@ -26,6 +28,7 @@ READERS = {
     "mxnet-core": helpers.facts_core.read,
     "mxnet-headers": helpers.facts_headers.read,
     "onednn": helpers.onednn.read,
+    "openblas": helpers.facts_replacement.read,
 }
 
 
@@ -36,6 +39,7 @@ class Report:
     asked: dict[str, str]
     built: dict[str, str]
     differences: list[str]
+    known_faults: list[str]
 
 
 def examine(reference: str, package_id: str, info: Mapping[str, Any], folder: Path) -> Report:
@@ -48,7 +52,8 @@ def examine(reference: str, package_id: str, info: Mapping[str, Any], folder: Pa
     except ConanException as error:
         raise Failure(f"{reference}:{package_id} is damaged. {error}") from error
     asked = {key: request[key] for key in built if key in request}
-    return Report(reference, package_id, asked, built, check.differences(asked, built))
+    faults = [] if built.get("origin") == "source" else helpers.index.faults(name, version)
+    return Report(reference, package_id, asked, built, check.differences(asked, built), faults)
 
 
 def of_graph(graph: Graph) -> list[Report]:
@@ -56,19 +61,22 @@ def of_graph(graph: Graph) -> list[Report]:
     return [
         examine(each.item.reference, each.item.package_id, each.json["info"], each.folder)
         for each in graph.packages
-        if each.name in READERS
+        if is_ours(each.item.reference)
     ]
 
 
 def render(reports: Iterable[Report]) -> str:
-    rows = []
+    rows, notes = [], []
     for report in reports:
+        notes += [f"Known fault of {report.reference}: {each}" for each in report.known_faults]
         labels = [report.reference, report.package_id[:12]]
         for key, built in report.built.items():
             mark = "  <- DIFFERS" if key in report.differences else ""
             label = labels.pop(0) if labels else ""
             rows.append([label, key, report.asked.get(key, "-"), built.replace("|", " or ") + mark])
-    return table.render(["package", "fact", "asked", "built"], rows)
+    return "\n".join(
+        [table.render(["package", "fact", "asked", "built"], rows), *dict.fromkeys(notes)]
+    )
 
 
 def require_agreement(reports: Iterable[Report]) -> None:

@@ -22,7 +22,7 @@ PASSED_ON = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, (flag, text) in PASSED_ON.items():
         parser.add_argument(flag, f"--{name}", action="append", default=[], help=text)
-    text = "use only these remotes (default: all but conancenter, which has none of our packages)"
+    text = "use only these remotes, and their recipes before ours (default: all but conancenter)"
     parser.add_argument("-r", "--remote", action="append", default=[], help=text)
 
 

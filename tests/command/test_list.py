@@ -7,6 +7,7 @@ from importlib.metadata import version
 import pytest
 from conan.tools.scm import Version
 
+from mxstack.helpers import index
 from mxstack.project import ROOT, VERSION, package_names
 from support import versions
 
@@ -43,3 +44,13 @@ def test_every_package_for_a_host_without_mkl(throwaway_home):
     assert re.findall(r"(?m)^([a-z-]+): ", text) == package_names()
     assert re.search(r"with_mkl +\(True\), False\*", text)
     assert f"({versions.MKL.partition('/')[2]})" in text and "Intel builds MKL" not in text
+
+
+def test_the_known_faults_of_onednns_binaries_are_shown(home, tmp_path):
+    [withdrawn] = (version for version, pin in index.pins("onednn").items() if "withdrawn" in pin)
+    listed = " ".join(home.mxstack("list", f"onednn/{withdrawn}").stdout.split())
+    assert f"{withdrawn} is withdrawn" in listed and f"Require {versions.NEWEST}" in listed
+    assert f"fault {withdrawn}: The weight gradient" in listed
+    home.install(versions.NEWEST, tmp_path)
+    inspected = home.mxstack("inspect", versions.NEWEST).stdout
+    assert f"Known fault of {versions.NEWEST}: The weight gradient" in inspected

@@ -11,6 +11,7 @@ import pytest
 from mxstack.project import VERSION
 from release.rig.tools import conda_prefix
 from support.home import run
+from support.versions import NEWEST_VERSION
 
 # The model's numbers need no MXNet to check.
 SYMBOL = {
@@ -66,6 +67,32 @@ def test_it_runs_on_its_own_libraries_and_within_mxnet(wheel, tmp_path):
     ours = set(re.findall(r"(?m) (/.*/lib(?:gomp|dnnl|mkl|mxnet).*)$", maps))
     assert len(ours) >= 3 and {Path(file).parent for file in ours} == {tmp_path / "mxnet_core/lib"}
     assert "on the core: 2 nodes in 1 groups" in run(sys.executable, "-c", IN_MXNET, env=env).stdout
+
+
+ANOTHER_ONEDNN = """
+import ctypes, sys
+def version(library):
+    library.dnnl_version.restype = ctypes.POINTER(ctypes.c_int)
+    return library.dnnl_version()[0]
+first = ctypes.CDLL("libdnnl.so.3") if sys.argv[1] == "before" else None
+import mxnet_core
+print(version(first or ctypes.CDLL("libdnnl.so.3")), mxnet_core.runtime_info()["onednn"])
+"""
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_another_onednn_in_the_process_keeps_apart(wheel, tmp_path, when):
+    (tmp_path / "other.c").write_text("int* dnnl_version() { static int v[9] = {9}; return v; }")
+    other = ("-shared", "-fPIC", "-Wl,-soname,libdnnl.so.3", "other.c", "-o", "libdnnl.so.3")
+    run("cc", *other, cwd=tmp_path)
+    env = pip_install(tmp_path / "site", "--no-deps", wheel) | {"LD_LIBRARY_PATH": str(tmp_path)}
+    theirs, ours = run(sys.executable, "-c", ANOTHER_ONEDNN, when, env=env).stdout.split()[:2]
+    assert (theirs, ours) == ("9", NEWEST_VERSION)
+
+
+def test_auditwheel_finds_the_same_tag(wheel):
+    said = " ".join(run(sys.executable, "-m", "auditwheel", "show", wheel, env=BARE).stdout.split())
+    assert f'consistent with the following platform tag: "{wheel.stem.split("-")[-1]}"' in said
 
 
 def test_it_has_its_licences_and_types(wheel):

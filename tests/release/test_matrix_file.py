@@ -9,6 +9,7 @@ import pytest
 from mxstack.conan import Conan
 from mxstack.errors import Failure
 from mxstack.release import matrix_file
+from mxstack.release.caches import Caches
 from mxstack.release.catalogue import Catalogue
 from support.versions import MKL, SOURCE
 
@@ -35,7 +36,7 @@ def read(tmp_path_factory, empty):
         patch.setenv("CONAN_HOME", str(file.parent / "home"))
         (file.parent / "home/profiles").mkdir(parents=True)
         (file.parent / "home/profiles/default").touch()
-        catalogue = Catalogue(Conan())
+        catalogue = Catalogue(Caches(Conan(), [], prefer_servers=False))
 
     def read(text):
         file.write_bytes(text if isinstance(text, bytes) else text.encode())

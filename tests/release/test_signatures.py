@@ -12,7 +12,7 @@ from release.rig.site import TBB
 
 
 def test_the_plugin_guards_every_package_of_ours():
-    assert sorted(sign.PACKAGES) == package_names()
+    assert sorted(sign.PACKAGES + sign.REPLACED) == package_names()
 
 
 def test_a_package_changed_after_signing(site, stocked, keys):

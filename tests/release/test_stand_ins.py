@@ -62,6 +62,7 @@ def test_the_matrix_plans_the_real_ones_and_leaves_them_to_windows(site, tmp_pat
     entry["options"] = {"with_mkl": False, "onednn_version": "source"}
     (tmp_path / "matrix.yml").write_text(json.dumps({"builds": entry}))
     plan = machine.mxstack("matrix", tmp_path / "matrix.yml").stdout
+    machine.mxstack("setup")
     asked = options("mxnet-core", **entry["options"])
     graph = ("graph", "info", f"--requires={CORE}", MSVC, *asked, "--format=json")
     for arguments, planned in ((ON_WINDOWS, True), ((), False)):

@@ -29,7 +29,7 @@ def create(context: Context, ccache: str, arguments: tuple[str, ...]) -> float:
     run(
         *(*conan.COMMAND, "create", RECIPES / "onednn", "--no-remote", "-vwarning"),
         *("--profile=default", *arguments),
-        *(argument for argument in context.request if argument.startswith("--conf=")),
+        *(f"--conf={conf}" for conf in context.asked.conf),
         "--conf=user.mxstack:compiler_launcher=ccache",
         "--conf=tools.cmake.cmaketoolchain:generator=Ninja",
         f"--conf=tools.build:jobs={CORES}",

@@ -1,18 +1,21 @@
 """What the user asked of `mxstack bench`, as the suites need it."""
 
-import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
 
-from mxstack import conan
+from mxstack import graph
+from mxstack.release.configuration import Configuration
+from mxstack.release.stages import build, resolve
+from mxstack.steps import Steps
 
 
 @dataclass
 class Installed:
     generated: Path
     packages: dict[str, Path]
+    resolved: resolve.Resolved
 
     def environment(self) -> dict[str, str]:
         return {"LD_LIBRARY_PATH": ":".join(str(p / "lib") for p in self.packages.values())}
@@ -20,22 +23,21 @@ class Installed:
 
 @dataclass
 class Context:
-    request: list[str]
-    remotes: list[str]
+    resolver: resolve.Resolver
+    asked: Configuration
+    steps: Steps
     only: re.Pattern[str]
     rounds: int
     scratch: Path
     # What the suites learn of the machine, such as the code path that MKL took.
     notes: dict[str, str] = field(default_factory=dict)
 
-    def install(self, reference: str, *arguments: str) -> Installed:
+    def install(self, reference: str, *options: str, conf: tuple[str, ...] = ()) -> Installed:
+        options, conf = (*self.asked.options, *options), (*self.asked.conf, *conf)
+        wanted = replace(self.asked, reference=reference, options=options, conf=conf)
+        resolved = self.resolver.accepted(wanted, resolve.MISSING)
+        build.run(self.resolver, resolved, self.steps)
         folder = Path(mkdtemp(dir=self.scratch))
-        graph = folder / "graph.json"
-        conan.stream(
-            *("install", f"--requires={reference}", "--update", "--build=missing", "-vwarning"),
-            *("--generator=CMakeToolchain", "--generator=CMakeDeps", f"--output-folder={folder}"),
-            *("--format=json", f"--out-file={graph}", *self.request, *self.remotes, *arguments),
-        )
-        nodes = json.loads(graph.read_bytes())["graph"]["nodes"].values()
-        built = (node for node in nodes if node["package_folder"])
-        return Installed(folder, {node["name"]: Path(node["package_folder"]) for node in built})
+        generators = ("--generator=CMakeToolchain", "--generator=CMakeDeps")
+        packages = graph.read(build.install_cached(resolved, folder, *generators)).packages
+        return Installed(folder, {each.name: each.folder for each in packages}, resolved)

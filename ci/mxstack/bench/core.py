@@ -32,7 +32,7 @@ def peers_folder() -> Path:
 def measure(context: Context, suite: str) -> Iterator[Row]:
     if not all(map(find_spec, ("mxnet", "onnxruntime", "huggingface_hub", "safetensors"))):
         raise Failure("this suite needs MXNet. Install mxstack with its extra `bench`.")
-    asked = (f"--options=mxnet-core/*:{name}=True" for name in ("extension", "python"))
+    asked = (f"mxnet-core/*:{name}=True" for name in ("extension", "python"))
     installed = context.install(default_reference("mxnet-core"), *asked)
     extension = installed.packages["mxnet-core"] / "lib/libmxnet_core_ext.so"
     folders = [Path(__file__).parents[2], installed.packages["mxnet-core"] / "python"]

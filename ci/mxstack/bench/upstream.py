@@ -4,7 +4,7 @@ import json
 import time
 from pathlib import Path
 
-from mxstack import conan, files
+from mxstack import files
 from mxstack.bench.context import Context
 from mxstack.bench.programs import CORES, run
 from mxstack.project import CACHE, default_reference
@@ -25,8 +25,9 @@ def build(context: Context) -> tuple[Path, float]:
     kept = CACHE / "upstream" / f"{reference}-{compiler}-{CORES}"
     record = kept / "build.json"
     if not record.is_file():
-        context.install(reference, "--conf=tools.build:download_source=True")
-        source = Path(conan.capture("cache", "path", reference, "--folder=source").strip(), "src")
+        resolved = context.install(reference, conf=("tools.build:download_source=True",)).resolved
+        recipe = resolved.graph.top.item.recipe
+        source = Path(resolved.conan.run("cache", "path", recipe, "--folder=source"), "src")
         folder = context.scratch / "upstream"
         print(f"Building {reference} as upstream does")
         start = time.monotonic()

@@ -14,11 +14,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mxstack import files, request
+from mxstack import files, request, steps
 from mxstack.bench import builds, core, libraries, results
 from mxstack.bench.context import Context
 from mxstack.errors import Failure
-from mxstack.home_setup import set_up
+from mxstack.home_setup import with_profiles
+from mxstack.release.servers.remote import sources
+from mxstack.release.stages import resolve
 
 USUAL = ("operators", "models", "memory")
 SUITES: dict[str, Callable[[Context], Iterator[results.Row]]] = {
@@ -40,6 +42,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", type=Path, metavar="FILE", help="also write every figure as JSON")
     add("--chart", type=Path, metavar="FILE", help="also draw the ratios, as .svg, .png or .pdf")
     request.add_arguments(parser)
+    parser.set_defaults(references=[])
 
 
 def check(args: argparse.Namespace) -> re.Pattern[str]:
@@ -70,12 +73,15 @@ def processor() -> str:
 
 def run(args: argparse.Namespace) -> None:
     only = check(args)
-    set_up()
-    asked, remotes = request.profile_arguments(args), request.remote_arguments(args.remote)
-    request.host_for([request.CORE], asked, remotes)
+    conan, [asked] = with_profiles(), resolve.typed(args)
+    resolver = resolve.Resolver(
+        conan, sources(conan, args.remote), prefer_remotes=bool(args.remote)
+    )
+    resolve.require_accepted([resolver.best(asked, resolve.EVERYTHING)], building=False)
+    shown = steps.Steps(conan.home, "bench", verbose=False)
     with TemporaryDirectory() as scratch:
         notes = {"processor": processor()}
-        context = Context(asked, remotes, only, args.rounds, Path(scratch), notes)
+        context = Context(resolver, asked, shown, only, args.rounds, Path(scratch), notes)
         rows = [row for suite in args.suites or USUAL for row in SUITES[suite](context)]
     if not rows:
         raise Failure(f"no work of these suites matches --only {args.only}.")

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     shown = steps.Steps(conan.home, "build", verbose=args.verbose)
     remotes = sources(conan, args.remote)
     with shown.step(f"Resolving {' '.join(each.reference for each in asked)}"):
-        resolver = resolve.Resolver(conan, remotes)
+        resolver = resolve.Resolver(conan, remotes, prefer_remotes=bool(args.remote))
         results = resolve.to_build(resolver, asked)
         toolchain.require_for(results[0].host)
 
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
         # An earlier reference may have brought some of its packages.
         resolved = resolver.resolve(taken, resolve.MISSING) if number else first
         built = build.run(resolver, resolved, shown)
-        check.smoke_test(resolver, built, shown, resolve.MISSING, *resolver.remotes, "--lockfile=")
+        check.smoke_test(resolver, built, shown, resolve.MISSING, *resolver.remotes)
         reports |= {(r.reference, r.package_id): r for r in report.of_graph(built.graph)}
     print(f"\n{report.render(reports.values())}\n")
     report.require_agreement(reports.values())

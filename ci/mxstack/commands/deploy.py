@@ -29,20 +29,22 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     folder = Folder(args.to, "deploy")
     conan = with_profiles()
-    resolver = resolve.Resolver(conan, sources(conan, args.remote))
+    resolver = resolve.Resolver(
+        conan, sources(conan, args.remote), prefer_remotes=bool(args.remote)
+    )
     resolved = resolve.to_ship(resolver, resolve.typed(args))
     names = {package.name for package in resolved.graph.packages}
     if args.mxnet_layout and "onednn" not in names:
         raise Failure(f"--mxnet-layout needs oneDNN, which {resolved.configuration} lacks.")
 
     built = build.run(resolver, resolved, steps.Steps(conan.home, "deploy", verbose=args.verbose))
-    check.files(conan, built)
+    check.files(built)
     files = deployment.of_packages(built.graph, mxnet_layout=args.mxnet_layout)
     needs = system_needs.describe(files, built.graph.packages)
     if args.runtime:
         files = {name: each for name, each in files.items() if deployment.needed_to_run(name, each)}
     else:
-        files |= deployment.for_developers(resolver, built)
+        files |= deployment.for_developers(built)
     if notice := resolved.stand_in_notice:
         files[helpers.check.STAND_IN] = f"{notice}\n".encode()
     folder.write(files)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mxstack import conan, report
 from mxstack.errors import Failure
+from mxstack.project import pattern
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +22,8 @@ def list_pattern(reference: str) -> str:
     name, _, version = recipe.partition("/")
     if name not in report.READERS:
         raise Failure(f"'{name}' is not one of our packages: {', '.join(report.READERS)}.")
-    return f"{name}/{version or '*'}#{revision or 'latest'}:{package_id}*"
+    recipe = recipe if version else pattern(name)
+    return f"{recipe}#{revision or 'latest'}:{package_id}*"
 
 
 def run(args: argparse.Namespace) -> None:

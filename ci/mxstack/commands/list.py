@@ -23,7 +23,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     conan, reasons = with_profiles(), bool(args.references)
-    resolver = resolve.Resolver(conan, request.remote_names(conan, args.remote))
+    resolver = resolve.Resolver(
+        conan, request.remote_names(conan, args.remote), prefer_remotes=bool(args.remote)
+    )
     args.references = args.references or list(resolver.catalogue.versions)
     found = (offers.of(resolver, wanted) for wanted in resolve.typed(args))
     if args.format == "json":

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import tomllib
 from conan.errors import ConanException
 
+from mxstack import source_date
 from mxstack.helpers import downloads
 from mxstack.home_setup import with_profiles
 from mxstack.project import PROFILES, ROOT, require_checkout, shipped
@@ -68,7 +69,8 @@ def libcxx(cache: Path) -> list[Path]:
 
 
 def source() -> dict[str, Content]:
-    return {f"source/{file.relative_to(ROOT).as_posix()}": file for file in shipped()}
+    files = {f"source/{file.relative_to(ROOT).as_posix()}": file for file in shipped()}
+    return {**files, f"source/{source_date.FILE}": f"{source_date.of(ROOT)}\n".encode()}
 
 
 def run(args: argparse.Namespace) -> None:
@@ -85,7 +87,7 @@ def run(args: argparse.Namespace) -> None:
     systems, inputs = args.system or list(SYSTEMS), []
     for number, (reference, recipe) in enumerate(recipes.items(), 1):
         print(f"[{number}/{len(recipes)}] Fetching the inputs of {reference}")
-        _, conanfile = exports.export(resolver.conan, recipe.folder, recipe.item.version)
+        _, conanfile = exports.export(resolver.conan, recipe.folder, reference)
         conanfile.conf = resolver.profile(anywhere).conf
         inputs += conanfile.inputs(systems)
     if "Windows" in systems and any(reference.startswith(COMPILED) for reference in recipes):

@@ -10,7 +10,7 @@ from pathlib import Path
 from mxstack import request, steps
 from mxstack.errors import Failure
 from mxstack.home_setup import with_profiles
-from mxstack.release import signing
+from mxstack.release import history, signing
 from mxstack.release.folder import Folder
 from mxstack.release.servers.remote import Remote, sources
 from mxstack.release.sign.sign import KEY
@@ -28,6 +28,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--alone", action="store_true", help="with --job: fail if the remote lacks a dependency")
     add("--recipes-only", action="store_true", help="upload the recipes, and no binary")
     add("--dry-run", action="store_true", help="list what would be uploaded, and build nothing")
+    add("--allow-older", action="store_true", help="let an older commit become the latest")
     add("--allow-untested", action="store_true", help="upload binaries that cannot run here")
     text = f"sign with the private key in this file (default: ${KEY})"
     add("--key", type=Path, default=os.environ.get(KEY) or None, metavar="FILE", help=text)
@@ -75,6 +76,8 @@ def run(args: argparse.Namespace) -> None:
     if args.key:
         shortfall.require_signed(remote, lacking.present)
     shortfall.require_allowed(remote, lacking.jobs, alone=args.alone, untested=args.allow_untested)
+    if not args.allow_older:
+        history.require_newest(remote, lacking.recipes)
     if args.dry_run:
         for item in (*lacking.recipes, *(job.package for job in lacking.jobs)):
             print(f"Would upload {item.label}")
@@ -85,7 +88,9 @@ def run(args: argparse.Namespace) -> None:
     shown = steps.Steps(conan.home, "publish", verbose=args.verbose)
     checked = check.after_building(resolver, lacking.jobs, shown)
     sent = lacking.in_upload_order([each.item for each in checked])
-    packed = pack.run(conan, sent, key=args.key, metadata=not args.no_metadata)
+    cache = resolver.caches.to_build([item.recipe for item in sent])
+    history.record(cache, lacking.recipes)
+    packed = pack.run(cache, sent, key=args.key, metadata=not args.no_metadata)
     uploaded = upload.run(remote, packed)
     if folder:
         folder.write(record.of(resolver, whole).files())

@@ -26,7 +26,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     conan = with_profiles()
-    resolver = resolve.Resolver(conan, sources(conan, args.remote))
+    resolver = resolve.Resolver(
+        conan, sources(conan, args.remote), prefer_remotes=bool(args.remote)
+    )
     [asked] = resolve.typed(args)
     wanted = replace(asked, options=(PACKAGE, *asked.options))
     plain = resolver.best(wanted, resolve.EVERYTHING)
@@ -41,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     args.to.mkdir(parents=True, exist_ok=True)
 
     built = build.run(resolver, resolved, steps.Steps(conan.home, "wheel", verbose=args.verbose))
-    check.files(conan, built)
+    check.files(built)
     contents = wheel_contents.gather(built.graph.packages, resolved.host)
     notice = resolved.stand_in_notice
     wheel = wheel_file.write(args.to, contents, notice or built.graph.top.json["description"])

@@ -1,18 +1,17 @@
-"""Our packages, with their versions and options, ready in the cache."""
+"""Our packages, with their versions and options."""
 
-from mxstack.conan import Conan
 from mxstack.errors import Failure
 from mxstack.helpers import index
 from mxstack.project import default_reference, listed_as, package_names, versions
-from mxstack.release import exports
+from mxstack.release.caches import Caches
 
 
 class Catalogue:
-    def __init__(self, conan: Conan) -> None:
-        self._conan = conan
+    def __init__(self, caches: Caches) -> None:
+        self._conan = caches.own
         self._options: dict[str, dict[str, list[str]]] = {}
         self.versions = {name: versions(name) for name in package_names()}
-        self.recipes = exports.export_all(conan)
+        self.recipes = caches.recipes
 
     def reference(self, text: str) -> str:
         """NAME/VERSION for NAME/VERSION, or for NAME and its default version."""

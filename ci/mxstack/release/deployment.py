@@ -10,7 +10,6 @@ from mxstack.graph import Graph, Package
 from mxstack.release import package_files, sbom, system_needs
 from mxstack.release.folder import Content, Link, content_of
 from mxstack.release.stages import build, check
-from mxstack.release.stages.resolve import Resolver
 
 OPENCL_DRIVER = "lib/libintelocl.so"
 # The device code and the settings that the SYCL runtime and that driver open beside themselves.
@@ -47,7 +46,7 @@ def needed_to_run(name: str, content: Content) -> bool:
     return bool(kept) or system_needs.is_shared_library(name, content)
 
 
-def for_developers(resolver: Resolver, built: build.Built) -> dict[str, Content]:
+def for_developers(built: build.Built) -> dict[str, Content]:
     """The records, and the files for CMake and pkg-config."""
     files: dict[str, Content] = {
         check.SBOM: sbom.of(built.graph, built.resolved.host),
@@ -55,6 +54,6 @@ def for_developers(resolver: Resolver, built: build.Built) -> dict[str, Content]
     }
     with TemporaryDirectory() as name:
         scratch, deployer = Path(name).resolve(), f"--deployer={package_files.__file__}"
-        build.install_cached(resolver, built.resolved.configuration, scratch, deployer)
+        build.install_cached(built.resolved, scratch, deployer)
         written = (file for file in scratch.rglob("*") if file.is_file())
         return files | {f.relative_to(scratch).as_posix(): f.read_bytes() for f in written}

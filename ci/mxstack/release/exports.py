@@ -1,4 +1,4 @@
-"""The checkout's recipes, exported to the cache so that every graph uses these very revisions."""
+"""The checkout's recipes, exported to a cache."""
 
 import hashlib
 import json
@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from conan.api.model import RecipeReference
 
 from mxstack import files, items
 from mxstack.conan import Conan, ConanFailed, quietly
@@ -26,6 +24,7 @@ class Recipe:
     item: Item
     folder: Path
     test_package: Path
+    has_sources: bool
 
 
 def fingerprint() -> str:
@@ -42,30 +41,25 @@ def fingerprint() -> str:
     return digest.hexdigest()
 
 
-def export(conan: Conan, folder: Path, version: str) -> tuple[Any, Any]:
+def export(conan: Conan, folder: Path, reference: str) -> tuple[Any, Any]:
     """Conan's reference, and the loaded recipe."""
+    name, version = reference.split("/")
     with quietly():
-        ref, conanfile = conan.api.export.export(str(folder / "conanfile.py"), version=version)
+        ref, conanfile = conan.api.export.export(str(folder / "conanfile.py"), name, version)
     return ref, conanfile
 
 
-def is_latest(conan: Conan, item: Item) -> bool:
-    with suppress(ConanFailed), quietly():
-        latest = conan.api.list.latest_recipe_revision(RecipeReference.loads(item.reference))
-        return bool(latest and latest.revision == item.revision)
-    return False
-
-
-def require_sources(conan: Conan, item: Item, folder: Path) -> None:
+def require_sources(conan: Conan, recipe: Recipe) -> None:
     """A revision that once came from a remote has no sources, and an export leaves it so."""
     try:
         with quietly():
-            conan.api.cache.export_source_path(item.for_conan())
+            if recipe.has_sources:
+                conan.api.cache.export_source_path(recipe.item.for_conan())
     except ConanFailed:
         with scratch_home({}) as empty, quietly():
-            export(empty, folder, item.version)
+            export(empty, recipe.folder, recipe.item.reference)
             archive = str(empty.home / "recipe.tgz")
-            empty.api.cache.save(items.package_list([item]), archive)
+            empty.api.cache.save(items.package_list([recipe.item]), archive)
             conan.api.cache.restore(archive)
 
 
@@ -78,17 +72,17 @@ def export_all(conan: Conan) -> dict[str, Recipe]:
         for version, folder in index.folders(name).items():
             reference = f"{name}/{version}"
             entry = earlier.get(reference)
-            if not (entry and is_latest(conan, Item(reference, entry["revision"]))):
-                ref, conanfile = export(conan, folder, version)
+            if not (entry and conan.latest(reference) == Item(reference, entry["revision"])):
+                ref, conanfile = export(conan, folder, reference)
                 entry = {
                     "revision": ref.revision,
                     "tests": getattr(conanfile, "test_package_folder", None) or "test_package",
                     "sources": hasattr(conanfile, "export_sources"),
                 }
             item, note[reference] = Item(reference, entry["revision"]), entry
-            if entry["sources"]:
-                require_sources(conan, item, folder)
-            recipes[reference] = Recipe(item, folder, (folder / entry["tests"]).resolve())
+            tests = (folder / entry["tests"]).resolve()
+            recipes[reference] = Recipe(item, folder, tests, entry["sources"])
+            require_sources(conan, recipes[reference])
     if note != earlier:
         files.write(conan.storage / NOTE, json.dumps({checkout: note}).encode())
     return recipes

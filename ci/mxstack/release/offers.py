@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from mxstack.conan import ConanFailed
 from mxstack.errors import Refused
+from mxstack.helpers import index
 from mxstack.release.configuration import Configuration
 from mxstack.release.stages.resolve import EVERYTHING, Resolver
 
@@ -28,6 +29,8 @@ class Offer:
     description: str
     versions: list[Choice]
     options: dict[str, list[Choice]]
+    # Of each version's binaries.
+    known_faults: dict[str, list[str]]
 
 
 def refusal(resolver: Resolver, wanted: Configuration) -> str:
@@ -61,7 +64,8 @@ def of(resolver: Resolver, wanted: Configuration) -> Offer:
         for option, values in resolver.catalogue.options(wanted.reference).items()
         if option in top.options
     }
-    return Offer(name, top.json["description"] or "", versions, options)
+    faults = {version: known for version in exactly if (known := index.faults(name, version))}
+    return Offer(name, top.json["description"] or "", versions, options, faults)
 
 
 def render(offer: Offer, *, reasons: bool) -> str:
@@ -83,4 +87,6 @@ def render(offer: Offer, *, reasons: bool) -> str:
             if reason and reason not in told:
                 told.add(reason)
                 lines.append(wrapped("", f"{each}: {reason}"))
+    for version, faults in offer.known_faults.items():
+        lines += (wrapped("fault", f"{version}: {fault}") for fault in faults)
     return "\n".join(lines)

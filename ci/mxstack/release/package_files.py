@@ -36,6 +36,7 @@ def generated(consumer: Any, generator: Any) -> dict[str, str]:
 def for_build_type(consumer: Any, build_type: str) -> dict[str, str]:
     generator = CMakeDeps(consumer)
     generator.configuration = build_type
+    generator.set_property("mkl", "cmake_find_mode", "config")
     files = generated(consumer, generator)
     return {name: text for name, text in files.items() if name != "conandeps_legacy.cmake"}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from mxstack import items
 from mxstack.errors import Failure
 from mxstack.items import Item
-from mxstack.project import package_names
+from mxstack.project import package_names, pattern
 from mxstack.release import inputs, promotion_ways
 from mxstack.release.servers.artifactory import Artifactory
 from mxstack.release.servers.remote import Remote
@@ -44,9 +44,9 @@ def chosen(source: Remote, references: Sequence[str], lockfile: Path | None) -> 
     source.log_in_if_given()
     for text in references or ([] if lockfile else package_names()):
         reference, _, revision = text.partition("#")
-        found = source.select(
-            f"{reference}{'' if '/' in reference else '/*'}", revision or "latest"
-        )
+        if "/" not in reference:
+            reference = pattern(reference) if reference in package_names() else f"{reference}/*"
+        found = source.select(reference, revision or "latest")
         if references and not found:
             raise Failure(f"{source.name} has no {text}.{source.hint_at_login()}")
         recipes += found

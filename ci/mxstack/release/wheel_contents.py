@@ -10,6 +10,7 @@ from typing import Any
 
 from conan.tools.scm import Version
 
+from mxstack import helpers
 from mxstack.errors import Failure
 from mxstack.graph import Package
 from mxstack.helpers import binaries
@@ -40,11 +41,14 @@ RUNTIMES = {
     "mingw-w64": (r"libwinpthread-1\.dll", ("usr/share/doc/mingw-w64-common/copyright",)),
 }
 LIBRARIES = "mxnet_core/lib"
+# A process has one library of each name, so the wheel's oneDNN gets a name of its own. It has the
+# same length, and so can be written over the old one. A threading runtime is meant to be shared.
+OWN_NAMES = {"libdnnl.so.3": "libdnnlmx.so", "libdnnl.dll": "libmxdn.dll", "dnnl.dll": "mxdn.dll"}
 
 
 @dataclass
 class Contents:
-    files: dict[str, Path]
+    files: dict[str, bytes]
     licences: dict[str, Path]
     platform: str
 
@@ -103,6 +107,22 @@ def platform(settings: Mapping[str, str], libraries: list[Path], with_intels: bo
     return f"linux_{machine}"
 
 
+def renamed(libraries: dict[str, Path], packages: list[Package]) -> dict[str, bytes]:
+    """By their places in the wheel. Intel's oneDNN gets only another file name."""
+    ours = [packages[0].folder]
+    for onednn in (package for package in packages if package.name == "onednn"):
+        origin = (onednn.folder / helpers.onednn.ORIGIN).read_text("utf-8")
+        ours += [] if origin.startswith("Intel") else [onednn.folder]
+    contents = {}
+    for name, file in libraries.items():
+        code = file.read_bytes()
+        if any(folder.resolve() in file.resolve().parents for folder in ours):
+            for old in OWN_NAMES.keys() & libraries.keys():
+                code = code.replace(f"{old}\0".encode(), f"{OWN_NAMES[old]}\0".encode())
+        contents[f"{LIBRARIES}/{OWN_NAMES.get(name, name)}"] = code
+    return contents
+
+
 def gather(packages: list[Package], host: Mapping[str, Any]) -> Contents:
     """`packages` starts with the core."""
     files = files_in(packages[0].folder / "python")
@@ -121,6 +141,7 @@ def gather(packages: list[Package], host: Mapping[str, Any]) -> Contents:
                 libraries[name], texts = of_the_compiler(name, host)
                 licences |= texts
                 waiting.append(libraries[name])
-    files |= {f"{LIBRARIES}/{name}": file for name, file in libraries.items()}
+    contents = {name: file.read_bytes() for name, file in files.items()}
+    contents |= renamed(libraries, packages)
     tag = platform(host["settings"], list(libraries.values()), system_needs.has_intels(packages))
-    return Contents(files, licences, tag)
+    return Contents(contents, licences, tag)

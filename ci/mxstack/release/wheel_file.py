@@ -1,36 +1,47 @@
 """The wheel's archive, which is the same bytes whenever its contents are."""
 
-import base64
-import csv
-import hashlib
-import io
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from tempfile import TemporaryDirectory
 
+from mxstack.errors import Failure
 from mxstack.files import replacing
 from mxstack.project import VERSION
 from mxstack.release.wheel_contents import Contents
+
+# The start of 1980, which is the earliest time that a zip file can hold.
+EPOCH = "315532800"
 
 
 def headers(*fields: tuple[str, object]) -> bytes:
     return "".join(f"{name}: {value}\n" for name, value in fields).encode()
 
 
-def record(files: dict[str, bytes], own_name: str) -> bytes:
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    for name, content in files.items():
-        digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=")
-        table.writerow((name, f"sha256={digest.decode()}", len(content)))
-    table.writerow((own_name, "", ""))
-    return text.getvalue().encode()
+def pack(files: dict[str, bytes], folder: Path) -> Path:
+    with TemporaryDirectory() as scratch:
+        tree = Path(scratch, "tree")
+        for name, content in files.items():
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (tree / name).write_bytes(content)
+            (tree / name).chmod(0o644)
+        command = [sys.executable, "-P", "-m", "wheel", "pack", f"--dest-dir={scratch}", str(tree)]
+        environment = {**os.environ, "SOURCE_DATE_EPOCH": EPOCH}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise Failure(f"`wheel pack` failed: {done.stderr.strip().splitlines()[-1]}")
+        [packed] = Path(scratch).glob("*.whl")
+        with replacing(folder / packed.name) as partial:
+            shutil.copyfile(packed, partial)
+    return folder / packed.name
 
 
 def write(folder: Path, contents: Contents, summary: str) -> Path:
     # The package calls its library through ctypes, so one wheel serves every Python.
-    stem, tag = f"mxnet_core-{VERSION}", f"py3-none-{contents.platform}"
-    info = f"{stem}.dist-info"
-    files = {name: file.read_bytes() for name, file in contents.files.items()}
+    info, tag = f"mxnet_core-{VERSION}.dist-info", f"py3-none-{contents.platform}"
+    files = dict(contents.files)
     files |= {
         f"{info}/licenses/{name}": file.read_bytes() for name, file in contents.licences.items()
     }
@@ -49,11 +60,4 @@ def write(folder: Path, contents: Contents, summary: str) -> Path:
         ("Root-Is-Purelib", "false"),
         ("Tag", tag),
     )
-    files[f"{info}/RECORD"] = record(files, f"{info}/RECORD")
-    wheel = folder / f"{stem}-{tag}.whl"
-    with replacing(wheel) as partial, ZipFile(partial, "w") as archive:
-        for name, content in files.items():
-            entry = ZipInfo(name)
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, ZIP_DEFLATED)
-    return wheel
+    return pack(files, folder)

@@ -16,7 +16,7 @@ from conan.api.model import RecipeReference
 from mxstack import items, request
 from mxstack.conan import Conan
 from mxstack.items import Item
-from mxstack.project import package_names
+from mxstack.project import patterns
 from mxstack.release import inputs
 from mxstack.release.servers import logins, transfer, transport
 from mxstack.release.servers.connection import Connection
@@ -74,7 +74,7 @@ class Remote:
 
     def _shows_ours(self) -> bool:
         with suppress(ServerError):
-            return any(self.select(f"{name}/*", "latest") for name in package_names())
+            return any(self.select(pattern, "latest") for pattern in patterns())
         return False
 
     def hint_at_login(self) -> str:

@@ -30,6 +30,8 @@ PACKAGES = (
     "mxnet-headers",
     "onednn",
 )
+# Under these names of ConanCenter's, the versions that end in the label are ours.
+REPLACED, LABEL = ("fftw", "openblas"), "-mkl"
 KEY, PASSPHRASE = "MXSTACK_SIGNING_KEY", "MXSTACK_SIGNING_PASSPHRASE"
 # Conan's list of the archives' hashes, which it checks by itself.
 MANIFEST = "pkgsign-manifest.json"
@@ -124,7 +126,9 @@ def require_exports(ref: Any, folder: Path, files: Collection[str]) -> None:
 
 
 def verify(ref: Any, signature_folder: str, files: Collection[str] = (), **_: object) -> None:
-    if getattr(ref, "ref", ref).name not in PACKAGES:
+    recipe = getattr(ref, "ref", ref)
+    is_replacement = recipe.name in REPLACED and str(recipe.version).endswith(LABEL)
+    if not (recipe.name in PACKAGES or is_replacement):
         return
     trusted = Path(__file__).parent / "trusted"
     keys = sorted(trusted.glob("*.pem"))

@@ -1,5 +1,7 @@
 """Stage 3: each binary of a graph into the cache, from a remote or from its recipe."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,10 +32,18 @@ def install_arguments(wanted: Configuration, folder: Path) -> list[str]:
     return ["install", *wanted.requires(), *wanted.arguments(), *output]
 
 
-def install_cached(resolver: Resolver, wanted: Configuration, folder: Path, *more: str) -> Any:
-    answer = resolver.conan.run(
-        *install_arguments(wanted, folder), "--no-remote", "--lockfile=", MISSING, *more
-    )
+@contextmanager
+def locked(resolved: Resolved) -> Iterator[list[str]]:
+    """Conan's arguments for the graph's very revisions."""
+    with TemporaryDirectory() as scratch:
+        Path(scratch, "conan.lock").write_bytes(resolved.lockfile)
+        yield [f"--lockfile={Path(scratch, 'conan.lock')}"]
+
+
+def install_cached(resolved: Resolved, folder: Path, *more: str) -> Any:
+    with locked(resolved) as lockfile:
+        arguments = install_arguments(resolved.configuration, folder)
+        answer = resolved.conan.run(*arguments, "--no-remote", *lockfile, MISSING, *more)
     if answer.get("conan_error"):
         raise ConanFailed(str(answer["conan_error"]))
     return answer["graph"].serialize()
@@ -51,18 +61,17 @@ def run(resolver: Resolver, resolved: Resolved, steps: Steps) -> Built:
     # The last step installs the whole graph, and with it any tool for the build machine.
     if last in lacking or any(not package.for_host for package in lacking):
         work.append((last, whole))
-    with TemporaryDirectory() as name:
+    with TemporaryDirectory() as name, locked(resolved) as lockfile:
         scratch = Path(name)
-        (scratch / "conan.lock").write_bytes(resolved.lockfile)
         for number, (package, wanted) in enumerate(work, 1):
             verb, reference = VERBS.get(package.binary or "", "Installing"), package.item.reference
             with steps.step(f"[{number}/{len(work)}] {verb} {reference}") as step:
                 steps.conan(
                     step,
                     *install_arguments(wanted, scratch),
-                    *(MISSING, *resolver.remotes, f"--lockfile={scratch / 'conan.lock'}"),
+                    *(MISSING, *resolver.remotes, *lockfile, *resolved.conan.arguments),
                     failure=f"could not install {reference}",
                 )
-        installed = graph.read(install_cached(resolver, whole, scratch))
+        installed = graph.read(install_cached(resolved, scratch))
     downloaded = frozenset(each.item.any_build for each in lacking if each.binary == "Download")
     return Built(resolved, installed, downloaded)

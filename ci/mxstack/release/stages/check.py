@@ -14,7 +14,7 @@ from mxstack.items import Item
 from mxstack.release import inputs, sbom
 from mxstack.release.stages import build
 from mxstack.release.stages.build import Built
-from mxstack.release.stages.plan import Job
+from mxstack.release.stages.plan import Job, recipes_of
 from mxstack.release.stages.resolve import MISSING, Resolver
 from mxstack.steps import Steps
 
@@ -31,8 +31,8 @@ class Checked:
     tested: bool
 
 
-def require_intact(conan: Conan, built: Built) -> None:
-    packages = [package.item for package in built.graph.every]
+def require_intact(built: Built) -> None:
+    conan, packages = built.resolved.conan, [package.item for package in built.graph.every]
     with quietly():
         found = conan.api.cache.check_integrity(items.package_list(packages), return_pkg_list=True)
     damaged = {each.repr_notime() for recipe, own in found.items() for each in own or [recipe]}
@@ -50,9 +50,9 @@ def require_intact(conan: Conan, built: Built) -> None:
         raise Failure("\n".join(faults))
 
 
-def files(conan: Conan, built: Built) -> list[report.Report]:
+def files(built: Built) -> list[report.Report]:
     """All that can be told without running anything."""
-    require_intact(conan, built)
+    require_intact(built)
     reports = report.of_graph(built.graph)
     report.require_agreement(reports)
     return reports
@@ -63,11 +63,12 @@ def smoke_test(resolver: Resolver, built: Built, steps: Steps, *arguments: str) 
     toolchain.require_for(built.resolved.host)
     # Visual Studio's build servers outlive the build, and keep its files open.
     folder = TemporaryDirectory(ignore_cleanup_errors=True)
-    with folder as scratch, steps.step(f"Testing {wanted.reference}") as step:
+    title = f"Testing {wanted.reference}"
+    with folder as scratch, build.locked(built.resolved) as lockfile, steps.step(title) as step:
         steps.conan(
             step,
             *("test", resolver.catalogue.recipes[wanted.reference].test_package, wanted.reference),
-            *(*wanted.arguments(), *arguments),
+            *(*wanted.arguments(), *arguments, *lockfile, *built.resolved.conan.arguments),
             f"--conf=tools.cmake.cmake_layout:test_folder={Path(scratch, 'smoke')}",
             failure=f"{built.graph.top.item.label} failed its smoke test",
         )
@@ -95,21 +96,20 @@ def run(resolver: Resolver, job: Job, built: Built, steps: Steps) -> Checked:
     package = built.graph.top
     if package.item.any_build != job.package:
         raise Failure(f"{job.package.label} has another package id when it is built alone.")
-    own = files(resolver.conan, built)[0]
+    own = files(built)[0]
     if (mark := package.folder / helpers.check.STAND_IN).exists():
         raise Failure(
             f"{job.package.label} was built with {mark.read_text('utf-8')}, so it serves "
             "only to find errors. Publish from the target's own system."
         )
-    folder = evidence_folder(resolver.conan, package)
+    folder = evidence_folder(built.resolved.conan, package)
     if passed_before(folder / RECEIPT, package.item):
         return Checked(package.item, tested=True)
     folder.mkdir(exist_ok=True)
     (folder / LOCKFILE).write_bytes(built.resolved.lockfile)
     (folder / SBOM).write_bytes(sbom.of(built.graph, built.resolved.host))
     if job.can_run:
-        exactly = ("--build=never", "--no-remote", f"--lockfile={folder / LOCKFILE}")
-        smoke_test(resolver, built, steps, *exactly, NO_SKIPPING)
+        smoke_test(resolver, built, steps, "--build=never", "--no-remote", NO_SKIPPING)
     receipt = {
         "format": 1,
         "package": str(package.item),
@@ -124,6 +124,7 @@ def run(resolver: Resolver, job: Job, built: Built, steps: Steps) -> Checked:
 def after_building(resolver: Resolver, jobs: Sequence[Job], steps: Steps) -> list[Checked]:
     """Each is checked before the next is built on it."""
     checked = []
+    resolver.caches.build_together(recipes_of(jobs))
     for number, job in enumerate(jobs, 1):
         print(f"[{number}/{len(jobs)}] Building and checking {job.package.label}")
         built = build.run(resolver, resolver.accepted(job.configuration, MISSING), steps)

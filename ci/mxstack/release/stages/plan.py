@@ -26,6 +26,7 @@ class Job:
     configuration: Configuration
     origin: Configuration
     depends: tuple[Item, ...]
+    recipes: tuple[Item, ...]
     can_run: bool
     # Why this machine cannot build it, if it cannot.
     obstacle: str
@@ -50,6 +51,7 @@ class Plan:
                 alone(package, resolved.configuration),
                 resolved.configuration,
                 tuple(need.item.any_build for need in package.requires if need.for_host),
+                tuple(each.item.recipe for each in package.with_needs()),
                 resolved.can_run,
                 package.unbuildable or tools,
             )
@@ -125,6 +127,11 @@ def of_matrix(
             needed.update(plan.jobs[package].depends if package in needed else ())
         plan.jobs = {package: each for package, each in plan.jobs.items() if package in needed}
     return plan
+
+
+def recipes_of(jobs: Iterable[Job]) -> list[Item]:
+    """With those beneath them, which need not be jobs."""
+    return list(dict.fromkeys(recipe for job in jobs for recipe in job.recipes))
 
 
 def lacking(plan: Plan, remotes: Sequence[Remote]) -> list[Job]:

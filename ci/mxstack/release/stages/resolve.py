@@ -14,7 +14,9 @@ from mxstack import graph, helpers, request
 from mxstack.conan import Conan, ConanFailed, quietly
 from mxstack.errors import Failure, Refused
 from mxstack.graph import Graph
+from mxstack.home_setup import INDEX
 from mxstack.release import inputs
+from mxstack.release.caches import Caches
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration
 
@@ -34,6 +36,8 @@ class Resolved:
     host: Mapping[str, Any]
     can_run: bool
     lockfile: bytes
+    # With the cache that has its recipes, and in which it is built.
+    conan: Conan
 
     @property
     def stand_in(self) -> str:
@@ -54,12 +58,14 @@ class Resolved:
 
 
 class Resolver:
-    def __init__(self, conan: Conan, remotes: Sequence[str] = ()) -> None:
-        self.conan, self.catalogue = conan, Catalogue(conan)
-        self.remotes = [f"--remote={name}" for name in remotes] or ["--no-remote"]
-        if any("://" in conan.api.remotes.get(name).url for name in remotes):
-            # Nobody would see Conan ask for a password.
-            self.remotes.append("--core-conf=core:non_interactive=True")
+    def __init__(
+        self, conan: Conan, remotes: Sequence[str] = (), *, prefer_remotes: bool = False
+    ) -> None:
+        """With `prefer_remotes`, their revisions of our recipes are taken before the checkout's."""
+        servers = [name for name in remotes if name != INDEX]
+        self.caches = Caches(conan, servers, prefer_servers=prefer_remotes)
+        self.conan, self.catalogue = self.caches.own, Catalogue(self.caches)
+        self.remotes = [f"--remote={name}" for name in servers] or ["--no-remote"]
         self._hosts: dict[Configuration, Any] = {}
 
     def profile(self, wanted: Configuration) -> Any:
@@ -88,20 +94,35 @@ class Resolver:
             return wanted
         return replace(wanted, settings=(*wanted.settings, f"{STANDARD}={standard[:-2]}17"))
 
-    def resolve(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
-        """Raises Refused if there is no graph. One that has invalid packages is returned."""
-        wanted = self._with_cpp17(wanted)
+    def _graph(
+        self, conan: Conan, wanted: Configuration, build: str, locked: bytes = b""
+    ) -> Resolved:
         with TemporaryDirectory() as scratch:
             lockfile = Path(scratch, "conan.lock")
-            answer = self.conan.run(
+            lockfile.write_bytes(locked)
+            answer = conan.run(
                 *("graph", "info", *wanted.requires(), *wanted.arguments(), build, *self.remotes),
-                *("--lockfile=", f"--lockfile-out={lockfile}"),
+                *(f"--lockfile={lockfile if locked else ''}", f"--lockfile-out={lockfile}"),
             )
+            found = answer["graph"].serialize()
+            if not locked and self.caches.borrow(graph.names_in(found)):
+                return self._graph(conan, wanted, build)
             if answer["conan_error"]:
                 raise Refused(" ".join(str(answer["conan_error"]).split()))
-            found, runs = answer["graph"].serialize(), can_run(answer["graph"].root.conanfile)
-            host = self._host(wanted)
-            return Resolved(wanted, graph.read(found), host, runs, lockfile.read_bytes())
+            runs, host = can_run(answer["graph"].root.conanfile), self._host(wanted)
+            return Resolved(wanted, graph.read(found), host, runs, lockfile.read_bytes(), conan)
+
+    def resolve(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
+        """Raises Refused if there is no graph. One that has invalid packages is returned.
+
+        With MISSING it readies a cache for the build. Otherwise it leaves the user's alone.
+        """
+        wanted = self._with_cpp17(wanted)
+        planned = self._graph(self.conan, wanted, EVERYTHING)
+        if build == EVERYTHING or planned.graph.refusals(building=False):
+            return planned
+        conan = self.caches.to_build([package.item.recipe for package in planned.graph.every])
+        return self._graph(conan, wanted, build, planned.lockfile)
 
     def accepted(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
         resolved = self.resolve(wanted, build)

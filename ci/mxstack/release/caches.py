@@ -1,0 +1,126 @@
+"""Graphs are resolved in a Conan cache of our own, which has all of the checkout's recipes.
+
+The user's cache gets a recipe only to build with it, and only if that displaces nobody's revision.
+Conan takes the revision that a cache got last, and cannot add one behind it.
+"""
+
+import json
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mxstack import files
+from mxstack.conan import Conan
+from mxstack.items import Item
+from mxstack.project import ROOT, is_ours
+from mxstack.release import exports
+
+# Both in the Conan home. The ledger has, for each checkout, every revision that it has had.
+OWN_CACHE, LEDGER = "mxstack-cache", "mxstack-revisions.json"
+
+
+def noted(ledger: Path, current: Iterable[Item]) -> set[str]:
+    """Add the checkout's revisions to those that it had before, and return them all."""
+    checkouts: dict[str, list[str]] = {}
+    with suppress(OSError, ValueError, TypeError):
+        checkouts = dict(json.loads(ledger.read_bytes()))
+    before = set(checkouts.get(str(ROOT), ()))
+    if (every := before | set(map(str, current))) != before:
+        files.write(ledger, json.dumps({**checkouts, str(ROOT): sorted(every)}).encode())
+    return every
+
+
+class Caches:
+    def __init__(self, users: Conan, servers: Sequence[str], *, prefer_servers: bool) -> None:
+        """With `prefer_servers`, their revisions of our recipes are taken before the checkout's."""
+        # Nobody would see Conan ask for a password.
+        confs = {"core:non_interactive": True} if servers else {}
+        self.users, self._servers = Conan(users.home, confs), servers
+        storage = (users.home / OWN_CACHE).as_posix()
+        self.own = Conan(users.home, {**confs, "core.cache:storage_path": storage})
+        self.recipes = exports.export_all(self.own)
+        self._ours = noted(users.home / LEDGER, (each.item for each in self.recipes.values()))
+        self._borrowed: dict[str, bool] = {}
+        self._displaced: dict[Item, Item | None] = {}
+        self._is_apart = False
+        self._keep_only({name: each.item for name, each in self.recipes.items()}, prefer_servers)
+
+    def _on_a_server(self, reference: str) -> tuple[str, Item] | None:
+        """The first server that has the recipe, and its latest revision, as Conan looks for it."""
+        latest = ((name, self.own.latest(reference, name)) for name in self._servers)
+        return next(((name, item) for name, item in latest if item), None)
+
+    def _keep_only(self, wanted: dict[str, Item], prefer_servers: bool) -> None:
+        """Leave one revision of each recipe in our cache, which every graph then has."""
+        present = self.own.recipes("*#*")
+        for reference in wanted if prefer_servers else ():
+            if found := self._on_a_server(reference):
+                server, wanted[reference] = found
+                if found[1] not in present:
+                    self.own.run("download", found[1], "--only-recipe", f"--remote={server}")
+        for item in present:
+            if is_ours(item.reference) and item != wanted.get(item.reference):
+                self.own.run("remove", item, "--confirm")
+
+    def borrow(self, names: Iterable[str], *, binaries: bool = False) -> bool:
+        """Copy other people's packages, such as a profile's tools, from the user's cache to ours.
+
+        It returns whether there were any that had not been copied yet.
+        """
+
+        def others(conan: Conan, pattern: str) -> list[Item]:
+            return [item for item in conan.recipes(pattern) if not is_ours(item.reference)]
+
+        copied = False
+        for name in names:
+            if name in self._borrowed and self._borrowed[name] >= binaries:
+                continue
+            self._borrowed[name] = binaries
+            theirs = others(self.users, f"{name}/*#latest")
+            for item in others(self.own, f"{name}/*#*") if theirs else ():
+                self.own.run("remove", item, "--confirm")
+            for item in theirs:
+                with TemporaryDirectory() as scratch:
+                    archive, pattern = Path(scratch, "packages.tgz"), str(item) + ":*" * binaries
+                    self.users.run("cache", "save", pattern, "--no-source", f"--file={archive}")
+                    self.own.run("cache", "restore", archive)
+                copied = True
+        return copied
+
+    def _would_displace(self, item: Item) -> Item | None:
+        """The revision that plain Conan takes now, if it is not ours and would be taken no more."""
+        if item not in self._displaced:
+            cached = self.users.recipes(f"{item.reference}#*")
+            served = None if cached else self._on_a_server(item.reference)
+            latest = served[1] if served else self.users.latest(item.reference)
+            harmless = item in cached or latest == item or str(latest) in self._ours
+            self._displaced[item] = None if harmless else latest
+            if latest and not harmless:
+                print(
+                    f"Conan takes {latest.label} from {served[0] if served else 'the cache'}, and "
+                    f"still will. So {item.label} is built apart, in {self.own.storage}.",
+                    file=sys.stderr,
+                )
+        return self._displaced[item]
+
+    def build_together(self, recipes: Iterable[Item]) -> None:
+        """Have all later graphs built in one cache, if they have no recipes but these."""
+        ours = (item for item in dict.fromkeys(recipes) if item.reference in self.recipes)
+        self._is_apart = any(list(map(self._would_displace, ours)))
+
+    def to_build(self, recipes: Collection[Item]) -> Conan:
+        """The cache in which to build a graph of these recipes. It has those that are ours."""
+        ours = [item for item in dict.fromkeys(recipes) if item.reference in self.recipes]
+        if self._is_apart or any(list(map(self._would_displace, ours))):
+            self.borrow((item.name for item in recipes), binaries=True)
+            return self.own
+        for recipe in (self.recipes[item.reference] for item in ours):
+            if recipe.item not in ours:
+                continue  # A server's, which Conan downloads.
+            latest = self.users.latest(recipe.item.reference)
+            if latest != recipe.item and (not latest or str(latest) in self._ours):
+                exports.export(self.users, recipe.folder, recipe.item.reference)
+            exports.require_sources(self.users, recipe)
+        return self.users

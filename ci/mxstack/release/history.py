@@ -1,0 +1,54 @@
+"""A published recipe carries the date of its source, so that an older one cannot replace it."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mxstack import source_date
+from mxstack.conan import Conan, quietly
+from mxstack.errors import Failure
+from mxstack.items import Item
+from mxstack.project import ROOT
+from mxstack.release import inputs
+from mxstack.release.servers.remote import Remote
+
+RECORD = "mxstack/source.json"
+
+
+def record(conan: Conan, recipes: Sequence[Item]) -> None:
+    text = json.dumps({"format": 1, "time": source_date.of(ROOT)})
+    for recipe in recipes:
+        with quietly():
+            export = Path(conan.api.cache.export_path(recipe.for_conan()))
+            # Conan names this folder only while it exists, and `conan cache clean` removes it.
+            (export.parent / "d/metadata").mkdir(parents=True, exist_ok=True)
+            file = Path(conan.api.cache.recipe_metadata_path(recipe.for_conan()), RECORD)
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(text, "ascii")
+
+
+def date_of(remote: Remote, recipe: Item) -> float:
+    """Without a record, its source is at most as new as its upload."""
+    name = f"metadata/{RECORD}"
+    if name not in remote.files(recipe):
+        return recipe.time
+    with TemporaryDirectory() as scratch:
+        file = remote.fetch(recipe, [name], Path(scratch))[name]
+        with remote.doing(f"read {name} of {recipe.label}"):
+            return float(inputs.json_object(inputs.read(file))["time"])
+
+
+def require_newest(remote: Remote, recipes: Sequence[Item]) -> None:
+    own, later = source_date.of(ROOT), []
+    for recipe in recipes:
+        others = (each for each in remote.revisions(recipe) if each != recipe)
+        latest = next(filter(remote.is_whole, others), None)
+        if latest and date_of(remote, latest) > own:
+            later.append(latest.label)
+    if later:
+        raise Failure(
+            f"{remote.name} has {', '.join(later)} from a later source than this one, and serves "
+            "as the latest whatever it got last. Nothing was published. Update this checkout, or "
+            "to go back, pass --allow-older."
+        )

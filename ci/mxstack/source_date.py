@@ -1,0 +1,26 @@
+"""When a copy of the project was last changed. The wheel's build hook runs this file too."""
+
+import subprocess
+from pathlib import Path
+
+# In a copy that has no history: a wheel, a source archive or a mirror.
+FILE = "source-date.txt"
+
+
+def of(root: Path) -> float:
+    """In seconds since 1970: the time of its commit, or of a later edit."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "-C", str(root), *arguments]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+
+    if (root / FILE).is_file():
+        return float((root / FILE).read_bytes())
+    names, times = (root / "shipped.txt").read_text("utf-8-sig").splitlines(), []
+    if (root / ".git").exists():
+        try:
+            times.append(float(git("show", "--no-patch", "--no-show-signature", "--format=%ct")))
+            names = git("diff", "--name-only", "-z", "HEAD").split("\0")
+        except (OSError, subprocess.CalledProcessError):
+            pass  # No git, or no commit yet.
+    return max(times + [file.stat().st_mtime for name in names if (file := root / name).is_file()])
