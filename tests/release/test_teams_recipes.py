@@ -63,7 +63,8 @@ def test_their_revision_stays_the_latest(site, fork, server, tmp_path, where):
     author.conan("upload", TBB, "--remote=team")
     theirs, machine = taken(author), author if where == "the cache" else site(team=server.url)
     log = machine.mxstack("build", TBB).log
-    assert f"#{theirs[:8]} from {where}, and still will" in log and "Asked = built" in log
+    assert f"#{theirs[:8]} from {where}, so {TBB}#" in log and "Asked = built" in log
+    assert TBB in machine.mxstack("inspect", TBB).stdout
     machine.mxstack("deploy", TBB, "--to", tmp_path / "ours")
     assert not (tmp_path / "ours/include/team.h").exists()
     assert taken(machine) == theirs
@@ -106,7 +107,7 @@ def test_an_older_commit_is_published_only_on_request(site, server, tmp_path, me
     git("checkout", "old")
     assert "pass --allow-older" in machine.fails(*publish)
     assert machine.latest(TBB, "team") == new
-    machine.mxstack(*publish, "--allow-older")
+    assert f"in place of {TBB}#{new[:8]}" in machine.mxstack(*publish, "--allow-older").stdout
     assert (old := machine.latest(TBB, "team")) != new
     if not metadata:
         # It was committed before those were uploaded.

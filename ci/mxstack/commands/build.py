@@ -22,8 +22,9 @@ def run(args: argparse.Namespace) -> None:
     conan, asked = set_up(), resolve.typed(args)
     shown = steps.Steps(conan.home, "build", verbose=args.verbose)
     remotes = sources(conan, args.remote)
-    with shown.step(f"Resolving {' '.join(each.reference for each in asked)}"):
+    with shown.step(f"Resolving {' '.join(each.reference for each in asked)}") as step:
         resolver = resolve.Resolver(conan, remotes, prefer_remotes=bool(args.remote))
+        resolver.caches.notify = step.warnings.append
         results = resolve.to_build(resolver, asked)
         toolchain.require_for(results[0].host)
 

@@ -5,9 +5,10 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from mxstack import conan, report
+from mxstack import conan, home, report
 from mxstack.errors import Failure
 from mxstack.project import pattern
+from mxstack.release.caches import OWN_CACHE
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,17 +27,28 @@ def list_pattern(reference: str) -> str:
     return f"{recipe}#{revision or 'latest'}:{package_id}*"
 
 
-def run(args: argparse.Namespace) -> None:
-    listed = conan.query("list", list_pattern(args.reference))["Local Cache"]
+def reports_on(wanted: str, *cache: str) -> list[report.Report]:
+    listed = conan.query("list", list_pattern(wanted), *cache)["Local Cache"]
     listed.pop("error", None)
     reports = []
     for reference, recipe in listed.items():
         for revision, entry in recipe["revisions"].items():
             for package_id, package in entry["packages"].items():
-                folder = conan.capture("cache", "path", f"{reference}#{revision}:{package_id}")
+                folder = conan.capture(
+                    "cache", "path", f"{reference}#{revision}:{package_id}", *cache
+                )
                 reports.append(
                     report.examine(reference, package_id, package["info"], Path(folder.strip()))
                 )
+    return reports
+
+
+def run(args: argparse.Namespace) -> None:
+    reports, apart = reports_on(args.reference), home.location() / OWN_CACHE
+    if not reports and apart.is_dir():
+        reports = reports_on(
+            args.reference, f"--core-conf=core.cache:storage_path={apart.as_posix()}"
+        )
     if not reports:
         raise Failure(f"the Conan cache has no binary of {args.reference}. Build or install one.")
     if args.format == "json":

@@ -76,8 +76,7 @@ def run(args: argparse.Namespace) -> None:
     if args.key:
         shortfall.require_signed(remote, lacking.present)
     shortfall.require_allowed(remote, lacking.jobs, alone=args.alone, untested=args.allow_untested)
-    if not args.allow_older:
-        history.require_newest(remote, lacking.recipes)
+    history.require_newest(remote, lacking.recipes, allow_older=args.allow_older)
     if args.dry_run:
         for item in (*lacking.recipes, *(job.package for job in lacking.jobs)):
             print(f"Would upload {item.label}")

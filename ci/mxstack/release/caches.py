@@ -6,8 +6,9 @@ Conan takes the revision that a cache got last, and cannot add one behind it.
 
 import json
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -45,6 +46,7 @@ class Caches:
         self._borrowed: dict[str, bool] = {}
         self._displaced: dict[Item, Item | None] = {}
         self._is_apart = False
+        self.notify: Callable[[str], None] = partial(print, file=sys.stderr)
         self._keep_only({name: each.item for name, each in self.recipes.items()}, prefer_servers)
 
     def _on_a_server(self, reference: str) -> tuple[str, Item] | None:
@@ -98,10 +100,9 @@ class Caches:
             harmless = item in cached or latest == item or str(latest) in self._ours
             self._displaced[item] = None if harmless else latest
             if latest and not harmless:
-                print(
-                    f"Conan takes {latest.label} from {served[0] if served else 'the cache'}, and "
-                    f"still will. So {item.label} is built apart, in {self.own.storage}.",
-                    file=sys.stderr,
+                self.notify(
+                    f"Plain Conan takes {latest.label} from {served[0] if served else 'the cache'}"
+                    f", so {item.label} is built apart, in {self.own.storage}."
                 )
         return self._displaced[item]
 

@@ -39,13 +39,18 @@ def date_of(remote: Remote, recipe: Item) -> float:
             return float(inputs.json_object(inputs.read(file))["time"])
 
 
-def require_newest(remote: Remote, recipes: Sequence[Item]) -> None:
+def require_newest(remote: Remote, recipes: Sequence[Item], *, allow_older: bool) -> None:
+    """It also says which revisions these would supersede."""
     own, later = source_date.of(ROOT), []
     for recipe in recipes:
         others = (each for each in remote.revisions(recipe) if each != recipe)
         latest = next(filter(remote.is_whole, others), None)
-        if latest and date_of(remote, latest) > own:
+        if latest and not allow_older and date_of(remote, latest) > own:
             later.append(latest.label)
+        elif latest:
+            print(
+                f"{recipe.label} is to be the latest of {remote.name}, in place of {latest.label}."
+            )
     if later:
         raise Failure(
             f"{remote.name} has {', '.join(later)} from a later source than this one, and serves "

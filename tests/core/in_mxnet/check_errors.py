@@ -138,3 +138,15 @@ def test_nor_does_one_whose_shape_depends_on_the_data():
     symbol = mx.sym.core_broadcast_add(mx.sym.contrib.boolean_mask(x, x, name="some"), y)
     with pytest.raises(mx.MXNetError, match="rank of its input some"):
         symbol.bind(mx.cpu(), [mx.nd.ones(3), mx.nd.ones(1)])
+
+
+def test_nor_does_one_in_the_body_of_a_loop():
+    weight = mx.sym.var("weight")
+
+    def step(x, states):
+        return mx.sym.core_FullyConnected(x, weight, num_hidden=2, no_bias=True), states
+
+    loop, _ = mx.sym.contrib.foreach(step, mx.sym.var("x"), [])
+    with pytest.raises(mx.MXNetError, match="rank of its input weight"):
+        loop.infer_shape(x=(5, 4, 3))
+    assert loop.infer_shape(x=(5, 4, 3), weight=(2, 3))[1] == [(5, 4, 2)]

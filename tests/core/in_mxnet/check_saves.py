@@ -72,3 +72,9 @@ def test_stock_still_runs_what_is_saved(files):
     layer(2).save(*files)
     export = Export(files[0].read_text(), files[1].read_bytes(), {"x": X})
     assert (export.on_stock()[0] == 6).all()
+
+
+def test_the_longest_name(tmp_path):
+    files = tmp_path / ("s" * 255), tmp_path / ("p" * 255)
+    layer(2).save(*files)
+    assert (Model(*files).run(X)[0] == 6).all()

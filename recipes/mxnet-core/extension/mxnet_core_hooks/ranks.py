@@ -13,21 +13,27 @@ from mxnet_core_hooks.passes import graph_of, is_on_the_core
 PREFIX = "core_"
 
 
-def make_stock(node: dict[str, Any]) -> None:
+def make_stock(node: dict[str, Any]) -> bool:
+    """Returns whether it was a single operator, or a loop or a branch that has one."""
+    # Stock has no runtime_info. With one input, MXNet has nothing to overrun.
+    if not node["op"].startswith(PREFIX) or node["op"] == "core_runtime_info":
+        inner = (each for body in node.get("subgraphs", ()) for each in body["nodes"])
+        return any(list(map(make_stock, inner)))
     attributes = node.get("attrs", {})
     attributes.pop("training", None)
     del node["inputs"][len(node["inputs"]) - int(attributes.pop("__ext_extra_inputs__", 0)) :]
     node["op"] = node["op"][len(PREFIX) :]
+    return True
 
 
 def refuse(node: dict[str, Any], source: dict[str, Any]) -> None:
     cure = (
         f'Give its shape, or its rank as in mx.sym.var("{source["name"]}", shape=(0, 0))'
         if source["op"] == "null"
-        else f"Give the shapes that it follows from, or use the stock {node['op']}"
+        else "Give the shapes that it follows from, or use stock operators"
     )
     raise mx.MXNetError(
-        f"{PREFIX}{node['op']} {node['name']} needs the rank of its input {source['name']}. {cure}."
+        f"On the core, {node['name']} needs the rank of its input {source['name']}. {cure}."
     )
 
 
@@ -35,11 +41,7 @@ def require_ranks(symbol: Any, shapes: dict[str, Any]) -> None:
     """Of the inputs of each single operator. Stock operators stand in to infer them."""
     graph = graph_of(symbol) if is_on_the_core(symbol.handle) else {"nodes": []}
     nodes, computed = graph["nodes"], []
-    for node in nodes:
-        # Stock has no runtime_info. With one input, MXNet has nothing to overrun.
-        if not node["op"].startswith(PREFIX) or node["op"] == "core_runtime_info":
-            continue
-        make_stock(node)
+    for node in filter(make_stock, nodes):
         for entry in node["inputs"]:
             source = nodes[entry[0]]
             declared = source.get("attrs", {}).get("__shape__")

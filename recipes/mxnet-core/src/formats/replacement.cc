@@ -90,7 +90,9 @@ bool Replacement::has_the_target_of(const Replacement& other) const {
 }
 
 void Replacement::write(const std::function<void(std::ostream&)>& contents) {
-  draft_ = openable(fs::path(target_) += "." + std::to_string(std::random_device()()) + ".part");
+  // The target's own name may be as long as a name can be.
+  const std::string name = "model." + std::to_string(std::random_device()()) + ".part";
+  draft_ = openable(fs::path(target_).replace_filename(name));
   check(write_like(target_, draft_, contents));
 }
 
