@@ -49,6 +49,7 @@ std::string in_utf8(const std::filesystem::path& file) {
 std::filesystem::path openable(const std::filesystem::path& file) {
 #ifdef _MSC_VER
   constexpr std::size_t kMaxPath = 260;
+  if (file.native().rfind(LR"(\\?\)", 0) == 0) return file;
   std::error_code error;
   // Behind the prefix, Windows no longer resolves dots or forward slashes.
   const std::wstring whole =
