@@ -40,7 +40,9 @@ def run(args: argparse.Namespace) -> None:
         # An earlier reference may have brought some of its packages.
         resolved = resolver.resolve(taken, resolve.MISSING) if number else first
         built = build.run(resolver, resolved, shown)
-        check.smoke_test(resolver, built, shown, resolve.MISSING, *resolver.remotes)
+        # A compiler's test requires it as a tool, which is another entry of a lockfile.
+        unlocked = (resolve.MISSING, "--lockfile-partial", *resolver.remotes)
+        check.smoke_test(resolver, built, shown, *unlocked)
         reports |= {(r.reference, r.package_id): r for r in report.of_graph(built.graph)}
     print(f"\n{report.render(reports.values())}\n")
     report.require_agreement(reports.values())
