@@ -94,13 +94,13 @@ def test_a_corrupt_download(site, stocked, second_server, proxy, change):
 def test_on_gitea_a_binary_would_revive_an_older_recipe(site, built, stocked, gitea, tmp_path):
     url = gitea.registry()
     root = copy_checkout(tmp_path / "newer")
-    with (root / "recipes/intel-tbb/conanfile.py").open("a") as recipe:
-        recipe.write("# A later revision.\n")
     old = site(built, staging=stocked.url, release=url)
     publish = ("publish", TBB, "--to=release", "--no-metadata")
     old.mxstack(*publish, "--recipes-only")
     # Gitea keeps time in whole seconds.
     time.sleep(1)
+    with (root / "recipes/intel-tbb/conanfile.py").open("a") as recipe:
+        recipe.write("# A later revision.\n")
     site(root=root, release=url).mxstack(*publish, "--recipes-only")
     assert "as the latest again" in old.fails(*publish)
     assert "has a later revision" in old.fails(*PROMOTE, "--no-metadata")

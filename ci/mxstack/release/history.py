@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +13,7 @@ from mxstack.items import Item
 from mxstack.project import ROOT
 from mxstack.release import inputs
 from mxstack.release.servers.remote import Remote
+from mxstack.release.stages.check import RECEIPT
 
 RECORD = "mxstack/source.json"
 
@@ -28,11 +30,19 @@ def record(conan: Conan, recipes: Sequence[Item]) -> None:
         file.write_text(text, "ascii")
 
 
+def has_our_evidence(remote: Remote, recipe: Item) -> bool:
+    """Whether `publish` uploaded its first binary, with metadata."""
+    packages = (replace(recipe, package_id=each) for each in remote.package_ids(recipe))
+    first = next(filter(None, map(remote.binary, packages)), None)
+    return bool(first and f"metadata/mxstack/{RECEIPT}" in remote.files(first))
+
+
 def date_of(remote: Remote, recipe: Item) -> float:
     """Without a record, its source is at most as new as its upload."""
     name = f"metadata/{RECORD}"
     if name not in remote.files(recipe):
-        return recipe.time
+        # Only a release from before the records would have left those files, and not this one.
+        return 0 if has_our_evidence(remote, recipe) else recipe.time
     with TemporaryDirectory() as scratch:
         file = remote.fetch(recipe, [name], Path(scratch))[name]
         with remote.doing(f"read {name} of {recipe.label}"):
