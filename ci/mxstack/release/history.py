@@ -53,8 +53,7 @@ def require_newest(remote: Remote, recipes: Sequence[Item], *, allow_older: bool
     """It also says which revisions these would supersede."""
     own, later = source_date.of(ROOT), []
     for recipe in recipes:
-        others = (each for each in remote.revisions(recipe) if each != recipe)
-        latest = next(filter(remote.is_whole, others), None)
+        latest = remote.latest_other(recipe)
         if latest and not allow_older and date_of(remote, latest) > own:
             later.append(latest.label)
         elif latest:

@@ -82,8 +82,7 @@ def is_older(source: Remote, target: Remote, item: Item) -> bool:
     """Whether the item may be older than the target's latest, which it would replace."""
     if target.revives(item):
         return True
-    others = (each for each in target.revisions(item) if each != item and target.is_whole(each))
-    latest = next(others, None)
+    latest = target.latest_other(item)
     if latest is None:
         return False
     history = source.revisions(item)

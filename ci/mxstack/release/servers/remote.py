@@ -140,6 +140,11 @@ class Remote:
     def is_superseded(self, recipe: Item) -> bool:
         return recipe in self.revisions(recipe)[1:] and self.is_whole(recipe)
 
+    def latest_other(self, item: Item) -> Item | None:
+        """The whole revision that an upload of this one would supersede."""
+        others = (each for each in self.revisions(item) if each != item)
+        return next(filter(self.is_whole, others), None)
+
     def revives(self, item: Item) -> bool:
         """Gitea dates a recipe revision by its newest file, those of its binaries included."""
         gitea = re.search(r"/api/packages/[^/]+/conan$", self.url)
