@@ -83,6 +83,17 @@ def test_a_profiles_tool_from_the_cache_serves(site, fork, tmp_path):
     machine.mxstack("deploy", TBB, "-pr", tmp_path / "profile", "--to", tmp_path / "out")
 
 
+def test_publishing_with_their_revision_of_a_tool(site, fork, server, tmp_path):
+    machine, profile = site(team=server.url), tmp_path / "profile"
+    machine.conan("export", fork / "recipes/intel-tbb")
+    theirs = taken(machine)
+    profile.write_text(f"include(default)\n[tool_requires]\nintel-compiler-rt/*: {TBB}\n")
+    machine.mxstack("publish", "intel-compiler-rt", "-pr", profile, "--to=team")
+    listed = machine.conan("list", "intel-compiler-rt/*:*", "--remote=team", "--format=json").stdout
+    assert '"packages": {}' not in listed and '"packages"' in listed
+    assert taken(machine) == theirs
+
+
 @pytest.mark.parametrize("metadata", [[], ["--no-metadata"]])
 def test_an_older_commit_is_published_only_on_request(site, server, tmp_path, metadata):
     root, now = copy_checkout(tmp_path / "checkout"), int(time.time())

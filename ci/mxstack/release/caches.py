@@ -106,17 +106,21 @@ class Caches:
                 )
         return self._displaced[item]
 
+    def _displaces_any(self, recipes: Iterable[Item]) -> bool:
+        """It looks at all of them, so that the user is told of each."""
+        ours = (item for item in dict.fromkeys(recipes) if item.reference in self.recipes)
+        return any(list(map(self._would_displace, ours)))
+
     def build_together(self, recipes: Iterable[Item]) -> None:
         """Have all later graphs built in one cache, if they have no recipes but these."""
-        ours = (item for item in dict.fromkeys(recipes) if item.reference in self.recipes)
-        self._is_apart = any(list(map(self._would_displace, ours)))
+        self._is_apart = self._displaces_any(recipes)
 
     def to_build(self, recipes: Collection[Item]) -> Conan:
         """The cache in which to build a graph of these recipes. It has those that are ours."""
-        ours = [item for item in dict.fromkeys(recipes) if item.reference in self.recipes]
-        if self._is_apart or any(list(map(self._would_displace, ours))):
+        if self._is_apart or self._displaces_any(recipes):
             self.borrow((item.name for item in recipes), binaries=True)
             return self.own
+        ours = [item for item in dict.fromkeys(recipes) if item.reference in self.recipes]
         for recipe in (self.recipes[item.reference] for item in ours):
             if recipe.item not in ours:
                 continue  # A server's, which Conan downloads.

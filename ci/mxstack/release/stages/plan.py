@@ -26,6 +26,7 @@ class Job:
     configuration: Configuration
     origin: Configuration
     depends: tuple[Item, ...]
+    # Of all that its build takes from the cache: itself, what it requires, and a profile's tools.
     recipes: tuple[Item, ...]
     can_run: bool
     # Why this machine cannot build it, if it cannot.
@@ -45,13 +46,14 @@ class Plan:
 
     def add(self, resolved: Resolved) -> None:
         before, tools = len(self.jobs), missing_tools(resolved)
+        for_building = [each for each in resolved.graph.every if not each.for_host]
         for package in resolved.graph.in_build_order():
             job = Job(
                 package.item.any_build,
                 alone(package, resolved.configuration),
                 resolved.configuration,
                 tuple(need.item.any_build for need in package.requires if need.for_host),
-                tuple(each.item.recipe for each in package.with_needs()),
+                tuple(each.item.recipe for each in (*package.with_needs(), *for_building)),
                 resolved.can_run,
                 package.unbuildable or tools,
             )
