@@ -9,9 +9,10 @@ from support.loaded import assert_only_our_mkl, bare, traced
 
 FULL = pytest.mark.full("mkl")
 START = "cmake_minimum_required(VERSION 3.24)\nproject(team C)\n"
-# What cmake-conan's provider does with the files of CMakeDeps, once it has run `conan install`.
+# What cmake-conan's provider does with the generated files, once it has run `conan install`.
 PROVIDER = """
 macro(provide method name)
+  include("${GENERATED}/conan_cmakedeps_paths.cmake" OPTIONAL)
   set(optional ${ARGN})
   list(REMOVE_ITEM optional REQUIRED)
   find_package(${name} ${optional} BYPASS_PROVIDER PATHS "${GENERATED}" NO_DEFAULT_PATH)
@@ -70,9 +71,15 @@ def test_their_library_is_rebuilt_for_another_abi(home, tmp_path, name):
         assert installed.run(build / "program").stdout == f"323{width}0\n"
 
 
-def test_under_cmake_conans_provider_blas_is_mkl(home, tmp_path):
-    installed = home.install(versions.MKL, tmp_path / "generated", generators=["CMakeDeps"])
-    source = written(project("blas", tmp_path), {"provider.cmake": PROVIDER})
+@pytest.mark.parametrize(
+    ("generator", "first"),
+    [("CMakeDeps", "BLAS"), ("CMakeConfigDeps", "BLAS"), ("CMakeConfigDeps", "LAPACK")],
+)
+def test_under_cmake_conans_provider_blas_is_mkl(home, tmp_path, generator, first):
+    installed = home.install(versions.MKL, tmp_path / "generated", generators=[generator])
+    source = project("blas", tmp_path)
+    text = (source / "CMakeLists.txt").read_text().replace("(BLAS REQUIRED)", f"({first} REQUIRED)")
+    written(source, {"provider.cmake": PROVIDER, "CMakeLists.txt": text})
     provider = f"-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES={source / 'provider.cmake'}"
     arguments = provider, f"-DGENERATED={installed.folder}"
     done = traced(bare, built(home, source, *arguments).program)
