@@ -28,6 +28,8 @@ with run_path(str(COMMON / "__init__.py"))["helpers"]():
     )
 
 ROOT_CONF = "user.mxstack:mkl_root"
+# Our fftw3.h comes first, and includes Intel's.
+FFTW_INCLUDES = ["include/fftw-checked", "include/fftw"]
 
 
 class Mkl(wheels.FromWheels):
@@ -291,6 +293,8 @@ class Mkl(wheels.FromWheels):
         for folder in ("bin", "include", "lib", "licenses"):
             if (self._stage / folder).is_dir():
                 shutil.move(str(self._stage / folder), str(package / folder))
+        if self.options.fftw:
+            copy(self, "include/fftw-checked/*", self.source_folder, str(package))
         if self._has_glue:
             CMake(self).install()
         if not self._windows:
@@ -316,7 +320,7 @@ class Mkl(wheels.FromWheels):
             # A plugin that exported MKL's names would call its host's BLAS in their place.
             flags = [f"-Wl,--exclude-libs={':'.join(f'libmkl_{n}.a' for n in layout.linked)}"]
         return {
-            "INCLUDES": ["include", *["include/fftw"] * bool(self.options.fftw)],
+            "INCLUDES": ["include", *FFTW_INCLUDES * bool(self.options.fftw)],
             "DEFINES": defines,
             "LIBS": libs,
             "SYSTEM_LIBS": system_libs,

@@ -39,7 +39,8 @@ def test_a_recipe_for_conancenters_packages(home, tmp_path, shared):
         if shared:
             assert_only_our_mkl(done, package)
     bare(source / "blas_target")
-    assert "the plan is null" in launch(source / "no_plan", check=False).stderr
+    for name in ("no_plan", "no_plan_after_blas"):
+        assert "the plan is null" in launch(source / name, check=False).stderr
 
 
 @pytest.mark.full("mkl")

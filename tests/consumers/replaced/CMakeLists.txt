@@ -12,6 +12,8 @@ program(blas_target blas.c OpenBLAS::OpenBLAS)
 program(blas_component complex.cc OpenBLAS::pthread)
 program(fftw_targets fftw.c FFTW3::fftw3 FFTW3::fftw3f)
 program(no_plan no_plan.c FFTW3::fftw3)
+program(no_plan_after_blas no_plan.c OpenBLAS::OpenBLAS FFTW3::fftw3)
+set_target_properties(no_plan PROPERTIES C_STANDARD 90 C_EXTENSIONS OFF)
 
 set(CMAKE_PREFIX_PATH ${CMAKE_BINARY_DIR})
 find_package(PkgConfig REQUIRED)
