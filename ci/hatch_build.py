@@ -1,4 +1,4 @@
-"""Fills the wheel and the source archive from shipped.txt, so that no stray file is handed on."""
+"""Fills the wheel and the source archive with the project's own files, and no stray one."""
 
 from pathlib import Path
 from runpy import run_path
@@ -9,7 +9,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # The wheel carries these byte for byte and side by side, so the recipes' revisions are the same.
 CARRIED = ("common/", "profiles/", "recipes/", "templates/", "test_package/")
-CARRIED_FILES = ("LICENSE", "ci/matrix.yml", "shipped.txt")
+CARRIED_FILES = ("LICENSE", "ci/matrix.yml")
 
 
 def in_wheel(name: str) -> str | None:
@@ -22,18 +22,15 @@ class Shipped(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
-        for name in Path(self.root, "shipped.txt").read_text("utf-8-sig").splitlines():
-            place = in_wheel(name) if self.target_name == "wheel" else name
-            if not place:
-                continue
-            # Hatch would take a folder with all that lies in it.
-            if not Path(self.root, name).is_file():
-                raise FileNotFoundError(f"shipped.txt lists {name}, which is not a file.")
-            build_data["force_include"][name] = place
-        source_date = run_path(str(Path(self.root, "ci/mxstack/source_date.py")))
+        root = Path(self.root).resolve()
+        files = run_path(str(root / "common/shipped.py"))["files"](root)
+        for name in (file.relative_to(root).as_posix() for file in files):
+            if place := in_wheel(name) if self.target_name == "wheel" else name:
+                build_data["force_include"][name] = place
+        source_date = run_path(str(root / "ci/mxstack/source_date.py"))
         # It is removed when this object is.
         self._scratch = TemporaryDirectory()
         dated = Path(self._scratch.name, source_date["FILE"])
-        dated.write_text(f"{source_date['of'](Path(self.root))}\n", "ascii")
+        dated.write_text(f"{source_date['of'](root, files)}\n", "ascii")
         folder = "mxstack/carried/" if self.target_name == "wheel" else ""
         build_data["force_include"][str(dated)] = folder + dated.name

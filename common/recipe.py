@@ -15,12 +15,12 @@ from conan.errors import ConanException, ConanInvalidConfiguration
 from conan.tools.files import copy, trim_conandata, update_conandata
 from conan.tools.scm import Version
 
+from . import shipped
+
 FOLDER = Path(__file__).parent
 # Each helper that this recipe has imported is an attribute of it.
 PACKAGE = sys.modules[__name__.partition(".")[0]]
-LIST = "shipped.txt"
 NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "patches", "test_package"}
-CODE = {".c", ".cc", ".cmake", ".cpp", ".f90", ".h", ".hpp", ".in", ".map", ".py"}
 
 
 def ask_index(question: str) -> Any:
@@ -30,30 +30,20 @@ def ask_index(question: str) -> Any:
     return index.ANSWERS[question]()
 
 
-def shipped(folder: Path) -> list[Path]:
-    """The project's own files under a folder of the checkout. Nothing else may leave it."""
-    root, folder = FOLDER.parent.resolve(), folder.resolve()
-    names = (root / LIST).read_text("utf-8-sig").splitlines()
-    files = [root / name for name in names if name and folder in (root / name).parents]
-    for file in files:
-        if not file.is_file():
-            raise ConanException(f"{file} is missing. Restore it, or take it out of {LIST}.")
-    return files
-
-
-def refuse_unlisted_code(folder: Path, sources: list[Path]) -> None:
-    """Code that somebody forgot to list would be left out of the build without a word."""
-    tops = {folder / file.relative_to(folder).parts[0] for file in sources}
-    nearby = {*folder.iterdir(), *(file for top in tops for file in top.rglob("*"))}
+def refuse_untracked_code(folder: Path, sources: list[Path]) -> None:
+    """Code that somebody forgot to add would be left out of the build without a word."""
+    tops = {file.relative_to(folder).parts[0] for file in sources}
     forgotten = [
         file.relative_to(FOLDER.parent.resolve()).as_posix()
-        for file in sorted(nearby - {*sources, folder / "conanfile.py"})
-        if (file.suffix in CODE or file.name == "CMakeLists.txt")
-        and not any(part[0] == "." or part == "build" for part in file.relative_to(folder).parts)
+        for file in sorted(set(shipped.present(folder)) - {*sources, folder / "conanfile.py"})
+        if shipped.is_code(file)
+        and (file.parent == folder or file.relative_to(folder).parts[0] in tops)
     ]
     if forgotten:
-        lines = "\n".join(forgotten)
-        raise ConanException(f"Add these lines to {LIST}, or move the files away:\n{lines}")
+        raise ConanException(
+            "Only files that git tracks are packaged. Run `git add` on these, or move them away:\n"
+            + "\n".join(forgotten)
+        )
 
 
 class Recipe(ConanFile):
@@ -96,13 +86,13 @@ class Recipe(ConanFile):
         """Fetch all that the recipe may download for hosts with these systems, for a mirror."""
         return ()
 
-    def export_listed_sources(self) -> None:
+    def export_tracked_sources(self) -> None:
         folder = Path(self.recipe_folder).resolve()
-        listed = shipped(folder)
-        recipes = {file.parent.name for file in listed if file.name == "conanfile.py"}
+        own = shipped.files(FOLDER.parent, folder)
+        recipes = {file.parent.name for file in own if file.name == "conanfile.py"}
         others = NOT_SOURCES | recipes
-        sources = [file for file in listed if file.relative_to(folder).parts[0] not in others]
-        refuse_unlisted_code(folder, sources)
+        sources = [file for file in own if file.relative_to(folder).parts[0] not in others]
+        refuse_untracked_code(folder, sources)
         for file in sources:
             target = Path(self.export_sources_folder, file.relative_to(folder))
             target.parent.mkdir(parents=True, exist_ok=True)

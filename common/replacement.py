@@ -39,7 +39,7 @@ class Replacement(Recipe):
             self.provides = self.replaces
 
     def export_sources(self) -> None:
-        self.export_listed_sources()
+        self.export_tracked_sources()
         copy(self, "LICENSE", str(Path(__file__).parents[1]), self.export_sources_folder)
 
     def require_mkl(self, **options: object) -> None:

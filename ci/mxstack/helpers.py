@@ -21,5 +21,6 @@ with run_path(str(ROOT / "common/__init__.py"))["helpers"]():
     from common import onednn_source as onednn_source
     from common import recipe as recipe
     from common import replacement as replacement
+    from common import shipped as shipped
     from common import stand_in as stand_in
     from common import wheels as wheels

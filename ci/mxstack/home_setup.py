@@ -44,7 +44,7 @@ def install_profiles(home: Path, notes: TextIO | None = None) -> None:
             print(f"Kept your own {kind} {target}; ours is {source}.", file=notes)
     for file in sorted(PROFILES.rglob("[!.]*")):
         if file.is_file() and file not in sources:
-            print(f"Left out {file}, which shipped.txt does not list.", file=notes)
+            print(f"Left out {file}, which is not tracked by git.", file=notes)
 
 
 def add_index(conan: Conan) -> None:

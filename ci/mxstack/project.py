@@ -25,10 +25,11 @@ def require_checkout(job: str) -> None:
 
 
 def shipped(folder: Path = ROOT) -> list[Path]:
-    """The files under a folder that shipped.txt lists."""
-    return helpers.recipe.shipped(folder)
+    """The files under a folder that are the project's own, and so may leave the checkout."""
+    return helpers.shipped.files(ROOT, folder)
 
 
+@cache
 def package_names() -> list[str]:
     configs = (file for file in shipped(RECIPES) if file.name == "config.yml")
     return sorted(config.parent.name for config in configs if config.parents[1] == RECIPES)

@@ -1,14 +1,15 @@
 """When a copy of the project was last changed. The wheel's build hook runs this file too."""
 
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 # In a copy that has no history: a wheel, a source archive or a mirror.
 FILE = "source-date.txt"
 
 
-def of(root: Path) -> float:
-    """In seconds since 1970: the time of its commit, or of a later edit."""
+def of(root: Path, files: Iterable[Path]) -> float:
+    """In seconds since 1970: the time of its commit, or of a later edit to one of its files."""
 
     def git(*arguments: str) -> str:
         command = ["git", "-C", str(root), *arguments]
@@ -16,11 +17,11 @@ def of(root: Path) -> float:
 
     if (root / FILE).is_file():
         return float((root / FILE).read_bytes())
-    names, times = (root / "shipped.txt").read_text("utf-8-sig").splitlines(), []
+    times = []
     if (root / ".git").exists():
         try:
             times.append(float(git("show", "--no-patch", "--no-show-signature", "--format=%ct")))
-            names = git("diff", "--name-only", "-z", "HEAD").split("\0")
+            files = map(root.joinpath, git("diff", "--name-only", "-z", "HEAD").split("\0"))
         except (OSError, subprocess.CalledProcessError):
             pass  # No git, or no commit yet.
-    return max(times + [file.stat().st_mtime for name in names if (file := root / name).is_file()])
+    return max(times + [file.stat().st_mtime for file in files if file.is_file()])

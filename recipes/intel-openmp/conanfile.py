@@ -22,7 +22,7 @@ class IntelOpenMp(wheels.FromWheels):
     provides = runtimes.clashes(name, "intel", same_as="llvm-openmp")
 
     def export_sources(self) -> None:
-        self.export_listed_sources()
+        self.export_tracked_sources()
 
     def package_id(self) -> None:
         del self.info.settings.compiler

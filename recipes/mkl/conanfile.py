@@ -108,7 +108,7 @@ class Mkl(wheels.FromWheels):
         super().set_version()
 
     def export_sources(self) -> None:
-        self.export_listed_sources()
+        self.export_tracked_sources()
 
     def configure(self) -> None:
         self.default("sdl", runtimes.mingw(self))

@@ -65,7 +65,7 @@ class MxnetCore(Recipe):
         return bool(self.settings.get_safe("compiler.runtime") == "static")
 
     def export_sources(self) -> None:
-        self.export_listed_sources()
+        self.export_tracked_sources()
         shutil.copy(COMMON.parent / "LICENSE", self.export_sources_folder)
 
     def configure(self) -> None:

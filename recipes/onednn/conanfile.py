@@ -44,7 +44,7 @@ class OneDnn(Prebuilt):
         copy(self, onednn_source.DEBIAN_SCRIPT, str(onednn_source.TOP), self.export_folder)
 
     def export_sources(self) -> None:
-        self.export_listed_sources()
+        self.export_tracked_sources()
         export_conandata_patches(self)
 
     @property

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support.home import Home, copy_checkout
+from support.home import Home, copy_checkout, track
 from support.versions import TBB
 
 
@@ -49,12 +49,12 @@ def test_a_terminal_gets_the_progress_on_one_line(own):
 
 
 @pytest.mark.full("command")
-def test_an_edit_and_an_unlisted_file_are_seen_by_the_next_run(own):
+def test_an_edit_and_an_untracked_file_are_seen_by_the_next_run(own):
     own.mxstack("build", "intel-tbb")
     with (own.root / "recipes/intel-tbb/conanfile.py").open("a") as recipe:
         recipe.write("# A later revision.\n")
     assert f"Building {TBB}" in own.mxstack("build", "intel-tbb").stdout
     own.conan("remove", "*", "--confirm")
     assert f"Building {TBB}" in own.mxstack("build", "intel-tbb").stdout
-    (own.root / "recipes/mxnet-core/src/base/forgotten.cc").touch()
+    (track(own.root) / "recipes/mxnet-core/src/base/forgotten.cc").touch()
     assert "forgotten.cc" in own.mxstack("build", "intel-tbb", check=False).stderr

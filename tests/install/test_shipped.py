@@ -1,4 +1,4 @@
-"""Only what shipped.txt lists leaves a checkout."""
+"""No untracked file leaves a checkout."""
 
 import json
 import os
@@ -6,26 +6,39 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 import tomllib
 
-from support.home import ROOT, Home, copy_checkout, run, tracked
+from mxstack.helpers import shipped
+from support.home import ROOT, Home, copy_checkout, run, track, tracked
 from support.strays import leaked, scatter
 
-FOR_DEVELOPERS = ("tests/", ".ci/", ".clang-", ".git")
+FOR_DEVELOPERS = (":!tests/", ":!engine/tests/", ":!.ci/", ":!.clang-*", ":!.git*")
+either_copy = pytest.mark.parametrize("git", [True, False], ids=["checkout", "archive"])
 
 
-def test_the_list_is_what_git_has():
-    listed = (ROOT / "shipped.txt").read_text().splitlines()
-    names = {file.relative_to(ROOT).as_posix() for file in tracked()}
-    wanted = {name for name in names if not name.startswith(FOR_DEVELOPERS)}
-    edits = [f"add the line {name}" for name in sorted(wanted - set(listed))]
-    edits += [f"remove the line {name}" for name in sorted(set(listed) - wanted)]
-    assert not edits, "In shipped.txt:\n" + "\n".join(edits)
-    assert listed == sorted(wanted), "Run `LC_ALL=C sort -u -o shipped.txt shipped.txt`."
+def names(root, files):
+    return {file.relative_to(root).as_posix() for file in files}
 
 
-def test_a_recipe_exports_no_stray_file_and_refuses_unlisted_code(tmp_path):
-    checkout = copy_checkout(tmp_path / "checkout")
+@either_copy
+def test_the_rule_takes_all_that_users_need_and_no_more(tmp_path, git):
+    """So every way to install gives the same revisions."""
+    copy = scatter(copy_checkout(tmp_path / "copy"), git=git)
+    assert names(copy, shipped.files(copy)) == names(ROOT, tracked(*FOR_DEVELOPERS))
+
+
+def test_a_checkout_is_listed_inside_a_hook_and_needs_git(tmp_path, monkeypatch):
+    copy = track(copy_checkout(tmp_path / "copy"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(tmp_path / "another"))
+    assert copy / "LICENSE" in shipped.files(copy)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(OSError, match="Install git"):
+        shipped.files(copy)
+
+
+def test_a_recipe_exports_no_stray_file_and_refuses_untracked_code(tmp_path):
+    checkout = track(copy_checkout(tmp_path / "checkout"))
     home = Home(tmp_path / "home", index=False)
     (checkout / "recipes/mkl/glue/team.key").write_text("secret")
     reference = json.loads(home.conan("export", checkout / "recipes/mkl", "-f=json").stdout)
@@ -37,13 +50,12 @@ def test_a_recipe_exports_no_stray_file_and_refuses_unlisted_code(tmp_path):
     (checkout / "recipes/mkl/glue/new.c").write_text("int forgotten;")
     done = home.conan("export", checkout / "recipes/mkl", check=False)
     assert done.returncode
-    assert "Add these lines to shipped.txt" in done.log
+    assert "Run `git add` on these" in done.log
     assert "recipes/mkl/glue/new.c" in done.log
 
 
 def test_conan_config_install_is_given_each_template_by_name():
-    listed = (ROOT / "shipped.txt").read_text().splitlines()
-    wanted = [f"!{name}" for name in listed if name.startswith("templates/")]
+    wanted = [f"!{name}" for name in sorted(names(ROOT, tracked("templates")))]
     assert (ROOT / ".conanignore").read_text().splitlines()[2:] == ["*", *wanted]
 
 
@@ -57,8 +69,9 @@ def test_no_stray_file_or_recipe_reaches_the_conan_home(tmp_path):
     assert f"Left out {checkout / 'profiles/from-linux/team.key'}" in report
 
 
-def test_no_stray_file_reaches_the_wheel_or_the_source_archive(tmp_path):
-    checkout = scatter(copy_checkout(tmp_path / "checkout"))
+@either_copy
+def test_no_stray_file_reaches_the_wheel_or_the_source_archive(tmp_path, git):
+    checkout = scatter(copy_checkout(tmp_path / "checkout"), git=git)
     backend = tomllib.loads((ROOT / "pyproject.toml").read_text())["build-system"]["requires"]
     pip = (sys.executable, "-m", "pip", "install", "--no-compile")
     run(*pip, f"--target={tmp_path / 'backend'}", *backend)
@@ -69,8 +82,8 @@ def test_no_stray_file_reaches_the_wheel_or_the_source_archive(tmp_path):
     assert not leaked(tmp_path / "out")
     assert {top.name.partition("-")[0] for top in tmp_path.glob("out/wheel/*")} == {"mxstack"}
     [source] = tmp_path.glob("out/mxstack-*")
-    for name in (ROOT / "shipped.txt").read_text().splitlines():
+    for name in names(ROOT, tracked(*FOR_DEVELOPERS)):
         assert (source / name).is_file()
-        if name.startswith(("common/", "profiles/", "recipes/")):
+        if name.startswith(("common/", "engine/", "profiles/", "recipes/")):
             carried = tmp_path / "out/wheel/mxstack/carried" / name
             assert carried.read_bytes() == (ROOT / name).read_bytes()

@@ -62,6 +62,7 @@ def test_onednn_exports_only_the_helpers_that_it_uses(copy):
             "onednn_conda",
             "onednn_prebuilt",
             "onednn_source",
+            "shipped",
             "stand_in",
             "wheels",
         ),

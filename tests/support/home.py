@@ -177,3 +177,10 @@ def copy_checkout(target):
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
     return target
+
+
+def track(copy):
+    """Make a copy into a git checkout that tracks all its files."""
+    run("git", "init", "--quiet", cwd=copy)
+    run("git", "add", ".", cwd=copy)
+    return copy

@@ -1,5 +1,7 @@
 """Files that lie in a checkout and are not the project's."""
 
+from support.home import track
+
 SECRET = b"a stray " + b"secret"
 STRAYS = (
     "LICENSE.key",
@@ -15,10 +17,14 @@ STRAYS = (
     "templates/command/new/mxstack/.env",
     "test_package/team.key",
 )
+# Only git can tell these from the project's.
+LIKE_SOURCE = ("ci/mxstack/passwords.py", "docs/notes.md", "profiles/private")
 
 
-def scatter(checkout):
-    for name in STRAYS:
+def scatter(checkout, *, git=True):
+    if git:
+        track(checkout)
+    for name in STRAYS + LIKE_SOURCE * git:
         (checkout / name).parent.mkdir(exist_ok=True)
         (checkout / name).write_bytes(SECRET)
     return checkout

@@ -70,7 +70,8 @@ def libcxx(cache: Path) -> list[Path]:
 
 def source() -> dict[str, Content]:
     files = {f"source/{file.relative_to(ROOT).as_posix()}": file for file in shipped()}
-    return {**files, f"source/{source_date.FILE}": f"{source_date.of(ROOT)}\n".encode()}
+    date = source_date.of(ROOT, files.values())
+    return {**files, f"source/{source_date.FILE}": f"{date}\n".encode()}
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mxstack import files, items
+from mxstack import files, helpers, items
 from mxstack.conan import Conan, ConanFailed, quietly
 from mxstack.helpers import index, onednn_source
 from mxstack.items import Item
@@ -28,16 +27,15 @@ class Recipe:
 
 
 def fingerprint() -> str:
-    """Of all that an export reads. It also refuses code that is not listed, so names count."""
+    """Of all that an export reads. It also refuses untracked code, so names count."""
     digest = hashlib.sha256()
     exported = (*shipped(ROOT / "common"), *shipped(RECIPES), *RECIPES.glob("*/patches/*.*"))
     for file in (*exported, ROOT / "LICENSE", ROOT / onednn_source.DEBIAN_SCRIPT):
         digest.update(
             f"{file.relative_to(ROOT)} {file.stat().st_size}".encode() + file.read_bytes()
         )
-    for folder, below, names in os.walk(RECIPES):
-        below[:] = sorted(name for name in below if name not in ("build", "__pycache__"))
-        digest.update(repr((os.path.relpath(folder, RECIPES), sorted(names))).encode())
+    names = (file.relative_to(ROOT) for file in helpers.shipped.present(RECIPES))
+    digest.update(repr(sorted(names)).encode())
     return digest.hexdigest()
 
 

@@ -10,7 +10,7 @@ from mxstack import source_date
 from mxstack.conan import Conan, quietly
 from mxstack.errors import Failure
 from mxstack.items import Item
-from mxstack.project import ROOT
+from mxstack.project import ROOT, shipped
 from mxstack.release import inputs
 from mxstack.release.servers.remote import Remote
 from mxstack.release.stages.check import RECEIPT
@@ -19,7 +19,7 @@ RECORD = "mxstack/source.json"
 
 
 def record(conan: Conan, recipes: Sequence[Item]) -> None:
-    text = json.dumps({"format": 1, "time": source_date.of(ROOT)})
+    text = json.dumps({"format": 1, "time": source_date.of(ROOT, shipped())})
     for recipe in recipes:
         with quietly():
             export = Path(conan.api.cache.export_path(recipe.for_conan()))
@@ -51,7 +51,7 @@ def date_of(remote: Remote, recipe: Item) -> float:
 
 def require_newest(remote: Remote, recipes: Sequence[Item], *, allow_older: bool) -> None:
     """It also says which revisions these would supersede."""
-    own, later = source_date.of(ROOT), []
+    own, later = source_date.of(ROOT, shipped()), []
     for recipe in recipes:
         latest = remote.latest_other(recipe)
         if latest and not allow_older and date_of(remote, latest) > own:
