@@ -32,4 +32,4 @@ class WorkingCopy(MxnetCore):
         super().build()
 
     def layout(self) -> None:
-        cmake_layout(self, src_folder="recipes/mxnet-core")
+        cmake_layout(self, src_folder="engine")

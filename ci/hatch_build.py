@@ -8,7 +8,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # The wheel carries these byte for byte and side by side, so the recipes' revisions are the same.
-CARRIED = ("common/", "profiles/", "recipes/", "templates/", "test_package/")
+CARRIED = ("common/", "engine/", "profiles/", "recipes/", "templates/", "test_package/")
 CARRIED_FILES = ("LICENSE", "ci/matrix.yml")
 
 

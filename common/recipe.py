@@ -86,15 +86,16 @@ class Recipe(ConanFile):
         """Fetch all that the recipe may download for hosts with these systems, for a mirror."""
         return ()
 
-    def export_tracked_sources(self) -> None:
-        folder = Path(self.recipe_folder).resolve()
+    def export_tracked_sources(self, top: str = "") -> None:
+        """Those in the recipe's folder, or in a folder at the top of the checkout."""
+        folder = (FOLDER.parent / top if top else Path(self.recipe_folder)).resolve()
         own = shipped.files(FOLDER.parent, folder)
         recipes = {file.parent.name for file in own if file.name == "conanfile.py"}
         others = NOT_SOURCES | recipes
         sources = [file for file in own if file.relative_to(folder).parts[0] not in others]
         refuse_untracked_code(folder, sources)
         for file in sources:
-            target = Path(self.export_sources_folder, file.relative_to(folder))
+            target = Path(self.export_sources_folder, top, file.relative_to(folder))
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(file, target)
 

@@ -72,7 +72,7 @@ def assert_tidy(home, tmp_path, graphs, option, files):
             flags += [f"-isystem{folder}" for folder in info["includedirs"]]
             flags += [f"-D{define}" for define in info["defines"] or ()]
             revisions.append(node["ref"])
-    flags += [f"-I{ROOT}/recipes/mxnet-core/{folder}" for folder in ("include", "src", "extension")]
+    flags += [f"-I{ROOT}/engine/{folder}" for folder in ("include", "src", "extension")]
     flags += [f"-I{ROOT}/recipes/mkl-openblas/include/openblas"]
 
     # A file that passed is not read again until something that could change the verdict does.

@@ -12,8 +12,9 @@ from mxstack.helpers import index
 
 ROOT = helpers.ROOT
 RECIPES = ROOT / "recipes"
+ENGINE = ROOT / "engine"
 PROFILES = ROOT / "profiles"
-VERSION: str = run_path(str(RECIPES / "mxnet-core/python/mxnet_core/_version.py"))["__version__"]
+VERSION: str = run_path(str(ENGINE / "python/mxnet_core/_version.py"))["__version__"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mxstack")
 # The label of a release of MKL that has no static libraries.
 SHARED_ONLY = "-shared"

@@ -1,3 +1,3 @@
-# The sources are exported with the recipe.
+# The sources are in engine/, and are exported with the recipe.
 sources:
   "0.1.0": {}

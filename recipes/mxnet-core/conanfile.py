@@ -65,7 +65,7 @@ class MxnetCore(Recipe):
         return bool(self.settings.get_safe("compiler.runtime") == "static")
 
     def export_sources(self) -> None:
-        self.export_tracked_sources()
+        self.export_tracked_sources("engine")
         shutil.copy(COMMON.parent / "LICENSE", self.export_sources_folder)
 
     def configure(self) -> None:
@@ -87,7 +87,8 @@ class MxnetCore(Recipe):
         self.provides = runtimes.clashes(self.name, str(self.options.threading))
 
     def layout(self) -> None:
-        cmake_layout(self)
+        self.folders.root = "../.."
+        cmake_layout(self, src_folder="engine")
 
     def requirements(self) -> None:
         # Options given here are defaults: the user's own win. The first requirement of a package
@@ -259,7 +260,8 @@ class MxnetCore(Recipe):
 
     def package(self) -> None:
         CMake(self).install()
-        copy(self, "LICENSE", self.source_folder, str(Path(self.package_folder, "licenses")))
+        licenses = Path(self.package_folder, "licenses")
+        copy(self, "LICENSE", str(Path(self.source_folder).parent), str(licenses))
         check.verify(self, facts_core.read)
 
     def package_info(self) -> None:

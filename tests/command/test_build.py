@@ -162,9 +162,6 @@ def test_the_working_copy_builds(home, tmp_path):
     checkout = copy_checkout(tmp_path / "checkout")
     assert "working copy" in home.conan("export", ".", cwd=checkout, check=False).log
     home.conan("install", ".", cwd=checkout)
-    assert (
-        "conan-release"
-        in run("cmake", "--list-presets", cwd=checkout / "recipes/mxnet-core").stdout
-    )
+    assert "conan-release" in run("cmake", "--list-presets", cwd=checkout / "engine").stdout
     home.conan("build", ".", cwd=checkout)
     assert list(checkout.glob("build/Release/**/libmxnet_core_ext.so"))

@@ -56,5 +56,5 @@ def test_an_edit_and_an_untracked_file_are_seen_by_the_next_run(own):
     assert f"Building {TBB}" in own.mxstack("build", "intel-tbb").stdout
     own.conan("remove", "*", "--confirm")
     assert f"Building {TBB}" in own.mxstack("build", "intel-tbb").stdout
-    (track(own.root) / "recipes/mxnet-core/src/base/forgotten.cc").touch()
+    (track(own.root) / "engine/src/base/forgotten.cc").touch()
     assert "forgotten.cc" in own.mxstack("build", "intel-tbb", check=False).stderr

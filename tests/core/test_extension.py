@@ -177,7 +177,7 @@ def test_a_fixed_mode_loses_no_gradient_where_stock_gets_the_rest(
 
 
 def test_the_hooks_are_python_3_8():
-    files = tracked("recipes/mxnet-core/extension/mxnet_core_hooks")
+    files = tracked("engine/extension/mxnet_core_hooks")
     assert files
     for file in files:
         ast.parse(file.read_text(), feature_version=(3, 8))

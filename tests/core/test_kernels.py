@@ -67,7 +67,7 @@ def test_missing_primitive_is_an_error(core, tmp_path):
 
 def configure(build, variables):
     defines = [f"-D{name}={value}" for name, value in variables.items()]
-    source = ROOT / "recipes/mxnet-core"
+    source = ROOT / "engine"
     done = run("cmake", "-GNinja", "-S", source, "-B", build, *defines, check=False)
     assert done.returncode
     return done.log

@@ -2,7 +2,7 @@
 
 from support.home import ROOT, run
 
-CORE = ROOT / "recipes/mxnet-core"
+CORE = ROOT / "engine"
 WINDOWS_MACROS = """
 #define min(a, b) (((a) < (b)) ? (a) : (b))
 #define max(a, b) (((a) > (b)) ? (a) : (b))

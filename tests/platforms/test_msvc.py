@@ -131,7 +131,7 @@ def test_the_core_passes_the_stricter_syntax_check(home, tmp_path):
     checkout = copy_checkout(tmp_path / "checkout")
     home.conan("install", ".", MSVC, "-o=&:python=True", cwd=checkout)
     configure = ("cmake", "--preset=conan-release", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
-    run(*configure, cwd=checkout / "recipes/mxnet-core", env=home.env)
+    run(*configure, cwd=checkout / "engine", env=home.env)
     build = checkout / "build/Release"
     entries = json.loads((build / "compile_commands.json").read_text())
     assert len(entries) > 50

@@ -13,7 +13,7 @@ STRAYS = (
     "profiles/.env",
     "profiles/from-linux/team.key",
     "recipes/mkl/glue/team.key",
-    "recipes/mxnet-core/src/build/team.key",
+    "engine/src/build/team.key",
     "templates/command/new/mxstack/.env",
     "test_package/team.key",
 )

@@ -11,7 +11,7 @@ from mxstack import files, helpers, items
 from mxstack.conan import Conan, ConanFailed, quietly
 from mxstack.helpers import index, onednn_source
 from mxstack.items import Item
-from mxstack.project import RECIPES, ROOT, package_names, shipped
+from mxstack.project import ENGINE, RECIPES, ROOT, package_names, shipped
 from mxstack.release.scratch_home import scratch_home
 
 # In the cache: what the last export gave. Exporting every recipe takes seconds.
@@ -29,13 +29,18 @@ class Recipe:
 def fingerprint() -> str:
     """Of all that an export reads. It also refuses untracked code, so names count."""
     digest = hashlib.sha256()
-    exported = (*shipped(ROOT / "common"), *shipped(RECIPES), *RECIPES.glob("*/patches/*.*"))
+    exported = (
+        *shipped(ROOT / "common"),
+        *shipped(ENGINE),
+        *shipped(RECIPES),
+        *RECIPES.glob("*/patches/*.*"),
+    )
     for file in (*exported, ROOT / "LICENSE", ROOT / onednn_source.DEBIAN_SCRIPT):
         digest.update(
             f"{file.relative_to(ROOT)} {file.stat().st_size}".encode() + file.read_bytes()
         )
-    names = (file.relative_to(ROOT) for file in helpers.shipped.present(RECIPES))
-    digest.update(repr(sorted(names)).encode())
+    present = (*helpers.shipped.present(ENGINE), *helpers.shipped.present(RECIPES))
+    digest.update(repr(sorted(file.relative_to(ROOT) for file in present)).encode())
     return digest.hexdigest()
 
 
