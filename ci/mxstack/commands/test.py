@@ -9,38 +9,12 @@ from collections.abc import Sequence
 
 from mxstack.errors import Failure
 from mxstack.project import ROOT, require_checkout
+from mxstack.testing import affected, changes, oldest
+from mxstack.testing.groups import GROUPS, OLDEST
 
-# The tests that are too slow for CI, as `pytest.mark.full` names them. Each takes under an hour.
-GROUPS = (
-    "arm",
-    "backends",
-    "cluster",
-    "command",
-    "conans",
-    "core",
-    "differential",
-    "fork",
-    "fuzz",
-    "macos",
-    "manual",
-    "mingw",
-    "mkl",
-    "models",
-    "msvc",
-    "msvc-onednn",
-    "netlib",
-    "numpy",
-    "onednn",
-    "projects",
-    "promises",
-    "release",
-    "stack",
-    "sycl",
-    "units",
-    "untrimmed",
-    "versions",
-    "wheel",
-)
+# tests/conftest.py forms the groups, and puts the longest first.
+IN_PARALLEL = ("--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder")
+FILES_SHOWN = 4
 
 
 class Full(argparse.Action):
@@ -67,6 +41,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     text = f"add the tests that are too slow for CI, or run one group alone: {', '.join(GROUPS)}"
     parser.add_argument("--full", action=Full, nargs="?", metavar="GROUP", help=text)
     parser.set_defaults(groups=[], paths=[])
+    text = (
+        "run the groups that the changes since a commit can affect, uncommitted ones included; "
+        "by default since the merge base with the upstream branch, or else HEAD"
+    )
+    parser.add_argument("--changed", nargs="?", const="", metavar="COMMIT", help=text)
+    parser.add_argument("--list", action="store_true", help="with --changed, only list the groups")
     text = "run only pytest, with these paths or (after --) arguments"
     parser.add_argument("pytest", nargs="*", help=text)
 
@@ -113,14 +93,46 @@ def static_checks() -> dict[str, Sequence[Sequence[str]]]:
     }
 
 
+def report_changes(commit: str) -> list[str]:
+    """Print the groups that the changes can affect, with the reasons, and return them."""
+    base = changes.base(ROOT, commit)
+    reasons = affected.groups(ROOT, changes.since(ROOT, base))
+    print(f"The changes since {base[:12]} can affect {len(reasons)} of the {len(GROUPS)} groups.")
+    for group, files in reasons.items():
+        more = f" and {len(files) - FILES_SHOWN} more" if files[FILES_SHOWN:] else ""
+        print(f"  {group}: {', '.join(files[:FILES_SHOWN])}{more}")
+    return list(reasons)
+
+
+def pytest_runs(args: argparse.Namespace) -> tuple[list[str] | None, list[str] | None]:
+    """pytest's arguments on this Python, and on that with the oldest dependencies, if it runs."""
+    chosen = [*args.paths, *args.pytest]
+    selection = chosen or [*IN_PARALLEL, "--durations=10"]
+    others = [f"--group={group}" for group in args.groups if group != OLDEST]
+    here = args.full or others or not args.groups
+    on_oldest = OLDEST in args.groups or (args.full and not chosen)
+    return (
+        [*(["--full"] if args.full else others), *selection] if here else None,
+        [f"--group={OLDEST}", *selection] if on_oldest else None,
+    )
+
+
 def run(args: argparse.Namespace) -> None:
     require_checkout("test")
+    if args.changed is not None:
+        args.groups = [*args.groups, *report_changes(args.changed)]
+        if args.list or not (args.groups or args.full):
+            return
+    elif args.list:
+        raise Failure("--list goes with --changed. To list tests, use `-- --collect-only`.")
     install_system_packages()
-    chosen = [*args.paths, *args.pytest]
-    slow = ["--full"] if args.full else [f"--group={group}" for group in args.groups]
-    checks = {} if chosen or (args.groups and not args.full) else static_checks()
-    selection = chosen or ["--numprocesses=2", "--dist=loadgroup", "--durations=10"]
-    checks["pytest"] = [(sys.executable, "-m", "pytest", *slow, *selection)]
+    pytest_alone = args.paths or args.pytest or (args.groups and not args.full)
+    checks = {} if pytest_alone else static_checks()
+    here, on_oldest = pytest_runs(args)
+    if here:
+        checks["pytest"] = [(sys.executable, "-m", "pytest", *here)]
+    if on_oldest:
+        checks["pytest on the oldest Conan"] = [(oldest.python(), "-m", "pytest", *on_oldest)]
     failed = []
     for name, commands in checks.items():
         print(f"== {name}")

@@ -1,0 +1,1 @@
+"""Which tests `mxstack test` runs, and on which Python."""
