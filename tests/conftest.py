@@ -1,34 +1,17 @@
 import os
 import shutil
+from contextlib import nullcontext
+from uuid import uuid4
 
 import pytest
 
-from mxstack.commands.test import GROUPS
-from support.home import Home, kept_home
+from mxstack.project import CACHE
+from mxstack.testing.groups import FILES_ON_THE_OLDEST, GROUPS, OLDEST
+from support.home import ROOT, Home
+from support.kept_home import KeptHome
+from support.selection import is_wanted, needs_home, schedule
 
-HALF = pytest.StashKey[int]()
-
-
-def half(item):
-    """Two fixed halves of about equal length. Each has a worker and a kept home to itself."""
-    # Two homes would each compile these platforms' oneDNN, side by side and so past ccache.
-    if group(item) in ("arm", "mingw", "msvc-onednn"):
-        return 0
-    # Without MKL's tests the first half would end long before the second.
-    if item.nodeid.startswith("tests/packages/test_mkl"):
-        return 0
-    return int(item.nodeid.startswith(("tests/packages/", "tests/core/")))
-
-
-def group(item):
-    """The group of slow tests that the item is in, or None."""
-    mark = item.get_closest_marker("full")
-    if mark is None:
-        return None
-    if len(mark.args) != 1 or mark.args[0] not in GROUPS:
-        known = ", ".join(GROUPS)
-        raise pytest.UsageError(f"{item.nodeid}: the mark `full` takes one of the groups {known}.")
-    return mark.args[0]
+KEPT_HOME = pytest.StashKey[KeptHome]()
 
 
 def pytest_addoption(parser):
@@ -36,35 +19,49 @@ def pytest_addoption(parser):
     parser.addoption("--group", action="append", choices=GROUPS, help="run only these slow tests")
 
 
+def pytest_configure(config):
+    run_id = config.workerinput["testrunuid"] if hasattr(config, "workerinput") else uuid4().hex
+    config.stash[KEPT_HOME] = KeptHome(CACHE, run_id)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The Python of that group lacks what the other files import."""
+    if config.getoption("--group") == [OLDEST] and collection_path.match("test_*.py"):
+        return collection_path not in {ROOT / name for name in FILES_ON_THE_OLDEST} or None
+    return None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    # A file that shares neither a kept home nor the servers goes to whichever worker ends first.
-    tied = {item.path for item in items if {"home", "empty"} & set(item.fixturenames)}
-    for item in items:
-        name = "ab"[half(item)] if item.path in tied else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(name))
-    wanted = config.getoption("--group") or [None, *GROUPS * config.getoption("--full")]
-    config.hook.pytest_deselected(items=[item for item in items if group(item) not in wanted])
-    items[:] = [item for item in items if group(item) in wanted]
+    asked = config.getoption("--group"), config.getoption("--full")
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item, *asked)])
+    items[:] = schedule([item for item in items if is_wanted(item, *asked)])
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item):
-    # Which worker gets which half changes from run to run.
-    item.config.stash[HALF] = half(item)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    with item.config.stash[KEPT_HOME].locked() if needs_home(item) else nullcontext():
+        return (yield)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _options_stay_with_this_run():
-    """Several tests start a pytest of their own, which must not take our PYTEST_ADDOPTS."""
+    """Other projects' own suites must not take our PYTEST_ADDOPTS."""
     os.environ.pop("PYTEST_ADDOPTS", None)
 
 
 @pytest.fixture(scope="session")
-def home(pytestconfig):
-    """The Conan home that is kept between runs. Tests only ever add packages to it."""
-    with kept_home(pytestconfig.stash[HALF]) as kept:
-        yield kept
+def kept_home(pytestconfig):
+    """For a fixture that locks the home itself. A test takes `home`."""
+    yield pytestconfig.stash[KEPT_HOME]
+    pytestconfig.stash[KEPT_HOME].close()
+
+
+@pytest.fixture(scope="session")
+def home(kept_home):
+    """The Conan home that is kept between runs, locked for each test that takes it. Tests only ever
+    add packages to it, since another worker may be running them."""
+    return kept_home.home
 
 
 @pytest.fixture

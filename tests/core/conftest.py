@@ -1,14 +1,15 @@
 import os
 import re
 import sys
-from pathlib import Path
+from functools import cache
 
 import pytest
 
+from core.checks import IN_MXNET, CheckProcess
 from release.rig.tools import installed
 from support.home import ROOT, run
 
-IN_MXNET = Path(__file__).parent / "in_mxnet"
+PROCESS = pytest.StashKey[CheckProcess]()
 # With what it imports. NumPy and MXNet are the tests' own.
 GLUONCV = (
     *("gluoncv==0.10.5.post0", "autocfg==0.0.8", "yacs==0.1.8", "portalocker==2.10.1"),
@@ -23,7 +24,7 @@ class Core:
         self.installed = installed
         self.extension = installed.package("mxnet-core") / "lib/libmxnet_core_ext.so"
 
-    def python(self, *arguments, **env):
+    def variables(self, **env):
         folders = ROOT / "ci", self.installed.package("mxnet-core") / "python", env.pop("more", "")
         env = {
             "PYTHONPATH": os.pathsep.join(map(str, folders)),
@@ -33,28 +34,67 @@ class Core:
             "OMP_WAIT_POLICY": "passive",
             **env,
         }
-        env = {name: value for name, value in env.items() if value is not None}
+        return {name: value for name, value in env.items() if value is not None}
+
+    def python(self, *arguments, **env):
+        env = self.variables(**env)
         return self.installed.run(sys.executable, *arguments, env=env, cwd=IN_MXNET)
 
-    def check(self, *arguments, **env):
-        """Run files of in_mxnet/."""
-        isolated = (
-            "--noconftest",
-            f"--config-file={os.devnull}",
-            "--rootdir=.",
-            "-pno:cacheprovider",
-        )
-        quiet = ("-q", "--disable-warnings", "--tb=short")
-        done = self.python("-m", "pytest", *isolated, *quiet, *arguments, **env)
-        assert re.search(r"^\d+ passed", done.stdout, re.MULTILINE), done.log
-        return done.stdout
+    def process_for(self, file, **env):
+        python = self.installed.command(sys.executable)
+        return CheckProcess(file, python, self.installed.env | self.variables(**env))
+
+
+def batch(item):
+    """A name for the tests that run one file's checks in one environment, or None."""
+    if not hasattr(item, "callspec") or "check" not in item.callspec.params:
+        return None
+    check = item.callspec.params["check"]
+    return re.sub(r"\W+", "-", item.name.replace(str(check), check.file.stem)).strip("-")
+
+
+def pytest_itemcollected(item):
+    if name := batch(item):
+        item.add_marker(pytest.mark.xdist_group(name))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """A batch has a process of its own, and so imports MXNet once."""
+    try:
+        return (yield)
+    finally:
+        if batch(item) != batch(nextitem) and (process := item.config.stash.get(PROCESS, None)):
+            del item.config.stash[PROCESS]
+            process.close()
+
+
+@pytest.fixture
+def check(request, subtests):
+    """Under `each_check`, runs the check on a core, with variables. Returns what it printed."""
+    file, name = request.param
+
+    def run_cases(core, **env):
+        process = request.config.stash.setdefault(PROCESS, core.process_for(file, **env))
+        printed = ""
+        for index, label in enumerate(process.cases(name)):
+            with subtests.test(label or name):
+                printed += process.run(name, index)
+        return printed
+
+    return run_cases
 
 
 @pytest.fixture(scope="session")
-def core_with(home, tmp_path_factory):
+def core_with(kept_home, tmp_path_factory):
+    """Locks the home only to install, so that any worker can run tests on the result."""
+
+    @cache
     def install(*arguments):
-        asked = "-o=mxnet-core/*:python=True", *arguments
-        return Core(home.install("mxnet-core/0.1.0", tmp_path_factory.mktemp("core"), *asked))
+        with kept_home.locked():
+            folder = tmp_path_factory.mktemp("core")
+            asked = "-o=mxnet-core/*:python=True", *arguments
+            return Core(kept_home.home.install("mxnet-core/0.1.0", folder, *asked))
 
     return install
 

@@ -2,29 +2,13 @@
 
 import pytest
 
+from core.checks import each_check
 from mxstack.helpers import index
 from support.home import options
 from support.onednn import FOR_THE_CORE_ON_X86
 from support.versions import NEWEST_VERSION, SOURCE_VERSION
 
-# The others take no path that depends on oneDNN.
-CHECKS = [
-    f"check_{name}.py"
-    for name in (
-        "backend",
-        "gradients",
-        "groups",
-        "models",
-        "networks",
-        "operators",
-        "properties",
-        "tangles",
-        "training",
-    )
-]
-
-
-@pytest.mark.parametrize(
+each_version = pytest.mark.parametrize(
     "version",
     [
         pytest.param(v, marks=pytest.mark.full("sycl" if v in index.sycl_onednn() else "backends"))
@@ -32,11 +16,30 @@ CHECKS = [
         if v != NEWEST_VERSION and "withdrawn" not in index.pins("onednn")[v]
     ],
 )
-def test_the_core_passes_its_tests(home, core_with, version):
-    asked = options("mxnet-core", onednn_version=version)
-    asked += FOR_THE_CORE_ON_X86 if version == SOURCE_VERSION else []
-    log = home.create("mxnet-core", *asked).log
+
+
+def on_onednn(version):
+    trimmed = FOR_THE_CORE_ON_X86 if version == SOURCE_VERSION else []
+    return [*options("mxnet-core", onednn_version=version), *trimmed]
+
+
+@each_version
+def test_the_smoke_test_passes(home, version):
+    log = home.create("mxnet-core", *on_onednn(version)).log
     assert f"onednn: {version}" in log and "smoke test passed" in log
-    core = core_with(*asked)
-    core.check(*CHECKS)
-    core.check("check_gradients.py", "-k", "strided", ONEDNN_MAX_CPU_ISA="AVX2")
+
+
+# The others take no path that depends on oneDNN.
+@each_check(
+    *("backend", "gradients", "groups", "models", "networks"),
+    *("operators", "properties", "tangles", "training"),
+)
+@each_version
+def test_the_core_passes_its_checks(core_with, check, version):
+    check(core_with(*on_onednn(version)))
+
+
+@each_check("gradients", only="strided")
+@each_version
+def test_strided_gradients_on_avx2(core_with, check, version):
+    check(core_with(*on_onednn(version)), ONEDNN_MAX_CPU_ISA="AVX2")

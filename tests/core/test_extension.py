@@ -2,14 +2,12 @@
 
 import ast
 import re
-from pathlib import Path
 
 import pytest
 
+from core.checks import IN_MXNET, each_check
 from release.rig.tools import conda_prefix
 from support.home import options, run, tracked
-
-CHECKS = sorted(path.name for path in Path(__file__).parent.glob("in_mxnet/check_*.py"))
 
 # Each operator of ours beside MXNet's own, so that both copies of oneDNN run in one process.
 BOTH_LIBRARIES = """
@@ -111,41 +109,30 @@ else:
 """
 
 
-@pytest.mark.parametrize("checks", CHECKS)
-def test_in_mxnet(core, checks):
-    core.check(checks)
+@each_check()
+def test_in_mxnet(core, check):
+    check(core)
 
 
 @pytest.mark.full("core")
-@pytest.mark.parametrize(
-    "checks",
-    [
-        "check_properties.py",
-        "check_backend.py",
-        "check_models.py",
-        "check_inference_operators.py",
-        "check_kernels.py",
-        "check_gradients.py",
-        "check_quantized.py",
-        "check_outliers.py",
-    ],
+@each_check(
+    *("properties", "backend", "models", "inference_operators"),
+    *("kernels", "gradients", "quantized", "outliers"),
 )
-def test_many_seeds_and_the_whole_zoo(core, checks):
-    core.check(checks, MXNET_CORE_SEEDS="300")
+def test_many_seeds_and_the_whole_zoo(core, check):
+    check(core, MXNET_CORE_SEEDS="300")
 
 
 @pytest.mark.full("models")
-def test_every_network(core, gluoncv):
-    shown = "-rPf", "--show-capture=stdout"
-    print(core.check("check_networks.py", *shown, MXNET_CORE_ALL_NETWORKS="1", **gluoncv))
+@each_check("networks")
+def test_every_network(core, check, gluoncv):
+    check(core, MXNET_CORE_ALL_NETWORKS="1", **gluoncv)
 
 
 @pytest.mark.full("differential")
-@pytest.mark.parametrize("checks", ["check_tangles.py", "check_sequences.py"])
-def test_20000_random_cases(core, checks):
-    log = core.check(checks, "-rP", "--show-capture=stdout", MXNET_CORE_CASES="20000")
-    print(log)
-    assert "20000 cases, of which 0 failed" in log
+@each_check("tangles", "sequences")
+def test_20000_random_cases(core, check):
+    assert "20000 cases, of which 0 failed" in check(core, MXNET_CORE_CASES="20000")
 
 
 def test_loading_late_and_twice_loses_no_gradient(core):
@@ -188,23 +175,14 @@ def test_the_hooks_run_on_python_3_8(core):
     pins = ["mxnet==1.9.1", "numpy==1.23.5"]
     python = conda_prefix("python 3.8.*", "pip", pip=pins) / "bin/python"
     env = {"MXNET_CORE_EXTENSION": str(core.extension), "PYTHONDONTWRITEBYTECODE": "1"}
-    done = core.installed.run(
-        python, "-c", LOADED_LATE, env=env, cwd=Path(__file__).parent / "in_mxnet"
-    )
+    done = core.installed.run(python, "-c", LOADED_LATE, env=env, cwd=IN_MXNET)
     assert done.stdout.split() == ["66.0"] * 6
 
 
 @pytest.mark.full("core")
-def test_without_mkl_and_onednn(core_with):
-    core = core_with(*options("mxnet-core", with_mkl=False, with_onednn=False))
-    core.check(
-        "check_properties.py",
-        "check_backend.py",
-        "check_quantized.py",
-        "check_outliers.py",
-        "-k",
-        "not memory",
-    )
+@each_check("properties", "backend", "quantized", "outliers", without="memory")
+def test_without_mkl_and_onednn(core_with, check):
+    check(core_with(*options("mxnet-core", with_mkl=False, with_onednn=False)))
 
 
 def test_threads_stay_awake_from_layer_to_layer(core):
@@ -215,6 +193,10 @@ def test_threads_stay_awake_from_layer_to_layer(core):
     assert awake < 10 < 30 < asleep
 
 
+@each_check(
+    *("kernels", "backend", "python"),
+    only="any_window|in_bands|attention|several_threads|many_threads|forked",
+)
 @pytest.mark.parametrize(
     ("seeds", "threads"),
     [
@@ -223,53 +205,53 @@ def test_threads_stay_awake_from_layer_to_layer(core):
         pytest.param("25", {"OMP_THREAD_LIMIT": "2"}, marks=pytest.mark.full("core")),
     ],
 )
-def test_models_are_right_on_threads_that_stay_awake(core, seeds, threads):
-    files = [f"check_{name}.py" for name in ("kernels", "backend", "python")]
-    chosen = "any_window or in_bands or attention or several_threads or many_threads or forked"
-    core.check(*files, "-k", chosen, OMP_WAIT_POLICY=None, MXNET_CORE_SEEDS=seeds, **threads)
+def test_models_are_right_on_threads_that_stay_awake(core, check, seeds, threads):
+    check(core, OMP_WAIT_POLICY=None, MXNET_CORE_SEEDS=seeds, **threads)
 
 
+@each_check("backend", only="random|weights")
 @pytest.mark.parametrize("megabytes", ["0", "1"])
-def test_models_are_right_with_a_small_weight_cache(core, megabytes):
-    core.check("check_backend.py", "-k", "random or weights", MXNET_CORE_CACHE_MB=megabytes)
+def test_models_are_right_with_a_small_weight_cache(core, check, megabytes):
+    check(core, MXNET_CORE_CACHE_MB=megabytes)
 
 
-@pytest.mark.parametrize("isa", ["SSE41", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI"])
-@pytest.mark.parametrize("seeds", ["4", pytest.param("100", marks=pytest.mark.full("core"))])
-def test_models_are_right_on_older_processors(core, isa, seeds):
-    """The kernels depend on the instruction set. With VNNI or without, only integers differ."""
-    checks = ["check_quantized.py", "check_outliers.py", "-k", "test_one or random or in_int8"]
-    if isa in ("SSE41", "AVX2"):
-        chosen = (
-            "test_one or random or attention or dense or strided or check_kernels or check_outliers"
-        )
-        names = "quantized", "kernels", "gradients", "backend", "outliers"
-        files = [f"check_{name}.py" for name in names]
-        checks = [*files, "-k", chosen]
-    core.check(*checks, ONEDNN_MAX_CPU_ISA=isa, MXNET_CORE_SEEDS=seeds)
+few_and_many_seeds = pytest.mark.parametrize(
+    "seeds", ["4", pytest.param("100", marks=pytest.mark.full("core"))]
+)
 
 
-def test_under_address_and_undefined_behaviour_sanitizers(sanitized):
+@each_check(
+    *("quantized", "kernels", "gradients", "backend", "outliers"),
+    only="test_one|random|attention|dense|strided|check_kernels|check_outliers",
+)
+@pytest.mark.parametrize("isa", ["SSE41", "AVX2"])
+@few_and_many_seeds
+def test_models_are_right_on_older_processors(core, check, isa, seeds):
+    check(core, ONEDNN_MAX_CPU_ISA=isa, MXNET_CORE_SEEDS=seeds)
+
+
+@each_check("quantized", "outliers", only="test_one|random|in_int8")
+@pytest.mark.parametrize("isa", ["AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI"])
+@few_and_many_seeds
+def test_int8_is_right_with_vnni_and_without(core, check, isa, seeds):
+    """On these instruction sets, only the kernels for integers differ."""
+    check(core, ONEDNN_MAX_CPU_ISA=isa, MXNET_CORE_SEEDS=seeds)
+
+
+@each_check(
+    *("operators", "backend", "inference_operators", "kernels", "gradients", "quantized"),
+    only="random|wrong|check_operators|window|tiles|test_one",
+)
+def test_under_address_and_undefined_behaviour_sanitizers(sanitized, check):
     core, env = sanitized
-    checks = "check_operators.py", "check_backend.py", "check_inference_operators.py"
-    core.check(
-        *checks,
-        "check_kernels.py",
-        "check_gradients.py",
-        "check_quantized.py",
-        "--capture=sys",
-        "-k",
-        "random or wrong or operators and not inference or window or tiles or test_one",
-        MXNET_CORE_SEEDS="1",
-        **env,
-    )
+    check(core, MXNET_CORE_SEEDS="1", **env)
 
 
 @pytest.mark.full("core")
-def test_nearly_every_check_under_the_sanitizers(sanitized):
+@each_check(without="check_models|check_networks|memory|grows|limits")
+def test_nearly_every_check_under_the_sanitizers(sanitized, check):
     core, env = sanitized
-    checks = [name for name in CHECKS if name not in ("check_models.py", "check_networks.py")]
-    core.check(*checks, "--capture=sys", "-k", "not memory and not grows and not limits", **env)
+    check(core, **env)
 
 
 @pytest.mark.parametrize("reader", ["symbol", "params"])

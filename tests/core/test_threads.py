@@ -6,14 +6,13 @@ import subprocess
 import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
+from core.checks import IN_MXNET
 from release.rig.tools import installed
 from support.home import ROOT, run
 
-IN_MXNET = Path(__file__).parent / "in_mxnet"
 CASES = re.findall(r"(?m)^    (\w+),$", (IN_MXNET / "in_a_server.py").read_text().split("CASES")[1])
 CONSUMER = ROOT / "tests/consumers/model"
 # NumPy's own BLAS would start threads too.
@@ -45,10 +44,9 @@ def test_under_gunicorn(core, tmp_path, workers):
     (tmp_path / "served.py").write_text(APP)
     folders = gunicorn, tmp_path, IN_MXNET, core.installed.package("mxnet-core") / "python"
     env = {**core.installed.env, "PYTHONPATH": ":".join(map(str, folders))}
-    launch = ("sh", "-c", '. "$0" && exec "$@"', core.installed.folder / "conanrun.sh")
     serve = (sys.executable, "-Bm", "gunicorn", "--preload", "--bind=127.0.0.1:0", *workers)
     with subprocess.Popen(
-        [*launch, *serve, "served:app"], env=env, stderr=subprocess.PIPE
+        core.installed.command(*serve, "served:app"), env=env, stderr=subprocess.PIPE
     ) as server:
         try:
             addresses = (re.search(rb"http://127\S+", line) for line in server.stderr)

@@ -1,13 +1,10 @@
 """A real Conan home for tests: our recipe index, no ConanCenter, ccache for the compilers."""
 
-import fcntl
-import itertools
 import json
 import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -15,9 +12,7 @@ from tempfile import mkdtemp
 import yaml
 
 from mxstack.commands.test import sources
-from mxstack.conan import Conan
 from mxstack.project import CACHE
-from mxstack.release.exports import export_all
 
 ROOT = Path(__file__).resolve().parents[2]
 # The pinned tools are beside the Python that runs the tests.
@@ -70,10 +65,12 @@ class Installed:
             *(f"-D{define}" for info in infos for define in info["defines"] or ()),
         ]
 
+    def command(self, *command):
+        """What starts a program in Conan's run environment."""
+        return ["sh", "-c", '. "$0" && exec "$@"', self.folder / "conanrun.sh", *command]
+
     def run(self, *command, env=None, **kwargs):
-        """Run a program in Conan's run environment."""
-        script = ("sh", "-c", '. "$0" && exec "$@"', self.folder / "conanrun.sh")
-        return run(*script, *command, env={**self.env, **(env or {})}, **kwargs)
+        return run(*self.command(*command), env={**self.env, **(env or {})}, **kwargs)
 
     def enter_build_environment(self):
         script = ("sh", "-c", '. "$0" && env -0', self.folder / "conanbuild.sh")
@@ -143,27 +140,6 @@ def listed_versions():
     for config in sorted(ROOT.glob("recipes/*/config.yml")):
         for version, entry in yaml.safe_load(config.read_text())["versions"].items():
             yield config.parent.name, version, (config.parent / entry["folder"]).resolve()
-
-
-@contextmanager
-def kept_home(preferred):
-    """A home outside the checkout that has the binaries of earlier runs, and today's recipes.
-
-    Two programs cannot share a Conan cache, so a run locks its home, or the next that is free.
-    """
-    CACHE.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(preferred):
-        with (CACHE / f"test-home-{number}.lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            home = Home(CACHE / f"test-home-{number}")
-            export_all(Conan(home.folder))
-            home.conan("remove", "*#!latest", "--confirm")
-            yield home
-            home.conan("cache", "clean")
-            return
 
 
 def tracked(*patterns):

@@ -13,8 +13,7 @@ def drops(block):
     return bool((block(mx.nd.ones(256)).asnumpy() == 0).any())
 
 
-@pytest.fixture(autouse=True)
-def seeded():
+def setup_function():
     mx.random.seed(1)
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import replace
+from functools import cache
 
 import networks
 import numpy as np
@@ -292,12 +293,13 @@ def residual_network():
     return mx.sym.FullyConnected(x, num_hidden=10, name="scores")
 
 
-@pytest.fixture(scope="module")
-def residual():
+@cache
+def residual_export():
     return export_of(residual_network(), (4, 3, 12, 12))
 
 
-def test_values_stay_bytes_between_layers_and_files_shrink(residual, tmp_path):
+def test_values_stay_bytes_between_layers_and_files_shrink(tmp_path):
+    residual = residual_export()
     model = residual.model()
     assert "int8" not in model.explain(**residual.inputs)
     small = model.quantize([residual.inputs])
@@ -310,7 +312,8 @@ def test_values_stay_bytes_between_layers_and_files_shrink(residual, tmp_path):
     assert (tmp_path / "m-0000.params").stat().st_size < 0.28 * len(residual.params)
 
 
-def test_named_layers_stay_in_floats(residual):
+def test_named_layers_stay_in_floats():
+    residual = residual_export()
     small = residual.model().quantize([residual.inputs], exclude=["second", "scores"])
     quantized = [step for step in steps(small, residual.inputs) if "(int8)" in step]
     assert [step.split(":")[0].split()[-1] for step in quantized] == [
@@ -318,7 +321,8 @@ def test_named_layers_stay_in_floats(residual):
     ]
 
 
-def test_every_sample_counts_even_from_one_reused_array(residual):
+def test_every_sample_counts_even_from_one_reused_array():
+    residual = residual_export()
     model, data = residual.model(), residual.inputs["data"]
 
     def samples():
@@ -330,7 +334,8 @@ def test_every_sample_counts_even_from_one_reused_array(residual):
     assert noise(model.quantize(samples()).run(data)[0], model.run(data)[0]) < 0.04
 
 
-def test_what_cannot_be_quantized_is_refused(residual):
+def test_what_cannot_be_quantized_is_refused():
+    residual = residual_export()
     model, data = residual.model(), residual.inputs["data"]
     for message, samples, exclude in [
         ("no Convolution or FullyConnected named secnd", [data], "secnd"),
@@ -352,7 +357,8 @@ def test_a_row_that_is_not_finite_spoils_only_its_own_results():
     assert np.isfinite(result).sum(axis=1).tolist() == [0, 3, 0, 3]
 
 
-def test_saving_that_fails_leaves_the_old_files(residual, tmp_path):
+def test_saving_that_fails_leaves_the_old_files(tmp_path):
+    residual = residual_export()
     model, old = residual.model(), tmp_path / "old.json"
     old.write_text("kept")
     with pytest.raises(FileNotFoundError, match="nowhere"):
@@ -375,7 +381,8 @@ def test_saving_that_fails_leaves_the_old_files(residual, tmp_path):
         (quantization.quantize_model_mkldnn, {"quantize_granularity": "channel-wise"}),
     ],
 )
-def test_a_model_that_stock_has_quantized(residual, convert, options):
+def test_a_model_that_stock_has_quantized(convert, options):
+    residual = residual_export()
     symbol, data = residual_network(), residual.inputs["data"]
     arrays = [
         {k: mx.nd.array(v) for k, v in part.items()} for part in arrays_for(symbol, data=data.shape)

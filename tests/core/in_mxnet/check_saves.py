@@ -18,14 +18,14 @@ def layer(factor, head=lambda y: y, **options):
     return Export.of_symbol(head(y), {}, {"w": np.full((4, 3), factor, "f4")}).model(**options)
 
 
-@pytest.fixture
-def files(tmp_path):
-    return tmp_path / "a-symbol.json", tmp_path / "a-0000.params"
+def files_in(folder):
+    return folder / "a-symbol.json", folder / "a-0000.params"
 
 
 @pytest.mark.parametrize("killed_at", [1, 2])
 @pytest.mark.parametrize("first", ["ours", "stock's"])
-def test_what_a_kill_between_its_renames_leaves(files, killed_at, first, tmp_path):
+def test_what_a_kill_between_its_renames_leaves(killed_at, first, tmp_path):
+    files = files_in(tmp_path)
     layer(1).save(*files)
     if first == "stock's":
         mx.nd.save(str(files[1]), mx.nd.load(str(files[1])))
@@ -42,7 +42,8 @@ def test_what_a_kill_between_its_renames_leaves(files, killed_at, first, tmp_pat
         assert (Model(*files).run(X)[0] == 7).all()
 
 
-def test_modes_owners_and_links_are_kept(files, tmp_path):
+def test_modes_owners_and_links_are_kept(tmp_path):
+    files = files_in(tmp_path)
     layer(1).save(*files)
     symbolic, hard = tmp_path / "symbolic", tmp_path / "hard"
     symbolic.symlink_to(files[0].name)
@@ -59,7 +60,8 @@ def test_modes_owners_and_links_are_kept(files, tmp_path):
     assert len(list(tmp_path.iterdir())) == 4
 
 
-def test_inputs_are_kept(files):
+def test_inputs_are_kept(tmp_path):
+    files = files_in(tmp_path)
     model = layer(1, lambda y: mx.sym.SoftmaxOutput(y, mx.sym.var("label")), inputs=["w"])
     model.save(*files)
     given = {"x": X, "w": np.eye(4, 3, dtype="f4"), "label": np.zeros(2, "f4")}
@@ -68,7 +70,8 @@ def test_inputs_are_kept(files):
     np.testing.assert_array_equal(loaded.run(**given)[0], model.run(**given)[0])
 
 
-def test_stock_still_runs_what_is_saved(files):
+def test_stock_still_runs_what_is_saved(tmp_path):
+    files = files_in(tmp_path)
     layer(2).save(*files)
     export = Export(files[0].read_text(), files[1].read_bytes(), {"x": X})
     assert (export.on_stock()[0] == 6).all()

@@ -1,8 +1,4 @@
-"""Stock MXNet with the extension loaded.
-
-The check_*.py files here run in a child process, which test_extension.py starts in Conan's run
-environment. The dynamic loader reads that only at start-up, and a crash must not end the suite.
-"""
+"""Stock MXNet with the extension loaded, for the checks that run_checks.py runs."""
 
 import json
 import os
