@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from core.checks import IN_MXNET, CheckProcess
-from release.rig.tools import installed
+from mxstack.testing.tools import installed
 from support.home import ROOT, run
 
 PROCESS = pytest.StashKey[CheckProcess]()

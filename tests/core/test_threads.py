@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.checks import IN_MXNET
-from release.rig.tools import installed
+from mxstack.testing.tools import installed
 from support.home import ROOT, run
 
 CASES = re.findall(r"(?m)^    (\w+),$", (IN_MXNET / "in_a_server.py").read_text().split("CASES")[1])

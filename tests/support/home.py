@@ -11,8 +11,8 @@ from tempfile import mkdtemp
 
 import yaml
 
-from mxstack.commands.test import sources
 from mxstack.project import CACHE
+from mxstack.testing import changes
 
 ROOT = Path(__file__).resolve().parents[2]
 # The pinned tools are beside the Python that runs the tests.
@@ -143,8 +143,7 @@ def listed_versions():
 
 
 def tracked(*patterns):
-    """The files that a clone would have, uncommitted edits included."""
-    return [ROOT / name for name in sources(*patterns)]
+    return [ROOT / name for name in changes.present(ROOT, *patterns)]
 
 
 def copy_checkout(target):

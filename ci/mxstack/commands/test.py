@@ -12,7 +12,7 @@ from mxstack.project import ROOT, require_checkout
 from mxstack.testing import affected, changes, oldest
 from mxstack.testing.groups import GROUPS, OLDEST
 
-# tests/conftest.py forms the groups, and puts the longest first.
+# tests/support/selection.py decides which tests stay on one worker, and which start first.
 IN_PARALLEL = ("--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder")
 FILES_SHOWN = 4
 
@@ -73,23 +73,18 @@ def install_system_packages() -> None:
             raise Failure("apt could not install what the tests need; its message is above.")
 
 
-def sources(*patterns: str) -> list[str]:
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *patterns]
-    names = subprocess.run(listing, cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    return [name for name in names.split("\0") if (ROOT / name).is_file()]
-
-
 def static_checks() -> dict[str, Sequence[Sequence[str]]]:
     """clang-tidy needs the packages' headers, so it runs among the tests."""
-    typed = sources("*.py", "mxstack", ":!tests/")
+    typed = changes.present(ROOT, "*.py", "mxstack", ":!tests/")
     # mypy names a module after its file where a folder's name has a hyphen, and every recipe's
     # file has the same name.
     alone = [name for name in typed if name == "mxstack" or name.endswith("conanfile.py")]
     together = [name for name in typed if name not in alone]
+    c_files = changes.present(ROOT, "*.c", "*.cc", "*.h")
     return {
         "ruff": [("ruff", "check"), ("ruff", "format", "--check")],
         "mypy": [("mypy", "--no-error-summary", *files) for files in (together, *zip(alone))],
-        "clang-format": [("clang-format", "--dry-run", "--Werror", *sources("*.c", "*.cc", "*.h"))],
+        "clang-format": [("clang-format", "--dry-run", "--Werror", *c_files)],
     }
 
 
@@ -105,7 +100,11 @@ def report_changes(commit: str) -> list[str]:
 
 
 def pytest_runs(args: argparse.Namespace) -> tuple[list[str] | None, list[str] | None]:
-    """pytest's arguments on this Python, and on that with the oldest dependencies, if it runs."""
+    """pytest's arguments for this Python, and for the one with the oldest dependencies.
+
+    None stands for no run. The second Python cannot import most test files, so `--full` uses it
+    only when pytest is given no arguments.
+    """
     chosen = [*args.paths, *args.pytest]
     selection = chosen or [*IN_PARALLEL, "--durations=10"]
     others = [f"--group={group}" for group in args.groups if group != OLDEST]
@@ -133,6 +132,8 @@ def run(args: argparse.Namespace) -> None:
         checks["pytest"] = [(sys.executable, "-m", "pytest", *here)]
     if on_oldest:
         checks["pytest on the oldest Conan"] = [(oldest.python(), "-m", "pytest", *on_oldest)]
+    elif args.full:
+        print(f"This leaves out the group {OLDEST}. Run that with --full={OLDEST}.")
     failed = []
     for name, commands in checks.items():
         print(f"== {name}")

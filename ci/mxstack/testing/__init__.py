@@ -1,1 +1,1 @@
-"""Which tests `mxstack test` runs, and on which Python."""
+"""Which tests `mxstack test` runs, and with which tools."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from mxstack.errors import Failure
 
+UNTRACKED = ("--others", "--exclude-standard")
+
 
 def git(root: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
@@ -36,15 +38,13 @@ def base(root: Path, commit: str) -> str:
     return done.stdout.strip()
 
 
-def untracked(root: Path) -> set[str]:
-    return paths(root, "ls-files", "--others", "--exclude-standard")
-
-
-def present(root: Path) -> set[str]:
-    return {name for name in paths(root, "ls-files") | untracked(root) if (root / name).is_file()}
+def present(root: Path, *patterns: str) -> list[str]:
+    """The files that a clone would have if all edits and new files were committed."""
+    names = paths(root, "ls-files", "--cached", *UNTRACKED, "--", *patterns)
+    return sorted(name for name in names if (root / name).is_file())
 
 
 def since(root: Path, commit: str) -> list[str]:
     """A file that was moved counts under both of its names."""
     edited = paths(root, "diff", "--name-only", "--no-renames", "--relative", commit, "--")
-    return sorted(edited | untracked(root))
+    return sorted(edited | paths(root, "ls-files", *UNTRACKED))

@@ -33,7 +33,7 @@ GROUPS = (
 )
 
 # This group repeats the quick tests below on the oldest Conan and libraries that the command
-# accepts. They make their own Conan homes, since a newer Conan changes the kept one.
+# accepts.
 OLDEST = "conans"
 REPEATED_ON_THE_OLDEST = (
     "tests/command/test_list.py",

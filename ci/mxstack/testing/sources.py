@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from mxstack.errors import Failure
 
-# It imports most of common/, only to pass it on.
+# It imports most of common/ only to pass it on, so its users count as the importers.
 HELPERS = "mxstack.helpers"
 
 
@@ -34,7 +34,7 @@ def imported_by(node: ast.AST, name: str) -> list[str]:
         module = ".".join(filter(None, (*package, node.module)))
         modules = [module, "common"] if module == HELPERS else [module]
         return [f"{each}.{alias.name}" for each in modules for alias in node.names]
-    if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "helpers":
+    if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "helpers":
         return [f"common.{node.attr}"]
     return []
 
@@ -51,6 +51,6 @@ def read(root: Path, name: str) -> Source:
     for node in ast.walk(tree):
         if name != f"ci/{HELPERS.replace('.', '/')}.py":
             source.imports.update(imported_by(node, name))
-        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("mark.full"):
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) == "full":
             source.marks |= strings_in(node)
     return source

@@ -1,37 +1,14 @@
 """The servers and linters that these tests run, pinned, and installed outside the checkout."""
 
 import asyncio
-import fcntl
-import hashlib
-import shutil
-import sys
 
 import rattler
 
-from support.home import CACHE, run
+from mxstack.testing.tools import installed, pip_programs
+from support.home import run
 
 CONAN_SERVER = ("conan-server==2.33.0", "bottle==0.13.5", "PyJWT==2.15.1")
 CONDA = ("gitea ==1.25.5", "actionlint ==1.7.12")
-
-
-def installed(pins, install):
-    folder = CACHE / "tools" / hashlib.sha256(repr((pins, sys.version)).encode()).hexdigest()[:12]
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "installed").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            install(folder)
-            (folder / "installed").touch()
-    return folder / "bin"
-
-
-def pip_programs(*pins):
-    def install(folder):
-        run(sys.executable, "-m", "venv", folder)
-        run(folder / "bin/python", "-m", "pip", "install", "--quiet", *pins)
-
-    return installed(pins, install)
 
 
 def conan_server_python():
