@@ -19,14 +19,24 @@ def pytest_addoption(parser):
     parser.addoption("--group", action="append", choices=GROUPS, help="run only these slow tests")
 
 
+def is_worker(config):
+    return hasattr(config, "workerinput")
+
+
+def is_on_the_oldest(config):
+    return config.getoption("--group") == [OLDEST]
+
+
 def pytest_configure(config):
-    run_id = config.workerinput["testrunuid"] if hasattr(config, "workerinput") else uuid4().hex
-    config.stash[KEPT_HOME] = KeptHome(CACHE, run_id)
+    run_id = config.workerinput["testrunuid"] if is_worker(config) else uuid4().hex
+    # Conan migrates a home to its own version, so the oldest gets another.
+    cache = CACHE / "oldest" if is_on_the_oldest(config) else CACHE
+    config.stash[KEPT_HOME] = KeptHome(cache, run_id)
 
 
 def pytest_ignore_collect(collection_path, config):
-    """The Python of that group lacks what the other files import."""
-    if config.getoption("--group") == [OLDEST] and collection_path.match("test_*.py"):
+    """The Python with the oldest dependencies lacks what the other files import."""
+    if is_on_the_oldest(config) and collection_path.match("test_*.py"):
         return collection_path not in {ROOT / name for name in FILES_ON_THE_OLDEST} or None
     return None
 
@@ -35,7 +45,9 @@ def pytest_ignore_collect(collection_path, config):
 def pytest_collection_modifyitems(config, items):
     asked = config.getoption("--group"), config.getoption("--full")
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item, *asked)])
-    items[:] = schedule([item for item in items if is_wanted(item, *asked)])
+    items[:] = [item for item in items if is_wanted(item, *asked)]
+    if is_worker(config):
+        items[:] = schedule(items)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -48,9 +48,11 @@ def site(empty, checkout, tmp_path):
 
 
 @pytest.fixture
-def real_site(site, home):
+def real_site(site, home, kept_home):
     """Makes a machine that has the real checkout, and the big packages of the kept home."""
-    return lambda **remotes: site(root=ROOT, **remotes).sharing(home)
+    # A test that asks for this through `getfixturevalue` does not hold the lock yet.
+    with kept_home.locked():
+        yield lambda **remotes: site(root=ROOT, **remotes).sharing(home)
 
 
 @pytest.fixture(scope="package")

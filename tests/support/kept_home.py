@@ -18,6 +18,7 @@ def exclusive(path):
 
 
 def is_alone(file):
+    """Take the exclusive lock, unless another process has a lock on the file."""
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -33,20 +34,23 @@ class KeptHome:
         self.cache, self.run_id = cache, run_id
         self.is_locked = False
 
+    def _claims(self, number):
+        """Each worker holds a shared lock on a file that has the id of their run."""
+        path = self.cache / f"test-home-{number}.lock"
+        self.claim = path.open("a")
+        if is_alone(self.claim):
+            path.write_text(self.run_id)
+        if path.read_text() != self.run_id:
+            self.claim.close()
+            return False
+        fcntl.flock(self.claim, fcntl.LOCK_SH)
+        return True
+
     @cached_property
     def folder(self):
-        """Each worker holds a shared lock on a file that has the id of their run."""
         self.cache.mkdir(parents=True, exist_ok=True)
         with exclusive(self.cache / "test-homes.lock"):
-            for number in itertools.count():
-                path = self.cache / f"test-home-{number}.lock"
-                self.claim = path.open("a")
-                if is_alone(self.claim):
-                    path.write_text(self.run_id)
-                if path.read_text() == self.run_id:
-                    fcntl.flock(self.claim, fcntl.LOCK_SH)
-                    return path.with_suffix("")
-                self.claim.close()
+            return self.cache / f"test-home-{next(filter(self._claims, itertools.count()))}"
 
     @contextmanager
     def locked(self):

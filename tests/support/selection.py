@@ -33,12 +33,10 @@ def needs_home(item):
 def schedule(items):
     """Mark the items with xdist's groups, and return them in the order to hand those out.
 
-    Tests on the kept home cannot overlap, so their files are one group, which starts first. Any
-    other file goes to whichever worker is free, unless its tests have groups of their own.
+    Tests on the kept home cannot overlap, so they are one group, which starts first. The rest of
+    each file goes to whichever worker is free, unless its tests have groups of their own.
     """
-    ungrouped = [item for item in items if not item.get_closest_marker("xdist_group")]
-    on_home = {item.path for item in ungrouped if needs_home(item)}
-    first = {item for item in ungrouped if item.path in on_home}
-    for item in ungrouped:
-        item.add_marker(pytest.mark.xdist_group("home" if item in first else item.path.stem))
-    return sorted(items, key=lambda item: item not in first)
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("home" if needs_home(item) else item.path.stem))
+    return sorted(items, key=needs_home, reverse=True)
