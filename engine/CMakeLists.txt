@@ -70,19 +70,20 @@ function(join_into_units target name pattern)
 endfunction()
 
 # Compiled once, for the library, the extension and the Python package. Every file of these folders
-# is part of it, and the back ends are chosen below.
-set(folders base formats fused graph kernels operators runtime training)
+# is part of it. Those that depend on the system, the processor or a library are chosen below.
+set(folders attention common conv eltwise gemm layers layout norm pool rnn stage)
+list(TRANSFORM folders PREPEND kernels/)
+list(APPEND folders base formats graph operators runtime training)
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.cc")
 file(GLOB sources CONFIGURE_DEPENDS ${folders})
 list(FILTER sources EXCLUDE REGEX "/cores_[a-z]+[.]cc$")
 add_library(engine OBJECT ${sources}
-  src/backends/runtime.cc
   src/base/cores_$<IF:$<PLATFORM_ID:Windows>,windows,$<IF:$<PLATFORM_ID:Darwin>,macos,linux>>.cc)
 # The other folders have the inner loops, whose inlining must not depend on their neighbours.
 foreach(folder IN ITEMS formats graph operators runtime training)
-  join_into_units(engine ${folder} "/src/${folder}/[a-z_]+[.]cc$")
+  join_into_units(engine ${folder} "/src/${folder}/[a-z_0-9]+[.]cc$")
 endforeach()
-add_subdirectory(src/tiles)
+add_subdirectory(src/kernels/isa)
 target_compile_features(engine PUBLIC cxx_std_17)
 target_include_directories(engine PUBLIC include PRIVATE src)
 target_link_libraries(engine PUBLIC mxnet::headers)
@@ -94,45 +95,46 @@ endif()
 if(BUILD_SHARED_LIBS OR USE_EXTENSION OR USE_PYTHON)
   set_target_properties(engine PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()
-set_source_files_properties(src/backends/runtime.cc PROPERTIES
-  COMPILE_DEFINITIONS "MXNET_CORE_VERSION=\"${MXNET_CORE_VERSION}\"")
-set_source_files_properties(src/kernels/unary.cc PROPERTIES
+set_source_files_properties(src/kernels/eltwise/unary.cc PROPERTIES
   COMPILE_DEFINITIONS "MXNET_CORE_USE_MKL=$<STREQUAL:${USE_BLAS},mkl>")
 
-# src/backends/layers.h
+# src/vendor/layers.h
 if(USE_MKLDNN)
   find_package(dnnl CONFIG REQUIRED)
   target_link_libraries(engine PUBLIC DNNL::dnnl)
-  target_sources(engine PRIVATE src/backends/onednn/call.cc src/backends/onednn/gemm.cc)
-  set(layers src/backends/onednn)
+  foreach(name IN ITEMS call convolution fully_connected info prepared)
+    target_sources(engine PRIVATE src/vendor/onednn/${name}.cc)
+  endforeach()
 else()
-  set(layers src/backends/gemm)
+  target_sources(engine PRIVATE src/vendor/no_onednn.cc)
 endif()
-target_sources(engine PRIVATE
-  ${layers}/convolution.cc ${layers}/fully_connected.cc ${layers}/fused.cc ${layers}/info.cc)
 
-# src/backends/numerics.h
+# src/vendor/mkl.h
 if(USE_BLAS STREQUAL "mkl")
   find_package(MKL CONFIG REQUIRED)
   target_link_libraries(engine PUBLIC MKL::MKL)
-  set(numerics src/backends/mkl)
+  target_sources(engine PRIVATE src/vendor/mkl/info.cc src/vendor/mkl/vector_math.cc)
 else()
-  set(numerics src/backends/portable)
+  target_sources(engine PRIVATE src/vendor/no_mkl.cc)
 endif()
-target_sources(engine PRIVATE ${numerics}/info.cc ${numerics}/vector_math.cc)
-# Otherwise nothing calls it, and it would bring in all of a static MKL's kernels for it.
-if(NOT USE_MKLDNN)
-  target_sources(engine PRIVATE ${numerics}/gemm.cc)
+
+# src/vendor/blas.h
+if(USE_MKLDNN)
+  target_sources(engine PRIVATE src/vendor/onednn/gemm.cc)
+elseif(USE_BLAS STREQUAL "mkl")
+  target_sources(engine PRIVATE src/vendor/mkl/gemm.cc)
+else()
+  target_sources(engine PRIVATE src/vendor/no_blas.cc)
 endif()
 
 # src/base/parallel.h
 if(USE_OPENMP)
   target_sources(engine PRIVATE
-    src/backends/threading/crew.cc
-    src/backends/threading/openmp.cc
-    src/backends/threading/openmp_library_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cc)
+    src/base/threading/team.cc
+    src/base/threading/openmp.cc
+    src/base/threading/openmp_library_$<IF:$<PLATFORM_ID:Windows>,windows,posix>.cc)
   # On this file alone: elsewhere the options would wake the OpenMP loops inside mshadow.
-  set_source_files_properties(src/backends/threading/openmp.cc PROPERTIES
+  set_source_files_properties(src/base/threading/openmp.cc PROPERTIES
     COMPILE_OPTIONS "${OPENMP_COMPILE_OPTIONS}"
     COMPILE_DEFINITIONS "MXNET_CORE_THREADING=\"${USE_THREADING}\"")
   # As libraries, so that a flag such as -lgomp comes after the objects that need it.
@@ -148,9 +150,9 @@ if(USE_OPENMP)
 elseif(USE_THREADING STREQUAL "tbb")
   find_package(TBB CONFIG REQUIRED)
   target_link_libraries(engine PUBLIC TBB::tbb)
-  target_sources(engine PRIVATE src/backends/threading/tbb.cc)
+  target_sources(engine PRIVATE src/base/threading/tbb.cc)
 else()
-  target_sources(engine PRIVATE src/backends/threading/sequential.cc)
+  target_sources(engine PRIVATE src/base/threading/sequential.cc)
 endif()
 
 add_library(mxnet_core)

@@ -26,6 +26,9 @@ struct RuntimeInfo {
   std::optional<OneDnnInfo> onednn;
   std::string threading;  ///< A value of the package's `threading` option.
   int threads = 1;
+  /// The instruction set of the core's own kernels: "portable", "neon", "neon_dot", "avx2",
+  /// "avx2_vnni", "avx512", "avx512_vnni" or "amx".
+  std::string isa = {};
 };
 
 MXNET_CORE_API RuntimeInfo runtime_info();

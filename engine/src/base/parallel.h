@@ -26,7 +26,7 @@ void run(Index count, const std::function<void(Index)>& task);
 /// Calls `step` on this thread until it returns false, and keeps the others awake from one step's
 /// loops to the next's. MKL and oneDNN may get only one thread there. An exception reaches the
 /// caller.
-void in_close_succession(const std::function<bool()>& step);
+void with_threads_awake(const std::function<bool()>& step);
 
 std::string runtime();
 /// What the runtime is set to, which is cheap to ask.

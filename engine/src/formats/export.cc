@@ -6,8 +6,8 @@
 #include "formats/params.h"
 #include "formats/replacement.h"
 #include "formats/symbol.h"
-#include "fused/panels.h"
 #include "graph/int8.h"
+#include "kernels/gemm/panels.h"
 
 namespace mxnet::core {
 namespace {
@@ -19,11 +19,11 @@ std::optional<std::pair<Array, Array>> as_integers(const Array& weights) {
   const Array integers(DType::kInt8, weights.shape()), sizes(DType::kFloat32, {filters});
   for (Index filter = 0; filter < filters; ++filter) {
     const float* own = weights.data() + filter * size;
-    const float largest = sizes.data()[filter] = fused::largest_size(own, size);
+    const float largest = sizes.data()[filter] = kernels::largest_size(own, size);
     std::int8_t* out = integers.data<std::int8_t>() + filter * size;
     for (Index i = 0; i < size; ++i) {
-      out[i] = fused::weight_integer(own[i], largest);
-      if (fused::weight_of(out[i], largest) != own[i]) return std::nullopt;
+      out[i] = kernels::weight_integer(own[i], largest);
+      if (kernels::weight_of(out[i], largest) != own[i]) return std::nullopt;
     }
   }
   return std::pair{integers, sizes};

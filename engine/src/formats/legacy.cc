@@ -95,7 +95,7 @@ bool opens(SymbolNode& node) {
   const bool fused = starts_with(node.op, "_sg_mkldnn_");
   if (!node.is_group() && !fused && !starts_with(node.op, "_CachedOp")) return false;
   if (node.is_group()) pin_members(node);
-  node.subgraphs[0] = inlined(without_stocks_integers(std::move(node.subgraphs[0])), opens);
+  node.subgraphs[0] = inlined(import_quantized(std::move(node.subgraphs[0])), opens);
   return true;
 }
 
@@ -244,7 +244,7 @@ void add_slopes(Symbol& symbol) {
 }  // namespace
 
 Symbol upgraded(Symbol symbol) {
-  symbol = inlined(without_stocks_integers(std::move(symbol)), opens);
+  symbol = inlined(import_quantized(std::move(symbol)), opens);
   const std::size_t count = symbol.nodes.size();
   for (std::size_t place = 0; place < count; ++place) {
     SymbolNode& node = symbol.nodes[place];

@@ -6,13 +6,13 @@
 #include <unordered_map>
 
 #include "formats/symbol.h"
-#include "fused/patches.h"
 #include "graph/int8.h"
+#include "kernels/conv/patches.h"
 
 namespace mxnet::core {
 namespace {
 
-using tiles::Grid;
+using micro::QuantParams;
 
 bool ends_with(const std::string& text, std::string_view end) {
   return text.size() >= end.size() && text.compare(text.size() - end.size(), end.size(), end) == 0;
@@ -49,7 +49,7 @@ bool gives_floats(const SymbolNode& node) {
 }
 
 // Stock's grids have zero at one end, or in the middle.
-std::optional<Grid> calibrated_grid(const SymbolNode& node) {
+std::optional<QuantParams> calibrated_quant(const SymbolNode& node) {
   Attributes attributes(node.attributes);
   const auto low = attributes.real("min_calib_range"), high = attributes.real("max_calib_range");
   // Only an RNN reads that one, and it runs in floats.
@@ -57,7 +57,8 @@ std::optional<Grid> calibrated_grid(const SymbolNode& node) {
   const auto type = attributes.choice("out_type", {"auto", "int8", "uint8"}).value_or("auto");
   const double size = std::clamp(std::max(std::abs(*low), std::abs(*high)), 1e-30, 1e30);
   const bool is_unsigned = type == "uint8" || (type == "auto" && *low >= 0);
-  return Grid{static_cast<float>(size / (is_unsigned ? 255 : 127)), is_unsigned ? 0.0F : 128.0F};
+  return QuantParams{static_cast<float>(size / (is_unsigned ? 255 : 127)),
+                     is_unsigned ? 0.0F : 128.0F};
 }
 
 void mark_layers(SymbolNode& node) {
@@ -69,7 +70,7 @@ void mark_layers(SymbolNode& node) {
 class Rewriter {
  public:
   explicit Rewriter(Symbol& symbol)
-      : symbol_(symbol), integers_(symbol.nodes.size()), grids_(symbol.nodes.size()) {
+      : symbol_(symbol), integers_(symbol.nodes.size()), quants_(symbol.nodes.size()) {
     for (std::size_t place = 0; place < symbol.nodes.size(); ++place) {
       if (symbol.nodes[place].is_variable()) variables_[symbol.nodes[place].name] = place;
     }
@@ -122,15 +123,15 @@ class Rewriter {
   }
 
   // Of an operator that only moves or picks values: one that holds all of theirs.
-  std::optional<Grid> common_grid(const std::vector<Entry>& inputs) const {
-    tiles::Bounds range{0, 0};
+  std::optional<QuantParams> common_quant(const std::vector<Entry>& inputs) const {
+    micro::Bounds range{0, 0};
     for (const Entry& input : inputs) {
-      const std::optional<Grid>& grid = grids_[input.node];
-      if (!grid || inputs.size() == 1) return grid;
-      range = {std::min(range.low, -grid->zero * grid->step),
-               std::max(range.high, (255 - grid->zero) * grid->step)};
+      const std::optional<QuantParams>& quant = quants_[input.node];
+      if (!quant || inputs.size() == 1) return quant;
+      range = {std::min(range.low, -quant->zero_point * quant->scale),
+               std::max(range.high, (255 - quant->zero_point) * quant->scale)};
     }
-    return fused::grid_for(range);
+    return kernels::quant_params_for(range);
   }
 
   void rewrite(std::size_t place, const std::string& op) {
@@ -139,7 +140,8 @@ class Rewriter {
     if (op == "identity") node.inputs.resize(std::min<std::size_t>(node.inputs.size(), 1));
     integers_[place] = !gives_floats(node);
     const bool picks = op == "Activation" || op == "Concat" || op == "Flatten" || op == "Pooling";
-    if (integers_[place]) grids_[place] = picks ? common_grid(node.inputs) : calibrated_grid(node);
+    if (integers_[place])
+      quants_[place] = picks ? common_quant(node.inputs) : calibrated_quant(node);
     for (Entry& input : node.inputs) input = as_floats(input);
     node.op = op;
     for (const char* note :
@@ -147,9 +149,9 @@ class Rewriter {
       node.attributes.erase(note);
     }
     mark_layers(node);
-    if (const std::optional<Grid> grid = grids_[place]) {
+    if (const std::optional<QuantParams> quant = quants_[place]) {
       const std::string name = node.name + "_int8";
-      node = {kQuantizeOp, name, attributes_of(*grid), {append(std::move(node))}};
+      node = {kQuantizeOp, name, attributes_of(*quant), {append(std::move(node))}};
     }
     symbol_.nodes[place] = std::move(node);
   }
@@ -158,12 +160,12 @@ class Rewriter {
   std::unordered_map<std::string, std::size_t> variables_;
   /// Whether stock has each node's result in integers, and their grid if that is fixed.
   std::vector<bool> integers_;
-  std::vector<std::optional<Grid>> grids_;
+  std::vector<std::optional<QuantParams>> quants_;
 };
 
 }  // namespace
 
-Symbol without_stocks_integers(Symbol symbol) {
+Symbol import_quantized(Symbol symbol) {
   Rewriter(symbol).run();
   return pruned(std::move(symbol));
 }

@@ -88,7 +88,7 @@ void pin_members(SymbolNode& group);
 // quantized.cc
 
 /// The same with our operators for quantization, in place of stock's.
-Symbol without_stocks_integers(Symbol symbol);
+Symbol import_quantized(Symbol symbol);
 
 // legacy.cc
 

@@ -2,7 +2,7 @@
 #include <unordered_map>
 
 #include "graph/passes.h"
-#include "runtime/weights.h"
+#include "kernels/norm/batch_norm.h"
 
 namespace mxnet::core {
 namespace {

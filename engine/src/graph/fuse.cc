@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "fused/kernel.h"
 #include "graph/passes.h"
+#include "kernels/stage/kernel.h"
 
 namespace mxnet::core {
 namespace {
@@ -88,8 +88,9 @@ constexpr auto kAny = [](const auto& /*role*/) { return true; };
 
 bool on_channels(const BatchNormParam& param) { return param.axis == 1; }
 
-Step finished(Step step, Step::Kind kind, Chain chain, bool takes_grid = true) {
-  if (const auto* grid = takes_grid ? chain.follow<tiles::Grid>(kAny) : nullptr) step.grid = *grid;
+Step finished(Step step, Step::Kind kind, Chain chain, bool takes_quant = true) {
+  if (const auto* quant = takes_quant ? chain.follow<micro::QuantParams>(kAny) : nullptr)
+    step.quant = *quant;
   step.kind = kind;
   step.nodes = chain.nodes();
   return step;
@@ -99,7 +100,7 @@ Step layer_step(Chain chain, bool takes_norm) {
   Step step;
   if (takes_norm && chain.follow<BatchNormParam>(on_channels)) step.norm = chain.nodes().back();
   step.addend = chain.take_sum(false);
-  if (const auto* last = chain.follow<Activation>(fused::can_fuse)) step.activation = *last;
+  if (const auto* last = chain.follow<Activation>(kernels::can_fuse)) step.activation = *last;
   return finished(step, Step::kLayer, chain);
 }
 

@@ -47,7 +47,7 @@ struct Node {
   /// Whether it works element by element, if its inputs have one shape.
   bool by_element() const {
     return as<role::Elementwise>() || as<role::Sum>() || as<role::Scale>() || as<Activation>() ||
-           as<tiles::Grid>();
+           as<micro::QuantParams>();
   }
 
   bool is_layer() const { return as<ConvolutionParam>() || as<FullyConnectedParam>(); }

@@ -9,26 +9,27 @@ namespace mxnet::core {
 constexpr const char* kInt8 = "__core_int8__";
 
 /// Those of a kQuantizeOp.
-RawAttributes attributes_of(tiles::Grid grid);
+RawAttributes attributes_of(micro::QuantParams quant);
 
 /// What the samples have shown of a value.
-struct Seen {
-  tiles::Bounds range;
+struct Observed {
+  micro::Bounds range;
   /// The last one. The rest is only for an image.
   Shape shape = {};
   std::vector<double> channel_sums = {};
   Index pixels = 0;  ///< How many those are of.
 };
 
-using Sightings = std::vector<std::optional<Seen>>;
+using Observations = std::vector<std::optional<Observed>>;
 
 /// The bias with which a convolution's mean result on such data stays as it is, once its weights
 /// are rounded. That error would not average out in the layers after it.
-Array corrected_bias(const Graph& graph, const Node& layer, const Array& rounded, const Seen& data);
+Array corrected_bias(const Graph& graph, const Node& layer, const Array& rounded,
+                     const Observed& data);
 
 /// Rounds the weights of the layers that gain by it, and puts the data of their convolutions on
 /// grids. A convolution whose data has no range stays as it is, and so do the layers of these
 /// names.
-void quantize(Graph& graph, const Sightings& seen, const std::vector<std::string>& left);
+void quantize(Graph& graph, const Observations& seen, const std::vector<std::string>& left);
 
 }  // namespace mxnet::core

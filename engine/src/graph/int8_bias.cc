@@ -1,12 +1,12 @@
-#include "fused/own.h"
 #include "graph/int8.h"
-#include "kernels/sliding.h"
+#include "kernels/common/sliding.h"
+#include "kernels/conv/conv.h"
 
 namespace mxnet::core {
 namespace {
 
 // For each tap along one axis, the share of the windows in which it is not on the padding.
-std::vector<double> shares_inside(const fused::Window& window, Index data, Index out) {
+std::vector<double> shares_inside(const kernels::Window& window, Index data, Index out) {
   std::vector<double> shares;
   for (Index tap = 0; tap < window.kernel; ++tap) {
     Index inside = 0;
@@ -20,7 +20,7 @@ std::vector<double> shares_inside(const fused::Window& window, Index data, Index
 }
 
 // The mean of the data that each weight of a filter meets.
-std::vector<double> mean_window(const fused::Geometry& layer, const Seen& data) {
+std::vector<double> mean_window(const kernels::Geometry& layer, const Observed& data) {
   const auto down = shares_inside(layer.down, layer.data.height, layer.out.height);
   const auto across = shares_inside(layer.across, layer.data.width, layer.out.width);
   std::vector<double> window;
@@ -36,9 +36,9 @@ std::vector<double> mean_window(const fused::Geometry& layer, const Seen& data) 
 }  // namespace
 
 Array corrected_bias(const Graph& graph, const Node& layer, const Array& rounded,
-                     const Seen& data) {
+                     const Observed& data) {
   const Shape& shape = rounded.shape();
-  const fused::Geometry geometry(
+  const kernels::Geometry geometry(
       describe_convolution(*layer.as<ConvolutionParam>(), data.shape, shape));
   const std::vector<double> window = mean_window(geometry, data);
   const Array bias(DType::kFloat32, {shape[0]});

@@ -57,7 +57,7 @@ struct Step {
   Activation activation;
   float scale = 1;
   /// What the last node rounds to, if it only does that.
-  tiles::Grid grid = {};
+  micro::QuantParams quant = {};
 };
 
 /// Whether the node is a concat of images, along their channels.
@@ -73,17 +73,5 @@ bool slice(Graph& graph, const std::vector<Step>& steps, Index threads);
 
 /// Attention does without the transposes that put its heads before the rows, and back after them.
 void skip_swaps(const Graph& graph, std::vector<Step>& steps);
-
-struct Plan;
-class Weights;
-
-/// Chooses each step's kernel, and puts a reorder wherever a kernel wants another layout.
-Plan lay_out(const Graph& graph, const std::vector<Step>& steps, Weights& weights);
-
-/// Joins runs of actions that are faster a band of rows at a time.
-void band(Plan& plan);
-
-/// Gives each slot its place in memory. Slots that are not needed at the same time share theirs.
-void place(Plan& plan);
 
 }  // namespace mxnet::core

@@ -5,9 +5,9 @@
 #include <set>
 #include <sstream>
 
-#include "fused/panels.h"
-#include "fused/patches.h"
 #include "graph/int8.h"
+#include "kernels/conv/patches.h"
+#include "kernels/gemm/panels.h"
 
 namespace mxnet::core {
 namespace {
@@ -17,10 +17,10 @@ Array rounded(const Array& weights) {
   const Index filters = weights.shape()[0], size = weights.size() / filters;
   for (Index i = 0; i < filters; ++i) {
     const float* own = weights.data() + i * size;
-    const float largest = fused::largest_size(own, size);
+    const float largest = kernels::largest_size(own, size);
     if (!std::isfinite(largest)) refuse("a weight is not finite");
     std::transform(own, own + size, result.data() + i * size, [&](float weight) {
-      return fused::weight_of(fused::weight_integer(weight, largest), largest);
+      return kernels::weight_of(kernels::weight_integer(weight, largest), largest);
     });
   }
   return result;
@@ -28,12 +28,12 @@ Array rounded(const Array& weights) {
 
 class Quantizer {
  public:
-  Quantizer(Graph& graph, const Sightings& seen)
+  Quantizer(Graph& graph, const Observations& seen)
       : graph_(graph),
         seen_(seen),
         makers_(graph.values.size()),
         readers_(graph.readers()),
-        grids_(graph.values.size()),
+        quants_(graph.values.size()),
         exact_(graph.values.size()) {
     for (const Node& node : graph.nodes) {
       for (const ValueId id : node.outputs) makers_[id] = &node;
@@ -72,16 +72,16 @@ class Quantizer {
 
   // A maximum or a join of rounded values is the rounded one of the exact values. So those may be
   // bytes already.
-  void spread_grids() {
+  void spread_quants() {
     for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
       const auto* pooling = node->as<PoolingParam>();
       const bool picks = node->as<role::Concat>() || (pooling && pooling->type == pooling->kMax);
       const ValueId out = node->outputs[0];
-      if (!picks || !grids_[out] || exact_[out]) continue;
+      if (!picks || !quants_[out] || exact_[out]) continue;
       for (const ValueId input : node->inputs) {
         const ValueId from = origin(input);
         if (readers_[input] != 1 || readers_[from] != 1 || graph_.is_constant(from)) continue;
-        grids_[from] = grids_[out];
+        quants_[from] = quants_[out];
         exact_[from] = false;
       }
     }
@@ -89,20 +89,20 @@ class Quantizer {
 
   void add_nodes() {
     std::vector<Node> nodes;
-    std::map<ValueId, ValueId> on_grid;
+    std::map<ValueId, ValueId> on_quant;
     const auto add = [&](ValueId id) {
-      const std::optional<tiles::Grid>& grid = grids_[id];
-      if (!grid) return;
+      const std::optional<micro::QuantParams>& quant = quants_[id];
+      if (!quant) return;
       const std::string name = graph_.values[id].name + "_int8";
-      on_grid[id] = graph_.add({name + "_output"});
-      nodes.push_back(Node::made(name, kQuantizeOp, attributes_of(*grid), {id}, on_grid[id]));
+      on_quant[id] = graph_.add({name + "_output"});
+      nodes.push_back(Node::made(name, kQuantizeOp, attributes_of(*quant), {id}, on_quant[id]));
     };
     std::for_each(graph_.inputs.begin(), graph_.inputs.end(), add);
     for (Node node : graph_.nodes) {
       for (std::size_t i = 0; i < node.inputs.size(); ++i) {
         const ValueId from = origin(node.inputs[i]);
-        if (on_grid.count(from) != 0 && (!exact_[from] || (wants_bytes(node) && i == 0)))
-          node.inputs[i] = on_grid[from];
+        if (on_quant.count(from) != 0 && (!exact_[from] || (wants_bytes(node) && i == 0)))
+          node.inputs[i] = on_quant[from];
       }
       nodes.push_back(node);
       std::for_each(node.outputs.begin(), node.outputs.end(), add);
@@ -124,12 +124,12 @@ class Quantizer {
     return id;
   }
 
-  std::optional<tiles::Bounds> range_of(ValueId id) const {
+  std::optional<micro::Bounds> range_of(ValueId id) const {
     while (!seen_[id] && makers_[id] != nullptr &&
            (makers_[id]->as<role::Identity>() || makers_[id]->as<role::Reshape>())) {
       id = makers_[id]->inputs[0];
     }
-    const std::optional<Seen>& seen = seen_[id];
+    const std::optional<Observed>& seen = seen_[id];
     return seen ? std::optional(seen->range) : std::nullopt;
   }
 
@@ -154,26 +154,26 @@ class Quantizer {
     const DType type = graph_.values[node.inputs[1]].type.type;
     const auto [known, is_new] = rounded_.try_emplace(node.inputs[1]);
     if (is_new) known->second = add_constant(name, rounded(graph_.array(node.inputs[1])), type);
-    const std::optional<Seen>& data = seen_[origin(node.inputs[0])];
+    const std::optional<Observed>& data = seen_[origin(node.inputs[0])];
     if (data && node.as<ConvolutionParam>()) {
       const Array bias = corrected_bias(graph_, node, graph_.array(known->second), *data);
       node.inputs.resize(3);
       node.inputs[2] = add_constant(node.name + "_bias", bias, type);
     }
     node.inputs[1] = known->second;
-    const std::optional<tiles::Bounds> range = range_of(node.inputs[0]);
+    const std::optional<micro::Bounds> range = range_of(node.inputs[0]);
     if (!range || !node.as<ConvolutionParam>()) return;
     if (!std::isfinite(range->high - range->low)) refuse("on the samples its data is not finite");
     // Nothing would then tell the size of other data.
     if (range->high == range->low) refuse("on the samples its data is all zeros");
-    grids_[origin(node.inputs[0])] = fused::grid_for(*range);
+    quants_[origin(node.inputs[0])] = kernels::quant_params_for(*range);
   }
 
   Graph& graph_;
-  const Sightings& seen_;
+  const Observations& seen_;
   std::vector<const Node*> makers_;
   std::vector<int> readers_;
-  std::vector<std::optional<tiles::Grid>> grids_;
+  std::vector<std::optional<micro::QuantParams>> quants_;
   /// Whether only the quantized convolutions may read a value as it is rounded.
   std::vector<bool> exact_;
   std::map<ValueId, ValueId> rounded_;
@@ -181,14 +181,14 @@ class Quantizer {
 
 }  // namespace
 
-RawAttributes attributes_of(tiles::Grid grid) {
+RawAttributes attributes_of(micro::QuantParams quant) {
   std::ostringstream step;
   step.imbue(std::locale::classic());
-  step << std::setprecision(9) << grid.step;
-  return {{"step", step.str()}, {"zero", std::to_string(static_cast<int>(grid.zero))}};
+  step << std::setprecision(9) << quant.scale;
+  return {{"step", step.str()}, {"zero", std::to_string(static_cast<int>(quant.zero_point))}};
 }
 
-void quantize(Graph& graph, const Sightings& seen, const std::vector<std::string>& left) {
+void quantize(Graph& graph, const Observations& seen, const std::vector<std::string>& left) {
   std::set<std::string> layers;
   for (const Node& node : graph.nodes) {
     if (node.has(kInt8) || node.kind == kQuantizeOp) refuse("it is quantized already");
@@ -203,7 +203,7 @@ void quantize(Graph& graph, const Sightings& seen, const std::vector<std::string
     refuse("it has no layer to quantize. A Convolution needs samples, and one group");
   }
   quantizer.find_float_readers();
-  quantizer.spread_grids();
+  quantizer.spread_quants();
   quantizer.add_nodes();
   graph.drop_unread();
 }

@@ -1,11 +1,11 @@
 // The two products of attention, on arrays of (position, batch, head x part x depth). The parts are
 // query, key and value in self-attention. Otherwise the queries have an array of their own.
-#include "fused/attention.h"
+#include "kernels/attention/attention.h"
 
-#include "backends/layers.h"
 #include "base/parallel.h"
-#include "base/simd.h"
+#include "kernels/gemm/gemm.h"
 #include "operators/catalogue.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -41,17 +41,17 @@ class InterleavedOperator final : public Operator {
     if (a.size() == 0) return fill(out, 0);
     const Shape& scores = role_.mixes ? b.shape() : out.shape();
     const Index rows = scores[1], columns = scores[2], size = rows * columns;
-    const fused::Heads heads =
-        fused::interleaved(role_.self, role_.heads, (role_.mixes ? a : b).shape());
+    const kernels::Heads heads =
+        kernels::interleaved(role_.self, role_.heads, (role_.mixes ? a : b).shape());
     for_each_block(scores[0], 1, [&](Index head, Index /*count*/) {
       if (role_.mixes) {
-        return layers::gemm(rows, heads.width, columns, numerics::plain(b.data() + head * size),
-                            heads.value.factor(a.data(), head), numerics::Write::kReplace,
-                            heads.out.product(out.data(), head));
+        return kernels::gemm(rows, heads.width, columns, blas::plain(b.data() + head * size),
+                             heads.value.factor(a.data(), head), blas::Write::kReplace,
+                             heads.out.product(out.data(), head));
       }
       float* x = out.data() + head * size;
-      layers::gemm(rows, columns, heads.depth, heads.query.factor(a.data(), head),
-                   heads.key.factor(b.data(), head), numerics::Write::kReplace, x);
+      kernels::gemm(rows, columns, heads.depth, heads.query.factor(a.data(), head),
+                    heads.key.factor(b.data(), head), blas::Write::kReplace, x);
       simd::fill(size, x, [x, scale = heads.scale](Index i) { return x[i] * scale; });
     });
   }

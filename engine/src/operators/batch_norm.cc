@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "base/checks.h"
-#include "kernels/batch_norm_rows.h"
+#include "kernels/norm/batch_norm_rows.h"
 
 namespace mxnet::core {
 namespace {

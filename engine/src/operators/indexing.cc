@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {

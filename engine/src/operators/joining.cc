@@ -1,7 +1,7 @@
 // One array of several.
 #include <algorithm>
 
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "mxnet_core/rearrange.h"
 #include "operators/catalogue.h"
 

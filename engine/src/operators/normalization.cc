@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "base/strided.h"
-#include "kernels/spread.h"
+#include "kernels/common/strided.h"
+#include "kernels/norm/spread.h"
 #include "operators/batch_norm.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {

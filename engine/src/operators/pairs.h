@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/parallel.h"
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {

@@ -1,7 +1,7 @@
 // Matrix products.
 #include <algorithm>
 
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "mxnet_core/binary.h"
 #include "mxnet_core/dot.h"
 #include "mxnet_core/rearrange.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fused/panels.h"
+#include "kernels/gemm/panels.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {
@@ -17,21 +17,21 @@ class QuantizeOperator final : public Operator {
     const Index zero = required("zero", attributes.integer("zero"));
     if (!(step >= 1e-37 && step <= 1e37) || zero < 0 || zero > 255)
       refuse("step must be from 1e-37 to 1e37, and zero from 0 to 255");
-    grid_ = {static_cast<float>(step), static_cast<float>(zero)};
+    quant_ = {static_cast<float>(step), static_cast<float>(zero)};
   }
 
-  Role role() const override { return grid_; }
+  Role role() const override { return quant_; }
 
   void forward(const Forward& call) const override {
     const float* in = call.inputs[0].data();
     std::transform(in, in + call.inputs[0].size(), call.outputs[0].data(), [&](float x) {
-      const float byte = std::clamp(std::rint(x / grid_.step + grid_.zero), 0.0F, 255.0F);
-      return (byte - grid_.zero) * grid_.step;
+      const float byte = std::clamp(std::rint(x / quant_.scale + quant_.zero_point), 0.0F, 255.0F);
+      return (byte - quant_.zero_point) * quant_.scale;
     });
   }
 
  private:
-  tiles::Grid grid_ = {};
+  micro::QuantParams quant_ = {};
 };
 
 // From int8 weights and what 127 stands for, in all of them or in each filter.
@@ -61,7 +61,7 @@ class WeightsOperator final : public Operator {
     for (Index i = 0; i < filters; ++i, in += size) {
       std::transform(in, in + size, call.outputs[0].data() + i * size,
                      [largest = call.inputs[1].data()[i]](std::int8_t integer) {
-                       return fused::weight_of(integer, largest);
+                       return kernels::weight_of(integer, largest);
                      });
     }
   }

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "base/parallel.h"
-#include "base/simd.h"
 #include "operators/views.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {

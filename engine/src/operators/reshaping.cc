@@ -1,7 +1,7 @@
 // Operators that only change the shape.
 #include <algorithm>
 
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {

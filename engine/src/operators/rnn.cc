@@ -1,7 +1,7 @@
 #include "mxnet_core/rnn.h"
 
-#include "kernels/projected_lstm.h"
-#include "kernels/rnn_record.h"
+#include "kernels/rnn/projected_lstm.h"
+#include "kernels/rnn/record.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {

@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "kernels/common/microkernels.h"
 #include "mxnet_core/activation.h"
 #include "mxnet_core/convolution.h"
 #include "mxnet_core/dot.h"
@@ -10,7 +11,6 @@
 #include "mxnet_core/normalization.h"
 #include "mxnet_core/pooling.h"
 #include "mxnet_core/softmax.h"
-#include "tiles/kernels.h"
 
 namespace mxnet::core {
 
@@ -49,10 +49,11 @@ struct Interleaved {
 
 }  // namespace role
 
-/// A BatchNormParam stands for a BatchNorm on its moving statistics, and a Grid for rounding to it.
+/// A BatchNormParam stands for a BatchNorm on its moving statistics, and a QuantParams for rounding
+/// to it.
 using Role = std::variant<std::monostate, role::Identity, role::Reshape, role::Part, role::Swap,
                           role::Sum, role::Elementwise, role::Scale, role::Concat,
                           role::Interleaved, Activation, BatchNormParam, ConvolutionParam, DotParam,
-                          FullyConnectedParam, PoolingParam, SoftmaxParam, tiles::Grid>;
+                          FullyConnectedParam, PoolingParam, SoftmaxParam, micro::QuantParams>;
 
 }  // namespace mxnet::core

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "base/parallel.h"
-#include "base/simd.h"
 #include "operators/catalogue.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {

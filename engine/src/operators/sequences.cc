@@ -1,7 +1,7 @@
 // Operators on a batch of sequences, each of which may have a length of its own.
 #include <algorithm>
 
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {

@@ -1,6 +1,6 @@
 #include "mxnet_core/softmax.h"
 
-#include "kernels/blocks.h"
+#include "kernels/norm/softmax.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {

@@ -1,7 +1,7 @@
 // What the operators share that only pick or repeat elements along regular steps.
 #pragma once
 
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {

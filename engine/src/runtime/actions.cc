@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "base/parallel.h"
-#include "kernels/blocks.h"
+#include "kernels/norm/batch_norm.h"
+#include "kernels/norm/softmax.h"
 #include "mxnet_core/rearrange.h"
 
 namespace mxnet::core::actions {
@@ -21,7 +22,7 @@ char* copy_input(const Frame& frame, std::size_t place, void* out) {
   return to + bytes;
 }
 
-fused::Operands operands(const Frame& frame, bool sum, const Prepared& prepared) {
+kernels::Operands operands(const Frame& frame, bool sum, const Prepared& prepared) {
   const Action& action = *frame.action;
   return {frame.at(action.inputs[0]), prepared.weights.get(), prepared.bias.get(),
           sum ? frame.at(action.inputs[1]) : nullptr, frame.at(action.outputs[0])};
@@ -44,16 +45,16 @@ auto channel_map(const Graph& graph, const Node& node, std::size_t parts, Form f
   };
 }
 
-fused::Heads heads_of(const Graph& graph, const Step& step) {
+kernels::Heads heads_of(const Graph& graph, const Step& step) {
   const Node &scoring = graph.nodes[step.nodes.front()], &mixing = graph.nodes[step.mixing];
   const auto shape = [&](ValueId id) -> const Shape& { return graph.shape(id); };
   const auto stack = [&](ValueId operand, std::optional<ValueId> unswapped, bool transposed) {
-    return unswapped ? fused::side_by_side(shape(*unswapped), transposed)
-                     : fused::stacked(shape(operand), transposed);
+    return unswapped ? kernels::side_by_side(shape(*unswapped), transposed)
+                     : kernels::stacked(shape(operand), transposed);
   };
-  fused::Heads heads;
+  kernels::Heads heads;
   if (const auto* role = scoring.as<role::Interleaved>()) {
-    heads = fused::interleaved(role->self, role->heads, shape(scoring.inputs.back()));
+    heads = kernels::interleaved(role->self, role->heads, shape(scoring.inputs.back()));
   } else {
     const DotParam& param = *scoring.as<DotParam>();
     const Shape& query = shape(scoring.inputs[0]);
@@ -62,7 +63,8 @@ fused::Heads heads_of(const Graph& graph, const Step& step) {
     heads.depth = query[query.size() - (param.transpose_a ? 2 : 1)];
   }
   if (const auto* role = mixing.as<role::Interleaved>()) {
-    const fused::Heads mixed = fused::interleaved(role->self, role->heads, shape(mixing.inputs[0]));
+    const kernels::Heads mixed =
+        kernels::interleaved(role->self, role->heads, shape(mixing.inputs[0]));
     heads.value = mixed.value;
     heads.out = mixed.out;
     heads.width = mixed.width;
@@ -96,7 +98,7 @@ Run copy() {
   };
 }
 
-Run move(fused::Move reorder) {
+Run move(Move reorder) {
   return [reorder = std::move(reorder)](Frame& frame) {
     reorder(frame.floats_in(0), frame.floats_out());
   };
@@ -126,7 +128,7 @@ Run norm(const Graph& graph, const Node& node, const Activation& activation, Ind
   };
 }
 
-Run kernel(const fused::Kernel& kernel, Bind bind) {
+Run kernel(const kernels::Kernel& kernel, Bind bind) {
   return [run = kernel.run, in_place = !kernel.stage, bind = std::move(bind)](Frame& frame) {
     Bound bound = bind(frame);
     if (in_place && bound.at.addend != nullptr) {
@@ -137,11 +139,11 @@ Run kernel(const fused::Kernel& kernel, Bind bind) {
   };
 }
 
-Run in_bands(fused::Bands bands) {
+Run in_bands(kernels::Bands bands) {
   return [bands = std::move(bands)](Frame& frame) {
     const Action* const whole = frame.action;
     std::vector<Bound> bound;
-    std::vector<fused::Operands> all;
+    std::vector<kernels::Operands> all;
     for (const Action& member : whole->members) {
       frame.action = &member;
       all.push_back(bound.emplace_back(member.bind(frame)).at);
@@ -181,7 +183,7 @@ Bind norm_operands(const Graph& graph, const Node& node, std::size_t parts) {
   };
 }
 
-Bind changing_operands(const fused::Packing& packing, bool sum,
+Bind changing_operands(const Packing& packing, bool sum,
                        const std::shared_ptr<Preparation>& preparation) {
   return [packing, sum, preparation, use = ++preparation->uses](Frame& frame) {
     Prepared& prepared = frame.prepared[preparation->place];
@@ -194,15 +196,15 @@ Bind changing_operands(const fused::Packing& packing, bool sum,
         given.of_norm.push_back(frame.input(next++).floats());
       prepared = preparation->cache.prepare(given, packing);
     }
-    const fused::Operands at = operands(frame, sum, prepared);
+    const kernels::Operands at = operands(frame, sum, prepared);
     return Bound{at, use == preparation->uses ? std::exchange(prepared, {}) : prepared};
   };
 }
 
 Run attention(const Graph& graph, const Step& step) {
   const Node& softmax = graph.nodes[step.softmax];
-  fused::Attention whole{heads_of(graph, step), graph.shape(softmax.outputs[0]),
-                         *softmax.as<SoftmaxParam>()};
+  kernels::Attention whole{heads_of(graph, step), graph.shape(softmax.outputs[0]),
+                           *softmax.as<SoftmaxParam>()};
   whole.heads.scale *= step.scale;
   return [whole, masked = step.addend.has_value(),
           has_lengths = softmax.inputs.size() > 1](Frame& frame) {
@@ -213,9 +215,9 @@ Run attention(const Graph& graph, const Step& step) {
       narrowed = softmax_lengths(given);
       lengths.emplace(narrowed.data(), given.shape());
     }
-    fused::attend(whole, frame.floats_in(0), frame.floats_in(1), frame.floats_in(2),
-                  masked ? std::optional(frame.input(3).floats()) : std::nullopt, lengths,
-                  frame.floats_out());
+    kernels::attend(whole, frame.floats_in(0), frame.floats_in(1), frame.floats_in(2),
+                    masked ? std::optional(frame.input(3).floats()) : std::nullopt, lengths,
+                    frame.floats_out());
   };
 }
 

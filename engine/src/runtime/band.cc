@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "fused/bands.h"
-#include "graph/passes.h"
+#include "kernels/stage/bands.h"
 #include "runtime/actions.h"
+#include "runtime/planning.h"
 
 namespace mxnet::core {
 namespace {
@@ -23,15 +23,15 @@ std::vector<bool> links_of(const Plan& plan) {
     const SlotId between = first.outputs[0];
     links[i] = second.inputs[0] == between && readers[between] == 1 &&
                plan.slots[between].home == Slot::kArena &&
-               fused::Bands::may_join(*first.stage, *second.stage);
+               kernels::Bands::may_join(*first.stage, *second.stage);
   }
   return links;
 }
 
-fused::Bands bands_of(const Plan& plan, std::size_t first, std::size_t end) {
-  fused::Bands::Stages stages;
+kernels::Bands bands_of(const Plan& plan, std::size_t first, std::size_t end) {
+  kernels::Bands::Stages stages;
   for (std::size_t i = first; i < end; ++i) stages.push_back(plan.actions[i].stage);
-  return fused::Bands(std::move(stages));
+  return kernels::Bands(std::move(stages));
 }
 
 Action in_bands(Plan& plan, std::size_t first, std::size_t end) {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "tiles/best.h"
+#include "kernels/common/microkernels.h"
 
 namespace mxnet::core {
 namespace {
@@ -13,7 +13,7 @@ Graph numbered(Graph graph) {
   return graph;
 }
 
-void add_channels(const float* image, Seen& seen) {
+void add_channels(const float* image, Observed& seen) {
   const Index samples = seen.shape[0], channels = seen.shape[1];
   const Index pixels = element_count(seen.shape) / samples / channels;
   seen.channel_sums.resize(static_cast<std::size_t>(channels));
@@ -38,14 +38,14 @@ Observer Calibration::observer() {
 void Calibration::note(ValueId id, const ArrayView& value) {
   if (value.size() == 0) return;
   const As<float> floats(value);
-  const tiles::Bounds now = tiles::best().range(floats.data(), value.size());
-  std::optional<Seen>& known = seen_.at(id);
-  Seen& seen = known ? *known : known.emplace(Seen{now});
-  const tiles::Bounds old = seen.range;
+  const micro::Bounds now = micro::kernels().range(floats.data(), value.size());
+  std::optional<Observed>& known = seen_.at(id);
+  Observed& seen = known ? *known : known.emplace(Observed{now});
+  const micro::Bounds old = seen.range;
   // A NaN stays.
   seen.range = std::isnan(now.low)
                    ? now
-                   : tiles::Bounds{std::min(old.low, now.low), std::max(old.high, now.high)};
+                   : micro::Bounds{std::min(old.low, now.low), std::max(old.high, now.high)};
   seen.shape = value.shape();
   if (seen.shape.size() == 3 || seen.shape.size() == 4) add_channels(floats.data(), seen);
 }

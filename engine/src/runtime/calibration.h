@@ -18,10 +18,10 @@ class Calibration {
   Observer observer();
   void note(ValueId id, const ArrayView& value);
 
-  const Sightings& seen() const { return seen_; }
+  const Observations& seen() const { return seen_; }
 
  private:
-  Sightings seen_;
+  Observations seen_;
   Engine engine_;
 };
 

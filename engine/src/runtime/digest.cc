@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "tiles/kernels.h"
+#include "kernels/common/microkernels.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -19,7 +19,7 @@ T mix(T state, T word) {
 
 // A core reads several distant runs of memory faster than one, so the block is cut into runs.
 std::uint64_t digest_of_block(const float* data, Index count) {
-  constexpr Index kRuns = tiles::kStreams, kWidth = 16, kLanes = kRuns * kWidth;
+  constexpr Index kRuns = micro::kStreams, kWidth = 16, kLanes = kRuns * kWidth;
   std::array<std::uint64_t, kLanes / 2> pairs;
   simd::run([=, &pairs] {
     std::array<std::uint32_t, kLanes> lanes{};

@@ -7,7 +7,7 @@
 #include "base/buffers.h"
 #include "base/call.h"
 #include "base/parallel.h"
-#include "graph/passes.h"
+#include "runtime/planning.h"
 
 namespace mxnet::core {
 namespace {

@@ -1,16 +1,18 @@
 #include <algorithm>
 
-#include "fused/own.h"
 #include "graph/int8.h"
-#include "graph/passes.h"
-#include "graph/slots.h"
-#include "kernels/sliding.h"
+#include "kernels/common/sliding.h"
+#include "kernels/layers/select.h"
+#include "kernels/norm/mapping.h"
+#include "kernels/pool/channels_last.h"
 #include "runtime/actions.h"
+#include "runtime/planning.h"
+#include "runtime/slots.h"
 
 namespace mxnet::core {
 namespace {
 
-using fused::Layout;
+using kernels::Layout;
 
 // About what an action takes, with its slots and its closures.
 constexpr Index kActionBytes = 2048;
@@ -48,11 +50,11 @@ class Planner {
     Run run;
     std::optional<std::size_t> overwrites = {};
     std::string note = {};
-    std::shared_ptr<const fused::Stage> stage = nullptr;
+    std::shared_ptr<const kernels::Stage> stage = nullptr;
     Bind bind = {};
   };
 
-  Draft of_kernel(const fused::Kernel& kernel, SlotId data, const Bind& bind = {}) {
+  Draft of_kernel(const kernels::Kernel& kernel, SlotId data, const Bind& bind = {}) {
     return {{slots_.in(kernel.data, data)},
             kernel.out,
             bind ? actions::kernel(kernel, bind) : Run(),
@@ -68,7 +70,7 @@ class Planner {
     Draft draft = step.kind == Step::kLayer       ? layer(step)
                   : step.kind == Step::kNorm      ? norm(step)
                   : step.kind == Step::kAttention ? attention(step)
-                                                  : single(first, step.grid);
+                                                  : single(first, step.quant);
     Action action{"", first.name,           std::move(draft.inputs),
                   {}, std::move(draft.run), draft.overwrites};
     action.stage = std::move(draft.stage);
@@ -83,21 +85,22 @@ class Planner {
       action.names.push_back(graph_.values[id].name);
     }
     plan_.actions.push_back(std::move(action));
-    if (fused::in_bytes(step.grid)) put_on(step.grid, last.outputs[0], last.outputs[0]);
+    if (kernels::in_bytes(step.quant)) put_on(step.quant, last.outputs[0], last.outputs[0]);
   }
 
   // Whatever reads an image as bytes wants its channels last.
-  void put_on(fused::Grid grid, ValueId in, ValueId out) {
+  void put_on(kernels::QuantParams quant, ValueId in, ValueId out) {
     const Shape& shape = graph_.shape(in);
-    const bool turns = graph_.is_image(in) && !fused::in_bytes(slots_.layout_of(in).grid);
+    const bool turns = graph_.is_image(in) && !kernels::in_bytes(slots_.layout_of(in).quant);
     slots_.define(out,
-                  slots_.in({turns ? shape[1] : slots_.layout_of(in).block, grid}, slots_.of(in)));
+                  slots_.in({turns ? shape[1] : slots_.layout_of(in).block, quant}, slots_.of(in)));
   }
 
   // Whether the node needs no action of its own.
   bool renames(const Node& node) {
-    if (const auto* grid = node.as<fused::Grid>(); grid && graph_.size(node.outputs[0]) != 0) {
-      put_on(*grid, node.inputs[0], node.outputs[0]);
+    if (const auto* quant = node.as<kernels::QuantParams>();
+        quant && graph_.size(node.outputs[0]) != 0) {
+      put_on(*quant, node.inputs[0], node.outputs[0]);
       return true;
     }
     const auto* part = node.as<role::Part>();
@@ -131,28 +134,28 @@ class Planner {
     return slots;
   }
 
-  fused::Kernel kernel_for(const Node& node, const fused::Fusion& fusion) {
+  kernels::Kernel kernel_for(const Node& node, const kernels::Fusion& fusion) {
     const ValueId in = node.inputs[0];
     const Shape& weight = graph_.shape(node.inputs[1]);
     if (const auto* param = node.as<ConvolutionParam>()) {
-      return fused::convolution(describe_convolution(*param, graph_.shape(in), weight), fusion,
-                                slots_.layout_of(in));
+      return kernels::convolution(describe_convolution(*param, graph_.shape(in), weight), fusion,
+                                  slots_.layout_of(in));
     }
     // Bytes change their block as floats.
     const Layout given = slots_.layout_of(in);
-    return fused::fully_connected({graph_.size(in) / weight[1], weight[1], weight[0]}, fusion,
-                                  given.block == 1 ? given.grid : fused::Grid());
+    return kernels::fully_connected({graph_.size(in) / weight[1], weight[1], weight[0]}, fusion,
+                                    given.block == 1 ? given.quant : kernels::QuantParams());
   }
 
   Draft layer(const Step& step) {
     const Node& node = graph_.nodes[step.nodes[0]];
     const bool sum = step.addend.has_value();
-    fused::Fusion fusion{sum, step.activation, graph_.is_fixed_layer(node)};
+    kernels::Fusion fusion{sum, step.activation, graph_.is_fixed_layer(node)};
     fusion.are_finite = [&] { return weights_.are_finite(graph_, node.inputs[1]); };
     fusion.int8 = node.has(kInt8) && fusion.fixed_weights && fusion.are_finite();
-    if (step.addend) fusion.addend = slots_.layout_of(*step.addend).grid;
-    fusion.out = step.grid;
-    const fused::Kernel kernel = kernel_for(node, fusion);
+    if (step.addend) fusion.addend = slots_.layout_of(*step.addend).quant;
+    fusion.out = step.quant;
+    const kernels::Kernel kernel = kernel_for(node, fusion);
     plan_.other_bytes += kernel.code_bytes + 4 * graph_.shape(node.inputs[1])[0];
     Draft draft = of_kernel(kernel, slots_.of(node.inputs[0]));
     if (step.addend) {
@@ -165,7 +168,7 @@ class Planner {
     return draft;
   }
 
-  Bind fixed_operands(const Node& node, const fused::Kernel& kernel, bool sum) {
+  Bind fixed_operands(const Node& node, const kernels::Kernel& kernel, bool sum) {
     const Array bias(DType::kFloat32, {graph_.shape(node.inputs[1])[0]});
     node.inputs.size() > 2 ? convert(graph_.array(node.inputs[2]), bias) : fill(bias, 0);
     return actions::fixed_operands(sum, {weights_.fixed(graph_, node.inputs[1], kernel.packing),
@@ -173,7 +176,7 @@ class Planner {
   }
 
   // It appends the parameters to the inputs.
-  Bind changing_operands(const Step& step, const fused::Kernel& kernel,
+  Bind changing_operands(const Step& step, const kernels::Kernel& kernel,
                          std::vector<SlotId>& inputs) {
     const Node& node = graph_.nodes[step.nodes[0]];
     const bool sum = step.addend.has_value();
@@ -198,11 +201,11 @@ class Planner {
     const std::size_t parts = &first == &node ? 1 : first.inputs.size();
     Draft draft;
     if (&first != &node) {
-      draft = channels_joined(first, step.activation, step.grid,
+      draft = channels_joined(first, step.activation, step.quant,
                               actions::norm_operands(graph_, node, parts));
     } else if (has_channels_last(in)) {
       draft = of_kernel(
-          fused::mapping(graph_.shape(in), slots_.layout_of(in), step.activation, step.grid),
+          kernels::mapping(graph_.shape(in), slots_.layout_of(in), step.activation, step.quant),
           slots_.of(in), actions::norm_operands(graph_, node, parts));
     } else {
       const Layout layout = float_layout(in);
@@ -215,16 +218,16 @@ class Planner {
     return draft;
   }
 
-  Draft channels_joined(const Node& node, const Activation& activation, fused::Grid grid,
+  Draft channels_joined(const Node& node, const Activation& activation, kernels::QuantParams quant,
                         const Bind& bind) {
     Draft draft;
     std::vector<Layout> parts;
     for (const ValueId id : node.inputs) {
-      parts.push_back({graph_.shape(id)[1], slots_.layout_of(id).grid});
+      parts.push_back({graph_.shape(id)[1], slots_.layout_of(id).quant});
       draft.inputs.push_back(slots_.in(parts.back(), slots_.of(id)));
     }
-    const fused::Kernel kernel =
-        fused::joining(graph_.shape(node.outputs[0]), parts, activation, grid);
+    const kernels::Kernel kernel =
+        kernels::joining(graph_.shape(node.outputs[0]), parts, activation, quant);
     draft.layout = kernel.out;
     draft.stage = kernel.stage;
     draft.bind = actions::with_parts(parts.size(), bind);
@@ -245,7 +248,7 @@ class Planner {
     return draft;
   }
 
-  Draft single(const Node& node, fused::Grid grid) {
+  Draft single(const Node& node, kernels::QuantParams quant) {
     const auto all = [&](const auto& test) {
       return std::all_of(node.inputs.begin(), node.inputs.end(), test);
     };
@@ -262,8 +265,8 @@ class Planner {
     }
     if (pooling != nullptr && !pooling->channels_last && has_channels_last(node.inputs[0])) {
       const ValueId in = node.inputs[0];
-      const auto kernel = fused::pooling(*pooling, graph_.shape(in), graph_.shape(out),
-                                         slots_.layout_of(in).grid, grid);
+      const auto kernel = kernels::pooling(*pooling, graph_.shape(in), graph_.shape(out),
+                                           slots_.layout_of(in).quant, quant);
       if (kernel) return of_kernel(*kernel, slots_.of(in), actions::fixed_operands(false));
     }
     if (pooling != nullptr && !pooling->channels_last && float_layout(node.inputs[0]).block > 1) {
@@ -275,7 +278,7 @@ class Planner {
                             as_channels_last(graph_.shape(out), layout.block))};
     }
     if (joins_channels(graph_, node) && !all([&](ValueId id) { return !has_channels_last(id); }))
-      return channels_joined(node, {}, grid, actions::fixed_operands(false));
+      return channels_joined(node, {}, quant, actions::fixed_operands(false));
     if (concat != nullptr && floats) return join(node, axis_of(concat->axis, graph_.shape(out)));
     Draft draft{{}, {}, actions::single(node.op)};
     append_plain(node, 0, draft.inputs);
@@ -291,7 +294,7 @@ class Planner {
       return {all_in({}, node), {}, actions::concat(static_cast<Index>(axis), parts)};
     Layout layout = slots_.layout_of(node.inputs[0]);
     for (const ValueId id : node.inputs) {
-      if (slots_.layout_of(id) != layout) layout.grid = {};
+      if (slots_.layout_of(id) != layout) layout.quant = {};
     }
     return {all_in(layout, node), layout, actions::copy()};
   }

@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <random>
 
-#include "backends/numerics.h"
 #include "base/call.h"
 #include "base/cores.h"
 #include "base/load.h"
@@ -13,6 +12,7 @@
 #include "formats/import.h"
 #include "runtime/calibration.h"
 #include "runtime/inputs.h"
+#include "vendor/mkl.h"
 
 namespace mxnet::core {
 namespace {
@@ -49,8 +49,8 @@ void on_threads(Threads threads, const std::function<void()>& body) {
   threading::limited(threads.adapt ? spare_threads(threads.most) : threads.most, [&] {
     const struct Restore {
       int before;
-      ~Restore() { numerics::set_threads(before); }
-    } restore{numerics::set_threads(threading::max_threads())};
+      ~Restore() { vendor::set_mkl_threads(before); }
+    } restore{vendor::set_mkl_threads(threading::max_threads())};
     body();
   });
 }
@@ -152,7 +152,7 @@ class Model::Shared {
     return results;
   }
 
-  Sightings seen_on(const std::vector<Inputs>& samples, const Graph& graph) {
+  Observations seen_on(const std::vector<Inputs>& samples, const Graph& graph) {
     Calibration calibration(graph, cache);
     for (const Inputs& sample : samples) {
       naming("sample " + std::to_string(&sample - samples.data() + 1),

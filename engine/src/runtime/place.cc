@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/parallel.h"
-#include "graph/passes.h"
 #include "runtime/plan.h"
+#include "runtime/planning.h"
 
 namespace mxnet::core {
 namespace {

@@ -4,7 +4,8 @@
 
 #include "base/call.h"
 #include "base/parallel.h"
-#include "fused/own.h"
+#include "kernels/layers/select.h"
+#include "kernels/norm/mapping.h"
 #include "operators/attributes.h"
 
 namespace mxnet::core {
@@ -37,15 +38,15 @@ void show(const Frame& frame, const Observer& observer) {
     const Shape& shape = slot.type.shape;
     ArrayView value = frame.output(i);
     std::optional<Array> floats, rows;
-    if (fused::in_bytes(slot.layout.grid)) {
+    if (kernels::in_bytes(slot.layout.quant)) {
       floats.emplace(DType::kFloat32, shape);
-      fused::mapping(shape, slot.layout, {}, {})
+      kernels::mapping(shape, slot.layout, {}, {})
           .run({value.raw(), nullptr, nullptr, nullptr, floats->raw()});
       value = *floats;
     }
     if (slot.layout.block != 1) {
       rows.emplace(DType::kFloat32, shape);
-      fused::reorder(shape, slot.layout.block, 1)(value.data(), rows->data());
+      kernels::reorder(shape, slot.layout.block, 1)(value.data(), rows->data());
       value = *rows;
     }
     observer(frame.action->names[i], value);
@@ -54,7 +55,7 @@ void show(const Frame& frame, const Observer& observer) {
 
 std::string described(const Slot& slot) {
   const Index block = slot.layout.block;
-  return (fused::in_bytes(slot.layout.grid) ? "uint8" : name_of(slot.type.type)) +
+  return (kernels::in_bytes(slot.layout.quant) ? "uint8" : name_of(slot.type.type)) +
          (" " + to_string(slot.type.shape)) +
          (block == 1                    ? ""
           : block == slot.type.shape[1] ? " with the channels last"
@@ -103,7 +104,7 @@ void Plan::run(const std::vector<ArrayView>& given, const std::vector<ArrayTarge
   while (next != actions.end()) {
     if (Call::should_pause()) Call::pause();
     if (has_own_loops()) {
-      threading::in_close_succession([&] {
+      threading::with_threads_awake([&] {
         perform(*next++, frame);
         return has_own_loops() && !Call::should_pause();
       });

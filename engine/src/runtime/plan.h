@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/buffers.h"
-#include "fused/kernel.h"
+#include "kernels/stage/kernel.h"
 #include "operators/operator.h"
 
 namespace mxnet::core {
@@ -17,11 +17,11 @@ struct Slot {
   enum Home { kArena, kInput, kOutput, kConstant };
 
   Index bytes() const {
-    return element_count(type.shape) * (fused::in_bytes(layout.grid) ? 1 : size_of(type.type));
+    return element_count(type.shape) * (kernels::in_bytes(layout.quant) ? 1 : size_of(type.type));
   }
 
   ArrayType type;
-  fused::Layout layout = {};
+  kernels::Layout layout = {};
   Home home = kArena;
   std::size_t index = 0;  ///< Of the input or output.
   std::shared_ptr<const void> constant = nullptr;
@@ -63,7 +63,7 @@ using Run = std::function<void(Frame&)>;
 
 /// A kernel's operands, and the memory of those that were made for this call.
 struct Bound {
-  fused::Operands at;
+  kernels::Operands at;
   Prepared kept = {};
   std::vector<const void*> parts = {};
 };
@@ -81,7 +81,7 @@ struct Action {
   /// Those of the outputs' values. Empty if the action only moves a value.
   std::vector<std::string> names = {};
   /// With these two it can run in bands, on its first input.
-  std::shared_ptr<const fused::Stage> stage = nullptr;
+  std::shared_ptr<const kernels::Stage> stage = nullptr;
   Bind bind = {};
   /// Those that it runs in bands.
   std::vector<Action> members = {};

@@ -1,6 +1,7 @@
-#include "graph/slots.h"
+#include "runtime/slots.h"
 
-#include "fused/own.h"
+#include "kernels/layers/select.h"
+#include "kernels/norm/mapping.h"
 #include "runtime/actions.h"
 
 namespace mxnet::core {
@@ -24,27 +25,27 @@ SlotId Slots::of(ValueId id) {
   return slots_[id].emplace(add({graph_.held_type(id), {}, Slot::kConstant, 0, memory}));
 }
 
-SlotId Slots::in(fused::Layout layout, SlotId slot) {
-  const fused::Layout now = plan_.slots[slot].layout;
+SlotId Slots::in(kernels::Layout layout, SlotId slot) {
+  const kernels::Layout now = plan_.slots[slot].layout;
   const ArrayType type = plan_.slots[slot].type;
   if (now == layout) return slot;
-  const bool same_grid = fused::same(now.grid, layout.grid);
+  const bool same_quant = kernels::same(now.quant, layout.quant);
   // With one element a channel, every block is the same.
   if (now.block != layout.block && element_count(type.shape) == type.shape[0] * type.shape[1])
-    return in(layout, alias(slot, type.shape, {layout.block, now.grid}));
+    return in(layout, alias(slot, type.shape, {layout.block, now.quant}));
   // Only floats change their block.
-  if (now.block != layout.block && fused::in_bytes(now.grid))
+  if (now.block != layout.block && kernels::in_bytes(now.quant))
     return in(layout, in({now.block}, slot));
-  if (now.block != layout.block && !same_grid) return in(layout, in({layout.block}, slot));
+  if (now.block != layout.block && !same_quant) return in(layout, in({layout.block}, slot));
   const auto [known, is_new] =
-      reordered_.try_emplace({slot, layout.block, layout.grid.step, layout.grid.zero});
+      reordered_.try_emplace({slot, layout.block, layout.quant.scale, layout.quant.zero_point});
   if (!is_new) return known->second;
   known->second = add({type, layout});
-  Action action{same_grid ? "reorder" : "convert", "", {slot}, {known->second}, {}};
-  if (same_grid) {
-    action.run = actions::move(fused::reorder(type.shape, now.block, layout.block));
+  Action action{same_quant ? "reorder" : "convert", "", {slot}, {known->second}, {}};
+  if (same_quant) {
+    action.run = actions::move(kernels::reorder(type.shape, now.block, layout.block));
   } else {
-    const fused::Kernel kernel = fused::mapping(type.shape, now, {}, layout.grid);
+    const kernels::Kernel kernel = kernels::mapping(type.shape, now, {}, layout.quant);
     action.stage = kernel.stage;
     action.bind = actions::fixed_operands(false);
     action.run = actions::kernel(kernel, action.bind);
@@ -59,7 +60,7 @@ SlotId Slots::unread(ValueId id) {
   return add({type, {}, Slot::kConstant, 0, nothing});
 }
 
-SlotId Slots::alias(SlotId slot, const Shape& shape, fused::Layout layout, Index offset) {
+SlotId Slots::alias(SlotId slot, const Shape& shape, kernels::Layout layout, Index offset) {
   const Slot& whole = plan_.slots[slot];
   Slot part{{shape, whole.type.type}, layout};
   part.owner = whole.owner.value_or(slot);
@@ -67,7 +68,7 @@ SlotId Slots::alias(SlotId slot, const Shape& shape, fused::Layout layout, Index
   return add(std::move(part));
 }
 
-SlotId Slots::fresh(ValueId id, fused::Layout layout) {
+SlotId Slots::fresh(ValueId id, kernels::Layout layout) {
   const SlotId slot = add({graph_.held_type(id), layout});
   define(id, slot);
   return slot;

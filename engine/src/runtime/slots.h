@@ -15,20 +15,20 @@ class Slots {
 
   /// In the layout that it was made in.
   SlotId of(ValueId id);
-  fused::Layout layout_of(ValueId id) { return plan_.slots[of(id)].layout; }
+  kernels::Layout layout_of(ValueId id) { return plan_.slots[of(id)].layout; }
 
   /// Adds a reorder to the plan, unless there is one already or the memory is the same.
-  SlotId in(fused::Layout layout, SlotId slot);
+  SlotId in(kernels::Layout layout, SlotId slot);
   SlotId plain(ValueId id) { return in({}, of(id)); }
 
   /// For an operator that needs only its shape and type.
   SlotId unread(ValueId id);
 
   /// The same memory, or a part of it.
-  SlotId alias(SlotId slot, const Shape& shape, fused::Layout layout, Index offset = 0);
+  SlotId alias(SlotId slot, const Shape& shape, kernels::Layout layout, Index offset = 0);
 
   /// New memory for an action to write the value to.
-  SlotId fresh(ValueId id, fused::Layout layout = {});
+  SlotId fresh(ValueId id, kernels::Layout layout = {});
   void define(ValueId id, SlotId slot) { slots_[id] = slot; }
 
   /// Has the value end up in the caller's array.

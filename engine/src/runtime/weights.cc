@@ -8,11 +8,8 @@
 #include <string_view>
 #include <utility>
 
-#include "base/parallel.h"
-#include "base/simd.h"
-#include "kernels/blocks.h"
+#include "kernels/common/microkernels.h"
 #include "runtime/digest.h"
-#include "tiles/best.h"
 
 namespace mxnet::core {
 namespace {
@@ -33,14 +30,14 @@ Buffer borrowed(const float* data) { return {Buffer(), const_cast<float*>(data)}
 
 Buffer shared_floats(const Array& array) { return {array.memory(), array.data()}; }
 
-Buffer packed(Buffer rows, const fused::Packing& packing) {
+Buffer packed(Buffer rows, const Packing& packing) {
   if (packing.form.empty()) return rows;
   Buffer result = allocate(packing.floats);
   packing.pack(rows.get(), result.get());
   return result;
 }
 
-Prepared prepared_from(const LayerParameters& given, const fused::Packing& packing) {
+Prepared prepared_from(const LayerParameters& given, const Packing& packing) {
   Buffer rows =
       given.norm != nullptr ? allocate(given.weight.size()) : borrowed(given.weight.data());
   Buffer bias = allocate(given.weight.shape()[0]);
@@ -50,29 +47,13 @@ Prepared prepared_from(const LayerParameters& given, const fused::Packing& packi
 
 }  // namespace
 
-void LayerParameters::combine(float* weights, float* whole_bias) const {
-  const Index filters = weight.shape()[0], width = weight.size() / filters;
-  bias ? std::copy_n(bias->data(), filters, whole_bias) : std::fill_n(whole_bias, filters, 0.0F);
-  if (norm == nullptr) return;
-  const ChannelMap map = batch_norm_map(*norm, of_norm[0], of_norm[1], {of_norm[2], of_norm[3]});
-  for_each_block(filters, items_per_task(width), [&](Index first, Index count) {
-    for (Index filter = first; filter < first + count; ++filter) {
-      const float* row = weight.data() + filter * width;
-      const float factor = map.scale.data()[filter];
-      simd::fill(width, weights + filter * width, [=](Index i) { return row[i] * factor; });
-      whole_bias[filter] =
-          (whole_bias[filter] - map.mean.data()[filter]) * factor + map.shift.data()[filter];
-    }
-  });
-}
-
 WeightCache& WeightCache::shared() {
   // Never destroyed: MXNet's workers may still run an operator while the process exits.
   static auto* const cache = new WeightCache(megabytes_allowed());
   return *cache;
 }
 
-Prepared WeightCache::prepare(const LayerParameters& given, const fused::Packing& packing) {
+Prepared WeightCache::prepare(const LayerParameters& given, const Packing& packing) {
   if (given.norm == nullptr && packing.form.empty()) return prepared_from(given, packing);
   std::vector<const Input*> vectors;
   if (given.bias) vectors.push_back(&*given.bias);
@@ -121,18 +102,18 @@ bool Weights::are_finite(const Graph& graph, ValueId id) {
   std::optional<bool> unkept;
   std::optional<bool>& finite = found != entries_.end() ? found->second.finite : unkept;
   if (!finite)
-    finite = !std::isnan(tiles::best().range(fixed(graph, id, {}).get(), graph.size(id)).high);
+    finite = !std::isnan(micro::kernels().range(fixed(graph, id, {}).get(), graph.size(id)).high);
   return *finite;
 }
 
-Buffer Weights::fixed(const Graph& graph, ValueId id, const fused::Packing& packing) {
+Buffer Weights::fixed(const Graph& graph, ValueId id, const Packing& packing) {
   const auto found = entries_.find(id);
   if (found == entries_.end()) return packed(shared_floats(graph.array(id)), packing);
   Entry& entry = found->second;
   // Fresh pages would cost more than the packing.
   if (entry.sole && packing.pack_in_place && entry.packing.form.empty() &&
       entry.master.use_count() == 1) {
-    entry.packing = fused::Packing(packing);
+    entry.packing = Packing(packing);
     entry.forms.clear();
     entry.progress.emplace();
   }
@@ -150,7 +131,7 @@ Buffer Weights::fixed(const Graph& graph, ValueId id, const fused::Packing& pack
   entry.forms[packing.form] = result;
   if (entry.sole && packing.unpack) {
     // The copy, which may fail, comes before any change.
-    entry.packing = fused::Packing(packing);
+    entry.packing = Packing(packing);
     entry.master = result;
   }
   return result;

@@ -5,20 +5,10 @@
 
 #include "base/cache.h"
 #include "graph/graph.h"
+#include "kernels/norm/batch_norm.h"
 #include "runtime/plan.h"
 
 namespace mxnet::core {
-
-/// A layer's, with those of a BatchNorm after it.
-struct LayerParameters {
-  /// Writes the bias of the two together and, if there is a norm, their weights.
-  void combine(float* weights, float* whole_bias) const;
-
-  Input weight;
-  std::optional<Input> bias;
-  const BatchNormParam* norm;
-  std::vector<Input> of_norm;  ///< gamma, beta, mean and variance.
-};
 
 /// For parameters that may change between calls. Nothing that MXNet gives shows that an array is
 /// unchanged, so each call compares a digest of every bit. Any thread may use it.
@@ -29,7 +19,7 @@ class WeightCache {
   /// The extension's, which MXNET_CORE_CACHE_MB bounds.
   static WeightCache& shared();
 
-  Prepared prepare(const LayerParameters& given, const fused::Packing& packing);
+  Prepared prepare(const LayerParameters& given, const Packing& packing);
 
  private:
   struct Entry {
@@ -49,7 +39,7 @@ class Weights {
   Weights(Graph& graph, WeightCache& changing);
 
   /// Of a constant of the graph, or of a copy of it that passes have changed.
-  Buffer fixed(const Graph& graph, ValueId id, const fused::Packing& packing);
+  Buffer fixed(const Graph& graph, ValueId id, const Packing& packing);
 
   /// Of the same.
   bool are_finite(const Graph& graph, ValueId id);
@@ -59,7 +49,7 @@ class Weights {
  private:
   struct Entry {
     Buffer master;
-    fused::Packing packing;  ///< The master's.
+    Packing packing;  ///< The master's.
     bool sole;
     std::map<Shape, std::weak_ptr<float>> forms;
     std::optional<bool> finite = {};

@@ -1,11 +1,11 @@
-// Each file that includes this has types of its own. portable.cc says what the functions do.
+// Each file that includes this has types of its own. portable.h says what the functions do.
 #pragma once
 
 #include <immintrin.h>
 
-#include "tiles/loops/common.h"
+#include "simd/vector.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::simd {
 namespace {
 
 struct Floats {
@@ -44,10 +44,10 @@ struct Floats {
     for (Index i = 0; i < lanes % kLanes; ++i) to[i] = static_cast<std::uint8_t>(bytes >> 8 * i);
   }
 
-  INLINED static void fetch(const void* at) {
+  INLINED static void prefetch(const void* at) {
     _mm_prefetch(static_cast<const char*>(at), _MM_HINT_T0);
   }
-  INLINED static void fetch_for_later(const void* at) {
+  INLINED static void prefetch_l2(const void* at) {
     _mm_prefetch(static_cast<const char*>(at), _MM_HINT_T1);
   }
 
@@ -121,6 +121,7 @@ struct Floats {
 };
 
 struct Integers {
+  static constexpr bool kSignedData = false;
   using Vector = __m256i;
 
   INLINED static Vector zero() { return _mm256_setzero_si256(); }
@@ -138,4 +139,4 @@ struct Integers {
 };
 
 }  // namespace
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::simd

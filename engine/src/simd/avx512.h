@@ -1,11 +1,11 @@
-// Each file that includes this has types of its own. portable.cc says what the functions do.
+// Each file that includes this has types of its own. portable.h says what the functions do.
 #pragma once
 
 #include <immintrin.h>
 
-#include "tiles/loops/common.h"
+#include "simd/vector.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::simd {
 namespace {
 
 struct Floats {
@@ -47,10 +47,10 @@ struct Floats {
     _mm512_mask_storeu_epi8(to, wanted, _mm512_permutexvar_epi32(order, bytes));
   }
 
-  INLINED static void fetch(const void* at) {
+  INLINED static void prefetch(const void* at) {
     _mm_prefetch(static_cast<const char*>(at), _MM_HINT_T0);
   }
-  INLINED static void fetch_for_later(const void* at) {
+  INLINED static void prefetch_l2(const void* at) {
     _mm_prefetch(static_cast<const char*>(at), _MM_HINT_T1);
   }
 
@@ -95,6 +95,7 @@ struct Floats {
 };
 
 struct Integers {
+  static constexpr bool kSignedData = false;
   using Vector = __m512i;
 
   INLINED static Vector zero() { return _mm512_setzero_si512(); }
@@ -108,4 +109,4 @@ struct Integers {
 };
 
 }  // namespace
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::simd

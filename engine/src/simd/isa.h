@@ -1,13 +1,18 @@
 #pragma once
 
-#include "tiles/kernels.h"
+namespace mxnet::core::simd {
 
-namespace mxnet::core::tiles {
+/// The instruction sets that the core has code for. Within one architecture, a later one has the
+/// vectors of those before it.
+enum class Isa { kPortable, kNeon, kNeonDot, kAvx2, kAvx2Vnni, kAvx512, kAvx512Vnni, kAmx };
 
-/// For this processor, and within ONEDNN_MAX_CPU_ISA. CMake compiles one of best_*.cc.
-const Kernels& best();
+/// The best that this processor and system have, within ONEDNN_MAX_CPU_ISA. All dispatch goes by
+/// it.
+Isa isa();
 
-/// About what one core has to itself.
-inline Index cache_bytes() { return Index{best().lanes < 16 ? 512 : 1024} << 10; }
+const char* name_of(Isa isa);
 
-}  // namespace mxnet::core::tiles
+/// For `isa`. CMake compiles it from the file of the architecture. `limit` is in upper case.
+Isa detect(const char* limit);
+
+}  // namespace mxnet::core::simd

@@ -1,10 +1,7 @@
-#include "tiles/best.h"
+#include "simd/isa.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::simd {
 
-const Kernels& best() {
-  static const Kernels kernels = portable();
-  return kernels;
-}
+Isa detect(const char* /*limit*/) { return Isa::kPortable; }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::simd

@@ -1,10 +1,8 @@
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <cstdlib>
-#include <string>
+#include <string_view>
 
-#include "tiles/best.h"
+#include "simd/isa.h"
 
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -16,7 +14,7 @@
 #include <unistd.h>
 #endif
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::simd {
 namespace {
 
 enum Register { kEax, kEbx, kEcx, kEdx };
@@ -57,45 +55,30 @@ bool may_use_tiles() {
 #endif
 }
 
-std::string limit() {
-  const char* text = std::getenv("ONEDNN_MAX_CPU_ISA");
-  std::string name = text != nullptr ? text : "";
-  for (char& letter : name)
-    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return name;
-}
+}  // namespace
 
-Kernels chosen() {
-  const std::string most = limit();
+Isa detect(const char* limit) {
+  const std::string_view most = limit;
   // FMA, XGETBV and AVX; their registers; and AVX2.
   if (most == "SSE41" || most == "AVX" || identify(0, 0, kEax) < 7 ||
       !has(identify(1, 0, kEcx), {12, 27, 28}) || !has(saved_state(), {1, 2}) ||
       !has(identify(7, 0, kEbx), {5})) {
-    return portable();
+    return Isa::kPortable;
   }
 #ifdef _MSC_VER
   // /arch:AVX2 also allows BMI1 and BMI2, which a virtual machine may hide.
-  if (!has(identify(7, 0, kEbx), {3, 8})) return portable();
+  if (!has(identify(7, 0, kEbx), {3, 8})) return Isa::kPortable;
 #endif
   // AVX-512's F, DQ, BW and VL.
   const bool wide = most.rfind("AVX2", 0) != 0 && has(saved_state(), {5, 6, 7}) &&
                     has(identify(7, 0, kEbx), {16, 17, 30, 31});
-  Kernels kernels = wide ? avx512() : avx2();
-  if (most == "AVX2" || most == "AVX512_CORE") return kernels;
-  if (wide && has(identify(7, 0, kEcx), {11})) {
-    const bool below_amx = most.rfind("AVX", 0) == 0 && most.find("AMX") == std::string::npos;
-    kernels.integers = !below_amx && may_use_tiles() ? amx() : avx512_vnni();
+  if (!wide) {
+    const bool vnni = identify(7, 0, kEax) > 0 && has(identify(7, 1, kEax), {4});
+    return vnni && most != "AVX2" && most != "AVX512_CORE" ? Isa::kAvx2Vnni : Isa::kAvx2;
   }
-  if (!wide && identify(7, 0, kEax) > 0 && has(identify(7, 1, kEax), {4}))
-    kernels.integers = avx2_vnni();
-  return kernels;
+  if (most == "AVX512_CORE" || !has(identify(7, 0, kEcx), {11})) return Isa::kAvx512;
+  const bool below_amx = most.rfind("AVX", 0) == 0 && most.find("AMX") == std::string_view::npos;
+  return !below_amx && may_use_tiles() ? Isa::kAmx : Isa::kAvx512Vnni;
 }
 
-}  // namespace
-
-const Kernels& best() {
-  static const Kernels kernels = chosen();
-  return kernels;
-}
-
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::simd

@@ -1,11 +1,13 @@
 // For any processor: four lanes where the compiler has vectors, and one where it has not.
+#pragma once
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "tiles/loops/all.h"
+#include "simd/vector.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::simd {
 namespace {
 
 #ifdef __GNUC__
@@ -53,8 +55,8 @@ struct Floats {
   }
 
   /// Hints, for the nearest cache and for the next.
-  INLINED static void fetch(const void* /*at*/) {}
-  INLINED static void fetch_for_later(const void* /*at*/) {}
+  INLINED static void prefetch(const void* /*at*/) {}
+  INLINED static void prefetch_l2(const void* /*at*/) {}
 
   INLINED Floats operator+(Floats other) const { return {v + other.v}; }
   INLINED Floats operator-(Floats other) const { return {v - other.v}; }
@@ -101,39 +103,5 @@ struct Floats {
   FloatLanes v;
 };
 
-struct Pairs {
-  static constexpr Index kPerWord = 2;
-
-  /// The two halves of each word. Sums are in the first.
-  struct Vector {
-    IntegerLanes low;
-    IntegerLanes high;
-  };
-
-  INLINED static Vector zero() { return {IntegerLanes{}, IntegerLanes{}}; }
-  INLINED static Vector halves(IntegerLanes words) {
-    return {((words & 0xFFFF) ^ 0x8000) - 0x8000, words >> 16};
-  }
-  INLINED static Vector load(const char* from) {
-    IntegerLanes words;
-    std::memcpy(&words, from, sizeof words);
-    return halves(words);
-  }
-  INLINED static Vector all(const char* from) {
-    std::int32_t word = 0;
-    std::memcpy(&word, from, sizeof word);
-    return halves(IntegerLanes{} + word);
-  }
-  INLINED static Vector add_product(Vector sum, Vector a, Vector b) {
-    return {sum.low + a.low * b.low + a.high * b.high, sum.high};
-  }
-  INLINED static void store(Vector sums, std::int32_t* to) {
-    std::memcpy(to, &sums.low, sizeof sums.low);
-  }
-};
-
 }  // namespace
-
-Kernels portable() { return all_kernels<Floats, Pairs>(); }
-
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::simd

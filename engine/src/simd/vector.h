@@ -1,22 +1,39 @@
-// What the loops share. V is one of the types of vectors/.
+// Helpers for code that is written once over a vector type V. Each instruction set has its V, named
+// Floats, in a header of this folder; portable.h says what its functions do.
+//
+// A file that is compiled with one set's options must make no code that the linker could give to
+// another file. So each Floats is private to its file, and everything here is a template on it.
 #pragma once
 
+#include <cstdint>
 #include <cstring>
 
-#include "tiles/kernels.h"
+#include "simd/isa.h"
 
 // An array that is indexed only by unrolled loops stays in registers.
 #ifdef __GNUC__
 #define UNROLLED _Pragma("GCC unroll 36")
 #define INLINED __attribute__((always_inline)) inline
-#define APART __attribute__((noinline))
+#define NOT_INLINED __attribute__((noinline))
 #else
 #define UNROLLED
 #define INLINED __forceinline
-#define APART __declspec(noinline)
+#define NOT_INLINED __declspec(noinline)
 #endif
 
-namespace mxnet::core::tiles {
+// Before a loop in which no pass reads what another writes. With many arrays, a compiler would
+// compare too many addresses to make vectors of it.
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#elif defined(__GNUC__)
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#else
+#define INDEPENDENT_ITERATIONS __pragma(loop(ivdep))
+#endif
+
+namespace mxnet::core::simd {
+
+using Index = std::int64_t;
 
 /// How many lanes the vector at `first` has, of `count` elements.
 template <typename V>
@@ -24,68 +41,39 @@ INLINED Index lanes_at(Index first, Index count) {
   return count - first < V::kLanes ? count - first : V::kLanes;
 }
 
-template <typename V>
-INLINED const char* row_of(const Product& work, Index row) {
-  return work.a + (work.starts != nullptr ? work.starts[row] : row * work.a_row);
+/// Calls `body(first, lanes)` for each vector of `count` elements.
+template <typename V, typename Body>
+INLINED void for_each_vector(Index count, const Body& body) {
+  Index at = 0;
+  for (; at + V::kLanes <= count; at += V::kLanes) body(at, V::kLanes);
+  if (at < count) body(at, count - at);
 }
 
-/// Reads floats, or the bytes of a grid.
-template <typename V, typename T>
-struct Reader {
-  explicit Reader(Grid grid) : step(V::all(grid.step)), zero(V::all(grid.zero)) {}
-
-  INLINED V operator()(const T* from, Index lanes) const {
-    if constexpr (sizeof(T) == 1) return (V::load(from, lanes) - zero) * step;
-    return V::load(from, lanes);
-  }
-
-  V step;
-  V zero;
-};
-
-/// Writes values within bounds, as floats or as the bytes of a grid.
-template <typename V, typename T>
-struct Writer {
-  Writer(Grid grid, Bounds bounds) : low(V::all(bounds.low)), high(V::all(bounds.high)) {
-    if constexpr (sizeof(T) == 1) {
-      scale = V::all(1 / grid.step);
-      zero = V::all(grid.zero);
-      low = fma(low, scale, zero).within(V::all(0), V::all(255));
-      high = fma(high, scale, zero).within(V::all(0), V::all(255));
+/// Combines `term(at, lanes)` of each vector from `at` to `end`, in four independent chains.
+template <typename V, typename Term, typename Combine>
+INLINED V fold(Index at, Index end, V start, const Term& term, const Combine& combine) {
+  V chains[4] = {start, start, start, start};
+  while (at + 4 * V::kLanes <= end) {
+    UNROLLED for (int i = 0; i < 4; ++i, at += V::kLanes) {
+      chains[i] = combine(chains[i], term(at, V::kLanes));
     }
   }
+  for (; at + V::kLanes <= end; at += V::kLanes)
+    chains[0] = combine(chains[0], term(at, V::kLanes));
+  if (at < end) chains[1] = combine(chains[1], term(at, end - at).first_or(end - at, start));
+  return combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
+}
 
-  INLINED V bounded(V value) const {
-    if constexpr (sizeof(T) == 1) value = fma(value, scale, zero);
-    return value.within(low, high);
+/// Runs are added in double, so that the error does not grow with the count.
+template <typename V, typename Term>
+INLINED double sum_of(Index count, const Term& term) {
+  constexpr Index kRun = 128 * V::kLanes;
+  double total = 0;
+  for (Index first = 0; first < count; first += kRun) {
+    const Index end = count - first < kRun ? count : first + kRun;
+    total += fold(first, end, V{}, term, [](const V& a, const V& b) { return a + b; }).sum();
   }
-
-  INLINED void operator()(V value, T* to, Index lanes) const { bounded(value).store(to, lanes); }
-
-  /// Side by side. Only the last has fewer lanes.
-  template <int kCount>
-  INLINED void operator()(const V (&values)[kCount], T* to, Index lanes) const {
-    V ready[kCount];
-    UNROLLED for (int j = 0; j < kCount; ++j) ready[j] = bounded(values[j]);
-    if constexpr (sizeof(T) == 1 && V::kLanes == 16 && kCount > 1) {
-      V::store_together(ready, to, lanes);
-    } else {
-      UNROLLED for (int j = 0; j < kCount; ++j) {
-        ready[j].store(to + j * V::kLanes, j + 1 < kCount ? V::kLanes : lanes);
-      }
-    }
-  }
-
-  V low;
-  V high;
-  V scale = {};
-  V zero = {};
-};
-
-/// Calls `body` with the type of the grid's elements.
-template <typename Body>
-INLINED void with_type(Grid grid, const Body& body) {
-  grid.step == 0 ? body(float{}) : body(std::uint8_t{});
+  return total;
 }
 
 template <int kValue>
@@ -102,4 +90,4 @@ INLINED void with_count(Index count, const Body& body) {
   body(Constant<kMost>());
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::simd

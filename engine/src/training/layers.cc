@@ -1,15 +1,15 @@
 #include "training/layers.h"
 
-#include "fused/gradients.h"
-#include "fused/once.h"
-#include "fused/product.h"
-#include "kernels/weighted.h"
+#include "kernels/common/weighted.h"
+#include "kernels/conv/gradients.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/layers/select.h"
 
 namespace mxnet::core::training {
 namespace {
 
-using fused::for_one_run;
-using fused::Kernel;
+using kernels::for_one_run;
+using kernels::Kernel;
 
 // Its result is a matrix with a column for each filter.
 class KernelLayer : public Differentiable {
@@ -44,21 +44,21 @@ class TrainedConvolution final : public KernelLayer {
  public:
   TrainedConvolution(Kernel kernel, const layers::Convolution& layer)
       : KernelLayer(std::move(kernel)), layer_(layer), depthwise_(layer.param.groups != 1) {
-    if (const auto back = depthwise_ ? std::nullopt : fused::turned(layer))
-      turned_ = fused::own_convolution(*back, for_one_run(true), {layer.out[1]});
+    if (const auto back = depthwise_ ? std::nullopt : kernels::turned(layer))
+      turned_ = kernels::own_convolution(*back, for_one_run(true), {layer.out[1]});
   }
 
  private:
   void gradients(const float* grad_out, const float* data, const float* weights, float* grad_data,
                  float* grad_weights) const override {
     if (depthwise_)
-      return fused::depthwise_gradients(layer_, grad_out, data, weights, grad_data, grad_weights);
-    fused::weight_gradient(layer_, grad_out, data, grad_weights);
+      return kernels::depthwise_gradients(layer_, grad_out, data, weights, grad_data, grad_weights);
+    kernels::weight_gradient(layer_, grad_out, data, grad_weights);
     turned_ ? run_once(*turned_, grad_out, weights, nullptr, layer_.data.channels, grad_data)
-            : fused::data_gradient(layer_, grad_out, weights, grad_data);
+            : kernels::data_gradient(layer_, grad_out, weights, grad_data);
   }
 
-  fused::Geometry layer_;
+  kernels::Geometry layer_;
   bool depthwise_;
   std::optional<Kernel> turned_;
 };
@@ -66,17 +66,17 @@ class TrainedConvolution final : public KernelLayer {
 class TrainedProduct final : public KernelLayer {
  public:
   explicit TrainedProduct(const layers::FullyConnected& layer)
-      : KernelLayer(fused::fully_connected(layer, for_one_run(), {})), layer_(layer) {}
+      : KernelLayer(kernels::fully_connected(layer, for_one_run(), {})), layer_(layer) {}
 
  private:
   void gradients(const float* grad_out, const float* data, const float* weights, float* grad_data,
                  float* grad_weights) const override {
-    using numerics::plain;
-    constexpr auto kReplace = numerics::Write::kReplace;
+    using blas::plain;
+    constexpr auto kReplace = blas::Write::kReplace;
     const auto [rows, features, units] = layer_;
-    fused::gemm(units, features, rows, numerics::transposed(grad_out), plain(data), kReplace,
-                grad_weights);
-    fused::gemm(rows, features, units, plain(grad_out), plain(weights), kReplace, grad_data);
+    kernels::gemm(units, features, rows, blas::transposed(grad_out), plain(data), kReplace,
+                  grad_weights);
+    kernels::gemm(rows, features, units, plain(grad_out), plain(weights), kReplace, grad_data);
   }
 
   layers::FullyConnected layer_;
@@ -85,7 +85,7 @@ class TrainedProduct final : public KernelLayer {
 class Reorder final : public Differentiable {
  public:
   Reorder(const Shape& shape, Index from, Index to)
-      : there_(fused::reorder(shape, from, to)), back_(fused::reorder(shape, to, from)) {}
+      : there_(kernels::reorder(shape, from, to)), back_(kernels::reorder(shape, to, from)) {}
 
   void forward(const Forward& call) const override {
     there_(call.inputs[0].data(), call.outputs[0].data());
@@ -96,16 +96,16 @@ class Reorder final : public Differentiable {
   }
 
  private:
-  fused::Move there_;
-  fused::Move back_;
+  Move there_;
+  Move back_;
 };
 
 }  // namespace
 
 OperatorPointer convolution(const layers::Convolution& layer) {
-  std::optional<Kernel> kernel = fused::own_convolution(layer, for_one_run(), {layer.data[1]});
+  std::optional<Kernel> kernel = kernels::own_convolution(layer, for_one_run(), {layer.data[1]});
   // A product need not pack all of its weights at once.
-  if (kernel && layer.param.groups == 1 && fused::Geometry(layer).is_pointwise())
+  if (kernel && layer.param.groups == 1 && kernels::Geometry(layer).is_pointwise())
     return fully_connected({element_count(layer.out) / layer.out[1], layer.data[1], layer.out[1]});
   return kernel ? std::make_shared<TrainedConvolution>(std::move(*kernel), layer) : nullptr;
 }

@@ -1,8 +1,8 @@
 // Operators on our own kernels, each made for one set of shapes and one number of threads.
 #pragma once
 
-#include "backends/layers.h"
 #include "operators/catalogue.h"
+#include "vendor/layers.h"
 
 namespace mxnet::core::training {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "fused/kernel.h"
 #include "graph/passes.h"
-#include "kernels/batch_norm_rows.h"
-#include "kernels/sliding.h"
+#include "kernels/common/sliding.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/norm/batch_norm_rows.h"
 #include "operators/batch_norm.h"
 #include "training/layers.h"
 
@@ -153,7 +153,7 @@ class Rewriter {
 }  // namespace
 
 Graph rewritten(Graph graph) {
-  if (fused::library::yields()) Rewriter(graph).run();
+  if (kernels::prefer_own_kernels()) Rewriter(graph).run();
   return graph;
 }
 

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <utility>
 
-#include "backends/threading/crew.h"
-#include "backends/threading/openmp_library.h"
 #include "base/cores.h"
 #include "base/parallel.h"
+#include "base/threading/openmp_library.h"
+#include "base/threading/team.h"
 
 #ifndef _OPENMP
 #error "USE_OPENMP is on, but OPENMP_COMPILE_OPTIONS do not switch OpenMP on"
@@ -28,28 +28,28 @@ const bool kUserChoseHowToWait =
     std::getenv("OMP_WAIT_POLICY") != nullptr || std::getenv("GOMP_SPINCOUNT") != nullptr;
 
 // The one that this thread leads, between its loops.
-thread_local Crew* idle_crew = nullptr;
+thread_local ThreadTeam* idle_team = nullptr;
 thread_local bool has_woken_threads = false;
-// The size of the team that this thread is known to have.
-thread_local int team = 1;
+// The size of the OpenMP team that this thread is known to have.
+thread_local int team_size = 1;
 
-void with_a_crew(const std::function<void()>& body) {
-  Crew crew(omp_get_max_threads());
+void with_a_team(const std::function<void()>& body) {
+  ThreadTeam team(omp_get_max_threads());
   std::exception_ptr error;
 #pragma omp parallel
   {
     const int member = omp_get_thread_num();
     if (member != 0) {
-      crew.follow(member);
+      team.follow(member);
     } else {
-      idle_crew = &crew;
+      idle_team = &team;
       try {
         body();
       } catch (...) {
         error = std::current_exception();
       }
-      idle_crew = nullptr;
-      crew.dismiss();
+      idle_team = nullptr;
+      team.dismiss();
     }
   }
   if (error) std::rethrow_exception(error);
@@ -58,11 +58,11 @@ void with_a_crew(const std::function<void()>& body) {
 // A runtime ends the process when the system refuses it a thread. So a team grows only by threads
 // that are seen to start, and at once, before the call takes the memory for their stacks.
 void set_team(int threads) {
-  const int before = team;
-  if (threads > team) threads = team + startable_threads(threads - team);
+  const int before = team_size;
+  if (threads > team_size) threads = team_size + startable_threads(threads - team_size);
   omp_set_num_threads(threads);
   // A team of one leaves the others waiting, and any other ends those that it does not need.
-  if (threads > 1) team = threads;
+  if (threads > 1) team_size = threads;
   if (threads > before) thread_count();
 }
 
@@ -94,9 +94,9 @@ void limited_on_vcomp(int threads, const std::function<void()>& body) {
 }  // namespace
 
 void run(Index count, const std::function<void(Index)>& task) {
-  if (Crew* const crew = std::exchange(idle_crew, nullptr)) {
-    crew->run(count, task);
-    idle_crew = crew;
+  if (ThreadTeam* const team = std::exchange(idle_team, nullptr)) {
+    team->run(count, task);
+    idle_team = team;
     return;
   }
   has_woken_threads = true;
@@ -106,15 +106,15 @@ void run(Index count, const std::function<void(Index)>& task) {
 
 // GNU's runtime puts its threads to sleep after each loop once the process has more of them than
 // processors, which is as soon as a second thread has used it. The others keep theirs awake.
-void in_close_succession(const std::function<bool()>& step) {
+void with_threads_awake(const std::function<bool()>& step) {
   static const bool sleeps = !kUserChoseHowToWait && runtime() == "gnu";
-  const bool needs_crew = sleeps && omp_get_max_threads() > 1 && omp_in_parallel() == 0;
+  const bool needs_team = sleeps && omp_get_max_threads() > 1 && omp_in_parallel() == 0;
   // A small model wakes nobody.
   has_woken_threads = false;
-  while (!(needs_crew && has_woken_threads)) {
+  while (!(needs_team && has_woken_threads)) {
     if (!step()) return;
   }
-  with_a_crew([&] {
+  with_a_team([&] {
     while (step()) {
     }
   });
@@ -130,8 +130,8 @@ std::string runtime() {
   return MXNET_CORE_THREADING;
 }
 
-// Within a crew, the runtime would tell of the next level of OMP_NUM_THREADS.
-int max_threads() { return idle_crew != nullptr ? idle_crew->members() : omp_get_max_threads(); }
+// Within a ThreadTeam, the runtime would tell of the next level of OMP_NUM_THREADS.
+int max_threads() { return idle_team != nullptr ? idle_team->members() : omp_get_max_threads(); }
 
 int thread_count() {
   int count = 0;
@@ -145,7 +145,7 @@ int most_threads() { return std::numeric_limits<int>::max(); }
 void limited(int threads, const std::function<void()>& body) {
   constexpr bool kVcomp = std::string_view(MXNET_CORE_THREADING) == "msvc";
   if (kVcomp) return limited_on_vcomp(threads, body);
-  end_teams_at_forks([] { team = 1; });
+  end_teams_at_forks([] { team_size = 1; });
   const struct Restore {
     int threads;
     ~Restore() { omp_set_num_threads(threads); }

@@ -1,8 +1,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "backends/threading/openmp_library.h"
 #include "base/parallel.h"
+#include "base/threading/openmp_library.h"
 
 namespace mxnet::core::threading {
 namespace {

@@ -1,7 +1,7 @@
 #include <windows.h>
 
-#include "backends/threading/openmp_library.h"
 #include "base/parallel.h"
+#include "base/threading/openmp_library.h"
 
 namespace mxnet::core::threading {
 

@@ -6,7 +6,7 @@ void run(Index count, const std::function<void(Index)>& task) {
   for (Index i = 0; i < count; ++i) task(i);
 }
 
-void in_close_succession(const std::function<bool()>& step) {
+void with_threads_awake(const std::function<bool()>& step) {
   while (step()) {
   }
 }

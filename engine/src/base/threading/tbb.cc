@@ -12,7 +12,7 @@ void run(Index count, const std::function<void(Index)>& task) {
   tbb::parallel_for(Index{0}, count, task);
 }
 
-void in_close_succession(const std::function<bool()>& step) {
+void with_threads_awake(const std::function<bool()>& step) {
   while (step()) {
   }
 }

@@ -1,4 +1,4 @@
-#include "backends/threading/crew.h"
+#include "base/threading/team.h"
 
 #include <algorithm>
 #include <chrono>
@@ -19,7 +19,7 @@ void wait_until(const Condition& holds) {
 
 }  // namespace
 
-void Crew::run(Index count, const std::function<void(Index)>& task) {
+void ThreadTeam::run(Index count, const std::function<void(Index)>& task) {
   count_ = count;
   task_ = &task;
   unfinished_.value = members();
@@ -29,9 +29,9 @@ void Crew::run(Index count, const std::function<void(Index)>& task) {
   wait_until([&] { return unfinished_.value == 0; });
 }
 
-void Crew::dismiss() { loops_.value = kDismissed; }
+void ThreadTeam::dismiss() { loops_.value = kDismissed; }
 
-void Crew::follow(int member) {
+void ThreadTeam::follow(int member) {
   for (std::int64_t loop = 0; loop != kDismissed; loop = loops_.value) {
     try_share(static_cast<std::size_t>(member), loop);
     wait_until([&] { return loops_.value != loop; });
@@ -39,7 +39,7 @@ void Crew::follow(int member) {
 }
 
 // Whoever gets the share holds the leader in this loop, and only so may read `count_` and `task_`.
-void Crew::try_share(std::size_t share, std::int64_t loop) {
+void ThreadTeam::try_share(std::size_t share, std::int64_t loop) {
   std::int64_t before = loop - 1;
   if (!shares_[share].value.compare_exchange_strong(before, loop)) return;
   // As OpenMP's static schedule has it.

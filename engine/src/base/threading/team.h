@@ -12,9 +12,9 @@ namespace mxnet::core::threading {
 
 /// A loop has a share for each member, so that each keeps to the data in its cache. The leader
 /// takes those that nobody has begun: it never waits for a member that is asleep or absent.
-class Crew {
+class ThreadTeam {
  public:
-  explicit Crew(int members) : shares_(static_cast<std::size_t>(members)) {}
+  explicit ThreadTeam(int members) : shares_(static_cast<std::size_t>(members)) {}
 
   int members() const { return static_cast<int>(shares_.size()); }
 

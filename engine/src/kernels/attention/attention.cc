@@ -1,14 +1,15 @@
-#include "fused/attention.h"
+#include "kernels/attention/attention.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/buffers.h"
 #include "base/parallel.h"
-#include "fused/panels.h"
-#include "kernels/blocks.h"
+#include "kernels/common/strided.h"
+#include "kernels/gemm/panels.h"
+#include "kernels/norm/softmax.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 namespace {
 
@@ -20,29 +21,30 @@ class Packed {
     std::fill_n(memory_.get(), depth * panels_.whole_width(), 0.0F);
   }
 
-  void take(numerics::Factor b) {
+  void take(blas::Factor b) {
     for (Index panel = 0; panel < panels_.count(); ++panel) {
       const Index first = panels_.first(panel), width = panels_.width(panel);
       const Index columns = panels_.columns(panel);
       float* out = memory_.get() + first * depth_;
       if (b.transposed) {
-        tiles::best().transpose(columns, depth_, b.data + first * b.stride, b.stride, out, width);
+        micro::kernels().transpose(columns, depth_, b.data + first * b.stride, b.stride, out,
+                                   width);
       } else {
-        tiles::best().map({depth_,
-                           columns,
-                           {b.data + first, b.stride, {}},
-                           nullptr,
-                           nullptr,
-                           nullptr,
-                           tiles::kUnbounded,
-                           {out, width, {}}});
+        micro::kernels().map({depth_,
+                              columns,
+                              {b.data + first, b.stride, {}},
+                              nullptr,
+                              nullptr,
+                              nullptr,
+                              micro::kUnbounded,
+                              {out, width, {}}});
       }
     }
   }
 
-  void multiply(Index rows, numerics::Factor a, numerics::Product c) const {
+  void multiply(Index rows, blas::Factor a, blas::Result c) const {
     const Index run = 0, lead = a.stride * 4;
-    tiles::Product product{rows,
+    micro::Product product{rows,
                            0,
                            moved(a.data, 0),
                            a.transposed ? 4 : lead,
@@ -57,7 +59,7 @@ class Packed {
       product.b = moved(memory_.get() + panels_.first(panel) * depth_, 0);
       product.b_row = panels_.width(panel) * 4;
       product.c = c.data + panels_.first(panel);
-      tiles::best().product(product);
+      micro::kernels().product(product);
     }
   }
 
@@ -105,10 +107,10 @@ void attend(const Attention& attention, const float* query, const float* key, co
 
   // The scores of a band of rows stay in the nearest cache.
   const Index band = std::min(rows, std::max<Index>(12, 4096 / columns / 6 * 6));
-  const Index bands = divided_up(rows, band);
+  const Index bands = ceil_div(rows, band);
   const Index all = extent_of(shape, 0, shape.size() - 2) * bands;
-  const Index parts = std::min<Index>(divided_up(all, items_per_task(band * columns * 8)),
-                                      threading::max_threads());
+  const Index parts =
+      std::min<Index>(ceil_div(all, items_per_task(band * columns * 8)), threading::max_threads());
   for_each_block(parts, 1, [&](Index part, Index /*one*/) {
     const Buffer scratch = borrow((band + 1) * columns);
     float* scores = scratch.get();
@@ -129,7 +131,7 @@ void attend(const Attention& attention, const float* query, const float* key, co
         if (mask && (line == 0 || !one_mask_row))
           added = mask_view.read(mask->data(), row * columns, columns, scores + band * columns);
         float* x = scores + line * columns;
-        tiles::best().softmax({length, x, x, inverse_temperature, false, heads.scale, added});
+        micro::kernels().softmax({length, x, x, inverse_temperature, false, heads.scale, added});
         std::fill(x + length, x + columns, 0.0F);
       }
       values.multiply(height, {scores, false, columns}, heads.out.product(out, head, top));
@@ -137,4 +139,4 @@ void attend(const Attention& attention, const float* query, const float* key, co
   });
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

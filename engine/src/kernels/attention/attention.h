@@ -1,18 +1,18 @@
 // softmax(scale * query * key + mask) * value, one head at a time, so the scores stay in the cache.
 #pragma once
 
-#include "backends/numerics.h"
 #include "mxnet_core/softmax.h"
+#include "vendor/blas.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 /// Where an array holds one matrix for each head.
 struct Stack {
-  numerics::Factor factor(const float* array, Index head, Index first_row = 0) const {
+  blas::Factor factor(const float* array, Index head, Index first_row = 0) const {
     return {array + start(head) + first_row * (transposed ? 1 : stride), transposed, stride};
   }
 
-  numerics::Product product(float* array, Index head, Index first_row = 0) const {
+  blas::Result product(float* array, Index head, Index first_row = 0) const {
     return {array + start(head) + first_row * stride, stride};
   }
 
@@ -56,4 +56,4 @@ struct Attention {
 void attend(const Attention& attention, const float* query, const float* key, const float* value,
             const std::optional<Input>& mask, const Lengths& lengths, float* out);
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

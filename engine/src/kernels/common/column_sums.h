@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/parallel.h"
-#include "base/simd.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 

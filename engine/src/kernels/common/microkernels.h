@@ -1,24 +1,27 @@
-// The innermost loops of inference, on one thread. They are written once, in loops/, and compiled
-// for each instruction set. They check nothing, and no extent is zero.
+// The microkernels: the innermost loops, which run on one thread. Each is written once, in a
+// micro_*.h of its operation's folder, and kernels/isa/ compiles them for each instruction set.
+// They check nothing, and no extent is zero.
 //
-// The files that have a set's compiler options must make no code that the linker could give to
-// another file. So this header has only data, and loops/ only templates of those files' own types.
+// Those files include this header, so it may define no function; see simd/vector.h.
 #pragma once
 
 #include <cstdint>
 #include <limits>
 
-namespace mxnet::core::tiles {
+#include "simd/isa.h"
+
+namespace mxnet::core::micro {
 
 using Index = std::int64_t;
 
 /// One core of a Xeon reads so many distant runs of memory half as fast again as it reads one.
 constexpr int kStreams = 16;
 
-/// How values are held: as float32 if `step` is 0, and otherwise as bytes of (byte - zero) * step.
-struct Grid {
-  float step;
-  float zero;
+/// Affine quantization to uint8: a value is (byte - zero_point) * scale. A `scale` of 0 means that
+/// the values are held as float32.
+struct QuantParams {
+  float scale;
+  float zero_point;
 };
 
 /// A NaN passes.
@@ -29,6 +32,8 @@ struct Bounds {
 
 constexpr Bounds kUnbounded = {-std::numeric_limits<float>::infinity(),
                                std::numeric_limits<float>::infinity()};
+
+constexpr float kLowest = std::numeric_limits<float>::lowest();
 
 /// Of (in * scale + mask) * inverse_temperature, for one row, which may be empty.
 struct Softmax {
@@ -41,7 +46,7 @@ struct Softmax {
   const float* mask = nullptr;
 };
 
-struct Scatter {
+struct MeanVariance {
   float mean;
   double variance;
 };
@@ -50,13 +55,13 @@ struct Scatter {
 struct Source {
   const void* data;
   Index row;
-  Grid grid;
+  QuantParams quant;
 };
 
 struct Target {
   void* data;
   Index row;
-  Grid grid;
+  QuantParams quant;
 };
 
 struct Rescaling;
@@ -96,6 +101,8 @@ struct Product {
   const Rescaling* rescaling = nullptr;
   const Index* places = nullptr;  ///< Which of its rows each row is, unless they are in order.
   Index b_gap = 0;                ///< What is skipped of `b` after each run.
+  /// What the sums of each column start from. Only a kernel that has signed data sets and reads it.
+  const char* first_sums = nullptr;
 };
 
 /// The panels of a sparse product. Fewer could not keep the processor busy.
@@ -108,8 +115,8 @@ struct Rescaling {
   Index columns;
   const std::int32_t* sums;  ///< In rows of Kernels::panel.
   /// That of the data, unless each row has its own.
-  Grid grid;
-  const Grid* row_grids;
+  QuantParams quant;
+  const QuantParams* row_quants;
   // For each column.
   const float* totals;
   const float* scales;
@@ -173,6 +180,20 @@ struct Windows {
   Target out;
 };
 
+/// One row-major image, for strides across of 1 and 2.
+struct Plane {
+  const float* in;
+  Slide down;
+  Slide across;
+  const float* factors;  ///< Of each window's sum. Null for the maximum.
+  /// Scratch: `pitch` strides for each row of the result, and one more window. Its padding has been
+  /// filled with the value that changes no result.
+  float* columns;
+  float* results;  ///< Scratch: `pitch` floats for each row of the result.
+  Index pitch;
+  float* out;
+};
+
 /// The gradients of a depthwise layer, for some pixels of its data that the same taps read.
 struct TapGradients {
   struct Tap {
@@ -234,8 +255,8 @@ struct ShortSums {
   /// A copy of `a` less the zeros of its rows, as one run. Each row needs 8 spare words,
   /// of which one is before it.
   struct Centred {
-    const Grid* grids;
-    Index grid_step;  ///< 0 if the rows share a grid.
+    const QuantParams* quants;
+    Index quant_step;  ///< 0 if the rows share a grid.
     char* a;
     Index a_row;
   };
@@ -251,6 +272,7 @@ struct ShortSums {
 struct IntegerKernels {
   static constexpr Index kMostRows = 32;
 
+  simd::Isa isa;
   /// In a word: 4 unsigned bytes of `a` and signed ones of `b`, or 2 of 16 bits. The second is for
   /// processors without VNNI.
   Index per_word;
@@ -267,6 +289,8 @@ struct IntegerKernels {
   bool rescale = false;  ///< Whether a Product may have a Rescaling.
 };
 
+constexpr Index kPhiloxGroup = 32;
+
 struct Kernels {
   Index lanes;
   Index panel;  ///< The most columns of a Product.
@@ -279,10 +303,12 @@ struct Kernels {
   void (*map)(const Map& work);
   void (*widen)(const std::uint8_t* in, Index count, std::int16_t* out);
   Bounds (*range)(const float* in, Index count);
-  Scatter (*scatter)(const float* in, Index count);
+  MeanVariance (*mean_variance)(const float* in, Index count);
   /// `in` has this many rows and columns.
   void (*transpose)(Index rows, Index columns, const float* in, Index in_row, float* out,
                     Index out_row);
+  /// Of numbers that are not positive. It is zero where it would be subnormal.
+  void (*exponentials)(const float* in, Index count, float* out);
   void (*gelu)(const float* in, Index count, float* out);
   void (*softmax)(const Softmax& work);
   /// For kernels 3, 5 and 7 wide, and strides of 1 and 2. The weights are (height, kernel,
@@ -291,17 +317,30 @@ struct Kernels {
   void (*tap_gradients)(const TapGradients& work);
   /// The maximum if `factors` is null, and otherwise the sum times the factor of each window.
   void (*pool)(const Windows& work, const float* factors);
+  void (*pool_plane)(const Plane& work);
   /// For each row, the sum of its squares times the weights of their columns.
   void (*weighted_squares)(Index rows, Index columns, const float* in, const float* weights,
                            float* out);
   Winograd winograd2;
   Winograd winograd4;
+  /// Words [first, first + count) of Philox4x32-10 under the key `seed`, and the rest of the last
+  /// group of kPhiloxGroup. `first` is a multiple of 4.
+  void (*philox)(std::uint64_t seed, Index first, Index count, std::uint32_t* out);
   /// It skips the zeros of `a`, and gives the sums that `product` gives. The words of a run are
   /// adjacent, and `b` is several whole panels. `carried` has room for the result. It may be null.
   void (*sparse_product)(const Product& work, Index panel_bytes, float* carried) = nullptr;
 };
 
+/// Those for simd::isa().
+const Kernels& kernels();
+
+/// The bytes of cache that one core has to itself, roughly.
+Index cache_bytes();
+
+// Each is defined in its file of kernels/isa/, on the architectures that have it.
 Kernels portable();
+Kernels neon();
+IntegerKernels neon_dot();
 Kernels avx2();
 const IntegerKernels* short_sums(bool centres);
 const IntegerWinograd* integer_winograd();
@@ -310,4 +349,4 @@ IntegerKernels avx2_vnni();
 IntegerKernels avx512_vnni();
 IntegerKernels amx();
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

@@ -1,4 +1,4 @@
-#include "kernels/sliding.h"
+#include "kernels/common/sliding.h"
 
 #include <limits>
 

@@ -1,8 +1,8 @@
 // What the operators that slide a window over (batch, channels, spatial...) have in common.
 #pragma once
 
-#include "backends/layers.h"
 #include "mxnet_core/tensor.h"
+#include "vendor/layers.h"
 
 namespace mxnet::core {
 

@@ -1,4 +1,4 @@
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "tiles/best.h"
+#include "kernels/common/microkernels.h"
 
 namespace mxnet::core {
 
@@ -161,8 +161,8 @@ void Strided::transpose_planes(const float* tensor, Index count, float* out) con
       const Index top = i / across % down * kHeight, left = i % across * kWidth;
       const Index corner = (i / across / down * height + top) * width + left;
       for_each_run(corner, 1, [&](Index /*done*/, Index offset, Index /*one*/) {
-        tiles::best().transpose(std::min(kWidth, width - left), std::min(kHeight, height - top),
-                                tensor + offset, step, out + corner, width);
+        micro::kernels().transpose(std::min(kWidth, width - left), std::min(kHeight, height - top),
+                                   tensor + offset, step, out + corner, width);
       });
     }
   });

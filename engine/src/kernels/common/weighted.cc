@@ -1,9 +1,9 @@
-#include "kernels/weighted.h"
+#include "kernels/common/weighted.h"
 
 #include <algorithm>
 
 #include "base/checks.h"
-#include "kernels/columns.h"
+#include "kernels/common/column_sums.h"
 
 namespace mxnet::core {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "mxnet_core/tensor.h"
 
 namespace mxnet::core {

@@ -1,8 +1,8 @@
-#include "fused/clipping.h"
+#include "kernels/conv/clipping.h"
 
 #include <numeric>
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // A lower tile would wait for its weights.
@@ -19,7 +19,7 @@ bool operator==(Range a, Range b) { return a.first == b.first && a.end == b.end;
 
 }  // namespace
 
-void Clipped::narrow(Index words_per_tap, tiles::Product& product) const {
+void Clipped::narrow(Index words_per_tap, micro::Product& product) const {
   const Index skipped = across.first * words_per_tap, whole = product.depth;
   product.rows = static_cast<Index>(starts.size());
   product.starts = starts.data();
@@ -71,4 +71,4 @@ void sort_by_clipping(const Geometry& layer, Range rows, const Index* starts,
   }
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

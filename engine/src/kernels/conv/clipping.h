@@ -2,14 +2,14 @@
 // multiply padding. On an image of 7 x 7, that is a sixth of a 3 x 3 layer.
 #pragma once
 
-#include "fused/own.h"
+#include "kernels/conv/conv.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 /// Pixels whose windows have only zeros outside these taps.
 struct Clipped {
   /// Narrows a product of whole windows, which has a run for each row of taps, to these.
-  void narrow(Index words_per_tap, tiles::Product& product) const;
+  void narrow(Index words_per_tap, micro::Product& product) const;
 
   Range down;
   Range across;
@@ -23,4 +23,4 @@ struct Clipped {
 void sort_by_clipping(const Geometry& layer, Range rows, const Index* starts,
                       std::vector<Clipped>& kinds);
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "fused/own.h"
-#include "fused/panels.h"
+#include "kernels/conv/conv.h"
+#include "kernels/gemm/panels.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
   const Window down = layer.down, across = layer.across;
@@ -11,32 +11,32 @@ std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
   const bool usual = (across.kernel == 3 || across.kernel == 5 || across.kernel == 7) &&
                      across.stride <= 2 && across.pad < across.kernel;
   if (!usual || down.dilate != 1 || across.dilate != 1 || fusion.sum) return std::nullopt;
-  const Finish finish(fusion.activation);
-  Stage stage{layer.data, layer.out, down, {}, {}, finish.has_pass() ? Grid() : fusion.out};
-  stage.row_cycles = layer.out.width * divided_up(channels, tiles::best().lanes) * taps;
+  const FusedActivation finish(fusion.activation);
+  Stage stage{layer.data, layer.out, down, {}, {}, finish.has_pass() ? QuantParams() : fusion.out};
+  stage.row_cycles = layer.out.width * ceil_div(channels, micro::kernels().lanes) * taps;
   stage.weight_bytes = channels * taps * 4;
-  stage.run = [=, in = layer.data, out = layer.out, grid = stage.out_grid](const Operands& at,
-                                                                           const Part& part) {
+  stage.run = [=, in = layer.data, out = layer.out, quant = stage.out_quant](const Operands& at,
+                                                                             const Part& part) {
     for (Index row = part.rows.first; row < part.rows.end; ++row) {
       const Index start = down.start(row % out.height);
       const Index top = std::clamp<Index>(start, 0, in.height);
       const Index height = std::clamp<Index>(start + down.kernel, 0, in.height) - top;
       const Index first = row / out.height * in.height + top - part.data_first;
-      char* target = moved(at.out, (row - part.rows.first) * out.row_size() * element_bytes(grid));
-      tiles::best().depthwise(
+      char* target = moved(at.out, (row - part.rows.first) * out.row_size() * element_bytes(quant));
+      micro::kernels().depthwise(
           {{moved(at.data, first * in.row_size() * 4), in.row_size(), {}},
            height,
            {in.width, out.width, across.kernel, across.stride, across.pad},
            channels,
            finish.bounds(),
-           {target, 0, grid}},
+           {target, 0, quant}},
           at.weights + (height > 0 ? top - start : 0) * across.kernel * channels, at.bias);
       finish.pass(target, 1, out.row_size(), out.row_size());
     }
   };
   const auto turn = [](Index rows, Index columns) {
     return [=](const float* in, float* out) {
-      tiles::best().transpose(rows, columns, in, columns, out, rows);
+      micro::kernels().transpose(rows, columns, in, columns, out, rows);
     };
   };
   return kernel_of(
@@ -44,4 +44,4 @@ std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
       {{kDepthwise, taps}, channels * taps, turn(channels, taps), turn(taps, channels)});
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,13 +1,13 @@
 // A layer as one matrix product, of its windows and its weights.
 #include <algorithm>
 
-#include "fused/clipping.h"
-#include "fused/panels.h"
-#include "fused/patches.h"
-#include "fused/short_sums.h"
-#include "fused/sparse.h"
+#include "kernels/conv/clipping.h"
+#include "kernels/conv/patches.h"
+#include "kernels/gemm/panels.h"
+#include "kernels/gemm/short_sums.h"
+#include "kernels/gemm/sparse.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // The words that a tile sums at once. A panel of so many stays in the cache, and short sums are the
@@ -26,8 +26,8 @@ struct Piece {
 
 std::vector<Piece> pieces_of(Index runs, Index depth) {
   std::vector<Piece> pieces;
-  const Index cuts = divided_up(depth, kMostWords);
-  const Index groups = divided_up(runs, std::max<Index>(1, kMostWords / depth));
+  const Index cuts = ceil_div(depth, kMostWords);
+  const Index groups = ceil_div(runs, std::max<Index>(1, kMostWords / depth));
   for (Index group = 0; group < groups; ++group) {
     const Range some = even_part({0, runs}, group, groups);
     for (Index cut = 0; cut < cuts; ++cut) {
@@ -44,19 +44,19 @@ class Direct {
       : layer_(layer),
         filters_{layer.out.channels, layer.data.channels, layer.taps(), fusion.turned},
         panels_(filters_.count),
-        patches_(layer, fusion.int8 ? &integer_kernels(given.grid, layer.taps()) : nullptr, given),
+        patches_(layer, fusion.int8 ? &integer_kernels(given.quant, layer.taps()) : nullptr, given),
         finish_(fusion.activation),
         given_(given) {
     const auto runs = static_cast<Index>(patches_.runs().size());
     if (fusion.int8) {
-      integers_.emplace(filters_, runs, integer_kernels(given.grid, layer.taps()));
+      integers_.emplace(filters_, runs, integer_kernels(given.quant, layer.taps()));
       unit_ = integers_->kernels->unit;
       addend_ = fusion.addend;
-      out_ = finish_.has_pass() ? Grid() : fusion.out;
+      out_ = finish_.has_pass() ? QuantParams() : fusion.out;
       // A few rows have a loop of their own, which is faster at reading the weights.
-      rescales_ = integers_->kernels->rescale && in_bytes(given.grid) &&
+      rescales_ = integers_->kernels->rescale && in_bytes(given.quant) &&
                   layer.out.rows() * layer.out.width > 4;
-      clips_ = rescales_ && given.grid.zero == 0 && layer.down.pad + layer.across.pad > 0 &&
+      clips_ = rescales_ && given.quant.zero_point == 0 && layer.down.pad + layer.across.pad > 0 &&
                layer.down.dilate * layer.across.dilate == 1 &&
                filters_.channels % integers_->kernels->per_word == 0;
     }
@@ -66,51 +66,51 @@ class Direct {
     // Weights that the cache cannot keep are read again for each block, so blocks are then large.
     const Index pixel_bytes =
         filters_.channels * patches_.element_size() * layer.down.stride * layer.across.stride;
-    const Index pixels = streams() ? tiles::cache_bytes() / 2 / pixel_bytes : 0;
-    block_rows_ = divided_up(std::clamp(pixels, kLeastPixels, 4 * kLeastPixels), layer.out.width);
+    const Index pixels = streams() ? micro::cache_bytes() / 2 / pixel_bytes : 0;
+    block_rows_ = ceil_div(std::clamp(pixels, kLeastPixels, 4 * kLeastPixels), layer.out.width);
   }
 
   Packing packing() const { return integers_ ? integers_->packing() : float_panels(filters_); }
 
   Stage stage() const {
-    Stage stage{layer_.data, layer_.out, layer_.down, given_.grid, addend_, out_};
+    Stage stage{layer_.data, layer_.out, layer_.down, given_.quant, addend_, out_};
     stage.reads_whole = given_.block != filters_.channels;
     stage.most_shares = panels_.count();
-    const Index lanes = tiles::best().lanes, pace = integers_ ? integers_->kernels->pace : 1;
+    const Index lanes = micro::kernels().lanes, pace = integers_ ? integers_->kernels->pace : 1;
     // Each thread gathers its own rows.
     stage.unshared_row_cycles = unit_ != nullptr ? layer_.out.width * 2 * words_ / lanes : 0;
     stage.row_cycles =
         stage.unshared_row_cycles +
         layer_.out.width * panels_.whole_width() * (words_ / pace + 8) / (2 * lanes) + 1;
     stage.weight_bytes = weight_bytes();
-    stage.least_rows = streams() ? block_rows_ : divided_up(kLeastPixels / 2, layer_.out.width);
+    stage.least_rows = streams() ? block_rows_ : ceil_div(kLeastPixels / 2, layer_.out.width);
     stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
     return stage;
   }
 
  private:
   Index weight_bytes() const { return panels_.whole_width() * words_ * 4; }
-  bool streams() const { return weight_bytes() > tiles::cache_bytes() / 4; }
+  bool streams() const { return weight_bytes() > micro::cache_bytes() / 4; }
 
   void run(const Operands& at, const Part& part) const {
     const Range own = panels_.of(part);
     const Index blocks = parts_of_about(block_rows_, part.rows);
-    Patches::Room room = patches_.room_for(divided_up(part.rows.size(), blocks));
+    Patches::Room room = patches_.room_for(ceil_div(part.rows.size(), blocks));
     std::vector<Clipped> kinds;
     if (unit_ != nullptr) unit_->start();
     for (Index block = 0; block < blocks; ++block) {
       const Range rows = even_part(part.rows, block, blocks);
-      tiles::Product product{};
+      micro::Product product{};
       patches_.lend(at.data, part.data_first, rows, room, product);
       product.depth = depth_;
       if (clips_) sort_by_clipping(layer_, rows, product.starts, kinds);
       const Buffer gathered = unit_ != nullptr ? gather(words_, product) : nullptr;
-      if (in_bytes(given_.grid)) room.grids.assign(1, given_.grid);
-      LargeGroups large(integers_ ? integers_->kernels->short_sums : nullptr, product, room.grids);
+      if (in_bytes(given_.quant)) room.quants.assign(1, given_.quant);
+      LargeGroups large(integers_ ? integers_->kernels->short_sums : nullptr, product, room.quants);
       const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
       const Buffer carried =
           !integers_ && is_sparse(product, panels_)
-              ? borrow(product.rows * tiles::kMostSparsePanels * tiles::best().panel)
+              ? borrow(product.rows * micro::kMostSparsePanels * micro::kernels().panel)
               : nullptr;
       for (Index panel = own.first, count = 0; panel < own.end; panel += count) {
         count = carried ? side_by_side(panels_, {panel, own.end}) : 1;
@@ -133,7 +133,7 @@ class Direct {
         } else if (rescales_) {
           in_one_pass(*integers_, product, here, first, kinds);
         } else {
-          in_integers(*integers_, product, here, first, room.grids, large);
+          in_integers(*integers_, product, here, first, room.quants, large);
         }
       }
       const Index left = panels_.first(own.first);
@@ -144,7 +144,7 @@ class Direct {
   }
 
   // With memory to carry its sums in, the product skips zeros.
-  void in_floats(tiles::Product product, const Operands& at, float* carried) const {
+  void in_floats(micro::Product product, const Operands& at, float* carried) const {
     const char *const a = product.a, *const next_panel = product.ahead;
     product.c = at.out;
     product.c_row = product.addend_row = filters_.count;
@@ -157,11 +157,11 @@ class Direct {
       product.runs = patches_.runs().data() + piece.run;
       product.run_count = piece.runs;
       product.depth = piece.depth;
-      product.bounds = last ? finish_.bounds() : tiles::kUnbounded;
+      product.bounds = last ? finish_.bounds() : micro::kUnbounded;
       product.ahead = last ? next_panel : product.b + bytes;
       product.ahead_bytes = product.ahead != nullptr ? bytes : 0;
-      carried != nullptr ? tiles::best().sparse_product(product, words_ * product.b_row, carried)
-                         : tiles::best().product(product);
+      carried != nullptr ? micro::kernels().sparse_product(product, words_ * product.b_row, carried)
+                         : micro::kernels().product(product);
       product.b += bytes;
       product.bias = nullptr;
       product.addend = static_cast<const float*>(at.out);
@@ -169,13 +169,13 @@ class Direct {
   }
 
   // For the panel that starts with the filter `first`, and the rows from `top`.
-  tiles::Rescaling rescaling(const IntegerPanels& packed, const Operands& at, Index first,
-                             Index top, Grid grid) const {
+  micro::Rescaling rescaling(const IntegerPanels& packed, const Operands& at, Index first,
+                             Index top, QuantParams quant) const {
     const Index row = filters_.count;
     return {0,
             0,
             nullptr,
-            grid,
+            quant,
             nullptr,
             at.weights + packed.totals() + first,
             at.weights + packed.scales() + first,
@@ -185,15 +185,15 @@ class Direct {
             {moved(at.out, top * row * element_bytes(out_)), row, out_}};
   }
 
-  void in_one_pass(const IntegerPanels& packed, tiles::Product product, const Operands& at,
+  void in_one_pass(const IntegerPanels& packed, micro::Product product, const Operands& at,
                    Index first, const std::vector<Clipped>& kinds) const {
-    const tiles::Rescaling ending = rescaling(packed, at, first, 0, given_.grid);
-    product.rescaling = &ending;
+    const micro::Rescaling rescale = rescaling(packed, at, first, 0, given_.quant);
+    product.rescaling = &rescale;
     product.ahead_bytes = product.ahead != nullptr ? words_ * product.b_row : 0;
     if (!clips_) return packed.kernels->product(product);
     for (const Clipped& kind : kinds) {
       if (kind.pixels.empty()) continue;
-      tiles::Product some = product;
+      micro::Product some = product;
       kind.narrow(filters_.channels / packed.kernels->per_word, some);
       some.ahead_bytes = product.ahead_bytes * some.rows / product.rows;
       packed.kernels->product(some);
@@ -201,27 +201,27 @@ class Direct {
     }
   }
 
-  void in_integers(const IntegerPanels& packed, tiles::Product product, const Operands& at,
-                   Index first, const std::vector<Grid>& grids, LargeGroups& large) const {
+  void in_integers(const IntegerPanels& packed, micro::Product product, const Operands& at,
+                   Index first, const std::vector<QuantParams>& quants, LargeGroups& large) const {
     constexpr Index kWidest = 64;
-    alignas(64) std::int32_t sums[tiles::IntegerKernels::kMostRows * kWidest];
-    const tiles::Kernels& kernels = tiles::best();
+    alignas(64) std::int32_t sums[micro::IntegerKernels::kMostRows * kWidest];
+    const micro::Kernels& kernels = micro::kernels();
     const Index rows = product.rows, side = packed.kernels->side;
-    const Index groups = divided_up(rows, packed.kernels->most_rows);
+    const Index groups = ceil_div(rows, packed.kernels->most_rows);
     product.c = sums;
     product.c_row = kernels.panel;
     product.ahead_bytes = product.ahead != nullptr ? words_ * product.b_row / groups : 0;
     for (Index group = 0; group < groups; ++group) {
-      const Range sides = even_part({0, divided_up(rows, side)}, group, groups);
+      const Range sides = even_part({0, ceil_div(rows, side)}, group, groups);
       const Range some{sides.first * side, std::min(rows, sides.end * side)};
       product.rows = some.size();
       packed.kernels->product(product);
       large.mend(product, some.first);
-      tiles::Rescaling work = rescaling(packed, at, first, some.first, grids[0]);
+      micro::Rescaling work = rescaling(packed, at, first, some.first, quants[0]);
       work.rows = some.size();
       work.columns = product.columns;
       work.sums = sums;
-      work.row_grids = in_bytes(given_.grid) ? nullptr : grids.data() + some.first;
+      work.row_quants = in_bytes(given_.quant) ? nullptr : quants.data() + some.first;
       kernels.rescale(work);
       product.starts != nullptr ? void(product.starts += some.size())
                                 : void(product.a += some.size() * product.a_row);
@@ -233,14 +233,14 @@ class Direct {
   Filters filters_;
   Panels panels_;
   Patches patches_;
-  Finish finish_;
+  FusedActivation finish_;
   Layout given_;
   std::optional<IntegerPanels> integers_;
-  const tiles::TileUnit* unit_ = nullptr;
+  const micro::TileUnit* unit_ = nullptr;
   bool rescales_ = false;
   bool clips_ = false;
-  Grid addend_ = {};
-  Grid out_ = {};
+  QuantParams addend_ = {};
+  QuantParams out_ = {};
   Index depth_;  ///< Of one run, in words.
   Index words_;
   std::vector<Piece> pieces_;
@@ -255,4 +255,4 @@ Kernel direct(const Geometry& layer, const Fusion& fusion, Layout given) {
   return kernel_of(fusion.int8 ? "int8" : "direct", made.stage(), made.packing());
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,13 +1,13 @@
-#include "fused/gradients.h"
+#include "kernels/conv/gradients.h"
 
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "fused/product.h"
-#include "kernels/weighted.h"
+#include "kernels/common/weighted.h"
+#include "kernels/gemm/gemm.h"
+#include "simd/loops.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // The fewest that pay for reading the weights.
@@ -101,18 +101,18 @@ void transpose_each(Index count, Index rows, Index columns, const float* in, flo
   const Index size = rows * columns;
   for_each_block(count, items_per_task(size), [&](Index first, Index some) {
     for (Index i = first; i < first + some; ++i)
-      tiles::best().transpose(rows, columns, in + i * size, columns, out + i * size, rows);
+      micro::kernels().transpose(rows, columns, in + i * size, columns, out + i * size, rows);
   });
 }
 
 // Of a depthwise layer, for the pixels of a row of its data that are `phase` past a stride.
 // `all` has the whole of its arrays.
 void gradients_of_row(const Geometry& layer, Index row, Index phase, const float* data,
-                      float* grad_data, tiles::TapGradients::Tap all) {
+                      float* grad_data, micro::TapGradients::Tap all) {
   const Window& across = layer.across;
   const Index channels = layer.data.channels, width = layer.out.width;
-  const Index pixels = divided_up(layer.data.width - phase, across.stride);
-  std::vector<tiles::TapGradients::Tap> taps;
+  const Index pixels = ceil_div(layer.data.width - phase, across.stride);
+  std::vector<micro::TapGradients::Tap> taps;
   taps.reserve(static_cast<std::size_t>(layer.taps()));
   // Near the edges, fewer taps read a pixel.
   for (Index first = 0, end = 0; first < pixels; first = end) {
@@ -132,8 +132,8 @@ void gradients_of_row(const Geometry& layer, Index row, Index phase, const float
       }
     }
     const Index at = (row * layer.data.width + x) * channels;
-    tiles::best().tap_gradients({end - first, channels, across.stride * channels, data + at,
-                                 grad_data + at, taps.data(), static_cast<Index>(taps.size())});
+    micro::kernels().tap_gradients({end - first, channels, across.stride * channels, data + at,
+                                    grad_data + at, taps.data(), static_cast<Index>(taps.size())});
   }
 }
 
@@ -144,11 +144,11 @@ void weight_gradient(const Geometry& layer, const float* grad_out, const float* 
   const Index filters = layer.out.channels, size = layer.taps() * layer.data.channels;
   const Buffer by_tap = layer.taps() > 1 ? borrow(filters * size) : nullptr;
   multiply(
-      filters, size, layer.out.rows() * layer.out.width, numerics::transposed(grad_out),
+      filters, size, layer.out.rows() * layer.out.width, blas::transposed(grad_out),
       [&](Range pixels, Range columns, Index width, float* panel) {
         gather(layer, data, pixels, columns, width, panel);
       },
-      numerics::Write::kReplace, by_tap ? by_tap.get() : grad_weights);
+      blas::Write::kReplace, by_tap ? by_tap.get() : grad_weights);
   if (by_tap)
     transpose_each(filters, layer.taps(), layer.data.channels, by_tap.get(), grad_weights);
 }
@@ -161,15 +161,14 @@ void data_gradient(const Geometry& layer, const float* grad_out, const float* we
   transpose_each(out.channels, layer.data.channels, layer.taps(), weights, by_tap.get());
   for_each_block(layer.data.rows() * layer.data.row_size(), 8 * kBlock,
                  [=](Index first, Index count) { std::fill_n(grad_data + first, count, 0.0F); });
-  const Index pixels = std::max(kLeastPixels, tiles::cache_bytes() / 8 / size);
-  const Index parts =
-      divided_up(out.rows(), divided_up(pixels * threading::max_threads(), out.width));
-  const Buffer windows = borrow(divided_up(out.rows(), parts) * out.width * size);
+  const Index pixels = std::max(kLeastPixels, micro::cache_bytes() / 8 / size);
+  const Index parts = ceil_div(out.rows(), ceil_div(pixels * threading::max_threads(), out.width));
+  const Buffer windows = borrow(ceil_div(out.rows(), parts) * out.width * size);
   for (Index part = 0; part < parts; ++part) {
     const Range rows = even_part({0, out.rows()}, part, parts);
-    fused::gemm(rows.size() * out.width, size, out.channels,
-                numerics::plain(grad_out + rows.first * out.row_size()),
-                numerics::plain(by_tap.get()), numerics::Write::kReplace, windows.get());
+    kernels::gemm(rows.size() * out.width, size, out.channels,
+                  blas::plain(grad_out + rows.first * out.row_size()), blas::plain(by_tap.get()),
+                  blas::Write::kReplace, windows.get());
     scatter(layer, rows, windows.get(), grad_data);
   }
 }
@@ -190,8 +189,8 @@ void depthwise_gradients(const Geometry& layer, const float* grad_out, const flo
   const Image& in = layer.data;
   const Index size = layer.taps() * in.channels;
   // A task has some rows of the data, and its own sums for the weights.
-  const Index block = std::max(items_per_task(in.row_size()), divided_up(kLeastPixels, in.width));
-  const Index tasks = divided_up(in.rows(), block);
+  const Index block = std::max(items_per_task(in.row_size()), ceil_div(kLeastPixels, in.width));
+  const Index tasks = ceil_div(in.rows(), block);
   const Buffer by_tap = borrow(size), sums = borrow(tasks * size);
   transpose_each(1, in.channels, layer.taps(), weights, by_tap.get());
   for_each_block(in.rows(), block, [&](Index first, Index count) {
@@ -206,4 +205,4 @@ void depthwise_gradients(const Geometry& layer, const float* grad_out, const flo
   transpose_each(1, layer.taps(), in.channels, by_tap.get(), grad_weights);
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

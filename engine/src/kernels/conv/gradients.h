@@ -1,9 +1,9 @@
 // The backward pass of a convolution, on values with the channels last and row-major weights.
 #pragma once
 
-#include "fused/own.h"
+#include "kernels/conv/conv.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 // For a layer of one group.
 
@@ -22,4 +22,4 @@ std::optional<layers::Convolution> turned(const layers::Convolution& layer);
 void depthwise_gradients(const Geometry& layer, const float* grad_out, const float* data,
                          const float* weights, float* grad_data, float* grad_weights);
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,18 +1,19 @@
-// Convolution as one matrix product for each group of each sample, over its unfolded windows.
+#include "kernels/conv/im2col.h"
+
 #include <algorithm>
 #include <vector>
 
-#include "backends/layers.h"
-#include "backends/numerics.h"
 #include "base/parallel.h"
-#include "kernels/weighted.h"
+#include "kernels/common/weighted.h"
+#include "kernels/gemm/gemm.h"
 
-namespace mxnet::core::layers {
+namespace mxnet::core::kernels::im2col {
 namespace {
 
-using numerics::plain;
-using numerics::transposed;
-using numerics::Write;
+using blas::plain;
+using blas::transposed;
+using blas::Write;
+using layers::Convolution;
 
 // The default is an axis that changes nothing, which lets 1 and 2 dimensions run as 3.
 struct Axis {
@@ -111,9 +112,10 @@ void forward(const Convolution& layer, const float* data, const float* weight, c
   fill_with_bias({layer.out[0], layer.out[1], windows.positions()}, bias, out);
   for (Index image = 0; image < layer.data[0] * groups; ++image) {
     windows.unfold(data + image * windows.image_size());
-    layers::gemm(filters, windows.positions(), windows.rows(),
-                 plain(weight + image % groups * filters * windows.rows()), plain(windows.matrix()),
-                 Write::kAdd, out + image * filters * windows.positions());
+    kernels::gemm(filters, windows.positions(), windows.rows(),
+                  plain(weight + image % groups * filters * windows.rows()),
+                  plain(windows.matrix()), Write::kAdd,
+                  out + image * filters * windows.positions());
   }
 }
 
@@ -126,17 +128,17 @@ void backward(const Convolution& layer, const float* grad_out, const float* data
     const float* grad = grad_out + image * filters * windows.positions();
     const Index group_offset = image % groups * filters * windows.rows();
     if (grad_data != nullptr) {
-      layers::gemm(windows.rows(), windows.positions(), filters, transposed(weight + group_offset),
-                   plain(grad), Write::kReplace, windows.matrix());
+      kernels::gemm(windows.rows(), windows.positions(), filters, transposed(weight + group_offset),
+                    plain(grad), Write::kReplace, windows.matrix());
       windows.fold(grad_data + image * windows.image_size());
     }
     if (grad_weight != nullptr) {
       windows.unfold(data + image * windows.image_size());
-      layers::gemm(filters, windows.rows(), windows.positions(), plain(grad),
-                   transposed(windows.matrix()), image < groups ? Write::kReplace : Write::kAdd,
-                   grad_weight + group_offset);
+      kernels::gemm(filters, windows.rows(), windows.positions(), plain(grad),
+                    transposed(windows.matrix()), image < groups ? Write::kReplace : Write::kAdd,
+                    grad_weight + group_offset);
     }
   }
 }
 
-}  // namespace mxnet::core::layers
+}  // namespace mxnet::core::kernels::im2col

@@ -1,9 +1,9 @@
-// Depthwise convolution and pooling, on one row of an image.
+// Depthwise convolution, on one row of an image.
 #pragma once
 
-#include "tiles/loops/elements.h"
+#include "kernels/common/micro_io.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 /// The vectors of channels that are summed at once. Pixels of many channels share a few sets of the
 /// cache, so what is not used of a line has to be read again.
@@ -37,7 +37,7 @@ INLINED void slide_over(const float* in, Index from, Index to, const float* weig
 template <typename V, typename Out, int kKernel, int kStride>
 void depthwise_as(const Windows work, const float* weights, const float* bias) {
   constexpr Index kGroup = kSideBySide<V> * V::kLanes;
-  const Writer<V, Out> write(work.out.grid, work.bounds);
+  const Writer<V, Out> write(work.out.quant, work.bounds);
   const Index channels = work.channels, whole = channels - channels % kGroup;
   for (Index left = 0; left < work.across.out; left += kSpan<V>) {
     const Index start = left * kStride - work.across.pad, outputs = work.across.out - left;
@@ -78,7 +78,7 @@ void depthwise_as(const Windows work, const float* weights, const float* bias) {
 
 template <typename V>
 void depthwise(const Windows& work, const float* weights, const float* bias) {
-  with_type(work.out.grid, [&](auto out) {
+  with_type(work.out.quant, [&](auto out) {
     with_count<3>(work.across.kernel / 2, [&](auto half) {
       constexpr int kKernel = 2 * decltype(half)::kIs + 1;
       work.across.stride == 1 ? depthwise_as<V, decltype(out), kKernel, 1>(work, weights, bias)
@@ -87,47 +87,4 @@ void depthwise(const Windows& work, const float* weights, const float* bias) {
   });
 }
 
-template <typename V, typename In, typename Out, bool kSum>
-void pool_as(const Windows work, const float* factors) {
-  const Reader<V, In> read(work.in.grid);
-  const Writer<V, Out> write(work.out.grid, work.bounds);
-  const Index channels = work.channels;
-  for (Index x = 0; x < work.across.out; ++x) {
-    const Index start = x * work.across.stride - work.across.pad, end = start + work.across.kernel;
-    const Index from = start < 0 ? 0 : start, to = end < work.across.in ? end : work.across.in;
-    const auto combine = [&](Index at, Index lanes, auto vectors) {
-      constexpr int kVectors = decltype(vectors)::kIs;
-      V results[kVectors];
-      UNROLLED for (V& result : results) result = V::all(kSum ? 0 : -0x1.fffffep127F);
-      for (Index y = 0; y < work.height; ++y) {
-        const In* row = static_cast<const In*>(work.in.data) + y * work.in.row + at;
-        for (Index column = from; column < to; ++column) {
-          UNROLLED for (int j = 0; j < kVectors; ++j) {
-            const V value = read(row + column * channels + j * V::kLanes, lanes);
-            results[j] = kSum ? results[j] + value : results[j].at_least(value);
-          }
-        }
-      }
-      UNROLLED for (int j = 0; j < kVectors; ++j) {
-        write(kSum ? results[j] * V::all(factors[x]) : results[j],
-              static_cast<Out*>(work.out.data) + x * channels + at + j * V::kLanes, lanes);
-      }
-    };
-    Index at = 0;
-    for (; at + 4 * V::kLanes <= channels; at += 4 * V::kLanes)
-      combine(at, V::kLanes, Constant<4>());
-    for (; at < channels; at += V::kLanes) combine(at, lanes_at<V>(at, channels), Constant<1>());
-  }
-}
-
-template <typename V>
-void pool(const Windows& work, const float* factors) {
-  with_type(work.in.grid, [&](auto in) {
-    with_type(work.out.grid, [&](auto out) {
-      factors != nullptr ? pool_as<V, decltype(in), decltype(out), true>(work, factors)
-                         : pool_as<V, decltype(in), decltype(out), false>(work, factors);
-    });
-  });
-}
-
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

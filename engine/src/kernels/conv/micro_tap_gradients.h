@@ -1,12 +1,12 @@
 // Both gradients of a depthwise layer in one pass, with those of the weights in registers.
 #pragma once
 
-#include "tiles/loops/elements.h"
+#include "kernels/common/micro_io.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 template <typename V, int kTaps>
-APART void add_taps(const TapGradients work, const TapGradients::Tap* taps) {
+NOT_INLINED void add_taps(const TapGradients work, const TapGradients::Tap* taps) {
   const float *grads[kTaps], *next = work.data + work.pixels * work.step;
   UNROLLED for (int i = 0; i < kTaps; ++i) grads[i] = taps[i].grad_out;
   const bool is_first = taps == work.taps;
@@ -27,9 +27,9 @@ APART void add_taps(const TapGradients work, const TapGradients::Tap* taps) {
           sums[i] = fma(grad, value, sums[i]);
         }
         total.store(work.grad_data + to, lanes);
-        V::fetch_for_later(next + to);
-        V::fetch_for_later(work.grad_data + (next - work.data) + to);
-        V::fetch_for_later(grads[0] + (end - at) + from);
+        V::prefetch_l2(next + to);
+        V::prefetch_l2(work.grad_data + (next - work.data) + to);
+        V::prefetch_l2(grads[0] + (end - at) + from);
       }
       UNROLLED for (int i = 0; i < kTaps; ++i) sums[i].store(taps[i].grad_weights + at, lanes);
     };
@@ -51,4 +51,4 @@ void tap_gradients(const TapGradients& work) {
   }
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

@@ -1,9 +1,9 @@
 // The transforms of Winograd's convolution, along one axis and then the other.
 #pragma once
 
-#include "tiles/loops/rows.h"
+#include "kernels/common/micro_io.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 template <typename V>
 INLINED void to_points(const V (&d)[4], V (&t)[4]) {
@@ -69,7 +69,7 @@ void read_patch(const float* const* pixels, Index channels, float* points, Index
       UNROLLED for (int j = 0; j < kSide; ++j) {
         line[j] = V::load(pixels[i * kSide + j] + at, lanes);
         // What the next patch adds.
-        if (j >= 2) V::fetch_for_later(pixels[i * kSide + j] + at + kSize * channels);
+        if (j >= 2) V::prefetch_l2(pixels[i * kSide + j] + at + kSize * channels);
       }
       to_points(line, rows[i]);
     }
@@ -112,4 +112,4 @@ void write_tile(const float* points, Index step, Index filters, const Index* pix
   }
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

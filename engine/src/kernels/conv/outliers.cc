@@ -1,8 +1,8 @@
-#include "fused/outliers.h"
+#include "kernels/conv/outliers.h"
 
 #include <array>
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // An output's error is about 1e-6 of the root of its patch's energy. With this bound that is 2e-5
@@ -30,9 +30,9 @@ bool Outliers::spoil(Index tile) {
   const Index bottom = tiling_.layer.down.start(own.y) + tiling_.size + 2;
   const Index end = own.sample * in.height + std::clamp<Index>(bottom, 0, in.height);
   if (end > known_.end) {
-    tiles::best().weighted_squares((end - known_.end) * in.width, in.channels,
-                                   data_ + (known_.end - data_first_) * in.row_size(), weights_,
-                                   energies_.get() + known_.size() * in.width);
+    micro::kernels().weighted_squares((end - known_.end) * in.width, in.channels,
+                                      data_ + (known_.end - data_first_) * in.row_size(), weights_,
+                                      energies_.get() + known_.size() * in.width);
     known_.end = end;
   }
   return tiling_.size == 2 ? spoil<2>(own) : spoil<4>(own);
@@ -72,4 +72,4 @@ bool Outliers::spoil(Tiling::Tile tile) const {
   return !even;
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/buffers.h"
-#include "fused/tiling.h"
+#include "kernels/conv/tiling.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 /// For one Part of a layer. A pixel's energy is the sum of its squares, each times `weights`: the
 /// sum of the squared weights that multiply that channel.
@@ -30,4 +30,4 @@ class Outliers {
   Buffer energies_;
 };
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,18 +1,18 @@
-#include "fused/patches.h"
+#include "kernels/conv/patches.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
-Grid grid_for(tiles::Bounds range) {
+QuantParams quant_params_for(micro::Bounds range) {
   const float low = std::min(range.low, 0.0F), high = std::max(range.high, 0.0F);
   const float step = std::max(high / 255 - low / 255, 1e-30F);
   return {step, std::rint(-low / step)};
 }
 
-Patches::Patches(const Geometry& layer, const tiles::IntegerKernels* integers, Layout given)
+Patches::Patches(const Geometry& layer, const micro::IntegerKernels* integers, Layout given)
     : layer_(layer),
       given_(given),
       element_(integers != nullptr ? 4 / integers->per_word : 4),
@@ -22,7 +22,7 @@ Patches::Patches(const Geometry& layer, const tiles::IntegerKernels* integers, L
   const Index run_taps = across.dilate == 1 ? across.kernel : 1;
   // A run's last word may reach beyond it, and so beyond the data.
   copies_ = down.pad != 0 || across.pad != 0 || given.block != layer.data.channels ||
-            element_ != element_bytes(given.grid) || run_taps * pixel_bytes_ % 4 != 0;
+            element_ != element_bytes(given.quant) || run_taps * pixel_bytes_ % 4 != 0;
   row_bytes_ = (layer.data.width + 2 * across.pad) * pixel_bytes_;
   for (Index y = 0; y < down.kernel; ++y) {
     for (Index x = 0; x < across.kernel; x += run_taps)
@@ -31,7 +31,7 @@ Patches::Patches(const Geometry& layer, const tiles::IntegerKernels* integers, L
 }
 
 Patches::Room Patches::room_for(Index rows) const {
-  const Index samples = std::min(rows, divided_up(rows, layer_.out.height) + 1);
+  const Index samples = std::min(rows, ceil_div(rows, layer_.out.height) + 1);
   const Index read = (rows - samples) * layer_.down.stride +
                      samples * std::max(layer_.down.extent(), layer_.down.stride);
   return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr, {}, {}};
@@ -39,7 +39,7 @@ Patches::Room Patches::room_for(Index rows) const {
 
 void Patches::pad(char* to, Index pixels) const {
   const Index count = pixels * layer_.data.channels;
-  const auto zero = static_cast<std::uint8_t>(given_.grid.zero);
+  const auto zero = static_cast<std::uint8_t>(given_.quant.zero_point);
   if (element_ == 2) {
     std::fill_n(reinterpret_cast<std::int16_t*>(to), count, std::int16_t{zero});
   } else {
@@ -48,7 +48,7 @@ void Patches::pad(char* to, Index pixels) const {
 }
 
 void Patches::copy_row(const void* data, Index row, Index data_first, char* to, Room& room) const {
-  const tiles::Kernels& kernels = tiles::best();
+  const micro::Kernels& kernels = micro::kernels();
   const auto [samples, height, width, channels] = layer_.data;
   const Index size = width * channels;
   if (given_.block != channels) {
@@ -56,11 +56,11 @@ void Patches::copy_row(const void* data, Index row, Index data_first, char* to, 
         static_cast<const float*>(data) + row / height * height * size + row % height * width;
     return interleave(planes, height * width, channels, width, reinterpret_cast<float*>(to));
   }
-  const char* from = moved(data, (row - data_first) * size * element_bytes(given_.grid));
-  if (int8_ && !in_bytes(given_.grid)) {
+  const char* from = moved(data, (row - data_first) * size * element_bytes(given_.quant));
+  if (int8_ && !in_bytes(given_.quant)) {
     // A row that is not finite gets a step of NaN, and so has results of NaN.
-    const Grid grid = room.grids.emplace_back(
-        grid_for(kernels.range(reinterpret_cast<const float*>(from), size)));
+    const QuantParams quant = room.quants.emplace_back(
+        quant_params_for(kernels.range(reinterpret_cast<const float*>(from), size)));
     std::vector<char> narrow(static_cast<std::size_t>(element_ == 1 ? 0 : size));
     kernels.map({1,
                  size,
@@ -68,8 +68,8 @@ void Patches::copy_row(const void* data, Index row, Index data_first, char* to, 
                  nullptr,
                  nullptr,
                  nullptr,
-                 tiles::kUnbounded,
-                 {element_ == 1 ? to : narrow.data(), 0, grid}});
+                 micro::kUnbounded,
+                 {element_ == 1 ? to : narrow.data(), 0, quant}});
     if (element_ == 1) return;
     return kernels.widen(reinterpret_cast<const std::uint8_t*>(narrow.data()), size,
                          reinterpret_cast<std::int16_t*>(to));
@@ -80,7 +80,7 @@ void Patches::copy_row(const void* data, Index row, Index data_first, char* to, 
 }
 
 void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
-                   tiles::Product& product) const {
+                   micro::Product& product) const {
   const Window &down = layer_.down, &across = layer_.across;
   const Image &in = layer_.data, &out = layer_.out;
   product.rows = rows.size() * out.width;
@@ -93,7 +93,7 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
     product.a_row = pixel_bytes_;
     return;
   }
-  room.grids.clear();
+  room.quants.clear();
   room.starts.resize(static_cast<std::size_t>(product.rows));
   Index* start = room.starts.data();
   char* const copy = reinterpret_cast<char*>(room.copy.get());
@@ -123,14 +123,14 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
   product.starts = room.starts.data();
 }
 
-Buffer gather(Index words, tiles::Product& product) {
-  const Index side = tiles::best().integers.side;
+Buffer gather(Index words, micro::Product& product) {
+  const Index side = micro::kernels().integers.side;
   // An odd number of the cache's lines spreads the rows over all of its sets.
   const Index row = (words / side | 1) * side;
   // What fills the last tiles may be anything. It meets weights of zero, or gives unread sums.
-  Buffer memory = borrow(divided_up(product.rows, side) * side * row);
+  Buffer memory = borrow(ceil_div(product.rows, side) * side * row);
   char* const matrix = reinterpret_cast<char*>(memory.get());
-  tiles::best().integers.unit->gather(product, matrix, row * 4);
+  micro::kernels().integers.unit->gather(product, matrix, row * 4);
   product.a = matrix;
   product.a_row = row * 4;
   product.starts = nullptr;
@@ -138,4 +138,4 @@ Buffer gather(Index words, tiles::Product& product) {
   return memory;
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/buffers.h"
-#include "fused/own.h"
+#include "kernels/conv/conv.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 /// The windows are read where they lie. Only for padding, or to convert it, is the data copied.
 class Patches {
@@ -14,11 +14,11 @@ class Patches {
     Buffer copy;
     std::vector<Index> starts;
     /// Of each row, where floats have been put on grids.
-    std::vector<Grid> grids;
+    std::vector<QuantParams> quants;
   };
 
   /// `given` has the channels last, or is row-major floats if `integers` is null.
-  Patches(const Geometry& layer, const tiles::IntegerKernels* integers, Layout given);
+  Patches(const Geometry& layer, const micro::IntegerKernels* integers, Layout given);
 
   /// In bytes from a window's start.
   const std::vector<Index>& runs() const { return runs_; }
@@ -28,7 +28,7 @@ class Patches {
 
   /// Sets what the product has of `a`, for these rows of the result.
   void lend(const void* data, Index data_first, Range rows, Room& room,
-            tiles::Product& product) const;
+            micro::Product& product) const;
 
  private:
   void copy_row(const void* data, Index row, Index data_first, char* to, Room& room) const;
@@ -46,9 +46,9 @@ class Patches {
 };
 
 /// Gives the product an `a` as AMX reads it: a matrix of whole tiles, with `words` in a row.
-[[nodiscard]] Buffer gather(Index words, tiles::Product& product);
+[[nodiscard]] Buffer gather(Index words, micro::Product& product);
 
 /// The finest grid that holds zero exactly, and all from `low` to `high`.
-Grid grid_for(tiles::Bounds range);
+QuantParams quant_params_for(micro::Bounds range);
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,10 +1,10 @@
-#include "fused/planes.h"
+#include "kernels/conv/planes.h"
 
 #include "base/buffers.h"
 #include "base/parallel.h"
-#include "fused/product.h"
+#include "kernels/gemm/gemm.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // Calls `turn(offset in the planes, offset with the channels last, pixels)` for each sample's rows.
@@ -34,11 +34,11 @@ void run_band(const Stage& stage, const Operands& at, Part part) {
   const Range own = panels.of(part);
   const Index end = std::min(out.channels, panels.first(own.end));
   // The processor follows only so many planes as they are written.
-  for (Index first = panels.first(own.first); first < end; first += tiles::kStreams) {
+  for (Index first = panels.first(own.first); first < end; first += micro::kStreams) {
     for_each_sample(out, part.rows, [&](Index planar, Index last, Index pixels) {
-      tiles::best().transpose(pixels, std::min<Index>(tiles::kStreams, end - first),
-                              result + last + first, out.channels,
-                              static_cast<float*>(at.out) + planar + first * plane, plane);
+      micro::kernels().transpose(pixels, std::min<Index>(micro::kStreams, end - first),
+                                 result + last + first, out.channels,
+                                 static_cast<float*>(at.out) + planar + first * plane, plane);
     });
   }
 }
@@ -55,8 +55,8 @@ void multiply_planes(const Geometry& layer, const Operands& at) {
   const Index channels = layer.data.channels, filters = layer.out.channels;
   for (Index i = 0; i < layer.out.samples; ++i) {
     const float* const planes = static_cast<const float*>(at.data) + i * channels * pixels;
-    multiply(filters, pixels, channels, numerics::plain(at.weights),
-             fill_of(pixels, channels, numerics::plain(planes)), numerics::Write::kReplace,
+    multiply(filters, pixels, channels, blas::plain(at.weights),
+             fill_of(pixels, channels, blas::plain(planes)), blas::Write::kReplace,
              static_cast<float*>(at.out) + i * filters * pixels, at.bias);
   }
 }
@@ -65,12 +65,12 @@ void multiply_planes(const Geometry& layer, const Operands& at) {
 void run_on_planes(const Kernel& kernel, const Operands& at) {
   const Stage& stage = *kernel.stage;
   const Index row_bytes = stage.out_row_bytes() + stage.data_row_bytes() * stage.down.stride;
-  const Index rows = std::max(stage.least_rows, tiles::cache_bytes() / 4 / row_bytes);
+  const Index rows = std::max(stage.least_rows, micro::cache_bytes() / 4 / row_bytes);
   const std::vector<Part> parts = parts_of(stage);
   for_each_block(static_cast<Index>(parts.size()), 1, [&](Index thread, Index /*one*/) {
     Part part = parts.data()[thread];
     const Range strips = stage.strips_of(part.rows);
-    const Index bands = parts_of_about(divided_up(rows, stage.strip), strips);
+    const Index bands = parts_of_about(ceil_div(rows, stage.strip), strips);
     for (Index band = 0; band < bands; ++band) {
       part.rows = stage.rows_of(even_part(strips, band, bands));
       run_band(stage, at, part);
@@ -78,4 +78,4 @@ void run_on_planes(const Kernel& kernel, const Operands& at) {
   });
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

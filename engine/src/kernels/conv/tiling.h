@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "base/call.h"
-#include "fused/own.h"
+#include "kernels/conv/conv.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 struct Tiling {
   /// Its first output.
@@ -26,8 +26,8 @@ struct Tiling {
   Tiling(const Geometry& whole, Index side)
       : layer(whole),
         size(side),
-        down(divided_up(whole.out.height, side)),
-        across(divided_up(whole.out.width, side)) {}
+        down(ceil_div(whole.out.height, side)),
+        across(ceil_div(whole.out.width, side)) {}
 
   Tile tile(Index i) const {
     return {i / across / down, i / across % down * size, i % across * size};
@@ -73,4 +73,4 @@ inline Index cycles_of(Index products, Index weight_bytes) {
   return std::max(own, fetching) + std::min(own, fetching) / 3;
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -8,11 +8,11 @@
 
 #include "base/buffers.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "fused/outliers.h"
-#include "fused/panels.h"
+#include "kernels/conv/outliers.h"
+#include "kernels/gemm/panels.h"
+#include "simd/loops.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 constexpr Index kMostPoints = 36;
@@ -27,7 +27,7 @@ using Shares = std::array<double, 3>;
 
 std::vector<Shares> shares_for(Index size) {
   if (size == 2) return {{1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};
-  constexpr double kNear = tiles::kNearPoint, kFar = tiles::kFarPoint;
+  constexpr double kNear = micro::kNearPoint, kFar = micro::kFarPoint;
   const auto at = [](double x, double other) {
     const double factor = 1 / (2 * x * x * (x * x - other * other));
     return Shares{factor, factor * x, factor * x * x};
@@ -93,9 +93,9 @@ class Tiled {
         tiling_(layer, size),
         zeros_(static_cast<std::size_t>(layer.data.channels)) {
     // A batch's points should stay in the cache, yet it must pay for reading the weights.
-    const Index tile_bytes = points_ * (layer.data.channels + tiles::best().panel) * 4;
-    const Index least = weight_bytes() > 4 * tiles::cache_bytes() ? 48 : 24;
-    batch_ = std::clamp<Index>(tiles::cache_bytes() / 2 / tile_bytes, least, 96);
+    const Index tile_bytes = points_ * (layer.data.channels + micro::kernels().panel) * 4;
+    const Index least = weight_bytes() > 4 * micro::cache_bytes() ? 48 : 24;
+    batch_ = std::clamp<Index>(micro::cache_bytes() / 2 / tile_bytes, least, 96);
   }
 
   Index weight_bytes() const { return points_ * layer_.data.channels * panels_.whole_width() * 4; }
@@ -111,15 +111,15 @@ class Tiled {
   }
 
   Stage stage() const {
-    const Index lanes = tiles::best().lanes, channels = layer_.data.channels;
+    const Index lanes = micro::kernels().lanes, channels = layer_.data.channels;
     Stage stage{layer_.data, layer_.out, layer_.down};
     stage.strip = size_;
     stage.most_shares = panels_.count();
-    stage.unshared_row_cycles = tiling_.per_row(4 * points_ * divided_up(channels, lanes));
+    stage.unshared_row_cycles = tiling_.per_row(4 * points_ * ceil_div(channels, lanes));
     stage.row_cycles = stage.unshared_row_cycles + tiling_.per_row(points_ * panels_.whole_width() *
                                                                    (channels + 12) / (2 * lanes));
     stage.weight_bytes = weight_bytes();
-    stage.least_rows = divided_up(batch_, tiling_.across) * size_;
+    stage.least_rows = ceil_div(batch_, tiling_.across) * size_;
     stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
     return stage;
   }
@@ -145,17 +145,17 @@ class Tiled {
       std::transform(sums, sums + channels, squares.get() + panel * channels, sums, std::plus());
   }
 
-  const tiles::Winograd& transforms() const {
-    return size_ == 2 ? tiles::best().winograd2 : tiles::best().winograd4;
+  const micro::Winograd& transforms() const {
+    return size_ == 2 ? micro::kernels().winograd2 : micro::kernels().winograd4;
   }
 
   void run(const Operands& at, const Part& part) const {
     const Range all = tiling_.tiles_of(part), own = panels_.of(part);
     const Index batches = parts_of_about(batch_, all);
-    const Index most = divided_up(all.size(), batches), channels = layer_.data.channels;
+    const Index most = ceil_div(all.size(), batches), channels = layer_.data.channels;
     // The spare cache line keeps a tile's points out of each other's cache set.
-    const Index in_step = divided_up(most * channels, 32) * 32 + 16;
-    const Index out_step = most * tiles::best().panel + 16;
+    const Index in_step = ceil_div(most * channels, 32) * 32 + 16;
+    const Index out_step = most * micro::kernels().panel + 16;
     const Buffer scratch = borrow(points_ * (in_step + out_step));
     float *const points = scratch.get(), *const products = points + points_ * in_step;
     Outliers outliers(tiling_, at, part, at.weights + squares_offset());
@@ -193,8 +193,8 @@ class Tiled {
 
   void multiply(Index count, Index width, const float* points, Index in_step, const float* weights,
                 const float* next_weights, float* products, Index out_step) const {
-    const Index channels = layer_.data.channels, cuts = divided_up(channels, kMostTerms), run = 0;
-    tiles::Product product{count, width, nullptr, channels * 4, nullptr, 4, &run, 1};
+    const Index channels = layer_.data.channels, cuts = ceil_div(channels, kMostTerms), run = 0;
+    micro::Product product{count, width, nullptr, channels * 4, nullptr, 4, &run, 1};
     product.b = moved(weights, 0);
     product.b_row = width * 4;
     product.c_row = product.addend_row = width;
@@ -208,7 +208,7 @@ class Tiled {
         product.ahead_bytes = terms.size() * product.b_row;
         const bool last = point + 1 == points_ && cut + 1 == cuts;
         product.ahead = last ? moved(next_weights, 0) : product.b + product.ahead_bytes;
-        tiles::best().product(product);
+        micro::kernels().product(product);
         product.b += product.ahead_bytes;
       }
     }
@@ -246,7 +246,7 @@ class Tiled {
       std::copy_n(pixels.data()[i], channels, patch + i * channels);
     const Tiling::Tile own = tiling_.tile(tile);
     const Range panels = panels_.of(part);
-    tiles::Product product{std::min(size_, out.width - own.x),
+    micro::Product product{std::min(size_, out.width - own.x),
                            0,
                            nullptr,
                            channels * 4,
@@ -270,8 +270,8 @@ class Tiled {
         for (Index tap = 0; tap < 9; ++tap) {
           product.a = moved(patch, ((y + tap / 3) * (size_ + 2) + tap % 3) * channels * 4);
           product.b = moved(at.weights + taps_offset(), (first * 9 + tap * width) * channels * 4);
-          product.bounds = tap == 8 ? finish_.bounds() : tiles::kUnbounded;
-          tiles::best().product(product);
+          product.bounds = tap == 8 ? finish_.bounds() : micro::kUnbounded;
+          micro::kernels().product(product);
           product.bias = nullptr;
           product.addend = static_cast<const float*>(product.c);
         }
@@ -281,7 +281,7 @@ class Tiled {
 
   Geometry layer_;
   Panels panels_;
-  Finish finish_;
+  FusedActivation finish_;
   Index size_;
   Index points_;
   Tiling tiling_;
@@ -295,7 +295,7 @@ std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Inde
   if (!Tiling::fits(layer) || layer.data.channels < 8) return std::nullopt;
   const Index weights = 9 * layer.data.channels * Panels(layer.out.channels).whole_width();
   const Index pixels = layer.out.rows() * layer.out.width;
-  Index least = cycles_of(pixels * weights / (2 * tiles::best().lanes), 4 * weights);
+  Index least = cycles_of(pixels * weights / (2 * micro::kernels().lanes), 4 * weights);
   std::optional<Kernel> best;
   for (Index size = 2; size <= largest_tile; size += 2) {
     const Tiled tiled(layer, fusion, size);
@@ -311,4 +311,4 @@ std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Inde
   return best;
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

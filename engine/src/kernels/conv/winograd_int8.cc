@@ -2,33 +2,33 @@
 #include <array>
 
 #include "base/buffers.h"
-#include "fused/panels.h"
-#include "fused/tiling.h"
+#include "kernels/conv/tiling.h"
+#include "kernels/gemm/panels.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 constexpr Index kPoints = 16;
 
 class TiledBytes {
  public:
-  TiledBytes(const Geometry& layer, const Fusion& fusion, Grid given)
+  TiledBytes(const Geometry& layer, const Fusion& fusion, QuantParams given)
       : tiling_(layer, 2),
         panels_(layer.out.channels),
         packed_(IntegerPanels::in_points({layer.out.channels, layer.data.channels, 9})),
         finish_(fusion.activation),
         given_(given),
         addend_(fusion.addend),
-        out_(finish_.has_pass() ? Grid() : fusion.out),
+        out_(finish_.has_pass() ? QuantParams() : fusion.out),
         zeros_(static_cast<std::size_t>(layer.data.channels),
-               static_cast<std::uint8_t>(given.zero)),
-        batch_(weight_bytes() > tiles::cache_bytes() / 2 ? 48 : 24) {}
+               static_cast<std::uint8_t>(given.zero_point)),
+        batch_(weight_bytes() > micro::cache_bytes() / 2 ? 48 : 24) {}
 
   Packing packing() const { return packed_.packing(); }
 
   Stage stage() const {
     const Geometry& layer = tiling_.layer;
-    const Index lanes = tiles::best().lanes;
+    const Index lanes = micro::kernels().lanes;
     Stage stage{layer.data, layer.out, layer.down, given_, addend_, out_, tiling_.size};
     stage.most_shares = panels_.count();
     stage.unshared_row_cycles = tiling_.per_row(2 * kPoints * packed_.depth / lanes);
@@ -36,7 +36,7 @@ class TiledBytes {
         stage.unshared_row_cycles +
         tiling_.per_row(kPoints * panels_.whole_width() * (packed_.depth + 6) / (2 * lanes));
     stage.weight_bytes = weight_bytes();
-    stage.least_rows = divided_up(batch_, tiling_.across) * tiling_.size;
+    stage.least_rows = ceil_div(batch_, tiling_.across) * tiling_.size;
     stage.run = [own = *this](const Operands& at, const Part& part) { own.run(at, part); };
     return stage;
   }
@@ -47,10 +47,9 @@ class TiledBytes {
   void run(const Operands& at, const Part& part) const {
     const Range all = tiling_.tiles_of(part), own = panels_.of(part);
     const Index batches = parts_of_about(batch_, all);
-    const Index most = divided_up(all.size(), batches), panel_size = most * tiles::best().panel;
+    const Index most = ceil_div(all.size(), batches), panel_size = most * micro::kernels().panel;
     // In words. The spare cache line keeps a tile's points out of each other's cache set.
-    const Index in_step = divided_up(most * packed_.depth, 32) * 32 + 16,
-                out_step = panel_size + 16;
+    const Index in_step = ceil_div(most * packed_.depth, 32) * 32 + 16, out_step = panel_size + 16;
     const Buffer scratch = borrow(kPoints * (in_step + out_step) + 4 * panel_size);
     auto* const points = reinterpret_cast<std::int16_t*>(scratch.get());
     auto* const products = reinterpret_cast<std::int32_t*>(scratch.get() + kPoints * in_step);
@@ -67,7 +66,7 @@ class TiledBytes {
                                         2 * in_step);
       }
       for (Index panel = own.first; panel < own.end; ++panel) {
-        tiles::Product product{some.size(),
+        micro::Product product{some.size(),
                                panels_.width(panel),
                                nullptr,
                                channels * 2,
@@ -78,7 +77,7 @@ class TiledBytes {
                                packed_.depth,
                                weights_of(panel),
                                panels_.width(panel) * 4};
-        product.c_row = tiles::best().panel;
+        product.c_row = micro::kernels().panel;
         product.ahead_bytes = packed_.depth * product.b_row;
         for (Index point = 0; point < kPoints; ++point, product.b += product.ahead_bytes) {
           product.a = moved(points, point * in_step * 4);
@@ -100,7 +99,7 @@ class TiledBytes {
   void write(const Operands& at, const Part& part, Range some, Index panel, std::int32_t* products,
              Index step) const {
     const Image& out = tiling_.layer.out;
-    const Index first = panels_.first(panel), width = tiles::best().panel;
+    const Index first = panels_.first(panel), width = micro::kernels().panel;
     const std::array sums{products + kPoints * step,
                           products + kPoints * step + 2 * some.size() * width};
     for (Index i = some.first, count = 0; i < some.end; i += count) {
@@ -111,7 +110,7 @@ class TiledBytes {
       for (Index y = own.y; y < std::min(own.y + 2, out.height); ++y) {
         const Index row = own.sample * out.height + y - part.rows.first;
         const Index place = (row * out.width + own.x) * out.channels + first;
-        tiles::best().rescale(
+        micro::kernels().rescale(
             {std::min(2 * count, out.width - own.x),
              panels_.columns(panel),
              sums.data()[y - own.y],
@@ -130,27 +129,29 @@ class TiledBytes {
   Tiling tiling_;
   Panels panels_;
   IntegerPanels packed_;
-  Finish finish_;
-  Grid given_;
-  Grid addend_;
-  Grid out_;
+  FusedActivation finish_;
+  QuantParams given_;
+  QuantParams addend_;
+  QuantParams out_;
   std::vector<std::uint8_t> zeros_;
   Index batch_;
 };
 
 }  // namespace
 
-std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion, Grid given) {
+std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion,
+                                    QuantParams given) {
   const Index channels = layer.data.channels;
-  if (tiles::best().integers.winograd == nullptr || !Tiling::fits(layer) ||
-      channels % tiles::best().panel != 0 || channels * 9 * 4 > kMostIntegerTerms) {
+  if (micro::kernels().integers.winograd == nullptr || !Tiling::fits(layer) ||
+      channels % micro::kernels().panel != 0 || channels * 9 * 4 > kMostIntegerTerms) {
     return std::nullopt;
   }
   const TiledBytes tiled(layer, fusion, given);
   Stage stage = tiled.stage();
   // In the same cycles, bytes have 5 products for every 4 of 16 bits.
   const Index weights = 9 * channels * Panels(layer.out.channels).whole_width();
-  const Index products = layer.out.rows() * layer.out.width * weights / (5 * tiles::best().lanes);
+  const Index products =
+      layer.out.rows() * layer.out.width * weights / (5 * micro::kernels().lanes);
   if (cycles_of(stage.row_cycles * layer.out.rows(), stage.weight_bytes) >
       cycles_of(products, weights) / 8 * 7) {
     return std::nullopt;
@@ -158,4 +159,4 @@ std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion,
   return kernel_of("int8", std::move(stage), tiled.packing());
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -4,11 +4,12 @@
 #include <array>
 #include <cmath>
 
-#include "backends/numerics.h"
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "kernels/blocks.h"
+#include "kernels/common/microkernels.h"
+#include "kernels/eltwise/activation.h"
+#include "simd/loops.h"
+#include "vendor/mkl.h"
 
 namespace mxnet::core {
 namespace {
@@ -25,7 +26,7 @@ using Scratch = std::array<float, kBlock>;
 // out = function(factor * x)
 void of_multiple(Unary function, float factor, Index n, const float* x, float* out) {
   simd::fill(n, out, [=](Index i) { return factor * x[i]; });
-  numerics::apply(function, n, out, out);
+  vendor::vector_math(function, n, out, out);
 }
 
 void forward_block(const Activation& activation, Index n, const float* x, float* y) {
@@ -45,23 +46,23 @@ void forward_block(const Activation& activation, Index n, const float* x, float*
       of_multiple(Unary::kExp, -1, n, x, t);
       return map([=](Index i) { return 1 / (1 + t[i]); });
     case Activation::kTanh:
-      return numerics::apply(Unary::kTanh, n, x, y);
+      return vendor::vector_math(Unary::kTanh, n, x, y);
     case Activation::kSoftrelu:
-      numerics::apply(Unary::kExp, n, x, t);
-      numerics::apply(Unary::kLog1p, n, t, t);
+      vendor::vector_math(Unary::kExp, n, x, t);
+      vendor::vector_math(Unary::kLog1p, n, t, t);
       return map([=](Index i) { return x[i] > 20 ? x[i] : t[i]; });
     case Activation::kSoftsign:
       return map([=](Index i) { return x[i] / (1 + std::abs(x[i])); });
     case Activation::kLeaky:
       return map([=](Index i) { return x[i] > 0 ? x[i] : alpha * x[i]; });
     case Activation::kElu:
-      numerics::apply(Unary::kExpm1, n, x, t);
+      vendor::vector_math(Unary::kExpm1, n, x, t);
       return map([=](Index i) { return x[i] > 0 ? x[i] : alpha * t[i]; });
     case Activation::kSelu:
-      numerics::apply(Unary::kExpm1, n, x, t);
+      vendor::vector_math(Unary::kExpm1, n, x, t);
       return map([=](Index i) { return kSeluScale * (x[i] > 0 ? x[i] : kSeluAlpha * t[i]); });
     case Activation::kGelu:
-      return tiles::best().gelu(x, n, y);
+      return micro::kernels().gelu(x, n, y);
     case Activation::kClip:
       return map([=](Index i) { return x[i] > beta ? beta : x[i] < alpha ? alpha : x[i]; });
   }
@@ -97,12 +98,15 @@ void backward_block(const Activation& activation, Index n, const float* dy, cons
     case Activation::kSelu:
       // The true slope. Below zero, MXNet's is scale * (y + alpha).
       return slope([=](Index i) { return x[i] > 0 ? kSeluScale : y[i] + kSeluScale * kSeluAlpha; });
-    case Activation::kGelu:
+    case Activation::kGelu: {
+      Scratch bell;
+      simd::fill(n, bell.data(), [=](Index i) { return -0.5F * x[i] * x[i]; });
+      micro::kernels().exponentials(bell.data(), n, bell.data());
       of_multiple(Unary::kErf, kRootHalf, n, x, t);
-      return slope([=](Index i) {
-        const float bell = simd::exp_of_negative(-0.5F * x[i] * x[i]);
-        return 0.5F * (1 + t[i]) + kOneOverRootTwoPi * x[i] * bell;
+      return slope([=, e = bell.data()](Index i) {
+        return 0.5F * (1 + t[i]) + kOneOverRootTwoPi * x[i] * e[i];
       });
+    }
     case Activation::kClip:
       return simd::fill(n, dx, [=](Index i) { return x[i] > beta || x[i] < alpha ? 0.0F : dy[i]; });
   }

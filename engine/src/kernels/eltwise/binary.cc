@@ -6,8 +6,8 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "base/strided.h"
+#include "kernels/common/strided.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {

@@ -5,21 +5,21 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "base/strided.h"
-#include "kernels/philox.h"
+#include "kernels/common/microkernels.h"
+#include "kernels/common/strided.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
 
 constexpr const char* kOp = "Dropout";
 
-static_assert(kBlock % kPhiloxGroup == 0, "a block must hold whole groups of words");
+static_assert(kBlock % micro::kPhiloxGroup == 0, "a block must hold whole groups of words");
 
 // Element i of the mask is decided by word i of the seed's stream, whichever thread draws it.
 void draw_mask(double p, std::uint64_t seed, Index first, Index count, float* mask) {
   std::array<std::uint32_t, kBlock> bits;
-  philox_words(seed, first, count, bits.data());
+  micro::kernels().philox(seed, first, count, bits.data());
   const float scale = p < 1 ? static_cast<float>(1 / (1 - p)) : 0.0F;
   const auto threshold = static_cast<std::uint32_t>(p < 1 ? std::ldexp(p, 32) : 0);
   const std::uint32_t* words = bits.data();

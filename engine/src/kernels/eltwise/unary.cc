@@ -3,10 +3,10 @@
 #include <array>
 #include <cmath>
 
-#include "backends/numerics.h"
 #include "base/checks.h"
 #include "base/parallel.h"
 #include "mxnet_core/mshadow.h"
+#include "vendor/mkl.h"
 
 static_assert(MSHADOW_USE_MKL == MXNET_CORE_USE_MKL && USE_MKL == MXNET_CORE_USE_MKL,
               "the MKL macros of mxnet::headers disagree with USE_BLAS");
@@ -38,7 +38,7 @@ void slopes(Unary function, Index n, const float* x, const float* y, float* out)
   const auto of_x = [=](auto slope) { map([=](float v, float /*y*/) { return slope(v); }); };
   const auto of_y = [=](auto slope) { map([=](float /*x*/, float v) { return slope(v); }); };
   const auto times = [=](float factor, Unary other, const float* in) {
-    numerics::apply(other, n, in, out);
+    vendor::vector_math(other, n, in, out);
     block_at(out, n) *= factor;
   };
   switch (function) {
@@ -111,7 +111,7 @@ void unary_forward(Unary function, const Input& data, const Output& out) {
   // Each call into MKL has a cost of its own, which longer blocks share out.
   const Index block = data.size() < 512 * kBlock ? kBlock : 4 * kBlock;
   for_each_block(data.size(), block, [&](Index first, Index count) {
-    numerics::apply(function, count, data.data() + first, out.data() + first);
+    vendor::vector_math(function, count, data.data() + first, out.data() + first);
   });
 }
 

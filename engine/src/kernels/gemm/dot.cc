@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "backends/layers.h"
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/strided.h"
+#include "kernels/common/strided.h"
+#include "kernels/gemm/gemm.h"
 
 namespace mxnet::core {
 namespace {
 
-using numerics::Factor;
+using blas::Factor;
 
 const char* name_of(const DotParam& param) { return param.batch ? "batch_dot" : "dot"; }
 
@@ -57,14 +57,13 @@ void multiply(Index count, Index m, Index n, Index k, Factor a, Factor b, float*
   }
   // Many products share the threads among them; a few use them in turn.
   const bool many = count >= threading::max_threads();
-  for_each_block(count, many ? items_per_task(m * n * k / 16) : count,
-                 [&](Index first, Index size) {
-                   for (Index i = first; i < first + size; ++i) {
-                     layers::gemm(m, n, k, {a.data + i * m * k, a.transposed},
-                                  {b.data + i * k * n, b.transposed}, numerics::Write::kReplace,
-                                  c + i * m * n);
-                   }
-                 });
+  for_each_block(
+      count, many ? items_per_task(m * n * k / 16) : count, [&](Index first, Index size) {
+        for (Index i = first; i < first + size; ++i) {
+          kernels::gemm(m, n, k, {a.data + i * m * k, a.transposed},
+                        {b.data + i * k * n, b.transposed}, blas::Write::kReplace, c + i * m * n);
+        }
+      });
 }
 
 }  // namespace
@@ -90,8 +89,8 @@ void dot_backward(const DotParam& param, const Input& grad_out, const Input& a, 
   check_shape(op, "grad_b", grad_b.shape(), b.shape());
   check_disjoint(op, {{"grad_a", grad_a}, {"grad_b", grad_b}},
                  {{"grad_out", grad_out}, {"a", a}, {"b", b}});
-  const Factor dy = numerics::plain(grad_out.data());
-  const Factor dy_transposed = numerics::transposed(grad_out.data());
+  const Factor dy = blas::plain(grad_out.data());
+  const Factor dy_transposed = blas::transposed(grad_out.data());
   if (param.transpose_a) {
     multiply(p.count, p.k, p.m, p.n, {b.data(), param.transpose_b}, dy_transposed, grad_a.data());
   } else {

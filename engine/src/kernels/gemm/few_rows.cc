@@ -1,14 +1,12 @@
-// FullyConnected where the weights are so many beside the data that they are best left as they lie,
-// or not read at all.
 #include <algorithm>
 
 #include "base/buffers.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "fused/own.h"
-#include "fused/panels.h"
+#include "kernels/gemm/few_rows.h"
+#include "kernels/gemm/panels.h"
+#include "simd/loops.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 using layers::FullyConnected;
@@ -17,8 +15,8 @@ using layers::FullyConnected;
 constexpr Index kUnits = 48;
 
 // Adds the rest to sums that lie in rows of `row`.
-void complete(const FullyConnected& layer, const Finish& finish, const Operands& at, Range rows,
-              Range units, const float* sums, Index row) {
+void complete(const FullyConnected& layer, const FusedActivation& finish, const Operands& at,
+              Range rows, Range units, const float* sums, Index row) {
   const Index first = rows.first * layer.units + units.first, count = units.size();
   float* const out = static_cast<float*>(at.out) + first;
   const float* addend = at.addend ? static_cast<const float*>(at.addend) + first : nullptr;
@@ -35,34 +33,34 @@ void complete(const FullyConnected& layer, const Finish& finish, const Operands&
 
 // Calls `body` with a part of `count` items for each thread that this many weights are worth.
 void share_out(const FullyConnected& layer, Index count, const std::function<void(Range)>& body) {
-  const Index worth = layer.features * layer.units * divided_up(layer.rows, 8) / (8 * kBlock);
+  const Index worth = layer.features * layer.units * ceil_div(layer.rows, 8) / (8 * kBlock);
   const Index parts = std::clamp<Index>(worth, 1, std::min<Index>(count, threading::max_threads()));
   for_each_block(parts, 1, [&](Index i, Index /*one*/) { body(even_part({0, count}, i, parts)); });
 }
 
 void for_each_group(const FullyConnected& layer, const std::function<void(Range)>& body) {
-  share_out(layer, divided_up(layer.units, kUnits), [&](Range groups) {
+  share_out(layer, ceil_div(layer.units, kUnits), [&](Range groups) {
     for (Index i = groups.first; i < groups.end; ++i)
       body({i * kUnits, std::min(layer.units, (i + 1) * kUnits)});
   });
 }
 
-void by_dots(const FullyConnected& layer, const Finish& finish, const Operands& at) {
+void by_dots(const FullyConnected& layer, const FusedActivation& finish, const Operands& at) {
   for_each_group(layer, [&](Range units) {
     std::vector<float> sums(static_cast<std::size_t>(layer.rows * kUnits));
-    tiles::best().dots({layer.rows, units.size(), layer.features,
-                        static_cast<const float*>(at.data),
-                        at.weights + units.first * layer.features, sums.data(), kUnits});
+    micro::kernels().dots({layer.rows, units.size(), layer.features,
+                           static_cast<const float*>(at.data),
+                           at.weights + units.first * layer.features, sums.data(), kUnits});
     complete(layer, finish, at, {0, layer.rows}, units, sums.data(), kUnits);
   });
 }
 
 // The weights as the left factor, of which a product reads single elements, and the data as panels.
-void turned(const FullyConnected& layer, const Finish& finish, const Operands& at) {
+void turned(const FullyConnected& layer, const FusedActivation& finish, const Operands& at) {
   constexpr Index kWidest = 64, kMostTerms = 2048;
-  const tiles::Kernels& kernels = tiles::best();
+  const micro::Kernels& kernels = micro::kernels();
   const Panels panels(layer.rows);
-  const Index features = layer.features, cuts = divided_up(features, kMostTerms), run = 0;
+  const Index features = layer.features, cuts = ceil_div(features, kMostTerms), run = 0;
   const Buffer data = borrow(panels.whole_width() * features);
   for_each_block(panels.count(), items_per_task(kernels.panel * features),
                  [&](Index i, Index count) {
@@ -77,7 +75,7 @@ void turned(const FullyConnected& layer, const Finish& finish, const Operands& a
     const Index next_bytes = std::min(kUnits, layer.units - units.end) * features * 4;
     for (Index panel = 0; panel < panels.count(); ++panel) {
       const Index first = panels.first(panel), width = panels.width(panel);
-      tiles::Product product{units.size(), width, nullptr, features * 4, nullptr, 4, &run, 1};
+      micro::Product product{units.size(), width, nullptr, features * 4, nullptr, 4, &run, 1};
       product.b_row = width * 4;
       product.c = sums;
       product.c_row = product.addend_row = width;
@@ -101,17 +99,17 @@ void turned(const FullyConnected& layer, const Finish& finish, const Operands& a
 }  // namespace
 
 Kernel unpacked(const FullyConnected& layer, const Fusion& fusion) {
-  const auto way = 2 * layer.rows < tiles::best().lanes ? by_dots : turned;
-  const auto run = [=, finish = Finish(fusion.activation)](const Operands& at) {
+  const auto way = 2 * layer.rows < micro::kernels().lanes ? by_dots : turned;
+  const auto run = [=, finish = FusedActivation(fusion.activation)](const Operands& at) {
     way(layer, finish, at);
   };
   return {"unpacked", {}, {}, {}, run};
 }
 
-Kernel sparing(const FullyConnected& layer, const Fusion& fusion) {
+Kernel sparse_gemv(const FullyConnected& layer, const Fusion& fusion) {
   const Panels panels(layer.units);
-  const auto run = [=, finish = Finish(fusion.activation)](const Operands& at) {
-    std::vector<Index> places(static_cast<std::size_t>(layer.features + tiles::kPicksAhead));
+  const auto run = [=, finish = FusedActivation(fusion.activation)](const Operands& at) {
+    std::vector<Index> places(static_cast<std::size_t>(layer.features + micro::kPicksAhead));
     std::vector<float> factors(places.size());
     Index count = 0;
     for (Index i = 0; i < layer.features; ++i) {
@@ -120,11 +118,11 @@ Kernel sparing(const FullyConnected& layer, const Fusion& fusion) {
       count += factors.data()[count] != 0 ? 1 : 0;
     }
     share_out(layer, panels.count(), [&](Range own) {
-      std::vector<float> sums(static_cast<std::size_t>(tiles::best().panel));
+      std::vector<float> sums(static_cast<std::size_t>(micro::kernels().panel));
       for (Index panel = own.first; panel < own.end; ++panel) {
         const Index first = panels.first(panel), columns = panels.columns(panel);
-        tiles::best().picks({count, places.data(), factors.data(),
-                             at.weights + first * layer.features, columns, sums.data()});
+        micro::kernels().picks({count, places.data(), factors.data(),
+                                at.weights + first * layer.features, columns, sums.data()});
         complete(layer, finish, at, {0, 1}, {first, first + columns}, sums.data(), 0);
       }
     });
@@ -132,4 +130,4 @@ Kernel sparing(const FullyConnected& layer, const Fusion& fusion) {
   return {"sparing", {}, {}, float_panels({layer.units, layer.features, 1}), run};
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

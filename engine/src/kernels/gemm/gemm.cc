@@ -1,15 +1,15 @@
-#include "fused/product.h"
+#include "kernels/gemm/gemm.h"
 
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/simd.h"
+#include "simd/loops.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
-using numerics::Factor;
-using numerics::Write;
+using blas::Factor;
+using blas::Write;
 
 // The terms that a tile sums at once.
 constexpr Index kMostTerms = 256;
@@ -30,16 +30,15 @@ Range columns_of(const Panels& panels, Index panel) {
 }
 
 Index threads_for(Index m, Index n, Index k) {
-  return std::clamp<Index>(n * k / (16 * kBlock) * divided_up(m, 4) + m * n / (16 * kBlock), 1,
+  return std::clamp<Index>(n * k / (16 * kBlock) * ceil_div(m, 4) + m * n / (16 * kBlock), 1,
                            threading::max_threads());
 }
 
 // A thread reads the left factor for all its rows, and fills the panels for all its columns.
 std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threads) {
   const auto cost = [&](Index across) {
-    const Index rows = divided_up(m, threads / across);
-    const Index columns =
-        panels.whole_width() / panels.count() * divided_up(panels.count(), across);
+    const Index rows = ceil_div(m, threads / across);
+    const Index columns = panels.whole_width() / panels.count() * ceil_div(panels.count(), across);
     return (rows + 16) * (columns + 8);
   };
   Index across = 1;
@@ -59,13 +58,13 @@ std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threa
 
 // Both leads have been set.
 void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b, Write write,
-               numerics::Product c, const float* row_bias) {
-  const Index cuts = divided_up(share.terms.size(), kMostTerms);
-  const Index depth = divided_up(share.terms.size(), cuts);
-  const Index blocks = divided_up(share.rows.size(), tiles::cache_bytes() / 8 / kMostTerms);
+               blas::Result c, const float* row_bias) {
+  const Index cuts = ceil_div(share.terms.size(), kMostTerms);
+  const Index depth = ceil_div(share.terms.size(), cuts);
+  const Index blocks = ceil_div(share.rows.size(), micro::cache_bytes() / 8 / kMostTerms);
   // An odd number of cache lines keeps the rows out of each other's cache set.
-  const Index pitch = divided_up(divided_up(share.rows.size(), blocks), 32) * 32 + 16;
-  const Index panel_size = depth * tiles::best().panel;
+  const Index pitch = ceil_div(ceil_div(share.rows.size(), blocks), 32) * 32 + 16;
+  const Index panel_size = depth * micro::kernels().panel;
   const Buffer scratch = borrow(panel_size + (a.transposed ? depth * pitch : 0));
   float *const panel = scratch.get(), *const left = panel + panel_size;
   std::fill_n(panel, panel_size, 0.0F);
@@ -73,7 +72,7 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
     const Range rows = even_part(share.rows, block, blocks);
     for (Index cut = 0; cut < cuts; ++cut) {
       const Range terms = even_part(share.terms, cut, cuts);
-      tiles::Product product{rows.size(), 0, nullptr, 4, nullptr, 4, &kRunStart, 1, terms.size()};
+      micro::Product product{rows.size(), 0, nullptr, 4, nullptr, 4, &kRunStart, 1, terms.size()};
       if (a.transposed) {
         copy_rows(terms.size(), rows.size(), a.data + terms.first * a.stride + rows.first, a.stride,
                   left, pitch);
@@ -98,7 +97,7 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
         product.b_row = panels.width(i) * 4;
         product.c = out;
         product.addend = cut > 0 || write == Write::kAdd ? out : nullptr;
-        tiles::best().product(product);
+        micro::kernels().product(product);
         product.ahead += product.ahead_bytes;
       }
     }
@@ -110,16 +109,16 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
 Fill fill_of(Index n, Index k, Factor b) {
   return [b, lead = b.lead(k, n)](Range terms, Range columns, Index width, float* panel) {
     if (b.transposed) {
-      return tiles::best().transpose(columns.size(), terms.size(),
-                                     b.data + columns.first * lead + terms.first, lead, panel,
-                                     width);
+      return micro::kernels().transpose(columns.size(), terms.size(),
+                                        b.data + columns.first * lead + terms.first, lead, panel,
+                                        width);
     }
     copy_rows(terms.size(), columns.size(), b.data + terms.first * lead + columns.first, lead,
               panel, width);
   };
 }
 
-void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, numerics::Product c,
+void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, blas::Result c,
               const float* row_bias) {
   const Panels panels(n);
   const Index threads = threads_for(m, n, k);
@@ -136,7 +135,7 @@ void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, n
   for_each_block(threads, 1, [&](Index i, Index /*one*/) {
     run_share({{0, m}, {0, panels.count()}, even_part({0, k}, i, threads)}, panels, a, b,
               i == 0 ? write : Write::kReplace,
-              i == 0 ? c : numerics::Product(others.get() + (i - 1) * m * n, n),
+              i == 0 ? c : blas::Result(others.get() + (i - 1) * m * n, n),
               i == 0 ? row_bias : nullptr);
   });
   for (Index row = 0; row < (threads - 1) * m; ++row) {
@@ -145,14 +144,18 @@ void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, n
   }
 }
 
-void gemm(Index m, Index n, Index k, Factor a, Factor b, Write write, numerics::Product c) {
-  if (m < kLeastRows || !library::yields()) return layers::gemm(m, n, k, a, b, write, c);
+bool prefer_own_kernels() { return micro::kernels().lanes >= 8 || !blas::is_tuned_here(); }
+
+void gemm(Index m, Index n, Index k, Factor a, Factor b, Write write, blas::Result c) {
+  const blas::Sgemm library = blas::sgemm();
+  if (library != nullptr && (m < kLeastRows || !prefer_own_kernels()))
+    return library(m, n, k, a, b, write, c);
   multiply(m, n, k, a, fill_of(n, k, b), write, c);
 }
 
 SharedFactor::SharedFactor(Index n, Index k, Factor b, Index products)
     : n_(n), k_(k), b_(b), panels_(n) {
-  if (products < kLeastProducts || !library::yields()) return;
+  if (products < kLeastProducts || !prefer_own_kernels()) return;
   packed_ = borrow(panels_.whole_width() * k);
   const Fill fill = fill_of(n, k, b);
   const Index block = items_per_task(k * panels_.width(0));
@@ -166,8 +169,8 @@ SharedFactor::SharedFactor(Index n, Index k, Factor b, Index products)
 }
 
 void SharedFactor::add_product(Index m, const float* a, float* c) {
-  if (!packed_) return fused::gemm(m, n_, k_, numerics::plain(a), b_, Write::kAdd, c);
-  const Index cuts = divided_up(k_, kMostTerms);
+  if (!packed_) return kernels::gemm(m, n_, k_, blas::plain(a), b_, Write::kAdd, c);
+  const Index cuts = ceil_div(k_, kMostTerms);
   const std::vector<Share> shares = shares_of(m, panels_, k_, threads_for(m, n_, k_));
   for_each_block(static_cast<Index>(shares.size()), 1, [&](Index own, Index /*one*/) {
     const auto [rows, some, all_terms] = shares.data()[own];
@@ -175,7 +178,7 @@ void SharedFactor::add_product(Index m, const float* a, float* c) {
       return backwards_ ? some.end - 1 - i : some.first + i;
     };
     const auto start_of = [&](Index panel) { return packed_.get() + panels_.first(panel) * k_; };
-    tiles::Product product{rows.size(), 0, nullptr, k_ * 4, nullptr, 4, &kRunStart, 1};
+    micro::Product product{rows.size(), 0, nullptr, k_ * 4, nullptr, 4, &kRunStart, 1};
     product.c_row = product.addend_row = n_;
     for (Index i = 0; i < some.size(); ++i) {
       const Index panel = panel_at(i);
@@ -193,7 +196,7 @@ void SharedFactor::add_product(Index m, const float* a, float* c) {
         product.ahead = cut + 1 < cuts
                             ? product.b + product.ahead_bytes
                             : moved(start_of(panel_at(std::min(i + 1, some.size() - 1))), 0);
-        tiles::best().product(product);
+        micro::kernels().product(product);
         product.b += product.ahead_bytes;
       }
     }
@@ -202,4 +205,4 @@ void SharedFactor::add_product(Index m, const float* a, float* c) {
   backwards_ = !backwards_;
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -2,28 +2,32 @@
 #pragma once
 
 #include "base/buffers.h"
-#include "fused/panels.h"
+#include "kernels/gemm/panels.h"
+#include "vendor/blas.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 /// Writes these rows and columns of the right factor, in rows that start `width` apart.
 using Fill = std::function<void(Range terms, Range columns, Index width, float* panel)>;
 
 /// Of a matrix (k, n).
-Fill fill_of(Index n, Index k, numerics::Factor b);
+Fill fill_of(Index n, Index k, blas::Factor b);
 
 /// c (m, n) = or += a (m, k) * b (k, n) + a bias for each row, on all threads. No extent is zero.
-void multiply(Index m, Index n, Index k, numerics::Factor a, const Fill& b, numerics::Write write,
-              numerics::Product c, const float* row_bias = nullptr);
+void multiply(Index m, Index n, Index k, blas::Factor a, const Fill& b, blas::Write write,
+              blas::Result c, const float* row_bias = nullptr);
 
-/// As layers::gemm, by whichever is the faster.
-void gemm(Index m, Index n, Index k, numerics::Factor a, numerics::Factor b, numerics::Write write,
-          numerics::Product c);
+/// Whether our own kernels are faster here than those of oneDNN or MKL, where they apply.
+bool prefer_own_kernels();
+
+/// As blas::Sgemm, on our kernels or the library's, whichever is the faster.
+void gemm(Index m, Index n, Index k, blas::Factor a, blas::Factor b, blas::Write write,
+          blas::Result c);
 
 /// The right factor of this many products, which must not change meanwhile.
 class SharedFactor {
  public:
-  SharedFactor(Index n, Index k, numerics::Factor b, Index products);
+  SharedFactor(Index n, Index k, blas::Factor b, Index products);
 
   /// c (m, n) += a (m, k) * b.
   void add_product(Index m, const float* a, float* c);
@@ -31,11 +35,11 @@ class SharedFactor {
  private:
   Index n_;
   Index k_;
-  numerics::Factor b_;
+  blas::Factor b_;
   Panels panels_;
   /// Null if packing would not pay.
   Buffer packed_;
   bool backwards_ = false;
 };
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,9 +1,9 @@
 // Products of so few rows that the time goes on reading the weights.
 #pragma once
 
-#include "tiles/loops/common.h"
+#include "kernels/common/micro_io.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 template <typename V, int kRows, int kColumns>
 void dots_tile(const Dots& work, Index top, Index left) {
@@ -15,8 +15,8 @@ void dots_tile(const Dots& work, Index top, Index left) {
     const Index ahead = at + kAhead + (at + kAhead < depth ? 0 : (kColumns - 1) * depth);
     UNROLLED for (int j = 0; j < kColumns; ++j) {
       const V weights = V::load(b + j * depth + at, lanes);
-      V::kLanes == 16 ? V::fetch(b + j * depth + ahead)
-                      : V::fetch_for_later(b + (j + kColumns) * depth + at);
+      V::kLanes == 16 ? V::prefetch(b + j * depth + ahead)
+                      : V::prefetch_l2(b + (j + kColumns) * depth + at);
       UNROLLED for (int i = 0; i < kRows; ++i) {
         sums[i][j] = fma(V::load(a + i * depth + at, lanes), weights, sums[i][j]);
       }
@@ -65,7 +65,7 @@ void picks(const Picks& work) {
       const float* row = work.b + work.places[i] * kVectors * V::kLanes;
       const float* later = work.b + work.places[i + kPicksAhead] * kVectors * V::kLanes;
       UNROLLED for (int j = 0; j < kVectors; ++j) {
-        V::fetch_for_later(later + j * V::kLanes);
+        V::prefetch_l2(later + j * V::kLanes);
         sums[j] = fma(factor, V::load(row + j * V::kLanes), sums[j]);
       }
     }
@@ -75,4 +75,4 @@ void picks(const Picks& work) {
   });
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

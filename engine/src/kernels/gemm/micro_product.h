@@ -1,14 +1,14 @@
 // Matrix products. A tile of results stays in registers for the whole depth.
 #pragma once
 
-#include "tiles/loops/common.h"
-#include "tiles/loops/ending.h"
+#include "kernels/common/micro_io.h"
+#include "kernels/gemm/micro_epilogue.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 constexpr int kTileRows = 6;
 
-/// The words of a Product of floats. Those of integers are in vectors/.
+/// The words of a Product of floats. Those of integers are in kernels/isa/.
 template <typename V>
 struct FloatWords {
   using Vector = V;
@@ -21,7 +21,7 @@ struct FloatWords {
 
 /// Calls `body` with each vector of a tile, its place in rows that are `step` apart, and its lanes.
 template <typename V, int kRows, int kVectors, typename T, typename Body>
-INLINED void for_each_vector(V (&sums)[kRows][kVectors], T* first, Index step, Index columns,
+INLINED void for_each_in_tile(V (&sums)[kRows][kVectors], T* first, Index step, Index columns,
                              const Body& body) {
   const Index last_lanes = columns - (kVectors - 1) * V::kLanes;
   const auto all = [&](Index lanes) {
@@ -43,7 +43,7 @@ INLINED void fill_tile(Vector (&sums)[kRows][kVectors], Vector value) {
 template <typename V, int kRows, int kVectors>
 INLINED void start_tile(const Product& work, Index top, V (&sums)[kRows][kVectors]) {
   if (work.bias != nullptr) {
-    for_each_vector(sums, work.bias, 0, work.columns,
+    for_each_in_tile(sums, work.bias, 0, work.columns,
                     [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
   } else if (work.row_bias != nullptr) {
     UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
@@ -57,19 +57,19 @@ INLINED void start_tile(const Product& work, Index top, V (&sums)[kRows][kVector
 template <typename V, int kRows, int kVectors>
 INLINED void store_tile(const Product& work, Index top, V (&sums)[kRows][kVectors]) {
   if (work.addend != nullptr) {
-    for_each_vector(
+    for_each_in_tile(
         sums, work.addend + top * work.addend_row, work.addend_row, work.columns,
         [](V& sum, const float* term, Index lanes) { sum = sum + V::load(term, lanes); });
   }
   const V low = V::all(work.bounds.low), high = V::all(work.bounds.high);
-  for_each_vector(sums, static_cast<float*>(work.c) + top * work.c_row, work.c_row, work.columns,
+  for_each_in_tile(sums, static_cast<float*>(work.c) + top * work.c_row, work.c_row, work.columns,
                   [&](V sum, float* to, Index lanes) { sum.within(low, high).store(to, lanes); });
 }
 
 template <typename V, int kRows, int kVectors>
 INLINED void fetch_tile(const float* row, Index step) {
   UNROLLED for (int i = 0; i < kRows; ++i, row += step) {
-    UNROLLED for (int j = 0; j < kVectors * V::kLanes; j += 16) V::fetch(row + j);
+    UNROLLED for (int j = 0; j < kVectors * V::kLanes; j += 16) V::prefetch(row + j);
   }
 }
 
@@ -93,7 +93,7 @@ INLINED void store_sums(const Product& work, Index top,
 }
 
 template <typename V, typename Words, int kRows, int kVectors>
-INLINED void end_tile(const Ending<V>& ending, Index top,
+INLINED void end_tile(const Epilogue<V>& epilogue, Index top,
                       typename Words::Vector (&sums)[kRows][kVectors]) {
   V values[kRows][kVectors];
   UNROLLED for (int i = 0; i < kRows; ++i) {
@@ -103,14 +103,14 @@ INLINED void end_tile(const Ending<V>& ending, Index top,
       values[i][j] = V::of_integers(lanes);
     }
   }
-  ending.store(top, values);
+  epilogue.store(top, values);
 }
 
 /// `ahead` moves on by `pace` bytes for each word. The loop needs nearly every register, so it must
 /// not share them with a caller.
 template <typename V, typename Words, int kRows, int kVectors>
-APART void multiply_tile(const Product& work, Index top, const char* ahead, Index pace,
-                         const Ending<V>* ending) {
+NOT_INLINED void multiply_tile(const Product& work, Index top, const char* ahead, Index pace,
+                               const Epilogue<V>* epilogue) {
   using Vector = typename Words::Vector;
   const char* a[kRows];
   if (work.starts != nullptr) {
@@ -124,8 +124,14 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
     fetch_results<V, kRows, kVectors>(work, top);
     start_tile(work, top, sums);
   } else {
-    if (ending != nullptr) ending->template fetch<kRows, kVectors>(top);
+    if (epilogue != nullptr) epilogue->template fetch<kRows, kVectors>(top);
     fill_tile(sums, Words::zero());
+    if constexpr (Words::kSignedData) {
+      UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
+        sums[i / kVectors][i % kVectors] =
+            Words::load(work.first_sums + i % kVectors * V::kLanes * 4);
+      }
+    }
   }
   const char* b = work.b;
   const Index a_step = work.a_step, b_row = work.b_row;
@@ -141,7 +147,7 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
           sums[i][j] = Words::add_product(sums[i][j], factor, row[j]);
         }
       }
-      V::fetch_for_later(ahead);
+      V::prefetch_l2(ahead);
       ahead += pace;
       b += b_row;
       at += a_step;
@@ -150,8 +156,8 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
   }
   if constexpr (Words::kPerWord == 1) {
     store_tile(work, top, sums);
-  } else if (ending != nullptr) {
-    end_tile<V, Words>(*ending, top, sums);
+  } else if (epilogue != nullptr) {
+    end_tile<V, Words>(*epilogue, top, sums);
   } else {
     store_sums<V, Words>(work, top, sums);
   }
@@ -160,7 +166,7 @@ APART void multiply_tile(const Product& work, Index top, const char* ahead, Inde
 /// A whole panel of integers for one tile, whose time goes on reading the weights. Their order is
 /// free, so it takes a word from each of kStreams parts in turn.
 template <typename V, typename Words, int kRows>
-APART void multiply_streams(const Product& work) {
+NOT_INLINED void multiply_streams(const Product& work) {
   constexpr int kVectors = V::kPanelVectors;
   typename Words::Vector sums[kRows][kVectors];
   fill_tile(sums, Words::zero());
@@ -172,7 +178,7 @@ APART void multiply_streams(const Product& work) {
       const char* b = work.b + word * work.b_row;
       UNROLLED for (int j = 0; j < kVectors; ++j) {
         const auto weights = Words::load(b + j * V::kLanes * 4);
-        V::fetch(b + 2 * work.b_row + j * V::kLanes * 4);
+        V::prefetch(b + 2 * work.b_row + j * V::kLanes * 4);
         UNROLLED for (int i = 0; i < kRows; ++i) {
           sums[i][j] =
               Words::add_product(sums[i][j], Words::all(a[i] + word * work.a_step), weights);
@@ -184,7 +190,7 @@ APART void multiply_streams(const Product& work) {
 }
 
 template <typename V, typename Words>
-void multiply_tiles(const Product& work, const Ending<V>* ending) {
+void multiply_tiles(const Product& work, const Epilogue<V>* epilogue) {
   // Tiles of nearly one height, since a low one cannot keep the processor busy.
   const Index tiles = (work.rows + kTileRows - 1) / kTileRows;
   const Index low = work.rows / tiles, taller = work.rows % tiles;
@@ -198,7 +204,7 @@ void multiply_tiles(const Product& work, const Ending<V>* ending) {
       with_count<kTileRows>(low + (tall ? 1 : 0), [&](auto height) {
         constexpr int kRows = decltype(height)::kIs;
         for (; top < end; top += kRows, ahead += words * pace)
-          multiply_tile<V, Words, kRows, decltype(vectors)::kIs>(work, top, ahead, pace, ending);
+          multiply_tile<V, Words, kRows, decltype(vectors)::kIs>(work, top, ahead, pace, epilogue);
       });
     }
   });
@@ -208,8 +214,8 @@ template <typename V, typename Words>
 void multiply(const Product& work) {
   if constexpr (Words::kPerWord > 1) {
     if (work.rescaling != nullptr) {
-      const Ending<V> ending(work);
-      return multiply_tiles<V, Words>(work, &ending);
+      const Epilogue<V> epilogue(work);
+      return multiply_tiles<V, Words>(work, &epilogue);
     }
   }
   if constexpr (Words::kPerWord > 1 && V::kLanes == 16) {
@@ -224,9 +230,9 @@ void multiply(const Product& work) {
 
 template <typename V, typename Words>
 IntegerKernels integer_kernels() {
-  IntegerKernels kernels{Words::kPerWord, 4 * kTileRows, 1, 1, multiply<V, Words>};
+  IntegerKernels kernels{Words::kIsa, Words::kPerWord, 4 * kTileRows, 1, 1, multiply<V, Words>};
   kernels.rescale = true;
   return kernels;
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

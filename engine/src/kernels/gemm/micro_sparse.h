@@ -2,9 +2,9 @@
 // weight serves twice in a register. That pays only while they come from the nearest cache.
 #pragma once
 
-#include "tiles/loops/product.h"
+#include "kernels/gemm/micro_product.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 /// The words that are summed for all rows before the next. Their weights take up to 24 KB.
 constexpr int kChunkWords = 64;
@@ -46,7 +46,7 @@ INLINED void add_word(V factor, const float* const (&panels)[kPanels], Index wor
 
 /// It does nothing, and says so, if a weight is not finite: zero times that is NaN.
 template <typename V, int kPanels>
-APART bool add_chunk(const Product& work, const Chunk chunk) {
+NOT_INLINED bool add_chunk(const Product& work, const Chunk chunk) {
   constexpr int kVectors = kPanels * V::kPanelVectors;
   const float* panels[kPanels];
   UNROLLED for (int i = 0; i < kPanels; ++i) {
@@ -124,4 +124,4 @@ void multiply_sparse(const Product& work, Index panel_bytes, float* carried) {
   }
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

@@ -1,4 +1,4 @@
-#include "fused/panels.h"
+#include "kernels/gemm/panels.h"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,9 @@
 
 #include "base/buffers.h"
 #include "base/parallel.h"
-#include "base/simd.h"
+#include "simd/loops.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 void for_each_panel(const Filters& filters, const std::function<void(const Panels&, Index)>& body) {
@@ -24,7 +24,7 @@ void for_each_panel(const Filters& filters, const std::function<void(const Panel
 template <typename Visit>
 void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
   const Index channels = layout.filters.channels, taps = layout.filters.taps;
-  const Index run_taps = divided_up(taps, layout.run_count);
+  const Index run_taps = ceil_div(taps, layout.run_count);
   const Index run_size = layout.depth * layout.kernels->per_word;
   for (Index tap = 0; tap < taps; ++tap) {
     const Index first = tap / run_taps * run_size + tap % run_taps * channels;
@@ -96,8 +96,8 @@ void pack_integers(const IntegerPanels& layout, const float* weights, float* out
     turn_signs(layout, rows);
     const Buffer as_words = borrow(width * words);
     std::memcpy(as_words.get(), rows.data(), rows.size() * sizeof(Integer));
-    tiles::best().transpose(width, words, as_words.get(), words, out + panels.first(panel) * words,
-                            width);
+    micro::kernels().transpose(width, words, as_words.get(), words,
+                               out + panels.first(panel) * words, width);
   });
 }
 
@@ -107,8 +107,8 @@ void unpack_integers(const IntegerPanels& layout, const float* in, float* weight
   for_each_panel(layout.filters, [&](const Panels& panels, Index panel) {
     const Index width = panels.width(panel), per_row = words * 4 / Index{sizeof(Integer)};
     const Buffer as_words = borrow(width * words);
-    tiles::best().transpose(words, width, in + panels.first(panel) * words, width, as_words.get(),
-                            words);
+    micro::kernels().transpose(words, width, in + panels.first(panel) * words, width,
+                               as_words.get(), words);
     std::vector<Integer> rows(static_cast<std::size_t>(width * per_row));
     std::memcpy(rows.data(), as_words.get(), rows.size() * sizeof(Integer));
     turn_signs(layout, rows);
@@ -134,7 +134,7 @@ void pack_panel(const Filters& filters, Index panel, const float* weights, float
   const auto [count, channels, taps, turned] = filters;
   const Index size = channels * taps, width = panels.width(panel), columns = panels.columns(panel);
   if (columns < width) std::fill_n(out, size * width, 0.0F);
-  const auto transpose = tiles::best().transpose;
+  const auto transpose = micro::kernels().transpose;
   if (turned) {
     weights += panels.first(panel) * taps;
     for (Index i = 0; i < channels; ++i, weights += count * taps) {
@@ -192,7 +192,7 @@ Packing float_panels(const Filters& filters) {
 }
 
 float largest_size(const float* filter, Index count) {
-  const tiles::Bounds range = tiles::best().range(filter, count);
+  const micro::Bounds range = micro::kernels().range(filter, count);
   return std::max(range.high, -range.low);
 }
 
@@ -201,14 +201,14 @@ std::int8_t weight_integer(float weight, float largest) {
   return static_cast<std::int8_t>(share + std::copysign(0.5F, share));
 }
 
-IntegerPanels::IntegerPanels(const Filters& all, Index runs, const tiles::IntegerKernels& readers)
+IntegerPanels::IntegerPanels(const Filters& all, Index runs, const micro::IntegerKernels& readers)
     : filters(all),
       run_count(runs),
-      depth(divided_up(all.taps / runs * all.channels, readers.per_word)),
+      depth(ceil_div(all.taps / runs * all.channels, readers.per_word)),
       kernels(&readers) {}
 
 IntegerPanels IntegerPanels::in_points(const Filters& all) {
-  IntegerPanels layout(all, all.taps, tiles::best().integers);
+  IntegerPanels layout(all, all.taps, micro::kernels().integers);
   layout.run_count = 16;
   layout.has_points = true;
   return layout;
@@ -216,7 +216,7 @@ IntegerPanels IntegerPanels::in_points(const Filters& all) {
 
 Index IntegerPanels::words() const {
   const Index side = kernels->side;
-  return divided_up(run_count * depth, side) * side;
+  return ceil_div(run_count * depth, side) * side;
 }
 
 Packing IntegerPanels::packing() const {
@@ -231,4 +231,4 @@ Packing IntegerPanels::packing() const {
           with(bytes ? unpack_integers<std::int8_t> : unpack_integers<std::int16_t>)};
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -1,20 +1,20 @@
-// A layer's weights as tiles::Product reads them: a few vectors of filters side by side.
+// A layer's weights as micro::Product reads them: a few vectors of filters side by side.
 #pragma once
 
-#include "fused/stage.h"
+#include "kernels/stage/stage.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 /// Columns cut into panels of nearly one width.
 class Panels {
  public:
   explicit Panels(Index columns)
       : columns_(columns),
-        lanes_(tiles::best().lanes),
-        count_(divided_up(columns, tiles::best().panel)) {}
+        lanes_(micro::kernels().lanes),
+        count_(ceil_div(columns, micro::kernels().panel)) {}
 
   Index count() const { return count_; }
-  Index first(Index panel) const { return divided_up(columns_, lanes_) * panel / count_ * lanes_; }
+  Index first(Index panel) const { return ceil_div(columns_, lanes_) * panel / count_ * lanes_; }
   /// In whole vectors.
   Index width(Index panel) const { return first(panel + 1) - first(panel); }
   Index whole_width() const { return first(count_); }
@@ -51,12 +51,12 @@ inline float weight_of(std::int8_t integer, float largest) {
   return largest * (static_cast<float>(integer) / 127);
 }
 
-/// The weights as such integers, and then what tiles::Rescaling needs of each filter.
+/// The weights as such integers, and then what micro::Rescaling needs of each filter.
 struct IntegerPanels {
   /// The taps of a run lie together, and each run fills whole words.
-  IntegerPanels(const Filters& all, Index runs, const tiles::IntegerKernels& readers);
+  IntegerPanels(const Filters& all, Index runs, const micro::IntegerKernels& readers);
 
-  /// For tiles::IntegerWinograd, with a run for each of its points.
+  /// For micro::IntegerWinograd, with a run for each of its points.
   static IntegerPanels in_points(const Filters& all);
 
   Packing packing() const;
@@ -72,8 +72,8 @@ struct IntegerPanels {
   Filters filters;
   Index run_count;
   Index depth;
-  const tiles::IntegerKernels* kernels;
+  const micro::IntegerKernels* kernels;
   bool has_points = false;
 };
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

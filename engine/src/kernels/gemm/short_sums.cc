@@ -1,12 +1,12 @@
-#include "fused/short_sums.h"
+#include "kernels/gemm/short_sums.h"
 
 #include <algorithm>
 #include <array>
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
-using Large = tiles::ShortSums::Large;
+using Large = micro::ShortSums::Large;
 
 constexpr float kSmallZero = 16;
 constexpr Index kSampleRows = 8;
@@ -16,25 +16,25 @@ constexpr Index most_large(Index group) { return group == 4 ? 15 : 70; }
 
 }  // namespace
 
-const tiles::IntegerKernels& integer_kernels(Grid data, Index taps) {
-  const tiles::IntegerKernels& plain = tiles::best().integers;
+const micro::IntegerKernels& integer_kernels(QuantParams data, Index taps) {
+  const micro::IntegerKernels& plain = micro::kernels().integers;
   if (plain.for_small_data == nullptr) return plain;
-  if (in_bytes(data) && data.zero <= kSmallZero) return *plain.for_small_data;
+  if (in_bytes(data) && data.zero_point <= kSmallZero) return *plain.for_small_data;
   // A window on data of both signs is mostly a network's first, and an image is seldom small.
   return taps == 1 ? *plain.for_centred_data : plain;
 }
 
-LargeGroups::LargeGroups(const tiles::ShortSums* kernels, tiles::Product& product,
-                         std::vector<Grid>& grids)
+LargeGroups::LargeGroups(const micro::ShortSums* kernels, micro::Product& product,
+                         std::vector<QuantParams>& quants)
     : kernels_(kernels) {
   if (kernels == nullptr) return;
   const Index words = product.run_count * product.depth;
   // An odd number of half lines spreads the rows over the cache's sets.
-  const Index row = kernels->centres ? (divided_up(words + 8, 8) | 1) * 8 : 0;
+  const Index row = kernels->centres ? (ceil_div(words + 8, 8) | 1) * 8 : 0;
   const Index list = floats_for(product.rows * words * Index{sizeof(Large)});
   memory_ = borrow(8 + product.rows * row + list);
   first_ = reinterpret_cast<Large*>(memory_.get() + 8 + product.rows * row);
-  const tiles::ShortSums::Centred copy{grids.data(), grids.size() > 1, moved(memory_.get(), 32),
+  const micro::ShortSums::Centred copy{quants.data(), quants.size() > 1, moved(memory_.get(), 32),
                                        row * 4};
   product.group = group_for(product, copy);
   end_ = kernels->find(product, copy, first_);
@@ -46,21 +46,21 @@ LargeGroups::LargeGroups(const tiles::ShortSums* kernels, tiles::Product& produc
   product.runs = &kOneRun;
   product.run_count = 1;
   product.depth = words;
-  for (Grid& grid : grids) grid.zero = 0;
+  for (QuantParams& quant : quants) quant.zero_point = 0;
 }
 
-Index LargeGroups::group_for(const tiles::Product& product, tiles::ShortSums::Centred copy) const {
+Index LargeGroups::group_for(const micro::Product& product, micro::ShortSums::Centred copy) const {
   std::array<Index, kSampleRows> starts{};
-  std::array<Grid, kSampleRows> grids{};
-  tiles::Product sample = product;
-  sample.rows = std::min(kSampleRows, divided_up(product.rows, 2 * kSampleRows));
+  std::array<QuantParams, kSampleRows> quants{};
+  micro::Product sample = product;
+  sample.rows = std::min(kSampleRows, ceil_div(product.rows, 2 * kSampleRows));
   sample.starts = starts.data();
   for (Index i = 0; i < sample.rows; ++i) {
     const Index row = sampled_row(product, i, sample.rows);
     starts.data()[i] = start_of(product, row);
-    grids.data()[i] = copy.grids[row * copy.grid_step];
+    quants.data()[i] = copy.quants[row * copy.quant_step];
   }
-  copy.grids = grids.data();
+  copy.quants = quants.data();
   const Index words = sample.rows * product.run_count * product.depth;
   for (sample.group = 4; sample.group > 1; sample.group /= 2) {
     if (product.depth % sample.group != 0) continue;
@@ -70,9 +70,9 @@ Index LargeGroups::group_for(const tiles::Product& product, tiles::ShortSums::Ce
   return sample.group;
 }
 
-void LargeGroups::mend(const tiles::Product& product, Index top) {
+void LargeGroups::mend(const micro::Product& product, Index top) {
   if (top == 0) next_ = first_;
   if (next_ != end_) next_ = kernels_->mend(product, top, next_, end_);
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

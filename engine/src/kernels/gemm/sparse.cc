@@ -1,8 +1,8 @@
-#include "fused/sparse.h"
+#include "kernels/gemm/sparse.h"
 
 #include <algorithm>
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // Fewer would not pay for bringing the weights into the cache, and for carrying the sums.
@@ -14,9 +14,9 @@ constexpr Index kSampleWords = 512;
 
 }  // namespace
 
-bool is_sparse(const tiles::Product& product, const Panels& panels) {
-  if (tiles::best().sparse_product == nullptr || product.rows < kLeastRows ||
-      product.depth < kLeastWords || panels.count() < tiles::kLeastSparsePanels) {
+bool is_sparse(const micro::Product& product, const Panels& panels) {
+  if (micro::kernels().sparse_product == nullptr || product.rows < kLeastRows ||
+      product.depth < kLeastWords || panels.count() < micro::kLeastSparsePanels) {
     return false;
   }
   const Index words = std::min(product.depth, kSampleWords / 4), rows = kSampleWords / words;
@@ -32,11 +32,11 @@ bool is_sparse(const tiles::Product& product, const Panels& panels) {
 }
 
 Index side_by_side(const Panels& panels, Range remaining) {
-  constexpr Index kLeast = tiles::kLeastSparsePanels, kMost = tiles::kMostSparsePanels;
-  const Index all = remaining.size(), even = divided_up(all, divided_up(all, kMost));
+  constexpr Index kLeast = micro::kLeastSparsePanels, kMost = micro::kMostSparsePanels;
+  const Index all = remaining.size(), even = ceil_div(all, ceil_div(all, kMost));
   const Index count = all - even < kLeast ? std::min(all, kMost) : even;
   const Index width = panels.first(remaining.first + count) - panels.first(remaining.first);
-  return count >= kLeast && width == count * tiles::best().panel ? count : 1;
+  return count >= kLeast && width == count * micro::kernels().panel ? count : 1;
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

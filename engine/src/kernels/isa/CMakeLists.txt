@@ -1,10 +1,26 @@
-# One file for each instruction set, of which best_x86_64.cc chooses at run time.
-target_sources(engine PRIVATE portable.cc)
-if(NOT USE_ARCH STREQUAL "x86_64")
-  target_sources(engine PRIVATE best_other.cc)
+# The microkernels, in one file for each instruction set. dispatch.cc chooses at run time.
+target_sources(engine PRIVATE dispatch.cc runtime_info.cc ../../simd/isa.cc)
+function(set_for file property value)
+  set_source_files_properties(${file}.cc TARGET_DIRECTORY engine PROPERTIES ${property} "${value}")
+endfunction()
+set_for(runtime_info COMPILE_DEFINITIONS "MXNET_CORE_VERSION=\"${MXNET_CORE_VERSION}\"")
+
+# neon.h is written for GCC's and Clang's intrinsics.
+if(USE_ARCH MATCHES "^armv8([.]3)?$" AND NOT MSVC)
+  target_sources(engine PRIVATE neon.cc neon_dot.cc ../../simd/isa_arm64.cc)
+  set_for(dispatch COMPILE_DEFINITIONS MXNET_CORE_ARM64)
+  # Every Apple processor has dot products, and its compilers assume so.
+  if(NOT APPLE)
+    set_for(neon_dot COMPILE_OPTIONS -march=armv8.2-a+dotprod)
+  endif()
+  return()
+elseif(NOT USE_ARCH STREQUAL "x86_64")
+  target_sources(engine PRIVATE portable.cc ../../simd/isa_other.cc)
   return()
 endif()
 
+target_sources(engine PRIVATE portable.cc ../../simd/isa_x86_64.cc)
+set_for(dispatch COMPILE_DEFINITIONS MXNET_CORE_X86_64)
 if(MSVC AND CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   set(avx2 /arch:AVX2)
   set(avx512 /arch:AVX512)
@@ -13,10 +29,11 @@ if(MSVC AND CMAKE_CXX_COMPILER_ID STREQUAL "MSVC")
   set(amx ${avx512})
 else()
   set(avx2 -mavx2 -mfma)
-  # GCC does not align Windows' stack for vectors. Its own headers set off the warnings.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    list(APPEND avx2 $<$<PLATFORM_ID:Windows>:-Wa,-muse-unaligned-vector-move>
-      -Wno-uninitialized -Wno-maybe-uninitialized)
+    # Its own headers set off these warnings.
+    list(APPEND avx2 -Wno-uninitialized -Wno-maybe-uninitialized)
+    # GCC does not align Windows' stack for vectors, and any file may have some, through simd::run.
+    target_compile_options(engine PRIVATE $<$<PLATFORM_ID:Windows>:-Wa,-muse-unaligned-vector-move>)
   endif()
   set(avx512 ${avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
   set(avx512_vnni ${avx512} -mavx512vnni)
@@ -32,11 +49,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND avx512_vnni -fno-tree-pre)
 endif()
 
-target_sources(engine PRIVATE best_x86_64.cc)
 set(avx2_short_sums ${avx2})
 set(avx2_winograd ${avx2})
 foreach(set IN ITEMS avx2 avx2_short_sums avx2_winograd avx2_vnni avx512 avx512_vnni amx)
   target_sources(engine PRIVATE ${set}.cc)
-  set_source_files_properties(${set}.cc TARGET_DIRECTORY engine PROPERTIES
-    COMPILE_OPTIONS "${${set}}")
+  set_for(${set} COMPILE_OPTIONS "${${set}}")
 endforeach()

@@ -1,14 +1,17 @@
 #pragma once
 
-#include "tiles/loops/elements.h"
-#include "tiles/loops/few_rows.h"
-#include "tiles/loops/product.h"
-#include "tiles/loops/rows.h"
-#include "tiles/loops/tap_gradients.h"
-#include "tiles/loops/windows.h"
-#include "tiles/loops/winograd.h"
+#include "kernels/conv/micro_depthwise.h"
+#include "kernels/conv/micro_tap_gradients.h"
+#include "kernels/conv/micro_winograd.h"
+#include "kernels/eltwise/micro_elements.h"
+#include "kernels/eltwise/micro_philox.h"
+#include "kernels/gemm/micro_few_rows.h"
+#include "kernels/gemm/micro_product.h"
+#include "kernels/layout/micro_transpose.h"
+#include "kernels/norm/micro_rows.h"
+#include "kernels/pool/micro_pool.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 template <typename V, typename IntegerWords>
 Kernels all_kernels() {
@@ -23,16 +26,19 @@ Kernels all_kernels() {
           map<V>,
           widen<V>,
           range<V>,
-          scatter<V>,
+          mean_variance<V>,
           transpose<V>,
+          exponentials<V>,
           gelu<V>,
           softmax<V>,
           depthwise<V>,
           tap_gradients<V>,
           pool<V>,
+          pool_plane<V>,
           weighted_squares<V>,
           {read_patch<V, 2>, write_tile<V, 2>},
-          {read_patch<V, 4>, write_tile<V, 4>}};
+          {read_patch<V, 4>, write_tile<V, 4>},
+          philox};
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

@@ -1,8 +1,8 @@
 // Products of bytes in AMX's eight tile registers: four of sums, and two for each factor.
-#include "tiles/loops/common.h"
-#include "tiles/vectors/avx512.h"
+#include "kernels/common/micro_io.h"
+#include "simd/avx512.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 #if defined(__linux__) && (defined(__AMX_INT8__) || defined(__AMXINT8__))
 namespace {
@@ -62,7 +62,7 @@ void multiply_tiles(const Product& work, Index left, const char*& ahead, Index l
       _tile_dpbusd(2, 5, 6);
       if constexpr (kWide) _tile_dpbusd(3, 5, 7);
     }
-    for (Index line = 0; line < lines; ++line, ahead += 64) Floats::fetch_for_later(ahead);
+    for (Index line = 0; line < lines; ++line, ahead += 64) Floats::prefetch_l2(ahead);
   }
   char* c = static_cast<char*>(work.c) + left * 4;
   _tile_stored(0, c, c_row);
@@ -89,11 +89,11 @@ void multiply(const Product& work) {
 
 IntegerKernels amx() {
   static constexpr TileUnit kUnit = {start, stop, gather};
-  return {4, 2 * kSide, kSide, 4, multiply, &kUnit};
+  return {Isa::kAmx, 4, 2 * kSide, kSide, 4, multiply, &kUnit};
 }
 #else
 // The compiler is older than these instructions, or the system is not one that they have run on.
 IntegerKernels amx() { return avx512_vnni(); }
 #endif
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

@@ -1,12 +1,13 @@
-#include "tiles/vectors/avx2.h"
+#include "simd/avx2.h"
 
-#include "tiles/loops/all.h"
-#include "tiles/loops/sparse.h"
+#include "kernels/gemm/micro_sparse.h"
+#include "kernels/isa/all.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 namespace {
 
 struct Pairs : Integers {
+  static constexpr Isa kIsa = Isa::kAvx2;
   static constexpr Index kPerWord = 2;
 
   INLINED static Vector add_product(Vector sum, Vector a, Vector b) {
@@ -25,4 +26,4 @@ Kernels avx2() {
   return kernels;
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

@@ -1,9 +1,9 @@
 // ShortSums for AVX2, whose product of bytes takes an unsigned and a signed one, and adds pairs.
-#include "tiles/loops/elements.h"
-#include "tiles/loops/product.h"
-#include "tiles/vectors/avx2.h"
+#include "kernels/eltwise/micro_elements.h"
+#include "kernels/gemm/micro_product.h"
+#include "simd/avx2.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 namespace {
 
 using Vector = Integers::Vector;
@@ -61,7 +61,7 @@ struct Grouped {
       const Index end = at + work.depth * 4;
       do {
         add(a, at, b, sums);
-        Floats::fetch_for_later(ahead);
+        Floats::prefetch_l2(ahead);
         ahead += pace;
         b += kVectorBytes * kGroup * kVectors;
         at += Index{4} * kGroup;
@@ -75,7 +75,7 @@ struct Grouped {
     }
   }
 
-  APART static void multiply(const Product& work) {
+  NOT_INLINED static void multiply(const Product& work) {
     const Index tiles = (work.rows + kShortRows - 1) / kShortRows;
     const Index even = work.ahead_bytes * kGroup / (tiles * work.run_count * work.depth);
     const Index pace = even < 64 ? even : 64;
@@ -178,7 +178,8 @@ template <bool kCentred, int kGroup>
 Large* find_in_row(const Product& work, const ShortSums::Centred& copy, Index row, Large* list) {
   const Index depth = work.depth;
   const int zero =
-      kCentred ? _mm_cvtss_si32(_mm_set_ss(copy.grids[row * copy.grid_step].zero)) & 255 : 0;
+      kCentred ? _mm_cvtss_si32(_mm_set_ss(copy.quants[row * copy.quant_step].zero_point)) & 255
+               : 0;
   const Vector zeros = _mm256_set1_epi8(static_cast<char>(zero));
   char* const centred = kCentred ? copy.a + row * copy.a_row : nullptr;
   Vector total = Integers::zero();
@@ -231,7 +232,8 @@ constexpr ShortSums kShortSums = {kCentred, find<kCentred>, mend<kCentred>};
 
 template <bool kCentred>
 constexpr IntegerKernels kKernels = {
-    4, Index{10} * kShortRows, 1, 1, multiply_bytes<kCentred>, nullptr, &kShortSums<kCentred>};
+    Isa::kAvx2,           4, Index{10} * kShortRows, 1, 1, multiply_bytes<kCentred>, nullptr,
+    &kShortSums<kCentred>};
 
 }  // namespace
 
@@ -239,4 +241,4 @@ const IntegerKernels* short_sums(bool centres) {
   return centres ? &kKernels<true> : &kKernels<false>;
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

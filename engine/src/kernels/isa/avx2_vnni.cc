@@ -1,12 +1,13 @@
-#include "tiles/loops/product.h"
-#include "tiles/vectors/avx2.h"
+#include "kernels/gemm/micro_product.h"
+#include "simd/avx2.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 
 #if defined(__AVXVNNI__) || (defined(_MSC_VER) && _MSC_VER >= 1930)
 namespace {
 
 struct Bytes : Integers {
+  static constexpr Isa kIsa = Isa::kAvx2Vnni;
   static constexpr Index kPerWord = 4;
 
   INLINED static Vector add_product(Vector sum, Vector a, Vector b) {
@@ -22,4 +23,4 @@ IntegerKernels avx2_vnni() { return integer_kernels<Floats, Bytes>(); }
 IntegerKernels avx2_vnni() { return avx2().integers; }
 #endif
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

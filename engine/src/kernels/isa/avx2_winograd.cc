@@ -1,8 +1,8 @@
 // IntegerWinograd for AVX2.
-#include "tiles/loops/winograd.h"
-#include "tiles/vectors/avx2.h"
+#include "kernels/conv/micro_winograd.h"
+#include "simd/avx2.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 namespace {
 
 using Vector = Integers::Vector;
@@ -70,4 +70,4 @@ const IntegerWinograd* integer_winograd() {
   return &kWinograd;
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

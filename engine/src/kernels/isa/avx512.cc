@@ -1,11 +1,12 @@
-#include "tiles/vectors/avx512.h"
+#include "simd/avx512.h"
 
-#include "tiles/loops/all.h"
+#include "kernels/isa/all.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 namespace {
 
 struct Pairs : Integers {
+  static constexpr Isa kIsa = Isa::kAvx512;
   static constexpr Index kPerWord = 2;
 
   INLINED static Vector add_product(Vector sum, Vector a, Vector b) {
@@ -17,4 +18,4 @@ struct Pairs : Integers {
 
 Kernels avx512() { return all_kernels<Floats, Pairs>(); }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

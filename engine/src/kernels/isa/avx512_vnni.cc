@@ -1,10 +1,11 @@
-#include "tiles/loops/product.h"
-#include "tiles/vectors/avx512.h"
+#include "kernels/gemm/micro_product.h"
+#include "simd/avx512.h"
 
-namespace mxnet::core::tiles {
+namespace mxnet::core::micro {
 namespace {
 
 struct Bytes : Integers {
+  static constexpr Isa kIsa = Isa::kAvx512Vnni;
   static constexpr Index kPerWord = 4;
 
   INLINED static Vector add_product(Vector sum, Vector a, Vector b) {
@@ -16,4 +17,4 @@ struct Bytes : Integers {
 
 IntegerKernels avx512_vnni() { return integer_kernels<Floats, Bytes>(); }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

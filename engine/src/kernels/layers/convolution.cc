@@ -1,9 +1,9 @@
 #include "mxnet_core/convolution.h"
 
 #include "base/checks.h"
-#include "fused/once.h"
-#include "kernels/sliding.h"
-#include "kernels/weighted.h"
+#include "kernels/common/sliding.h"
+#include "kernels/common/weighted.h"
+#include "kernels/layers/select.h"
 
 namespace mxnet::core {
 
@@ -52,7 +52,7 @@ void convolution_forward(const ConvolutionParam& param, const Input& data, const
   if (data.size() == 0) {
     fill_with_bias(around(kOp, 1, layer.out), data_or_null(bias), out.data());
   } else {
-    fused::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
+    kernels::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
   }
 }
 
@@ -63,8 +63,8 @@ void convolution_backward(const ConvolutionParam& param, const Input& grad_out, 
   if (data.size() == 0 || grad_out.size() == 0) {
     zero_data_and_weight(grads);
   } else {
-    layers::backward(layer, grad_out.data(), data.data(), weight.data(), data_or_null(grads.data),
-                     data_or_null(grads.weight));
+    kernels::library().backward(layer, grad_out.data(), data.data(), weight.data(),
+                                data_or_null(grads.data), data_or_null(grads.weight));
   }
   if (grads.bias) bias_gradient(around(kOp, 1, layer.out), grad_out.data(), grads.bias->data());
 }

@@ -4,8 +4,9 @@
 #include <algorithm>
 
 #include "base/checks.h"
-#include "kernels/sliding.h"
-#include "kernels/weighted.h"
+#include "kernels/common/sliding.h"
+#include "kernels/common/weighted.h"
+#include "kernels/layers/select.h"
 
 namespace mxnet::core {
 namespace {
@@ -64,7 +65,7 @@ void deconvolution_forward(const DeconvolutionParam& param, const Input& data, c
   check_forward(kOp, data, weight, bias, out, layer.data, channels.extent);
   if (out.size() == 0) return;
   if (data.size() == 0) return fill_with_bias(channels, data_or_null(bias), out.data());
-  layers::backward(layer, data.data(), nullptr, weight.data(), out.data(), nullptr);
+  kernels::library().backward(layer, data.data(), nullptr, weight.data(), out.data(), nullptr);
   if (bias) add_bias(channels, bias->data(), out.data());
 }
 
@@ -77,10 +78,11 @@ void deconvolution_backward(const DeconvolutionParam& param, const Input& grad_o
     zero_data_and_weight(grads);
   } else {
     if (grads.data) {
-      layers::forward(layer, grad_out.data(), weight.data(), nullptr, grads.data->data());
+      kernels::library().forward(layer, grad_out.data(), weight.data(), nullptr,
+                                 grads.data->data());
     }
-    layers::backward(layer, data.data(), grad_out.data(), weight.data(), nullptr,
-                     data_or_null(grads.weight));
+    kernels::library().backward(layer, data.data(), grad_out.data(), weight.data(), nullptr,
+                                data_or_null(grads.weight));
   }
   if (grads.bias) bias_gradient(channels, grad_out.data(), grads.bias->data());
 }

@@ -1,8 +1,8 @@
 #include "mxnet_core/fully_connected.h"
 
 #include "base/checks.h"
-#include "fused/once.h"
-#include "kernels/weighted.h"
+#include "kernels/common/weighted.h"
+#include "kernels/layers/select.h"
 
 namespace mxnet::core {
 namespace {
@@ -42,7 +42,7 @@ void fully_connected_forward(const FullyConnectedParam& param, const Input& data
   if (data.size() == 0) {
     fill_with_bias({layer.rows, layer.units, 1}, data_or_null(bias), out.data());
   } else {
-    fused::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
+    kernels::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
   }
 }
 
@@ -54,8 +54,8 @@ void fully_connected_backward(const FullyConnectedParam& param, const Input& gra
   if (data.size() == 0 || grad_out.size() == 0) {
     zero_data_and_weight(grads);
   } else {
-    layers::backward(layer, grad_out.data(), data.data(), weight.data(), data_or_null(grads.data),
-                     data_or_null(grads.weight));
+    kernels::library().backward(layer, grad_out.data(), data.data(), weight.data(),
+                                data_or_null(grads.data), data_or_null(grads.weight));
   }
   if (grads.bias) bias_gradient({layer.rows, layer.units, 1}, grad_out.data(), grads.bias->data());
 }

@@ -4,7 +4,7 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 
 namespace mxnet::core {
 namespace {

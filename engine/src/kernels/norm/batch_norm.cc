@@ -3,8 +3,10 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "kernels/batch_norm_rows.h"
+#include "kernels/common/microkernels.h"
+#include "kernels/eltwise/activation.h"
+#include "kernels/norm/batch_norm_rows.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -41,21 +43,12 @@ float inverse_deviation(const BatchNormParam& param, float variance) {
 // `count` groups of `block` channels, each with the values at `mean`, `scale` and `shift`.
 void map_run(const float* mean, const float* scale, const float* shift, Index block, Index count,
              const float* in, float* out) {
-  using Pack = simd::Pack<simd::kPackWidth>;
-  simd::run([=] {
-    if (block == 1) {
-      const float m = *mean, a = *scale, b = *shift;
-      for (Index i = 0; i < count; ++i) out[i] = (in[i] - m) * a + b;
-    } else if (block == simd::kPackWidth) {
-      const Pack m = Pack::load(mean), a = Pack::load(scale), b = Pack::load(shift);
-      for (Index i = 0; i < count * block; i += simd::kPackWidth)
-        ((Pack::load(in + i) - m) * a + b).store(out + i);
-    } else {
-      for (Index i = 0; i < count * block; i += block) {
-        for (Index j = 0; j < block; ++j) out[i + j] = (in[i + j] - mean[j]) * scale[j] + shift[j];
-      }
-    }
-  });
+  if (block == 1) {
+    const float m = *mean, a = *scale, b = *shift;
+    return simd::fill(count, out, [=](Index i) { return (in[i] - m) * a + b; });
+  }
+  micro::kernels().map(
+      {count, block, {in, block, {}}, mean, scale, shift, micro::kUnbounded, {out, block, {}}});
 }
 
 }  // namespace
@@ -72,6 +65,22 @@ ChannelMap batch_norm_map(const BatchNormParam& param, const Input& gamma, const
   simd::fill(channels, scale,
              [=](Index i) { return scale[i] * inverse_deviation(param, variance[i]); });
   return map;
+}
+
+void LayerParameters::combine(float* weights, float* whole_bias) const {
+  const Index filters = weight.shape()[0], width = weight.size() / filters;
+  bias ? std::copy_n(bias->data(), filters, whole_bias) : std::fill_n(whole_bias, filters, 0.0F);
+  if (norm == nullptr) return;
+  const ChannelMap map = batch_norm_map(*norm, of_norm[0], of_norm[1], {of_norm[2], of_norm[3]});
+  for_each_block(filters, items_per_task(width), [&](Index first, Index count) {
+    for (Index filter = first; filter < first + count; ++filter) {
+      const float* row = weight.data() + filter * width;
+      const float factor = map.scale.data()[filter];
+      simd::fill(width, weights + filter * width, [=](Index i) { return row[i] * factor; });
+      whole_bias[filter] =
+          (whole_bias[filter] - map.mean.data()[filter]) * factor + map.shift.data()[filter];
+    }
+  });
 }
 
 void map_channels(const ChannelMap& map, const Activation& activation, const Around& view,

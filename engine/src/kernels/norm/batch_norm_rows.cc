@@ -1,9 +1,9 @@
-#include "kernels/batch_norm_rows.h"
+#include "kernels/norm/batch_norm_rows.h"
 
 #include <cmath>
 
-#include "fused/stage.h"
-#include "kernels/columns.h"
+#include "kernels/common/column_sums.h"
+#include "kernels/stage/stage.h"
 
 namespace mxnet::core::by_rows {
 namespace {
@@ -37,7 +37,7 @@ void backward_through(Passed passed, const BatchNormParam& param, const Input& g
     for_each_block(rows, items_per_task(channels), [&](Index first, Index count) {
       simd::run_wide([=, dx = grads.data.data()] {
         for (Index at = first * channels; at < (first + count) * channels; at += channels) {
-          EACH_APART for (Index j = 0; j < channels; ++j) {
+          INDEPENDENT_ITERATIONS for (Index j = 0; j < channels; ++j) {
             dx[at + j] = element(passed(dy[at + j], x[at + j], j), x[at + j], j);
           }
         }
@@ -78,16 +78,16 @@ void moments(const Input& data, const Output& mean, const Output& variance) {
 void forward(const ChannelMap& map, const Activation& activation, const Input& data,
              const Output& out) {
   const auto channels = static_cast<Index>(map.mean.size());
-  const tiles::Bounds bounds = fused::Finish(activation).bounds();
+  const micro::Bounds bounds = kernels::FusedActivation(activation).bounds();
   for_each_block(data.size() / channels, items_per_task(channels), [&](Index first, Index count) {
-    tiles::best().map({count,
-                       channels,
-                       {data.data() + first * channels, channels, {}},
-                       map.mean.data(),
-                       map.scale.data(),
-                       map.shift.data(),
-                       bounds,
-                       {out.data() + first * channels, channels, {}}});
+    micro::kernels().map({count,
+                          channels,
+                          {data.data() + first * channels, channels, {}},
+                          map.mean.data(),
+                          map.scale.data(),
+                          map.shift.data(),
+                          bounds,
+                          {out.data() + first * channels, channels, {}}});
   });
 }
 

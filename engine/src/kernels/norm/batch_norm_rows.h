@@ -1,7 +1,7 @@
 // BatchNorm of a matrix with a column for each channel. Nothing is checked, or empty.
 #pragma once
 
-#include "kernels/blocks.h"
+#include "kernels/norm/batch_norm.h"
 
 namespace mxnet::core::by_rows {
 

@@ -2,10 +2,10 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "base/strided.h"
-#include "kernels/spread.h"
+#include "kernels/common/strided.h"
+#include "kernels/norm/spread.h"
 #include "mxnet_core/normalization.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {

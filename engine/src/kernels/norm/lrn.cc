@@ -3,7 +3,7 @@
 
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/strided.h"
+#include "kernels/common/strided.h"
 #include "mxnet_core/normalization.h"
 
 namespace mxnet::core {

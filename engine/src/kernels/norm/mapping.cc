@@ -1,16 +1,16 @@
 #include <cstring>
 
-#include "fused/own.h"
+#include "kernels/norm/mapping.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // Of one part, whose rows are `columns` long and go to `first` in rows of `row`.
-void map_part(tiles::Source in, Index rows, Index columns, const float* weights, Index first,
-              const Finish& finish, tiles::Target out) {
-  const tiles::Bounds bounds = finish.bounds();
-  if (weights == nullptr && same_bytes(in.grid, out.grid) && bounds.low == tiles::kUnbounded.low &&
-      bounds.high == tiles::kUnbounded.high) {
+void map_part(micro::Source in, Index rows, Index columns, const float* weights, Index first,
+              const FusedActivation& finish, micro::Target out) {
+  const micro::Bounds bounds = finish.bounds();
+  if (weights == nullptr && same_bytes(in.quant, out.quant) &&
+      bounds.low == micro::kUnbounded.low && bounds.high == micro::kUnbounded.high) {
     for (Index i = 0; i < rows; ++i) {
       std::memcpy(moved(out.data, i * out.row + first), moved(in.data, i * in.row),
                   static_cast<std::size_t>(columns));
@@ -18,36 +18,37 @@ void map_part(tiles::Source in, Index rows, Index columns, const float* weights,
     return;
   }
   const auto vector = [&](Index i) { return weights ? weights + i * out.row + first : nullptr; };
-  tiles::best().map({rows,
-                     columns,
-                     in,
-                     vector(0),
-                     vector(1),
-                     vector(2),
-                     bounds,
-                     {moved(out.data, first * element_bytes(out.grid)), out.row, out.grid}});
+  micro::kernels().map({rows,
+                        columns,
+                        in,
+                        vector(0),
+                        vector(1),
+                        vector(2),
+                        bounds,
+                        {moved(out.data, first * element_bytes(out.quant)), out.row, out.quant}});
 }
 
-Stage stage_for(const Image& image, const Finish& finish, Grid from, Grid to) {
-  Stage stage{image, image, {}, from, {}, finish.has_pass() ? Grid() : to};
-  stage.row_cycles = divided_up(image.row_size(), tiles::best().lanes) * 3;
+Stage stage_for(const Image& image, const FusedActivation& finish, QuantParams from,
+                QuantParams to) {
+  Stage stage{image, image, {}, from, {}, finish.has_pass() ? QuantParams() : to};
+  stage.row_cycles = ceil_div(image.row_size(), micro::kernels().lanes) * 3;
   return stage;
 }
 
 }  // namespace
 
-Kernel mapping(const Shape& shape, Layout from, const Activation& activation, Grid to) {
+Kernel mapping(const Shape& shape, Layout from, const Activation& activation, QuantParams to) {
   const bool is_image = (shape.size() == 3 || shape.size() == 4) && from.block == shape[1];
   const Index last = shape.empty() ? 1 : shape.back();
   const Image image = is_image ? Image::of(shape) : Image{1, element_count(shape) / last, 1, last};
-  const Finish finish(activation);
-  Stage stage = stage_for(image, finish, from.grid, to);
-  stage.run = [=, grid = stage.out_grid](const Operands& at, const Part& part) {
+  const FusedActivation finish(activation);
+  Stage stage = stage_for(image, finish, from.quant, to);
+  stage.run = [=, quant = stage.out_quant](const Operands& at, const Part& part) {
     const Index size = part.rows.size() * image.row_size();
     const Index columns = at.weights != nullptr ? image.channels : size;
     const Index skipped = (part.rows.first - part.data_first) * image.row_size();
-    map_part({moved(at.data, skipped * element_bytes(from.grid)), columns, from.grid},
-             size / columns, columns, at.weights, 0, finish, {at.out, columns, grid});
+    map_part({moved(at.data, skipped * element_bytes(from.quant)), columns, from.quant},
+             size / columns, columns, at.weights, 0, finish, {at.out, columns, quant});
     finish.pass(at.out, 1, size, size);
   };
   Kernel kernel = kernel_of("", std::move(stage));
@@ -56,24 +57,24 @@ Kernel mapping(const Shape& shape, Layout from, const Activation& activation, Gr
 }
 
 Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activation& activation,
-               Grid to) {
+               QuantParams to) {
   const Image image = Image::of(whole);
-  const Finish finish(activation);
+  const FusedActivation finish(activation);
   Stage stage = stage_for(image, finish, {}, to);
   stage.reads_whole = true;
-  stage.run = [=, grid = stage.out_grid](const Operands& at, const Part& part) {
+  stage.run = [=, quant = stage.out_quant](const Operands& at, const Part& part) {
     // So many that what the parts write in turn stays in the cache.
-    const Index step = divided_up(Index{16} << 10, image.channels),
+    const Index step = ceil_div(Index{16} << 10, image.channels),
                 count = part.rows.size() * image.width;
     for (Index done = 0; done < count; done += step) {
       const auto* data = static_cast<const void* const*>(at.data);
       const Index pixel = part.rows.first * image.width + done,
                   pixels = std::min(step, count - done);
-      void* out = moved(at.out, done * image.channels * element_bytes(grid));
+      void* out = moved(at.out, done * image.channels * element_bytes(quant));
       Index first = 0;
       for (const auto& [channels, from] : parts) {
         map_part({moved(*data++, pixel * channels * element_bytes(from)), channels, from}, pixels,
-                 channels, at.weights, first, finish, {out, image.channels, grid});
+                 channels, at.weights, first, finish, {out, image.channels, quant});
         first += channels;
       }
       finish.pass(out, pixels, image.channels, image.channels);
@@ -82,4 +83,4 @@ Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activ
   return kernel_of("", std::move(stage));
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

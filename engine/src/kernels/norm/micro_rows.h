@@ -3,36 +3,10 @@
 
 #include <cmath>
 
-#include "tiles/loops/elements.h"
+#include "kernels/common/micro_io.h"
+#include "simd/exp.h"
 
-namespace mxnet::core::tiles {
-
-/// Combines `term(at, lanes)` of each vector from `at` to `end`, in four independent chains.
-template <typename V, typename Term, typename Combine>
-INLINED V fold(Index at, Index end, V start, const Term& term, const Combine& combine) {
-  V chains[4] = {start, start, start, start};
-  while (at + 4 * V::kLanes <= end) {
-    UNROLLED for (int i = 0; i < 4; ++i, at += V::kLanes) {
-      chains[i] = combine(chains[i], term(at, V::kLanes));
-    }
-  }
-  for (; at + V::kLanes <= end; at += V::kLanes)
-    chains[0] = combine(chains[0], term(at, V::kLanes));
-  if (at < end) chains[1] = combine(chains[1], term(at, end - at).first_or(end - at, start));
-  return combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
-}
-
-/// Runs are added in double, so that the error does not grow with the count.
-template <typename V, typename Term>
-INLINED double sum_of(Index count, const Term& term) {
-  constexpr Index kRun = 128 * V::kLanes;
-  double total = 0;
-  for (Index first = 0; first < count; first += kRun) {
-    const Index end = count - first < kRun ? count : first + kRun;
-    total += fold(first, end, V{}, term, [](const V& a, const V& b) { return a + b; }).sum();
-  }
-  return total;
-}
+namespace mxnet::core::micro {
 
 /// How far to fetch ahead on a second pass. A short row is in the nearest cache by then.
 template <typename V>
@@ -41,11 +15,11 @@ INLINED Index next_row(Index count) {
 }
 
 template <typename V>
-Scatter scatter(const float* in, Index count) {
+MeanVariance mean_variance(const float* in, Index count) {
   const auto value = [&](Index at, Index lanes) { return V::load(in + at, lanes); };
   const auto mean = static_cast<float>(sum_of<V>(count, value) / static_cast<double>(count));
   const double squares = sum_of<V>(count, [&](Index at, Index lanes) {
-    V::fetch(in + at + next_row<V>(count));
+    V::prefetch(in + at + next_row<V>(count));
     const V difference = value(at, lanes) - V::all(mean);
     return difference * difference;
   });
@@ -61,12 +35,12 @@ void softmax(const Softmax& work) {
   const auto value = [&, scale = V::all(work.scale)](Index at, Index lanes) {
     return fma(V::load(in + at, lanes), scale, mask != nullptr ? V::load(mask + at, lanes) : V{});
   };
-  const V tops = fold(0, count, V::all(-0x1.fffffep127F), value,
-                      [](const V& a, const V& b) { return a.at_least(b); });
+  const V tops =
+      fold(0, count, V::all(kLowest), value, [](const V& a, const V& b) { return a.at_least(b); });
   const V top = V::all(tops.top()), factor = V::all(work.inverse_temperature);
   const double total = sum_of<V>(count, [&, log = work.log](Index at, Index lanes) {
-    V::fetch(in + at + next_row<V>(count));
-    const V exponent = (value(at, lanes) - top) * factor, weight = e_to_the(exponent);
+    V::prefetch(in + at + next_row<V>(count));
+    const V exponent = (value(at, lanes) - top) * factor, weight = exp_nonpositive(exponent);
     (log ? exponent : weight).store(out + at, lanes);
     return weight;
   });
@@ -77,4 +51,4 @@ void softmax(const Softmax& work) {
   });
 }
 
-}  // namespace mxnet::core::tiles
+}  // namespace mxnet::core::micro

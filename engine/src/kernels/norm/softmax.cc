@@ -6,9 +6,10 @@
 #include "base/checks.h"
 #include "base/elements.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "kernels/blocks.h"
-#include "tiles/best.h"
+#include "kernels/common/microkernels.h"
+#include "kernels/common/strided.h"
+#include "kernels/norm/softmax.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -17,13 +18,18 @@ constexpr const char* kOp = "softmax";
 
 void backward_row(const float* dy, const float* y, Index length, float scale, bool log, float* dx) {
   simd::run([=] {
-    if (log) {
-      const auto sum = static_cast<float>(simd::sum(length, [=](Index i) { return dy[i]; }));
-      for (Index i = 0; i < length; ++i)
-        dx[i] = (dy[i] - simd::exp_of_negative(y[i]) * sum) * scale;
-    } else {
+    if (!log) {
       const auto sum = static_cast<float>(simd::sum(length, [=](Index i) { return dy[i] * y[i]; }));
       for (Index i = 0; i < length; ++i) dx[i] = y[i] * (dy[i] - sum) * scale;
+      return;
+    }
+    const auto sum = static_cast<float>(simd::sum(length, [=](Index i) { return dy[i]; }));
+    constexpr Index kRun = 512;
+    float shares[kRun];
+    for (Index first = 0; first < length; first += kRun) {
+      const Index count = std::min(kRun, length - first);
+      micro::kernels().exponentials(y + first, count, shares);
+      for (Index i = 0; i < count; ++i) dx[first + i] = (dy[first + i] - shares[i] * sum) * scale;
     }
   });
 }
@@ -76,7 +82,7 @@ void softmax_forward(const SoftmaxParam& param, const Input& data, const Lengths
       const Index length = lengths ? lengths->data()[i] : view.extent;
       const float* in = x.read(data.data(), i);
       float* row = y.target(out.data(), i);
-      tiles::best().softmax({length, in, row, scale, param.log});
+      micro::kernels().softmax({length, in, row, scale, param.log});
       std::fill(row + length, row + view.extent, 0.0F);
       y.store(out.data(), i);
     }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "tiles/best.h"
+#include "kernels/common/microkernels.h"
 
 namespace mxnet::core {
 
@@ -12,8 +12,8 @@ struct Spread {
 };
 
 /// Of one row. `eps` is added to the variance.
-inline Spread spread_of(const float* x, tiles::Index n, double eps) {
-  const auto [mean, variance] = tiles::best().scatter(x, n);
+inline Spread spread_of(const float* x, micro::Index n, double eps) {
+  const auto [mean, variance] = micro::kernels().mean_variance(x, n);
   return {mean, static_cast<float>(std::sqrt(variance + eps))};
 }
 

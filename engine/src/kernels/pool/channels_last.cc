@@ -1,25 +1,11 @@
 #include <algorithm>
 
 #include "base/buffers.h"
-#include "base/simd.h"
-#include "fused/own.h"
+#include "kernels/pool/channels_last.h"
+#include "simd/loops.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
-
-// What of a window is within the data.
-Range inside(const Window& window, Index output, Index extent) {
-  const Index start = window.start(output);
-  return {std::clamp<Index>(start, 0, extent), std::clamp<Index>(start + window.kernel, 0, extent)};
-}
-
-// Along one axis. A window that is wholly outside the data has the sum 0, whatever this is.
-Index divisor(const PoolingParam& param, const Window& window, Index output, Index extent) {
-  if (param.type != PoolingParam::kAverage) return 1;
-  const Index padded = std::min(window.kernel, extent + window.pad - window.start(output));
-  return std::max<Index>(1,
-                         param.count_include_pad ? padded : inside(window, output, extent).size());
-}
 
 // Of `lines` runs of `count` bytes, which start `step` apart.
 void largest_bytes(const std::uint8_t* in, Index lines, Index step, Index count,
@@ -29,18 +15,19 @@ void largest_bytes(const std::uint8_t* in, Index lines, Index step, Index count,
   for (Index line = 0; line == 0 || line + 1 < lines; line += 2) {
     const std::uint8_t *a = line == 0 ? in : out, *b = in + std::min(line + 1, lines - 1) * step,
                        *c = in + std::min(line + 2, lines - 1) * step;
-    EACH_APART for (Index i = 0; i < count; ++i) out[i] = std::max(std::max(a[i], b[i]), c[i]);
+    INDEPENDENT_ITERATIONS for (Index i = 0; i < count; ++i) out[i] =
+        std::max(std::max(a[i], b[i]), c[i]);
   }
 }
 
 // The maximum of bytes that keep their grid needs no floats. It goes down, and then across.
-void pool_bytes(const tiles::Windows& work, const Window& across, std::uint8_t* columns) {
+void pool_bytes(const micro::Windows& work, std::uint8_t* columns) {
   simd::run([=] {
     const Index channels = work.channels;
     largest_bytes(static_cast<const std::uint8_t*>(work.in.data), work.height, work.in.row,
                   work.across.in * channels, columns);
     for (Index x = 0; x < work.across.out; ++x) {
-      const Range some = inside(across, x, work.across.in);
+      const Range some = inside(work.across, x);
       largest_bytes(columns + some.first * channels, some.size(), channels, channels,
                     static_cast<std::uint8_t*>(work.out.data) + x * channels);
     }
@@ -51,21 +38,22 @@ void pool_bytes(const tiles::Windows& work, const Window& across, std::uint8_t* 
 constexpr Index kMostSummedRows = 128;
 
 // `columns` has room for two rows.
-tiles::Windows summed_down(tiles::Windows work, float* columns) {
+micro::Windows summed_down(micro::Windows work, float* columns) {
   simd::run([=] {
     const Index count = work.across.in * work.channels;
     auto* const sums = reinterpret_cast<std::int16_t*>(columns + count);
     const auto zeros =
-        static_cast<std::int16_t>(work.height * static_cast<Index>(work.in.grid.zero));
+        static_cast<std::int16_t>(work.height * static_cast<Index>(work.in.quant.zero_point));
     std::fill_n(sums, count, static_cast<std::int16_t>(-zeros));
     for (Index y = 0; y < work.height; ++y) {
       const auto* row = static_cast<const std::uint8_t*>(work.in.data) + y * work.in.row;
-      EACH_APART for (Index i = 0; i < count; ++i) {
+      INDEPENDENT_ITERATIONS for (Index i = 0; i < count; ++i) {
         sums[i] = static_cast<std::int16_t>(sums[i] + row[i]);
       }
     }
-    const float step = work.in.grid.step;
-    EACH_APART for (Index i = 0; i < count; ++i) columns[i] = static_cast<float>(sums[i]) * step;
+    const float step = work.in.quant.scale;
+    INDEPENDENT_ITERATIONS for (Index i = 0; i < count; ++i) columns[i] =
+        static_cast<float>(sums[i]) * step;
   });
   work.in = {columns, 0, {}};
   work.height = 1;
@@ -74,8 +62,43 @@ tiles::Windows summed_down(tiles::Windows work, float* columns) {
 
 }  // namespace
 
+void pool_rows(const PoolingParam& param, const PoolingShape& shape, Range rows, Index data_first,
+               micro::Source data, micro::Target out) {
+  const auto [down, across, channels] = shape;
+  const bool sums = param.type != PoolingParam::kMax;
+  const bool bytes = !sums && same_bytes(data.quant, out.quant);
+  std::vector<std::uint8_t> columns(static_cast<std::size_t>(bytes ? data.row : 0));
+  const bool shares = sums && in_bytes(data.quant) && down.kernel <= kMostSummedRows &&
+                      across.stride < across.kernel && across.out > 1;
+  const Buffer scratch = shares ? borrow(2 * data.row) : nullptr;
+  std::vector<float> factors(static_cast<std::size_t>(sums ? across.out : 0));
+  for (Index row = rows.first, latest = 0; row < rows.end; ++row) {
+    const Index sample = row / down.out, y = row - sample * down.out;
+    const Index height = divisor(param, down, y);
+    for (Index x = 0; sums && height != latest && x < across.out; ++x)
+      factors.data()[x] = 1 / static_cast<float>(height * divisor(param, across, x));
+    latest = height;
+    const Range read = inside(down, y);
+    const Index from = (sample * down.in + read.first - data_first) * data.row;
+    const Index to = (row - rows.first) * out.row;
+    const micro::Windows work{
+        {moved(data.data, from * element_bytes(data.quant)), data.row, data.quant},
+        read.size(),
+        across,
+        channels,
+        micro::kUnbounded,
+        {moved(out.data, to * element_bytes(out.quant)), 0, out.quant}};
+    if (bytes) {
+      pool_bytes(work, columns.data());
+    } else {
+      micro::kernels().pool(shares ? summed_down(work, scratch.get()) : work,
+                            sums ? factors.data() : nullptr);
+    }
+  }
+}
+
 std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
-                              Grid from, Grid to) {
+                              QuantParams from, QuantParams to) {
   if (param.type == PoolingParam::kLp || param.convention == PoolingParam::kSame || data.size() > 4)
     return std::nullopt;
   const Image in = Image::of(data), result = Image::of(out);
@@ -84,41 +107,17 @@ std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, cons
                         : Window::of(across, param.kernel, param.stride, param.pad);
   };
   const Window down = window(false), across = window(true);
+  const PoolingShape shape{{in.height, result.height, down.kernel, down.stride, down.pad},
+                           {in.width, result.width, across.kernel, across.stride, across.pad},
+                           in.channels};
   Stage stage{in, result, down, from, {}, to};
-  stage.row_cycles = result.width * divided_up(in.channels, tiles::best().lanes) *
+  stage.row_cycles = result.width * ceil_div(in.channels, micro::kernels().lanes) *
                      (std::min(down.kernel, in.height) * std::min(across.kernel, in.width) + 4);
   stage.run = [=](const Operands& at, const Part& part) {
-    const bool sums = param.type != PoolingParam::kMax;
-    const bool bytes = !sums && same_bytes(from, to);
-    std::vector<std::uint8_t> columns(static_cast<std::size_t>(bytes ? in.row_size() : 0));
-    const bool shares = sums && in_bytes(from) && down.kernel <= kMostSummedRows &&
-                        across.stride < across.kernel && result.width > 1;
-    const Buffer scratch = shares ? borrow(2 * in.row_size()) : nullptr;
-    std::vector<float> factors(static_cast<std::size_t>(sums ? result.width : 0));
-    for (Index row = part.rows.first, latest = 0; row < part.rows.end; ++row) {
-      const Index height = divisor(param, down, row % result.height, in.height);
-      for (Index x = 0; sums && height != latest && x < result.width; ++x)
-        factors.data()[x] = 1 / static_cast<float>(height * divisor(param, across, x, in.width));
-      latest = height;
-      const Range rows = inside(down, row % result.height, in.height);
-      const Index first = row / result.height * in.height + rows.first - part.data_first;
-      const Index place = (row - part.rows.first) * result.row_size();
-      const tiles::Windows work{
-          {moved(at.data, first * in.row_size() * element_bytes(from)), in.row_size(), from},
-          rows.size(),
-          {in.width, result.width, across.kernel, across.stride, across.pad},
-          in.channels,
-          tiles::kUnbounded,
-          {moved(at.out, place * element_bytes(to)), 0, to}};
-      if (bytes) {
-        pool_bytes(work, across, columns.data());
-      } else {
-        tiles::best().pool(shares ? summed_down(work, scratch.get()) : work,
-                           sums ? factors.data() : nullptr);
-      }
-    }
+    pool_rows(param, shape, part.rows, part.data_first, {at.data, in.row_size(), from},
+              {at.out, result.row_size(), to});
   };
   return kernel_of("", std::move(stage));
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

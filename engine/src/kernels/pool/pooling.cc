@@ -2,42 +2,27 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 
 #include "base/buffers.h"
 #include "base/checks.h"
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "base/strided.h"
-#include "kernels/sliding.h"
+#include "kernels/common/sliding.h"
+#include "kernels/common/strided.h"
+#include "kernels/pool/channels_last.h"
+#include "mxnet_core/unary.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
 
 constexpr const char* kOp = "Pooling";
 
-// A window's extent along one axis: with the padding that it covers, and inside the data.
-struct Span {
-  Index padded;
-  Index first;
-  Index last;
-};
+using kernels::PoolingShape;
+using kernels::Range;
+using Axis = micro::Slide;
 
-// The default is an axis that changes nothing, which lets 1 and 2 dimensions run as 3.
-struct Axis {
-  Index in = 1;
-  Index out = 1;
-  Index kernel = 1;
-  Index stride = 1;
-  Index pad = 0;
-
-  Span span(Index position) const {
-    const Index start = position * stride - pad;
-    const Index end = std::min(start + kernel, in + pad);
-    return {end - start, std::max<Index>(start, 0), std::min(end, in)};
-  }
-};
+// An axis that changes nothing lets 1 and 2 dimensions run as 3.
+constexpr Axis kNoAxis = {1, 1, 1, 1, 0};
 
 // The data as (images, z, y, x, lanes). The lanes are the channels if they come last, or else 1.
 struct Geometry {
@@ -53,27 +38,32 @@ struct Geometry {
 };
 
 struct Window {
-  Span z;
-  Span y;
-  Span x;
+  Window(const PoolingParam& param, const Geometry& g, Index row)
+      : z(kernels::inside(g.z, row / g.y.out)),
+        y(kernels::inside(g.y, row % g.y.out)),
+        row_divisor(static_cast<float>(kernels::divisor(param, g.z, row / g.y.out) *
+                                       kernels::divisor(param, g.y, row % g.y.out))) {}
 
-  float divisor(const PoolingParam& param) const {
-    // A window may lie wholly outside the data, and its average is then 0.
-    const bool empty = z.last <= z.first || y.last <= y.first || x.last <= x.first;
-    if (param.type != PoolingParam::kAverage || empty) return 1;
-    if (param.count_include_pad) return static_cast<float>(z.padded * y.padded * x.padded);
-    return static_cast<float>((z.last - z.first) * (y.last - y.first) * (x.last - x.first));
+  void move_to(const PoolingParam& param, const Geometry& g, Index column) {
+    x = kernels::inside(g.x, column);
+    divisor = row_divisor * static_cast<float>(kernels::divisor(param, g.x, column));
   }
 
   // Calls `visit(offset of the first lane)` for each element.
   template <typename Visit>
   void for_each(const Geometry& g, const Visit& visit) const {
-    for (Index k = z.first; k < z.last; ++k) {
-      for (Index j = y.first; j < y.last; ++j) {
-        for (Index i = x.first; i < x.last; ++i) visit(((k * g.y.in + j) * g.x.in + i) * g.lanes);
+    for (Index k = z.first; k < z.end; ++k) {
+      for (Index j = y.first; j < y.end; ++j) {
+        for (Index i = x.first; i < x.end; ++i) visit(((k * g.y.in + j) * g.x.in + i) * g.lanes);
       }
     }
   }
+
+  Range z;
+  Range y;
+  float row_divisor;
+  Range x = {};
+  float divisor = 1;
 };
 
 Index window_count(const PoolingParam& param, const Axis& axis) {
@@ -93,7 +83,7 @@ Geometry describe(const PoolingParam& param, const Shape& data) {
   }
   const std::size_t rank = data.size() - 2;
   const std::size_t first = param.channels_last ? 1 : 2;
-  std::array<Axis, 3> axes;
+  std::array axes = {kNoAxis, kNoAxis, kNoAxis};
   Axis* used = axes.data() + 3 - rank;
   for (std::size_t i = 0; i < rank; ++i) used[i].in = used[i].kernel = data[first + i];
   if (!param.global) {
@@ -116,130 +106,87 @@ Geometry describe(const PoolingParam& param, const Shape& data) {
   return {extent_of(data, 0, first), axes[0], axes[1], axes[2], lanes, out};
 }
 
-// One row of windows, `kWidth` lanes at a time.
-template <std::size_t kWidth, typename Combine>
-void pool_row(const PoolingParam& param, const Geometry& g, const float* image, Index row,
-              float start, Combine combine, float* out) {
-  Window window{g.z.span(row / g.y.out), g.y.span(row % g.y.out), {}};
-  for (Index position = 0; position < g.x.out; ++position) {
-    window.x = g.x.span(position);
-    const float divisor = window.divisor(param);
-    for (Index lane = 0; lane < g.lanes; lane += Index{kWidth}, out += kWidth) {
-      simd::Pack<kWidth> result = simd::Pack<kWidth>::of(start);
-      window.for_each(
-          g, [&](Index offset) { result = combine(result, result.load(image + offset + lane)); });
-      (divisor == 1 ? result : result / result.of(divisor)).store(out);
-    }
-  }
+Index data_size(const PoolingShape& shape) { return shape.down.in * shape.across.in; }
+Index out_size(const PoolingShape& shape) { return shape.down.out * shape.across.out; }
+
+void pool_floats(const PoolingParam& param, const PoolingShape& shape, Range rows,
+                 const float* data, float* out) {
+  kernels::pool_rows(param, shape, rows, 0, {data, shape.across.in * shape.channels, {}},
+                     {out, shape.across.out * shape.channels, {}});
 }
 
-// A few images at a time are turned, so that each is a lane.
-template <typename Combine>
-void pool_as_lanes(const PoolingParam& param, Geometry g, const float* data, float start,
-                   Combine combine, float* out) {
-  const Index size = g.image_size(), results = g.rows() * g.x.out;
-  g.lanes = g.images / threading::max_threads() >= 16 ? 16 : 8;
-  for_each_block(g.images, g.lanes * items_per_task(g.image_size()), [&](Index first, Index count) {
-    const Buffer turned = borrow(g.image_size()), pooled = borrow(results * g.lanes);
-    for (Index i = first; i < first + count; i += g.lanes) {
-      const Index some = std::min(g.lanes, first + count - i);
-      if (some < g.lanes) std::fill_n(turned.get(), g.image_size(), 0.0F);
-      tiles::best().transpose(some, size, data + i * size, size, turned.get(), g.lanes);
-      simd::run([&] {
-        for (Index row = 0; row < g.rows(); ++row) {
-          pool_row<simd::kPackWidth>(param, g, turned.get(), row, start, combine,
-                                     pooled.get() + row * g.x.out * g.lanes);
-        }
-      });
-      tiles::best().transpose(results, some, pooled.get(), g.lanes, out + i * results, results);
+// A few row-major images at a time are transposed, so that each is a channel.
+void pool_as_channels(const PoolingParam& param, PoolingShape shape, Index images,
+                      const float* data, float* out) {
+  const Index size = data_size(shape), results = out_size(shape);
+  const Index group = shape.channels = images / threading::max_threads() >= 16 ? 16 : 8;
+  for_each_block(images, group * items_per_task(size * group), [&](Index first, Index count) {
+    const Buffer turned = borrow(size * group), pooled = borrow(results * group);
+    for (Index i = first; i < first + count; i += group) {
+      const Index some = std::min(group, first + count - i);
+      if (some < group) std::fill_n(turned.get(), size * group, 0.0F);
+      micro::kernels().transpose(some, size, data + i * size, size, turned.get(), group);
+      pool_floats(param, shape, {0, shape.down.out}, turned.get(), pooled.get());
+      micro::kernels().transpose(results, some, pooled.get(), group, out + i * results, results);
     }
   });
 }
 
 // Row-major images whose rows are long enough for vectors, and one at least for each thread.
-bool is_wide(const Geometry& g) {
-  return g.lanes == 1 && g.z.in * g.z.out == 1 && g.z.pad == 0 && g.x.stride <= 2 &&
-         g.x.out >= 12 && g.x.in >= 12 && g.x.kernel <= 16 && simd::kPackWidth > 1 &&
-         g.images >= threading::max_threads();
+bool is_wide(const Axis& across, Index images) {
+  return across.stride <= 2 && across.out >= 12 && across.in >= 12 && across.kernel <= 16 &&
+         images >= threading::max_threads();
 }
 
-// Calls `body` with the start of each pack of a row. The last may overlap the one before.
-template <typename Body>
-void for_each_pack(Index count, const Body& body) {
-  for (Index at = 0; at + simd::kPackWidth < count; at += simd::kPackWidth) body(at);
-  body(count - simd::kPackWidth);
-}
-
-// Down the columns first. Those results lie end to end with their padding, for one loop across.
-template <Index kStride, typename Combine>
-void pool_wide(const PoolingParam& param, const Geometry& g, const float* data, float start,
-               Combine combine, float* out) {
-  using Pack = simd::Pack<simd::kPackWidth>;
-  using One = simd::Pack<1>;
-  const Index reach = std::max(g.x.in + g.x.pad, (g.x.out - 1) * kStride + g.x.kernel);
-  const Index pitch = (reach + kStride - 1) / kStride, windows = g.y.out * pitch;
-  std::vector<float> divisors;
-  for (Index i = 0; param.type == PoolingParam::kAverage && i < g.y.out * g.x.out; ++i) {
-    divisors.push_back(
-        Window{g.z.span(0), g.y.span(i / g.x.out), g.x.span(i % g.x.out)}.divisor(param));
+void pool_planes(const PoolingParam& param, const PoolingShape& shape, Index images,
+                 const float* data, float* out) {
+  const Axis &y = shape.down, &x = shape.across;
+  const bool sums = param.type != PoolingParam::kMax;
+  const Index reach = std::max(x.in + x.pad, (x.out - 1) * x.stride + x.kernel);
+  const Index pitch = kernels::ceil_div(reach, x.stride), windows = y.out * pitch;
+  std::vector<float> factors;
+  for (Index i = 0; sums && i < out_size(shape); ++i) {
+    factors.push_back(1 / static_cast<float>(kernels::divisor(param, y, i / x.out) *
+                                             kernels::divisor(param, x, i % x.out)));
   }
-  const Index share = (g.images - 1) / threading::max_threads() + 1;
-  const Index block = std::max(items_per_task(g.image_size()), share);
-  for_each_block(g.images, block, [&](Index first, Index count) {
-    const Index size = windows * kStride + g.x.kernel;
+  const Index share = kernels::ceil_div(images, threading::max_threads());
+  const Index block = std::max(items_per_task(data_size(shape)), share);
+  for_each_block(images, block, [&](Index first, Index count) {
+    const Index size = windows * x.stride + x.kernel;
     const Buffer scratch = borrow(size + windows);
-    float *const columns = scratch.get(), *const results = columns + size;
-    std::fill_n(columns, size, start);
-    simd::run([=, &divisors, x = g.x, y = g.y] {
-      for (Index i = first; i < first + count; ++i) {
-        const float* image = data + i * y.in * x.in;
-        for (Index row = 0; row < y.out; ++row) {
-          const Span rows = y.span(row);
-          for_each_pack(x.in, [&](Index at) {
-            Pack result = Pack::of(start);
-            for (Index j = rows.first; j < rows.last; ++j)
-              result = combine(result, Pack::load(image + j * x.in + at));
-            result.store(columns + row * pitch * kStride + x.pad + at);
-          });
-        }
-        EACH_APART for (Index j = 0; j < windows; ++j) results[j] = columns[j * kStride];
-        for (Index k = 1; k < x.kernel; ++k) {
-          EACH_APART for (Index j = 0; j < windows; ++j) {
-            results[j] = combine(One{results[j]}, One{columns[j * kStride + k]}).lanes;
-          }
-        }
-        for (Index row = 0; row < y.out; ++row) {
-          for_each_pack(x.out, [&](Index at) {
-            const Pack result = Pack::load(results + row * pitch + at);
-            (divisors.empty() ? result : result / Pack::load(divisors.data() + row * x.out + at))
-                .store(out + (i * y.out + row) * x.out + at);
-          });
-        }
-      }
-    });
+    std::fill_n(scratch.get(), size, sums ? 0 : micro::kLowest);
+    for (Index i = first; i < first + count; ++i) {
+      micro::kernels().pool_plane({data + i * data_size(shape), y, x,
+                                   sums ? factors.data() : nullptr, scratch.get(),
+                                   scratch.get() + size, pitch, out + i * out_size(shape)});
+    }
   });
 }
 
-template <typename Combine>
-void pool(const PoolingParam& param, const Geometry& g, const float* data, float start,
-          Combine combine, float* out) {
-  if (g.lanes == 1 && simd::kPackWidth > 1 && g.images > 2 && g.image_size() > 0)
-    return pool_as_lanes(param, g, data, start, combine, out);
-  const Index width = g.x.out * g.lanes;
-  const Index cost = width * g.z.kernel * g.y.kernel * g.x.kernel;
-  for_each_block(g.images * g.rows(), items_per_task(cost), [&](Index first, Index count) {
-    simd::run([&] {
-      for (Index i = first; i < first + count; ++i) {
-        const float* image = data + i / g.rows() * g.image_size();
-        if (g.lanes % simd::kPackWidth == 0) {
-          pool_row<simd::kPackWidth>(param, g, image, i % g.rows(), start, combine,
-                                     out + i * width);
-        } else {
-          pool_row<1>(param, g, image, i % g.rows(), start, combine, out + i * width);
-        }
-      }
-    });
-  });
+void pool_images(const PoolingParam& param, const PoolingShape& shape, Index images,
+                 const float* data, float* out) {
+  if (shape.channels == 1 && is_wide(shape.across, images))
+    return pool_planes(param, shape, images, data, out);
+  if (shape.channels == 1 && images > 2 && data_size(shape) > 0)
+    return pool_as_channels(param, shape, images, data, out);
+  const Index width = shape.across.out * shape.channels;
+  const Index taps =
+      std::min(shape.down.kernel, shape.down.in) * std::min(shape.across.kernel, shape.across.in);
+  for_each_block(images * shape.down.out, items_per_task(width * taps),
+                 [&](Index first, Index count) {
+                   pool_floats(param, shape, {first, first + count}, data, out + first * width);
+                 });
+}
+
+// Maxima, sums and their divisors are separable, so a third axis is a second pass.
+void pool(const PoolingParam& param, const Geometry& g, const float* data, float* out) {
+  const PoolingShape planes{g.y, g.x, g.lanes};
+  if (g.z.kernel == 1 && g.z.pad == 0 && g.z.stride == 1)
+    return pool_images(param, planes, g.images * g.z.in, data, out);
+  const Index size = out_size(planes) * g.lanes;
+  const Buffer pooled = borrow(element_count({g.images, g.z.in, size}));
+  pool_images(param, planes, g.images * g.z.in, data, pooled.get());
+  pool_images(param, {g.z, kNoAxis, size}, g.images, pooled.get(), out);
 }
 
 Index power_of(const PoolingParam& param) { return param.type == PoolingParam::kLp ? param.p : 1; }
@@ -254,7 +201,7 @@ void spread(const PoolingParam& param, const Geometry& g, const Window& window, 
     });
   }
   const Index p = power_of(param);
-  const float share = dy / window.divisor(param);
+  const float share = dy / window.divisor;
   window.for_each(g, [&](Index i) {
     dx[i] += p == 1 ? share : p == 2 ? share * x[i] / y : share * x[i] * x[i] / (y * y);
   });
@@ -264,7 +211,7 @@ void spread(const PoolingParam& param, const Geometry& g, const Window& window, 
 void spread_lanes(const PoolingParam& param, const Geometry& g, const Window& window,
                   const float* dy, const float* y, const float* x, float* dx) {
   constexpr Index kLanes = 256;
-  const float divisor = window.divisor(param);
+  const float divisor = window.divisor;
   for (Index first = 0; first < g.lanes; first += kLanes) {
     const Index count = std::min(kLanes, g.lanes - first);
     float left[kLanes];
@@ -296,24 +243,16 @@ void pooling_forward(const PoolingParam& param, const Input& data, const Output&
   check_shape(kOp, "out", out.shape(), g.out);
   check_disjoint(kOp, {{"out", out}}, {{"data", data}});
   if (out.size() == 0) return;
-  const auto run = [&](float start, auto combine) {
-    pool(param, g, data.data(), start, combine, out.data());
-  };
-  const auto run_without_powers = [&](float start, auto combine) {
-    if (!is_wide(g)) return run(start, combine);
-    g.x.stride == 1 ? pool_wide<1>(param, g, data.data(), start, combine, out.data())
-                    : pool_wide<2>(param, g, data.data(), start, combine, out.data());
-  };
-  if (param.type == PoolingParam::kMax) {
-    run_without_powers(std::numeric_limits<float>::lowest(),
-                       [](const auto& top, const auto& x) { return top.at_least(x); });
-  } else if (power_of(param) == 1) {
-    run_without_powers(0, [](const auto& sum, const auto& x) { return sum + x; });
-  } else {
-    const bool cube = param.p == 3;
-    run(0, [=](const auto& sum, const auto& x) { return sum + (cube ? x * x * x : x * x); });
-    unary_forward(cube ? Unary::kCbrt : Unary::kSqrt, out, out);
-  }
+  const Index power = power_of(param);
+  if (power == 1) return pool(param, g, data.data(), out.data());
+  const Buffer powers = borrow(data.size());
+  for_each_block(data.size(), kBlock, [&](Index first, Index count) {
+    simd::fill(count, powers.get() + first, [power, x = data.data() + first](Index i) {
+      return power == 3 ? x[i] * x[i] * x[i] : x[i] * x[i];
+    });
+  });
+  pool(param, g, powers.get(), out.data());
+  unary_forward(power == 3 ? Unary::kCbrt : Unary::kSqrt, out, out);
 }
 
 void pooling_backward(const PoolingParam& param, const Input& grad_out, const Input& data,
@@ -329,14 +268,14 @@ void pooling_backward(const PoolingParam& param, const Input& grad_out, const In
   for_each_block(g.images, items_per_task(g.image_size()), [&](Index first, Index count) {
     std::fill_n(grad_data.data() + first * g.image_size(), count * g.image_size(), 0.0F);
     for (Index row = first * g.rows(); row < (first + count) * g.rows(); ++row) {
-      Window window{g.z.span(row % g.rows() / g.y.out), g.y.span(row % g.y.out), {}};
+      Window window(param, g, row % g.rows());
       for (Index position = 0; position < g.x.out; ++position) {
-        window.x = g.x.span(position);
+        window.move_to(param, g, position);
         const Index from = (row * g.x.out + position) * g.lanes;
         const Index to = row / g.rows() * g.image_size();
         const float *dy = grad_out.data() + from, *y = out.data() + from, *x = data.data() + to;
         float* const dx = grad_data.data() + to;
-        if (g.lanes >= simd::kPackWidth && power_of(param) == 1) {
+        if (g.lanes >= 8 && power_of(param) == 1) {
           simd::run([&] { spread_lanes(param, g, window, dy, y, x, dx); });
           continue;
         }

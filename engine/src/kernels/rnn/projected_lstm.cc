@@ -1,10 +1,11 @@
-#include "kernels/projected_lstm.h"
+#include "kernels/rnn/projected_lstm.h"
 
 #include <algorithm>
 
-#include "backends/layers.h"
-#include "kernels/rnn_sweep.h"
-#include "kernels/weighted.h"
+#include "kernels/common/weighted.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/layers/select.h"
+#include "kernels/rnn/sweep.h"
 
 namespace mxnet::core {
 namespace {
@@ -28,7 +29,7 @@ RnnShapes projected_lstm_shapes(const RnnParam& param, Index projection, const S
 
 void projected_lstm_forward(const RnnParam& param, Index projection, const RnnInputs<Input>& inputs,
                             const RnnOutputs<Output>& outputs) {
-  using numerics::plain, numerics::transposed, numerics::Write;
+  using blas::plain, blas::transposed, blas::Write;
   const Index steps = inputs.data.shape()[0], batch = inputs.data.shape()[1];
   const Index size = param.size, width = 4 * size, directions = param.bidirectional ? 2 : 1;
   const float* matrix = inputs.parameters.data();
@@ -48,21 +49,22 @@ void projected_lstm_forward(const RnnParam& param, Index projection, const RnnIn
       std::vector<float> state(first_state, first_state + batch * projection);
       std::vector<float> cell(first_cell, first_cell + batch * size);
       if (steps > 0) {
-        layers::forward({steps * batch, features, width}, below.data(), matrix, bias, gates.data());
+        kernels::library().forward(layers::FullyConnected{steps * batch, features, width},
+                                   below.data(), matrix, bias, gates.data());
       }
       matrix += width * features;
       for (Index step = 0; step < steps; ++step) {
         const Index row = (direction == 0 ? step : steps - 1 - step) * batch;
         fill_with_bias({batch, width, 1}, bias + width, recurrent.data());
-        layers::gemm(batch, width, projection, plain(state.data()), transposed(matrix), Write::kAdd,
-                     recurrent.data());
+        kernels::gemm(batch, width, projection, plain(state.data()), transposed(matrix),
+                      Write::kAdd, recurrent.data());
         for (Index i = 0; i < batch; ++i) {
           float *own = gates.data() + (row + i) * width, *kept = cell.data() + i * size;
           for (Index j = 0; j < width; ++j) own[j] += recurrent.data()[i * width + j];
           lstm_cell(size, own, kept, kept, wide.data() + i * size);
         }
-        layers::gemm(batch, projection, size, plain(wide.data()),
-                     transposed(matrix + width * projection), Write::kReplace, state.data());
+        kernels::gemm(batch, projection, size, plain(wide.data()),
+                      transposed(matrix + width * projection), Write::kReplace, state.data());
         for (Index i = 0; i < batch; ++i) {
           std::copy_n(state.data() + i * projection, projection,
                       above.data() + ((row + i) * directions + direction) * projection);

@@ -1,7 +1,7 @@
 // The passes of a recurrent network, for a caller that can keep things from one to the other.
 #pragma once
 
-#include "kernels/rnn_sweep.h"
+#include "kernels/rnn/sweep.h"
 
 namespace mxnet::core {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "base/checks.h"
-#include "kernels/rnn_record.h"
+#include "kernels/rnn/record.h"
 #include "mxnet_core/dropout.h"
 
 namespace mxnet::core {

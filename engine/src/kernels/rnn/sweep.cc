@@ -1,19 +1,19 @@
-#include "kernels/rnn_sweep.h"
+#include "kernels/rnn/sweep.h"
 
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "fused/product.h"
-#include "kernels/blocks.h"
-#include "kernels/weighted.h"
+#include "kernels/common/weighted.h"
+#include "kernels/eltwise/activation.h"
+#include "kernels/gemm/gemm.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
 
-using numerics::plain;
-using numerics::transposed;
-using numerics::Write;
+using blas::plain;
+using blas::transposed;
+using blas::Write;
 
 void apply(Activation::Kind kind, Index count, float* values) {
   activate({kind}, count, values, values);
@@ -46,9 +46,9 @@ Sweep::Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights
   if (cell != nullptr) std::copy_n(cell, state_size(), cells_.get());
   if (layout.steps * batch == 0) return;
 
-  fused::gemm(layout.steps * batch, width(), layout.features, plain(data),
-              transposed(weights.input), Write::kReplace, gates_.get());
-  fused::SharedFactor factor(width(), size, transposed(weights.recurrent), layout.steps);
+  kernels::gemm(layout.steps * batch, width(), layout.features, plain(data),
+                transposed(weights.input), Write::kReplace, gates_.get());
+  kernels::SharedFactor factor(width(), size, transposed(weights.recurrent), layout.steps);
   const Buffer recurrent = borrow(batch * width());
   for (Index i = 0; i < batch; ++i)
     std::copy_n(weights.recurrent_bias, width(), recurrent.get() + i * width());
@@ -148,7 +148,7 @@ void Sweep::backward(const SweepWeights<const float>& weights, const float* data
   const Index rows = layout_.steps * batch;
   // In the order of the data, and in the order of the states.
   const Buffer grad_input = borrow(rows * width()), grad_recurrent = borrow(rows * width());
-  fused::SharedFactor factor(size, width(), plain(weights.recurrent), layout_.steps);
+  kernels::SharedFactor factor(size, width(), plain(weights.recurrent), layout_.steps);
   for (Index step = layout_.steps; step-- > 0;) {
     float* recurrent = grad_recurrent.get() + step * batch * width();
     for_each_block(batch, items_per_task(8 * width()), [&](Index first, Index count) {
@@ -163,12 +163,12 @@ void Sweep::backward(const SweepWeights<const float>& weights, const float* data
     });
     factor.add_product(batch, recurrent, grad_state);
   }
-  fused::gemm(rows, layout_.features, width(), plain(grad_input.get()), plain(weights.input),
-              Write::kAdd, grad_data);
-  fused::gemm(width(), layout_.features, rows, transposed(grad_input.get()), plain(data),
-              Write::kReplace, grads.input);
-  fused::gemm(width(), size, rows, transposed(grad_recurrent.get()), plain(states_.get()),
-              Write::kReplace, grads.recurrent);
+  kernels::gemm(rows, layout_.features, width(), plain(grad_input.get()), plain(weights.input),
+                Write::kAdd, grad_data);
+  kernels::gemm(width(), layout_.features, rows, transposed(grad_input.get()), plain(data),
+                Write::kReplace, grads.input);
+  kernels::gemm(width(), size, rows, transposed(grad_recurrent.get()), plain(states_.get()),
+                Write::kReplace, grads.recurrent);
   bias_gradient({rows, width(), 1}, grad_input.get(), grads.input_bias);
   bias_gradient({rows, width(), 1}, grad_recurrent.get(), grads.recurrent_bias);
 }

@@ -1,4 +1,4 @@
-#include "fused/bands.h"
+#include "kernels/stage/bands.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,7 +6,7 @@
 #include "base/buffers.h"
 #include "base/parallel.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 constexpr Index kTurnCycles = 300;
@@ -21,18 +21,18 @@ Index bytes_for_each_thread(const Stage& stage) {
 
 bool Bands::may_join(const Stage& first, const Stage& second) {
   return !second.reads_whole && first.out.rows() == second.data.rows() &&
-         bytes_for_each_thread(first) > tiles::cache_bytes() / 4;
+         bytes_for_each_thread(first) > micro::cache_bytes() / 4;
 }
 
 Bands::Bands(Stages stages) : stages_(std::move(stages)) {
   const Stage& last = *stages_.back();
-  const Index threads = threading::max_threads(), cache = tiles::cache_bytes();
+  const Index threads = threading::max_threads(), cache = micro::cache_bytes();
   // For each strip of the last stage.
   Index strip_bytes = 0, band = 1, weight_bytes = 0, alone = 0;
   for (const auto& stage : stages_) {
-    const Index rows = divided_up(stage->out.rows(), last.strips());
+    const Index rows = ceil_div(stage->out.rows(), last.strips());
     if (stage != stages_.back()) strip_bytes += rows * stage->out_row_bytes();
-    band = std::max(band, divided_up(stage->least_rows, rows));
+    band = std::max(band, ceil_div(stage->least_rows, rows));
     weight_bytes += stage->weight_bytes;
     alone += stage->out.rows() * stage->row_cycles / threads;
   }
@@ -86,7 +86,7 @@ Bands::Schedule Bands::schedule(Range strips, Index band) const {
   }
   made.offsets = {0};
   for (std::size_t s = 0; s < last; ++s) {
-    const Index lines = divided_up(most[s] * stages_[s]->out_row_bytes(), 64);
+    const Index lines = ceil_div(most[s] * stages_[s]->out_row_bytes(), 64);
     made.offsets.push_back(made.offsets.back() + 16 * lines);
   }
   return made;
@@ -116,4 +116,4 @@ void Bands::run(const std::vector<Operands>& operands) const {
   });
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

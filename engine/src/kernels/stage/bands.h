@@ -2,9 +2,9 @@
 // are then a few rows long, and stay in the cache.
 #pragma once
 
-#include "fused/stage.h"
+#include "kernels/stage/stage.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 class Bands {
  public:
@@ -46,4 +46,4 @@ class Bands {
   Index saved_ = 0;
 };
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

@@ -4,44 +4,30 @@
 #include <functional>
 #include <memory>
 
-#include "backends/layers.h"
+#include "base/packing.h"
+#include "kernels/common/microkernels.h"
 #include "mxnet_core/activation.h"
-#include "tiles/kernels.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
-using tiles::Grid;
+using micro::QuantParams;
 
-constexpr bool in_bytes(Grid grid) { return grid.step != 0; }
-constexpr Index element_bytes(Grid grid) { return in_bytes(grid) ? 1 : 4; }
-constexpr bool same(Grid a, Grid b) { return a.step == b.step && a.zero == b.zero; }
-constexpr bool same_bytes(Grid a, Grid b) { return in_bytes(a) && same(a, b); }
+constexpr bool in_bytes(QuantParams quant) { return quant.scale != 0; }
+constexpr Index element_bytes(QuantParams quant) { return in_bytes(quant) ? 1 : 4; }
+constexpr bool same(QuantParams a, QuantParams b) {
+  return a.scale == b.scale && a.zero_point == b.zero_point;
+}
+constexpr bool same_bytes(QuantParams a, QuantParams b) { return in_bytes(a) && same(a, b); }
 
 /// A value lies as (batch, channels / block, spatial..., block), so a block of 1 is row-major.
 struct Layout {
   Index block = 1;
-  Grid grid = {};
+  QuantParams quant = {};
 
   bool operator==(const Layout& other) const {
-    return block == other.block && same(grid, other.grid);
+    return block == other.block && same(quant, other.quant);
   }
   bool operator!=(const Layout& other) const { return !(*this == other); }
-};
-
-using Move = std::function<void(const float* in, float* out)>;
-
-/// Of floats, from one block to another.
-Move reorder(const Shape& shape, Index from, Index to);
-
-/// How a kernel wants its weights.
-struct Packing {
-  Shape form;  ///< Numbers that tell it from other packings. Empty for row-major weights.
-  Index floats = 0;
-  Move pack = {};
-  Move unpack = {};  ///< Empty if that would not give the very same numbers back.
-  /// The same as `pack`, where the weights lie. It may be empty. If memory runs out, a call with
-  /// the same `progress` does the rest.
-  std::function<void(float* weights, std::vector<char>& progress)> pack_in_place = {};
 };
 
 /// activation(layer(data, weights) + bias + addend)
@@ -55,8 +41,8 @@ struct Fusion {
   /// Whether the products are of 8-bit integers. Floats as data are then put on a grid row by row.
   bool int8 = false;
   /// The grids that the operands have. A kernel may ask for floats in their place.
-  Grid addend = {};
-  Grid out = {};
+  QuantParams addend = {};
+  QuantParams out = {};
   /// Whether the weights are packed for one run alone.
   bool once = false;
   /// Whether they lie as (channels, filters, taps in reverse). Only our own kernels take such.
@@ -89,24 +75,8 @@ struct Kernel {
   std::function<void(const Operands&)> run;
   /// The same, some rows at a time. Only our own kernels have it.
   std::shared_ptr<const Stage> stage = nullptr;
-  Grid addend = {};      ///< Its block is that of `out`.
-  Index code_bytes = 0;  ///< An estimate of what a library has compiled for it.
+  QuantParams addend = {};  ///< Its block is that of `out`.
+  Index code_bytes = 0;     ///< An estimate of what a library has compiled for it.
 };
 
-/// `given` is how the data lies. The kernel may ask for it otherwise.
-Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given);
-
-Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion, Grid given);
-
-/// What the above fall back on, in float32. CMake compiles these from onednn/ or gemm/.
-namespace library {
-
-/// Whether our own kernels are faster here, where they apply.
-bool yields();
-
-Move reorder(const Shape& shape, Index from, Index to);
-Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Index given_block);
-Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion);
-
-}  // namespace library
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

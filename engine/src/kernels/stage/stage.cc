@@ -1,12 +1,12 @@
-#include "fused/stage.h"
+#include "kernels/stage/stage.h"
 
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "base/simd.h"
-#include "kernels/blocks.h"
+#include "kernels/eltwise/activation.h"
+#include "simd/loops.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 namespace {
 
 // Less is not worth waking a thread for.
@@ -24,12 +24,12 @@ std::vector<Part> parts_of(const Stage& stage) {
                         threading::max_threads());
   const auto bands_for = [&](Index shares) { return std::min(threads / shares, stage.strips()); };
   const auto cycles = [&](Index shares) {
-    const Index own_rows = rows * divided_up(stage.strips(), bands_for(shares)) / stage.strips();
+    const Index own_rows = rows * ceil_div(stage.strips(), bands_for(shares)) / stage.strips();
     const Index shared = (stage.row_cycles - stage.unshared_row_cycles) * own_rows;
     const Index data = stage.data.rows() * stage.data_row_bytes();
     const Index exchanged = shares > 1 ? data + rows * stage.out_row_bytes() : 0;
     return (shared + stage.weight_bytes / 8) / stage.most_shares *
-               divided_up(stage.most_shares, shares) +
+               ceil_div(stage.most_shares, shares) +
            own_rows * stage.unshared_row_cycles + (data / 8 + exchanged / 4) / bands_for(shares);
   };
   Index shares = 1;
@@ -64,22 +64,22 @@ Range Stage::reads(Range rows) const {
   return {row_for(rows.first, 0), row_for(rows.end - 1, down.extent())};
 }
 
-Index Stage::strips() const { return out.samples * divided_up(out.height, strip); }
+Index Stage::strips() const { return out.samples * ceil_div(out.height, strip); }
 
 Range Stage::rows_of(Range strips) const {
-  const Index each = divided_up(out.height, strip);
+  const Index each = ceil_div(out.height, strip);
   const auto row = [&](Index i) { return i / each * out.height + i % each * strip; };
   return {row(strips.first), row(strips.end)};
 }
 
 Range Stage::strips_of(Range rows) const {
-  const Index each = divided_up(out.height, strip);
+  const Index each = ceil_div(out.height, strip);
   return {rows.first / out.height * each + rows.first % out.height / strip,
-          rows.end / out.height * each + divided_up(rows.end % out.height, strip)};
+          rows.end / out.height * each + ceil_div(rows.end % out.height, strip)};
 }
 
 const void* Stage::addend_at(Index row, const void* whole) const {
-  return moved(whole, row * out.row_size() * element_bytes(addend_grid));
+  return moved(whole, row * out.row_size() * element_bytes(addend_quant));
 }
 
 Kernel kernel_of(const char* name, Stage stage, Packing packing) {
@@ -93,28 +93,29 @@ Kernel kernel_of(const char* name, Stage stage, Packing packing) {
     });
   };
   return {name,
-          {shared->reads_whole ? 1 : shared->data.channels, shared->data_grid},
-          {shared->out.channels, shared->out_grid},
+          {shared->reads_whole ? 1 : shared->data.channels, shared->data_quant},
+          {shared->out.channels, shared->out_quant},
           std::move(packing),
           run,
           shared,
-          shared->addend_grid};
+          shared->addend_quant};
 }
 
 void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* out,
                Index out_row) {
-  tiles::best().map({rows,
-                     columns,
-                     {in, in_row, {}},
-                     nullptr,
-                     nullptr,
-                     nullptr,
-                     tiles::kUnbounded,
-                     {out, out_row, {}}});
+  micro::kernels().map({rows,
+                        columns,
+                        {in, in_row, {}},
+                        nullptr,
+                        nullptr,
+                        nullptr,
+                        micro::kUnbounded,
+                        {out, out_row, {}}});
 }
 
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out) {
-  if (channels != 3) return tiles::best().transpose(channels, pixels, planes, plane, out, channels);
+  if (channels != 3)
+    return micro::kernels().transpose(channels, pixels, planes, plane, out, channels);
   // Colours would leave most of a square empty.
   simd::run([=] {
     for (Index x = 0; x < pixels; ++x) {
@@ -123,7 +124,7 @@ void interleave(const float* planes, Index plane, Index channels, Index pixels, 
   });
 }
 
-Finish::Finish(const Activation& activation) {
+FusedActivation::FusedActivation(const Activation& activation) {
   if (activation.kind == Activation::kRelu) {
     bounds_.low = 0;
   } else if (activation.kind == Activation::kClip && activation.alpha <= activation.beta) {
@@ -133,7 +134,7 @@ Finish::Finish(const Activation& activation) {
   }
 }
 
-void Finish::pass(void* values, Index rows, Index columns, Index row) const {
+void FusedActivation::pass(void* values, Index rows, Index columns, Index row) const {
   if (!has_pass()) return;
   const Index runs = columns == row ? 1 : rows, length = rows / runs * columns;
   for (Index i = 0; i < runs; ++i) {
@@ -142,4 +143,4 @@ void Finish::pass(void* values, Index rows, Index columns, Index row) const {
   }
 }
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

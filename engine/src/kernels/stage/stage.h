@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "fused/kernel.h"
-#include "tiles/best.h"
+#include "kernels/common/microkernels.h"
+#include "kernels/stage/kernel.h"
 
-namespace mxnet::core::fused {
+namespace mxnet::core::kernels {
 
 /// The rows of a batch are numbered through, from one sample to the next.
 struct Range {
@@ -64,17 +64,17 @@ struct Stage {
   Range rows_of(Range strips) const;
   Range strips_of(Range rows) const;
 
-  Index data_row_bytes() const { return data.row_size() * element_bytes(data_grid); }
-  Index out_row_bytes() const { return out.row_size() * element_bytes(out_grid); }
+  Index data_row_bytes() const { return data.row_size() * element_bytes(data_quant); }
+  Index out_row_bytes() const { return out.row_size() * element_bytes(out_quant); }
 
   const void* addend_at(Index row, const void* whole) const;
 
   Image data;
   Image out;
   Window down = {};
-  Grid data_grid = {};
-  Grid addend_grid = {};
-  Grid out_grid = {};
+  QuantParams data_quant = {};
+  QuantParams addend_quant = {};
+  QuantParams out_quant = {};
   Index strip = 1;
   /// Whether the data has no rows in this sense: it is row-major, or a list of values.
   bool reads_whole = false;
@@ -106,7 +106,7 @@ constexpr Index parts_of_about(Index size, Range whole) {
   return std::max<Index>(1, (whole.end - whole.first + size / 2) / size);
 }
 
-constexpr Index divided_up(Index count, Index size) { return (count + size - 1) / size; }
+constexpr Index ceil_div(Index count, Index size) { return (count + size - 1) / size; }
 
 inline const char* moved(const void* data, Index bytes) {
   return data != nullptr ? static_cast<const char*>(data) + bytes : nullptr;
@@ -114,12 +114,12 @@ inline const char* moved(const void* data, Index bytes) {
 inline char* moved(void* data, Index bytes) { return static_cast<char*>(data) + bytes; }
 
 /// Row `i` of a sample of `count`, which are spread evenly.
-inline Index sampled_row(const tiles::Product& product, Index i, Index count) {
+inline Index sampled_row(const micro::Product& product, Index i, Index count) {
   return product.rows * (2 * i + 1) / (2 * count);
 }
 
 /// Where a row lies in the product's `a`.
-inline Index start_of(const tiles::Product& product, Index row) {
+inline Index start_of(const micro::Product& product, Index row) {
   return product.starts != nullptr ? product.starts[row] : row * product.a_row;
 }
 
@@ -129,19 +129,19 @@ void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* 
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out);
 
 /// An activation as bounds, which the kernels apply before they store, or as a pass after that.
-class Finish {
+class FusedActivation {
  public:
-  explicit Finish(const Activation& activation);
+  explicit FusedActivation(const Activation& activation);
 
-  const tiles::Bounds& bounds() const { return bounds_; }
+  const micro::Bounds& bounds() const { return bounds_; }
   bool has_pass() const { return pass_.kind != Activation::kIdentity; }
 
   /// On floats, in rows that start `row` apart.
   void pass(void* values, Index rows, Index columns, Index row) const;
 
  private:
-  tiles::Bounds bounds_ = tiles::kUnbounded;
+  micro::Bounds bounds_ = micro::kUnbounded;
   Activation pass_;
 };
 
-}  // namespace mxnet::core::fused
+}  // namespace mxnet::core::kernels

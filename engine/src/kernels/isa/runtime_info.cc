@@ -1,14 +1,16 @@
 #include "mxnet_core/runtime.h"
 
-#include "backends/layers.h"
-#include "backends/numerics.h"
 #include "base/parallel.h"
+#include "kernels/common/microkernels.h"
+#include "vendor/layers.h"
+#include "vendor/mkl.h"
 
 namespace mxnet::core {
 
 RuntimeInfo runtime_info() {
-  return {MXNET_CORE_VERSION, numerics::mkl_info(), layers::onednn_info(), threading::runtime(),
-          threading::thread_count()};
+  return {MXNET_CORE_VERSION,        vendor::mkl_info(),
+          layers::onednn_info(),     threading::runtime(),
+          threading::thread_count(), simd::name_of(micro::kernels().integers.isa)};
 }
 
 std::string to_string(const RuntimeInfo& info) {
@@ -17,6 +19,7 @@ std::string to_string(const RuntimeInfo& info) {
     text += key + ": " + value + "\n";
   };
   line("mxnet-core", info.version);
+  line("isa", info.isa);
   line("mkl", info.mkl ? info.mkl->version : "off");
   line("mkl path", info.mkl ? info.mkl->path : "off");
   line("mkl threads", info.mkl ? std::to_string(info.mkl->threads) : "off");

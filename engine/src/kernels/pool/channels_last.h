@@ -1,0 +1,39 @@
+// Pooling of images whose channels come last. All other layouts are brought to this, or to
+// micro::Plane.
+#pragma once
+
+#include <optional>
+
+#include "kernels/stage/stage.h"
+#include "mxnet_core/pooling.h"
+
+namespace mxnet::core::kernels {
+
+/// What of this output's window lies within the data.
+inline Range inside(const micro::Slide& axis, Index output) {
+  const Index start = output * axis.stride - axis.pad;
+  return {std::clamp<Index>(start, 0, axis.in), std::clamp<Index>(start + axis.kernel, 0, axis.in)};
+}
+
+/// What a window's sum is divided by, for one axis. An empty window has the sum 0 whatever this is.
+inline Index divisor(const PoolingParam& param, const micro::Slide& axis, Index output) {
+  if (param.type != PoolingParam::kAverage) return 1;
+  const Index padded = std::min(axis.kernel, axis.in + 2 * axis.pad - output * axis.stride);
+  return std::max<Index>(1, param.count_include_pad ? padded : inside(axis, output).size());
+}
+
+struct PoolingShape {
+  micro::Slide down;
+  micro::Slide across;
+  Index channels;
+};
+
+/// These rows of the result, on one thread, as a Part has them. An Lp norm is taken as a plain sum.
+void pool_rows(const PoolingParam& param, const PoolingShape& shape, Range rows, Index data_first,
+               micro::Source data, micro::Target out);
+
+/// As a stage of a plan, for maxima, sums and averages over one or two spatial axes.
+std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
+                              QuantParams from, QuantParams to);
+
+}  // namespace mxnet::core::kernels

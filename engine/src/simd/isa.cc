@@ -1,0 +1,27 @@
+#include "simd/isa.h"
+
+#include <array>
+#include <cctype>
+#include <cstdlib>
+#include <string>
+
+namespace mxnet::core::simd {
+
+Isa isa() {
+  static const Isa detected = [] {
+    const char* text = std::getenv("ONEDNN_MAX_CPU_ISA");
+    std::string limit = text != nullptr ? text : "";
+    for (char& letter : limit)
+      letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+    return detect(limit.c_str());
+  }();
+  return detected;
+}
+
+const char* name_of(Isa isa) {
+  constexpr std::array kNames = {"portable",  "neon",   "neon_dot",    "avx2",
+                                 "avx2_vnni", "avx512", "avx512_vnni", "amx"};
+  return kNames.at(static_cast<std::size_t>(isa));
+}
+
+}  // namespace mxnet::core::simd
