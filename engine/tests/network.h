@@ -15,6 +15,7 @@ inline void expect(bool holds, const std::string& what) {
   if (!holds) throw std::runtime_error(what);
 }
 
+/// Uniform in [low, low + 0.5).
 inline std::vector<float> drawn(const Shape& shape, unsigned seed, float low) {
   std::mt19937 generator(seed);
   std::vector<float> values(static_cast<std::size_t>(core::element_count(shape)));
@@ -55,15 +56,19 @@ class Network {
     return id;
   }
 
-  Id parameter(const Shape& shape, float low = -0.25F) {
+  Id parameter(const core::Input& values) {
     const Id id = add("null", {});
-    arrays_ += raw(0xF993FAC8U) + raw(static_cast<int>(shape.size()));
-    for (const Index extent : shape) arrays_ += raw(extent);
+    arrays_ += raw(0xF993FAC8U) + raw(static_cast<int>(values.shape().size()));
+    for (const Index extent : values.shape()) arrays_ += raw(extent);
     arrays_ += raw(1) + raw(0) + raw(0);
-    for (const float value : drawn(shape, static_cast<unsigned>(id), low)) arrays_ += raw(value);
+    for (Index i = 0; i < values.size(); ++i) arrays_ += raw(values.data()[i]);
     names_ += raw(Index(name_of(id).size())) + name_of(id);
     ++parameters_;
     return id;
+  }
+
+  Id random_parameter(const Shape& shape, float low = -0.25F) {
+    return parameter({drawn(shape, static_cast<unsigned>(count_), low).data(), shape});
   }
 
   Id convolve(Id x, Id weight) {
@@ -71,15 +76,16 @@ class Network {
                R"j("kernel": "(3, 3)", "pad": "(1, 1)", "num_filter": "16", "no_bias": "1")j");
   }
 
-  Id convolve(Id x) { return convolve(x, parameter({16, 16, 3, 3})); }
+  Id convolve(Id x) { return convolve(x, random_parameter({16, 16, 3, 3})); }
 
   Id normalise(Id x) {
     return add("BatchNorm",
-               {x, parameter({16}), parameter({16}), parameter({16}), parameter({16}, 1)},
+               {x, random_parameter({16}), random_parameter({16}), random_parameter({16}),
+                random_parameter({16}, 1)},
                R"("fix_gamma": "0")");
   }
 
-  /// The operators of each step, without those that only move values, and then the memory.
+  /// The operators of each step, without the reorders.
   std::string steps() const {
     std::istringstream lines(checked().explain({{"n0", {input_}}}));
     std::string all;
@@ -96,10 +102,18 @@ class Network {
     return std::stoll(plan.substr(plan.rfind(": ") + 2));
   }
 
+  std::string symbol() const { return with_heads("[" + std::to_string(count_ - 1) + ",0]"); }
+
+  std::string params() const {
+    return raw(Index{0x112}) + raw(Index{0}) + raw(parameters_) + arrays_ + raw(parameters_) +
+           names_;
+  }
+
   core::Model loaded(int threads) const {
     return core::Model::from_memory(symbol(), params(), {threads});
   }
 
+  /// The model, once its result is seen to equal that of the same network with nothing fused.
   core::Model checked() const {
     const std::vector<float> x = drawn(input_, 0, -0.25F);
     core::Model model = loaded(1);
@@ -126,13 +140,6 @@ class Network {
 
   std::string with_heads(const std::string& heads) const {
     return R"({"nodes": [)" + nodes_ + R"(], "heads": [)" + heads + "]}";
-  }
-
-  std::string symbol() const { return with_heads("[" + std::to_string(count_ - 1) + ",0]"); }
-
-  std::string params() const {
-    return raw(Index{0x112}) + raw(Index{0}) + raw(parameters_) + arrays_ + raw(parameters_) +
-           names_;
   }
 
   Shape input_;

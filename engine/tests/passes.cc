@@ -1,17 +1,20 @@
 // The passes, without MXNet. Each network is planned as it is, and again with every node as an
 // output, which leaves nothing to fuse or to overwrite. The two must give the same numbers.
-#include <cstdio>
+#include <doctest.h>
 
 #include "network.h"
 
 namespace {
 
 void expect_steps(const Network& network, const std::string& expected) {
-  const std::string steps = network.steps();
-  expect(steps == expected, "the steps are " + steps + ", expected " + expected);
+  CHECK(network.steps() == expected);
 }
 
-void check_fusion() {
+}  // namespace
+
+TEST_SUITE_BEGIN("passes");
+
+TEST_CASE("layers, norms and attention are fused, unless a value has another reader") {
   Network block({2, 16, 9, 9});
   block.add("relu", {block.add("elemwise_add", {0, block.normalise(block.convolve(0))})});
   expect_steps(block, "Convolution+elemwise_add+relu");
@@ -29,7 +32,7 @@ void check_fusion() {
 }
 
 // The input is (batch, tokens, heads, width).
-void check_swaps() {
+TEST_CASE("attention does without the transposes around it") {
   const auto swap = [](Network& network, Network::Id x) {
     return network.add("transpose", {x}, R"j("axes": "(0, 2, 1, 3)")j");
   };
@@ -61,7 +64,7 @@ void check_swaps() {
   expect_steps(twice, "transpose " + attention + "+transpose " + attention);
 }
 
-void check_folding() {
+TEST_CASE("what depends only on constants and shapes is folded") {
   Network network({2, 5});
   const auto range = network.add("exp", {network.add("_arange", {}, R"("start": "5")")});
   const auto ones = network.add("ones_like", {network.add("tanh", {0})});
@@ -69,11 +72,11 @@ void check_folding() {
   expect_steps(network, "elemwise_mul");
 }
 
-void check_memory() {
+TEST_CASE("values share memory, and a large batch runs in slices") {
   Network chain({1, 16, 32, 32});
   Network::Id last = 0;
   for (int i = 0; i < 20; ++i) last = chain.add("tanh", {chain.convolve(last)});
-  expect(chain.memory() <= Index{2} * 4 * 16 * 32 * 32, "a chain needs more than two images");
+  CHECK(chain.memory() <= Index{2} * 4 * 16 * 32 * 32);
 
   // On several threads, values of two sizes share no memory.
   Network shrinking({1, 16, 32, 32});
@@ -81,30 +84,31 @@ void check_memory() {
     return shrinking.add("Pooling", {x}, R"j("kernel": "(2, 2)", "stride": "(2, 2)")j");
   };
   shrinking.convolve(halve(shrinking.add("sin", {halve(shrinking.add("sin", {0}))})));
-  expect(shrinking.memory(2) > shrinking.memory(), "threads write over each other's values");
+  CHECK(shrinking.memory(2) > shrinking.memory());
 
   Network large({12, 16, 128, 128});
   const auto deep = large.convolve(large.convolve(0));
   large.add("Pooling", {deep}, R"j("kernel": "(8, 8)", "stride": "(8, 8)")j");
-  expect(large.steps().find("join") != std::string::npos, "a large batch is not run in slices");
+  CHECK(large.steps().find("join") != std::string::npos);
 }
 
-void check_int8() {
+TEST_CASE("a quantized network stays near float32") {
   Network network({2, 16, 9, 11});
   const auto first = network.add("relu", {network.normalise(network.convolve(0))});
   const auto sum = network.add("elemwise_add", {first, network.convolve(first)});
   const auto pooled = network.add("Pooling", {network.convolve(sum)}, R"j("kernel": "(9, 9)")j");
-  network.add("FullyConnected", {pooled, network.parameter({21, 48})},
+  network.add("FullyConnected", {pooled, network.random_parameter({21, 48})},
               R"("num_hidden": "21", "no_bias": "1")");
   const float error = network.quantized_error();
-  expect(error > 0 && error < 0.03F, "int8 has an error of " + std::to_string(error));
+  CHECK(error > 0);
+  CHECK(error < 0.03F);
 }
 
-void check_tangles() {
+TEST_CASE("random graphs give the same results with and without the passes") {
   for (unsigned seed = 0; seed < 40; ++seed) {
     std::mt19937 generator(seed);
     Network network({1 + seed % 2, 16, 5, 6});
-    const auto shared = network.parameter({16, 16, 3, 3});
+    const auto shared = network.random_parameter({16, 16, 3, 3});
     std::vector<Network::Id> values{0};
     const auto any = [&] {
       return values[values.size() - 1 - generator() % std::min<std::size_t>(values.size(), 3)];
@@ -120,24 +124,8 @@ void check_tangles() {
                        : kind == 5 ? network.add("identity", {x})
                                    : network.add("reverse", {x}, R"("axis": "1")"));
     }
-    network.checked();
+    CHECK_NOTHROW(network.checked());
   }
 }
 
-}  // namespace
-
-int main() {
-  try {
-    check_fusion();
-    check_swaps();
-    check_folding();
-    check_memory();
-    check_int8();
-    check_tangles();
-  } catch (const std::exception& error) {
-    std::printf("failed: %s\n", error.what());
-    return 1;
-  }
-  std::puts("the planner passed");
-  return 0;
-}
+TEST_SUITE_END();
