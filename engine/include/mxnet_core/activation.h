@@ -1,4 +1,4 @@
-// The functions of MXNet's Activation, LeakyReLU and clip. An output may be an input.
+// The functions of MXNet's Activation, LeakyReLU and clip. They may run in place.
 #pragma once
 
 #include "mxnet_core/tensor.h"

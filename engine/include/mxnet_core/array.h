@@ -1,4 +1,4 @@
-// Tensors that carry their type, as a model takes and gives them.
+// Tensors with a run-time element type, for a model's inputs and outputs.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace mxnet::core {
 
-/// The numbers are MXNet's.
+/// The values are MXNet's type flags.
 enum class DType {
   kFloat32,
   kFloat64,
@@ -23,7 +23,7 @@ enum class DType {
   kBfloat16 = 12,
 };
 
-/// The type of MXNet's number. Throws if it is none of the above.
+/// Converts MXNet's type flag. Throws if it is none of the above.
 MXNET_CORE_API DType dtype_of_flag(std::int64_t flag);
 
 /// NumPy's name, such as "float32".
@@ -113,10 +113,10 @@ class BasicArrayView {
 using ArrayView = BasicArrayView<const void>;
 using ArrayTarget = BasicArrayView<void>;
 
-/// An array with memory of its own, which its copies share.
+/// An array that owns its memory. Copies are shallow and share it.
 class Array : public ArrayTarget {
  public:
-  /// The elements are not set.
+  /// Leaves the elements uninitialised.
   MXNET_CORE_API Array(DType type, const Shape& shape);
 
   Array(std::shared_ptr<void> memory, DType type, const Shape& shape)
@@ -128,10 +128,10 @@ class Array : public ArrayTarget {
   std::shared_ptr<void> memory_;
 };
 
-/// A copy with another type of element. Fractions are cut off, as in MXNet's Cast.
+/// A copy with another element type. Floats are truncated toward zero, as in MXNet's Cast.
 MXNET_CORE_API Array converted(const ArrayView& array, DType type);
 
-/// All of an array but its values.
+/// An array's shape and element type.
 struct ArrayType {
   Shape shape;
   DType type = DType::kFloat32;

@@ -13,7 +13,7 @@ enum class Binary { kAdd, kSubtract, kMultiply, kDivide, kMaximum, kMinimum, kPo
 
 MXNET_CORE_API Shape broadcast_shape(const Shape& a, const Shape& b);
 
-/// The output may be an input of its own size.
+/// May run in place on an input that is not broadcast.
 MXNET_CORE_API void binary_forward(Binary function, const Input& a, const Input& b,
                                    const Output& out);
 

@@ -9,7 +9,7 @@
 namespace mxnet::core {
 
 struct DeconvolutionParam {
-  ConvolutionParam convolution;  ///< The one that this is the transpose of.
+  ConvolutionParam convolution;  ///< The convolution that this transposes.
   Shape adj;                     ///< Added to the end of each output axis; less than the stride.
   Shape target_shape;            ///< If given, the output's spatial shape, which sets pad and adj.
 };

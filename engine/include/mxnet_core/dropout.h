@@ -1,4 +1,4 @@
-// Dropout in training. An output may be the very same memory as the input.
+// Dropout in training. It may run in place.
 #pragma once
 
 #include <cstdint>

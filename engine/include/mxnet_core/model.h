@@ -24,15 +24,15 @@ enum class Precision {
 };
 
 struct ModelOptions {
-  /// For each call. 0 is OMP_NUM_THREADS, or else the physical cores that the process may use. A
-  /// call then takes only its share of those that other processes and other calls leave.
+  /// Threads per call. 0 means OMP_NUM_THREADS or, if that is unset, the usable physical cores. In
+  /// that last case a call uses fewer while other processes or calls keep cores busy.
   int threads = 0;
-  /// Variables to feed on each call, although the parameters have them, or they look like weights.
+  /// Variables to treat as inputs, even if the parameter file has them or they look like weights.
   std::vector<std::string> inputs = {};
   /// Nodes, or outputs such as "flatten0_output", to give in place of the model's own outputs.
   std::vector<std::string> outputs = {};
   Precision precision = Precision::kDefault;
-  /// Whether `inputs` may have names that the model has not, as MXNet's C API allows.
+  /// Whether to ignore names in `inputs` that the model lacks, as MXNet's C API does.
   bool ignore_unknown_inputs = false;
 };
 
@@ -41,19 +41,19 @@ struct QuantizeOptions {
   std::vector<std::string> exclude = {};
 };
 
-// cl.exe warns of every private member whose type the DLL does not export too.
+// cl.exe warns about every private member whose type the DLL does not also export.
 #ifdef _MSC_VER
 #pragma warning(push)
 #pragma warning(disable : 4251)
 #endif
 
-/// Any number of threads may use a model at once. Its copies share its weights and plans.
+/// Thread-safe. Copies share the weights and the execution plans.
 class MXNET_CORE_API Model {
  public:
   using Inputs = std::map<std::string, ArrayView>;
   using InputTypes = std::map<std::string, ArrayType>;
 
-  /// Gets the result of each step, under the name of the step's last node, until it returns.
+  /// Receives each step's result, named after its last node. The view is valid until it returns.
   using Observer = std::function<void(const std::string& name, const ArrayView& value)>;
 
   struct Signature {
@@ -65,42 +65,43 @@ class MXNET_CORE_API Model {
   static Model load(const std::filesystem::path& symbol, const std::filesystem::path& params,
                     const ModelOptions& options = {});
 
-  /// From the contents of those files, which it does not keep.
+  /// Loads from the contents of those files. The buffers may be freed afterwards.
   static Model from_memory(std::string_view symbol, std::string_view params,
                            const ModelOptions& options = {});
 
-  /// What a call must give. Gluon's data0, data1 and so on are in the order of their numbers.
+  /// The required inputs. Gluon's data0, data1 and so on are sorted by number.
   const std::vector<std::string>& input_names() const;
   const std::vector<std::string>& output_names() const;
 
-  /// What a call may give to no effect, such as labels that only a loss reads.
+  /// Inputs that are accepted and ignored, such as labels that only a loss reads.
   const std::vector<std::string>& unused_inputs() const;
 
-  /// What the parameters have for the variables in ModelOptions::inputs.
+  /// The parameter file's values for the variables in ModelOptions::inputs.
   const std::map<std::string, Array>& defaults() const;
 
-  /// Where the results are less exact than stock MXNet's, and the options did not ask for that.
+  /// Says where results are less precise than MXNet's, unless the options asked for that.
   const std::vector<std::string>& warnings() const;
 
-  /// The most that a call takes.
+  /// The maximum number of threads per call.
   int threads() const { return threads_; }
   Model with_threads(int threads) const;
 
-  /// The first call with new shapes makes a plan for them. float32 inputs are read where they are.
+  /// The first call with new shapes builds a plan for them. float32 inputs are not copied.
   std::vector<Array> run(const Inputs& inputs, const Observer& observer = {}) const;
 
-  /// The outputs for such inputs, and the other inputs where these tell their shapes.
+  /// Infers the shapes and types of the outputs, and of any omitted inputs that these determine.
   Signature infer(const InputTypes& inputs) const;
 
-  /// The plan for such inputs, one step a line, and then the memory of the plan and of one call.
+  /// Describes the plan for these inputs: one step per line, then the memory that the plan and each
+  /// call use.
   std::string explain(const InputTypes& inputs) const;
 
-  /// A model whose layers multiply 8-bit integers. The samples tell the range of each convolution's
-  /// data. Without any, only FullyConnected is quantized, which finds its ranges as it runs.
+  /// Returns an int8 model. The samples calibrate the input range of each convolution. Without
+  /// samples, only FullyConnected is quantized, with ranges computed at run time.
   Model quantize(const std::vector<Inputs>& samples = {},
                  const QuantizeOptions& options = {}) const;
 
-  /// As two files for `load`, which refuses the parameters of one save with the symbol of another.
+  /// Writes the two files for `load`, which rejects a pair that comes from different saves.
   void save(const std::filesystem::path& symbol, const std::filesystem::path& params) const;
 
  private:
@@ -125,7 +126,7 @@ struct NamedArray {
   Array array;
 };
 
-/// Any file of mx.nd.save, in its own order and types. Sparse arrays come out dense.
+/// Reads any file of mx.nd.save, keeping its order and types. Sparse arrays are made dense.
 MXNET_CORE_API std::vector<NamedArray> load_arrays(const std::filesystem::path& file);
 MXNET_CORE_API std::vector<NamedArray> arrays_from_memory(std::string_view bytes);
 

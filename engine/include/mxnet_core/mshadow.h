@@ -1,8 +1,8 @@
 // <mshadow/tensor.h>, in a form that MinGW compiles too.
 #pragma once
 
-// mshadow takes every compiler but MSVC for a POSIX one. These stand in for what MinGW lacks,
-// inside the namespaces that call them, so that nothing else is affected.
+// mshadow assumes POSIX on every compiler but MSVC. These shims supply what MinGW lacks, inside the
+// namespaces that call them, so that nothing else is affected.
 #ifdef __MINGW32__
 #include <malloc.h>
 

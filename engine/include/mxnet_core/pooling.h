@@ -7,7 +7,7 @@ namespace mxnet::core {
 
 struct PoolingParam {
   enum Type { kMax, kAverage, kSum, kLp };
-  /// The number of windows is rounded down, rounded up, or the input's extent over the stride.
+  /// The output size is rounded down (kValid), rounded up (kFull), or ceil(input / stride) (kSame).
   enum Convention { kValid, kFull, kSame };
 
   Type type = kMax;
@@ -15,11 +15,10 @@ struct PoolingParam {
   Shape stride;  ///< Default 1.
   Shape pad;     ///< Default 0.
   Convention convention = kValid;
-  bool global = false;  ///< One window over everything, whatever the four above say.
+  bool global = false;  ///< Global pooling, which ignores the four fields above.
   bool count_include_pad = true;
-  Index p = 2;  ///< For kLp: 1, 2 or 3.
-  bool channels_last =
-      false;  ///< (batch, spatial..., channels), not (batch, channels, spatial...).
+  Index p = 2;                 ///< For kLp: 1, 2 or 3.
+  bool channels_last = false;  ///< NHWC instead of NCHW, and likewise in 1-D and 3-D.
 };
 
 MXNET_CORE_API Shape pooling_shape(const PoolingParam& param, const Shape& data);

@@ -19,8 +19,9 @@ struct RnnParam {
   Index size = 1;
   Index layers = 1;
   bool bidirectional = false;
-  double dropout = 0;      ///< Between layers.
-  std::uint64_t seed = 0;  ///< Of the dropout; the same for a forward pass and its backward pass.
+  double dropout = 0;  ///< Between layers.
+  /// The dropout seed. Use the same one for a forward pass and its backward pass.
+  std::uint64_t seed = 0;
 };
 
 template <typename View>
@@ -31,7 +32,7 @@ struct RnnInputs {
   std::optional<View> cell;  ///< For LSTM only.
 };
 
-/// The last states may be left out: they are then not written, and their gradients are zero.
+/// The final states are optional. If omitted they are not written, and their gradients are zero.
 template <typename View>
 struct RnnOutputs {
   View out;

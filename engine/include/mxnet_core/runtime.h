@@ -10,7 +10,7 @@ namespace mxnet::core {
 
 struct MklInfo {
   std::string version;
-  std::string path;  ///< The processors that the chosen code path is for, in MKL's words.
+  std::string path;  ///< MKL's description of the processors that its code path targets.
   int threads = 1;
 };
 

@@ -1,4 +1,4 @@
-// softmax and log_softmax along one axis. An output may be an input.
+// softmax and log_softmax along one axis. They may run in place.
 #pragma once
 
 #include <cstdint>

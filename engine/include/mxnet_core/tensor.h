@@ -65,7 +65,7 @@ class TensorView {
 using Input = TensorView<const float>;
 using Output = TensorView<float>;
 
-/// Where the backward pass of a layer with weights writes. What is left empty is not computed.
+/// The gradients of a layer with weights. One that is left empty is not computed.
 struct LayerGradients {
   std::optional<Output> data;
   std::optional<Output> weight;

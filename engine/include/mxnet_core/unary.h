@@ -1,4 +1,4 @@
-// Functions of one element. An output may be the very same memory as an input.
+// Elementwise unary functions. They may run in place.
 #pragma once
 
 #include "mxnet_core/tensor.h"

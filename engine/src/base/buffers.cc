@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::align_val_t kCacheLine{64};
 
-// Where Linux gives large pages only on request. They save most of the faults of loading a model.
+// Requests transparent huge pages, which avoid most of the page faults of loading a model.
 void ask_for_large_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
 #ifdef __linux__
   constexpr std::size_t kLargePage = std::size_t{2} << 20;
@@ -32,7 +32,7 @@ struct alignas(128) OwnPool {
   Pool pool{8 * kMostOwnBytes};
 };
 
-// Threads take these in turn, so those that come and go leave a bounded number behind.
+// Pools are assigned round-robin, so short-lived threads leave only a bounded number behind.
 Pool& own_pool() {
   // Never destroyed, like the shared one.
   static auto* const pools = new std::array<OwnPool, 64>;
@@ -76,8 +76,8 @@ Buffer Pool::borrow(Index floats) {
           }};
 }
 
-// The smallest idle buffer that fits. If none does, the largest is given up for a new one, so
-// there are never more buffers than were once in use together.
+// Returns the smallest idle buffer that fits. If none does, a new one replaces the largest, so the
+// pool never holds more buffers than were once in use together.
 std::pair<Index, Buffer> Pool::take(Index floats) {
   const std::lock_guard lock(mutex_);
   if (!idle_.empty()) {

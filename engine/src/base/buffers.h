@@ -15,11 +15,12 @@ constexpr Index floats_for(Index bytes) { return (bytes + 3) / 4; }
 
 Buffer allocate(Index floats);
 
-/// glibc keeps what is freed between blocks in use, and arrays that grow never fit there again.
+/// Returns free heap pages to the system. glibc keeps the holes between live blocks, and arrays
+/// that keep growing never fit into them again.
 void release_free_pages();
 
-/// Lends memory for the length of a call, since fresh pages cost a fault each. It must outlive
-/// what it lends. Any thread may use it.
+/// A thread-safe pool of reusable buffers, which avoids page faults on fresh memory. It must
+/// outlive the buffers that it lends.
 class Pool {
  public:
   explicit Pool(Index kept_bytes = Index{512} << 20) : kept_floats_(floats_for(kept_bytes)) {}
@@ -39,8 +40,8 @@ class Pool {
   Index total_ = 0;
 };
 
-/// Scratch memory. As far as it fits a cache, a thread gets back what it had before: that is in its
-/// own cache, and no other thread waits for the same lock.
+/// Scratch memory. Cache-sized requests come from a per-thread pool, so the memory is likely still
+/// in that thread's cache and the lock is uncontended.
 Buffer borrow(Index floats);
 
 }  // namespace mxnet::core

@@ -9,8 +9,8 @@
 
 namespace mxnet::core {
 
-/// Keeps the most recently used values, up to a total cost. Any thread may use it.
-/// Allocate a static one with `new`: MXNet's workers may still run while the process exits.
+/// A thread-safe LRU cache, bounded by total cost. Allocate a static one with `new`: MXNet's
+/// workers may still run while the process exits.
 template <typename Key, typename Value>
 class Cache {
  public:
@@ -31,7 +31,7 @@ class Cache {
     remove(key);
   }
 
-  /// The keys from `first` up to `end`.
+  /// Erases the keys in [first, end).
   void erase(const Key& first, const Key& end) {
     const std::lock_guard lock(mutex_);
     for (auto next = places_.lower_bound(first); next != places_.end() && next->first < end;)
@@ -47,7 +47,7 @@ class Cache {
     remove(key);
     if (cost > capacity_) return pointer;
     while (total_ + cost > capacity_) remove(entries_.back().key);
-    // In this order, a lack of memory leaves the two containers in step.
+    // Allocating first keeps the two containers consistent if memory runs out.
     std::list<Entry> entry{{key, pointer, cost}};
     places_.emplace(key, entry.begin());
     entries_.splice(entries_.begin(), entry);

@@ -15,11 +15,11 @@ namespace {
 
 constexpr std::chrono::milliseconds kPollPeriod{20};
 
-// Not a mutex, which a child could find held by a thread that it does not have.
+// Atomics, since a forked child could inherit a mutex locked by a thread that it does not have.
 std::atomic<int> at_work{0};
 std::atomic<int> forks{0};
 
-// The outermost, unless it is paused.
+// This thread's outermost call, or null while that is paused.
 thread_local Call* current = nullptr;
 thread_local const std::function<void()>* current_poll = nullptr;
 
@@ -36,7 +36,8 @@ void watch_for_forks() {
 #ifndef _WIN32
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
-    // Handlers run last to first. Intel's OpenMP adds one as it starts, which stops all its loops.
+    // Start OpenMP first. Prepare handlers run in reverse order of registration, and the one from
+    // Intel's runtime blocks all parallel loops, so ours must run before it.
     threading::max_threads();
     const auto before = [] {
       ++forks;

@@ -1,6 +1,6 @@
-// A Model has no thread of its own. Each of its methods is a Call on the caller's thread, and takes
-// locks only within that. So a fork that waits until no Call is at work leaves the child no lock
-// held.
+// Marks a running Model method, for fork safety and interruption. A Model has no thread of its own
+// and takes locks only inside a Call. fork() waits until no Call is active, so the child inherits
+// no held lock.
 #pragma once
 
 #include <chrono>
@@ -16,22 +16,22 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call();
 
-  /// How many are at work in the process.
+  /// The number of active calls in the process.
   static int count();
 
   /// The `threads` of this thread's call, or else threading::max_threads(). Kernels are chosen for
   /// that number, so a busy machine changes neither a layer's algorithm nor its packed weights.
   static int nominal_threads();
 
-  /// Whether a fork or a poll is waiting for this thread's call to `pause`. It is cheap to ask.
+  /// Whether a fork is waiting, or a poll is due, so that this call should `pause`. Cheap.
   static bool should_pause();
-  /// Between steps, with no lock held. It throws what the poll throws.
+  /// Call between steps, with no lock held. Exceptions from the poll propagate.
   static void pause();
 
-  /// For the caller's own code, which may block, fork, or make another call.
+  /// Suspends the current call to run user code, which may block, fork, or make another call.
   static void outside(const std::function<void()>& body);
 
-  /// Runs `body`. The calls that it makes pause for `poll` every 20 ms, at the end of a step.
+  /// Runs `body`. Calls inside it run `poll` every 20 ms, at the end of a step.
   static void polling(const std::function<void()>& poll, const std::function<void()>& body);
 
  private:

@@ -17,7 +17,7 @@ void check_apart(const char* op, const Argument& a, const Argument& b) {
 
 Index element_count(const Shape& shape) {
   constexpr Index kLargest = std::numeric_limits<Index>::max() / Index{sizeof(float)};
-  // Zeros are set aside so that the product of any of the extents is known to fit.
+  // Zero extents count as 1, so that the product of any subset of the extents is known to fit.
   Index product = 1;
   bool empty = false;
   for (const Index extent : shape) {

@@ -37,7 +37,7 @@ void check_shape(const char* op, const char* name, const Shape& actual, const Sh
 void check_disjoint(const char* op, std::initializer_list<Argument> outputs,
                     std::initializer_list<Argument> inputs);
 
-/// The output may be an input itself, but not a shifted part of one.
+/// The output may alias an input exactly (in place), but must not partly overlap one.
 void check_elementwise(const char* op, const Argument& output,
                        std::initializer_list<Argument> inputs);
 

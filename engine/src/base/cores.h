@@ -1,4 +1,4 @@
-// What the system says of its processors. CMake compiles the system's own cores_*.cc.
+// CPU count and load, from the operating system. CMake compiles the matching cores_*.cc.
 #pragma once
 
 #include <cmath>
@@ -9,12 +9,12 @@ namespace mxnet::core {
 /// The physical cores that this process may use.
 int usable_cores();
 
-/// Processor time that this process shares with others: that of its affinity, or a cgroup's quota.
+/// CPU time shared with other processes: the CPUs in the affinity mask, or a cgroup's quota.
 struct Capacity {
   double processors;
-  /// How much of it the other processes have had, since some fixed time.
+  /// The CPU time that other processes have used of it, since an arbitrary fixed time.
   double seconds_of_others;
-  /// At most how many of their threads want it at this moment.
+  /// An upper bound on their currently runnable threads.
   double others_now = HUGE_VAL;
 };
 

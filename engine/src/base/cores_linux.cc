@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// By their numbers.
+// The numbers of the CPUs that this process may run on.
 std::set<std::string> allowed_processors() {
   std::set<std::string> processors;
   for (const int cpu : threading::bound_processors()) processors.insert(std::to_string(cpu));
@@ -36,7 +36,7 @@ std::set<std::string> allowed_processors() {
   return processors;
 }
 
-// Those that the process is in, and their parents, by version 2 or 1 of cgroups.
+// The process's cgroups (v1 or v2) and their ancestors.
 std::vector<fs::path> cgroups() {
   std::vector<fs::path> all;
   std::ifstream groups("/proc/self/cgroup");
@@ -54,8 +54,7 @@ std::vector<fs::path> cgroups() {
   return all;
 }
 
-// A container's share of processor time. With more threads than that, all would wait for the one
-// that is held back.
+// A cgroup's CPU quota, in CPUs. With more threads, all would wait for the one that is throttled.
 double quota_in(const fs::path& group) {
   double time = 0;
   double period = 0;
@@ -76,7 +75,7 @@ double seconds_in(const fs::path& group) {
 
 Capacity of_affinity(double own_seconds) {
   const std::set<std::string> allowed = allowed_processors();
-  // Processes of low priority give way, unless this is one too.
+  // Time used by niced processes counts only if this process is niced too.
   const bool is_nice = getpriority(PRIO_PROCESS, 0) > 0;
   double ticks = 0, running = HUGE_VAL;
   std::ifstream counters("/proc/stat");
@@ -136,7 +135,7 @@ int startable_threads(int wanted) {
   }
   for (std::size_t i = 0; i < threads.size(); ++i) {
     threads[i].join();
-    // For a moment after that, the thread still counts against the limits. Signal 0 sends nothing.
+    // A joined thread briefly still counts against the limits. Signal 0 tests whether it exists.
     for (int tries = 0; tries < 1000 && syscall(SYS_tgkill, getpid(), ids[i], 0) == 0; ++tries)
       std::this_thread::yield();
   }

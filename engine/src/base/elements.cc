@@ -23,7 +23,7 @@ struct Half {
   explicit Half(float value) {
     const float size = std::fabs(value);
     const auto whole = bit_cast<std::uint32_t>(size);
-    // A subnormal is what the addition leaves in the lowest bits. Ties go to the even neighbour.
+    // Rounds to nearest even. Adding 0.5 leaves a subnormal's mantissa in the lowest bits.
     const std::uint32_t rest = std::isnan(size) ? 0x7E00U
                                : size >= 65520  ? 0x7C00U
                                : size < 0x1p-14F
@@ -43,7 +43,7 @@ struct Half {
   std::uint16_t bits;
 };
 
-// MXNet cuts the low bits off, and does not round.
+// MXNet truncates to bfloat16 instead of rounding.
 struct Bfloat {
   explicit Bfloat(float value)
       : bits(static_cast<std::uint16_t>(bit_cast<std::uint32_t>(value) >> 16U)) {}
@@ -101,7 +101,7 @@ To cast(From value) {
   }
 }
 
-// By way of the widest type of the source's kind, which makes 36 loops where pairs would make 81.
+// Converts through double or int64, which needs 36 loop instantiations instead of 81.
 template <typename Wide>
 void convert_block(const ArrayView& from, const ArrayTarget& to, Index first, Index count) {
   std::array<Wide, kBlock> scratch;

@@ -1,5 +1,5 @@
-// Elements of any type. The engine holds every kind of float as float32, and computes on integers
-// as int64, so an operator has two cases at most.
+// Element type conversion. The engine stores every floating-point type as float32 and computes on
+// integers as int64, so an operator has at most two cases.
 #pragma once
 
 #include <optional>
@@ -14,16 +14,16 @@ constexpr bool is_float(DType type) {
   return type == DType::kFloat32 || type == DType::kFloat64 || is_half(type);
 }
 
-/// How a value of this type lies in the engine's memory.
+/// The type in which the engine stores values of this type.
 constexpr DType held(DType type) { return is_float(type) ? DType::kFloat32 : type; }
 
 /// NumPy's result for two types, except that any float outranks any integer.
 DType promoted(DType a, DType b);
 
-/// Cuts off the fraction. What does not fit gives the lowest value, as on x86.
+/// Truncates toward zero. NaN and out-of-range values give the lowest integer, as on x86.
 Index truncated(double value);
 
-/// To an array of the same size. If the types are the same, the two may overlap.
+/// The arrays have the same size. They may overlap if their types are the same.
 void convert(const ArrayView& from, const ArrayTarget& to);
 
 void fill(const ArrayTarget& array, double value);
@@ -56,7 +56,7 @@ class As {
   const T* data_;
 };
 
-/// What `write(T* out)` writes ends up in the target, whatever its type.
+/// Calls `write(T* out)`, and converts the result to the target's type if that is not T.
 template <typename T, typename Write>
 void write_as(const ArrayTarget& target, const Write& write) {
   if (target.type() == dtype_of<T>()) return write(target.data<T>());
@@ -65,7 +65,7 @@ void write_as(const ArrayTarget& target, const Write& write) {
   convert(staged, target);
 }
 
-/// Calls `body(T())`, with the T that such elements are computed in.
+/// Calls `body(T())`, where T is the compute type: float or Index.
 template <typename Body>
 void with_element(DType type, const Body& body) {
   if (is_float(type)) return body(0.0F);

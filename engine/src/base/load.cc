@@ -12,9 +12,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Linux counts in hundredths of a second.
+// The sampling period in seconds. Linux counts CPU time in ticks of 10 ms.
 constexpr double kPeriod = 0.1;
-// The share of a processor that others may have before it counts as taken.
+// The fraction of a CPU that other processes may use before it counts as busy.
 constexpr double kSlack = 0.4;
 
 class Meter {
@@ -33,7 +33,7 @@ class Meter {
 
  private:
   void measure(double seconds) {
-    // After a pause, the average may tell of work that has long ended.
+    // After an idle period, the average may reflect load that has long ended.
     const bool is_stale = seconds > 5 * kPeriod;
     std::vector<Capacity> now = capacities();
     spare_ = HUGE_VAL;
@@ -54,7 +54,7 @@ class Meter {
   Clock::time_point time_;
   std::vector<Capacity> before_;
   double spare_ = HUGE_VAL;
-  /// At once, in this period and in the last.
+  /// Peak concurrent calls, in this period and in the previous one.
   int most_calls_ = 1;
   int most_calls_before_ = 1;
 };

@@ -2,8 +2,8 @@
 
 namespace mxnet::core {
 
-/// Within a Call: its share of the processors that other processes have left in the last 0.1 s,
-/// from 1 to `most`. A team with more threads would wait at each loop for those that cannot run.
+/// This Call's share, from 1 to `most`, of the CPUs that other processes left idle in the last 0.1
+/// s. A larger thread team would wait at each loop for its descheduled threads.
 int spare_threads(int most);
 
 }  // namespace mxnet::core

@@ -10,14 +10,14 @@ namespace mxnet::core {
 /// Copies floats into another layout.
 using Move = std::function<void(const float* in, float* out)>;
 
-/// How a kernel wants its weights.
+/// The packed weight layout that a kernel needs, and how to convert to and from it.
 struct Packing {
-  Shape form;  ///< Numbers that tell it from other packings. Empty for row-major weights.
+  Shape form;  ///< Identifies the layout. Empty for row-major weights.
   Index floats = 0;
   Move pack = {};
-  Move unpack = {};  ///< Empty if that would not give the very same numbers back.
-  /// The same as `pack`, where the weights lie. It may be empty. If memory runs out, a call with
-  /// the same `progress` does the rest.
+  Move unpack = {};  ///< Empty if the weights cannot be recovered exactly.
+  /// An optional in-place `pack`. If memory runs out, calling it again with the same `progress`
+  /// resumes the work.
   std::function<void(float* weights, std::vector<char>& progress)> pack_in_place = {};
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kUnitLength = 6;
 
-// Of the \uXXXX that the text starts with, or 0.
+// The value of the \uXXXX escape at the start of the text, or 0.
 std::uint32_t utf16_unit(std::string_view text) {
   std::uint32_t unit = 0;
   if (text.size() < kUnitLength || text.substr(0, 2) != "\\u") return 0;

@@ -4,8 +4,8 @@
 
 namespace mxnet::core {
 
-/// The same JSON with only the escapes that MXNet's parser knows. Other writers also use \\u, \\/,
-/// \\b and \\f. One that stands for no character is left for the parser to refuse.
+/// Rewrites the JSON escapes that MXNet's parser lacks: \\u, \\/, \\b and \\f. An invalid escape is
+/// left for the parser to reject.
 std::string with_plain_escapes(std::string json);
 
 }  // namespace mxnet::core

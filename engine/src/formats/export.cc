@@ -12,7 +12,7 @@
 namespace mxnet::core {
 namespace {
 
-// As a kWeightsOp reads them, if that gives the very same weights.
+// The int8 weights and per-filter maxima for a kWeightsOp, if they reproduce the weights exactly.
 std::optional<std::pair<Array, Array>> as_integers(const Array& weights) {
   if (weights.size() == 0 || weights.shape().empty()) return std::nullopt;
   const Index filters = weights.shape()[0], size = weights.size() / filters;
@@ -88,7 +88,7 @@ class Exporter {
                  parameter(value.name + "_largest", integers->second, value.type.type)}}));
   }
 
-  // Of a constant whose elements have been dropped, since only its shape is read.
+  // A placeholder for a constant whose data was dropped because only its shape is read.
   Entry stand_in(ValueId id) {
     const ArrayType& type = graph_.values[id].type;
     return append({"_zeros",
@@ -105,7 +105,7 @@ class Exporter {
     }
     if (node.is_layer()) {
       saved.attributes["no_bias"] = node.inputs.size() > 2 ? "False" : "True";
-      // It may have taken in a BatchNorm, whose output keeps its name.
+      // If a BatchNorm was folded into the layer, the output keeps the BatchNorm's name.
       const std::string& output = graph_.values[node.outputs[0]].name;
       saved.name = output.substr(0, output.rfind("_output"));
     }
@@ -119,7 +119,7 @@ class Exporter {
   int twins_ = 0;
 };
 
-// Never 0. The same model has the same stamp, so that saving it again gives the same bytes.
+// A nonzero content hash that pairs the two files. Saving a model again gives the same bytes.
 std::uint64_t stamp_of(const Symbol& symbol, const std::vector<NamedArray>& arrays) {
   const std::hash<std::string_view> hash;
   std::uint64_t stamp = hash(to_json(symbol, true));
@@ -144,7 +144,7 @@ void export_model(const Graph& graph, const std::vector<std::string>& unused_inp
   }
   text.write([&](std::ostream& file) { file << to_json(model.symbol, true); });
   arrays.write([&](std::ostream& file) { write_arrays({model.arrays, stamp}, file); });
-  // These first: an older symbol has not their stamp, and is refused with them.
+  // Parameters first: if the save stops here, `load` rejects the old symbol by its stamp.
   arrays.finish();
   text.finish();
 }

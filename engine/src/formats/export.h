@@ -1,4 +1,4 @@
-// From a graph to a model's two files.
+// Saves a graph as a symbol file and a parameter file.
 #pragma once
 
 #include <filesystem>
@@ -8,8 +8,8 @@
 
 namespace mxnet::core {
 
-/// Each constant has its elements. The `defaults` are arrays for some of the inputs.
-/// No file is replaced until both are written.
+/// Every constant must have its data. `defaults` holds values for some of the inputs. Neither file
+/// is replaced until both are written.
 void export_model(const Graph& graph, const std::vector<std::string>& unused_inputs,
                   const std::map<std::string, Array>& defaults, const std::filesystem::path& symbol,
                   const std::filesystem::path& params);

@@ -35,7 +35,7 @@ Entry find_output(const Symbol& symbol, const std::string& name) {
   refuse("it has no node or output named " + printable(name));
 }
 
-// A checkpoint has "arg:" or "aux:" before each name. A block's own file has not.
+// Checkpoints prefix each name with "arg:" or "aux:". A Gluon block's parameter file does not.
 std::unordered_map<std::string, Array> by_name(std::vector<NamedArray> arrays) {
   std::unordered_map<std::string, Array> named;
   for (NamedArray& one : arrays) {
@@ -46,7 +46,7 @@ std::unordered_map<std::string, Array> by_name(std::vector<NamedArray> arrays) {
   return named;
 }
 
-// Those that a layer reads as its weights, and those that Gluon marks as its parameters.
+// The variables that an operator reads as weights, or that Gluon marks as parameters.
 Names learnt_variables(const Symbol& symbol, const Graph& graph) {
   Names names;
   for (const SymbolNode& node : symbol.nodes) {
@@ -120,7 +120,7 @@ void require_one_save(const Symbol& symbol, std::uint64_t stamp) {
   refuse("it was saved with another symbol. If a save was cut short, save the model again");
 }
 
-// Gluon numbers the arguments of a block, and MXNet lists them in the order that they are read.
+// Gluon names a block's inputs data0, data1 and so on, but MXNet lists them in order of first use.
 void sort_numbered_inputs(Graph& graph) {
   const auto name = [&](ValueId id) -> const std::string& { return graph.values[id].name; };
   const auto is_numbered = [&](ValueId id) {

@@ -1,4 +1,4 @@
-// From a model's two files to its graph.
+// Loads a symbol file and a parameter file as a graph.
 #pragma once
 
 #include "formats/source.h"

@@ -1,4 +1,4 @@
-// What older versions, training and other back ends have left in a model.
+// Rewrites what older MXNet versions, training and other back ends leave in a model.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -20,7 +20,7 @@ std::string bare(const std::string& name) {
   return letters;
 }
 
-// MXNet saves an operator's main name, but that has changed over the years.
+// Maps an alias to the catalogue's name. The name that MXNet saves has changed between versions.
 std::string main_name(std::string op) {
   static const std::map<std::string, std::string> kIrregular = {
       {"Convolution_v1", "Convolution"},
@@ -56,7 +56,7 @@ std::string main_name(std::string op) {
       {"min_axis", "min"},
       {"sum_axis", "sum"},
       {"stop_gradient", "BlockGrad"}};
-  // The others of this prefix are operators of their own.
+  // These _npi_ names are aliases. The other _npi_ names are distinct operators.
   static const std::set<std::string> kNumpy = {
       "_npi_argsort", "_npi_cast",      "_npi_clip",     "_npi_expand_dims",
       "_npi_full",    "_npi_gather_nd", "_npi_linspace", "_npi_rnn_param_concat",
@@ -77,7 +77,8 @@ std::string main_name(std::string op) {
   return (prefixed || capital) && found != kByLetters.end() ? found->second : op;
 }
 
-// Before 0.9 these notes had no underscores round them. One may be for an input: weight_lr_mult.
+// Before MXNet 0.9 these annotations lacked the surrounding underscores. They may be prefixed with
+// an input's name, as in weight_lr_mult.
 void drop_notes(RawAttributes& attributes) {
   for (auto entry = attributes.begin(); entry != attributes.end();) {
     const std::string& key = entry->first;
@@ -99,7 +100,7 @@ bool opens(SymbolNode& node) {
   return true;
 }
 
-// One node's. It appends the nodes that it adds, and `pruned` then puts them in order.
+// Upgrades one node. New nodes are appended, and `pruned` later sorts them topologically.
 class Upgrade {
  public:
   Upgrade(Symbol& symbol, std::size_t place) : symbol_(symbol), place_(place) {}
@@ -141,14 +142,14 @@ class Upgrade {
     return {symbol_.nodes.size() - 1};
   }
 
-  // Of the first input alone.
+  // Replaces the operator, and keeps only the first input.
   void become(const char* op, RawAttributes own = {}) {
     node().op = op;
     node().attributes = std::move(own);
     node().inputs.resize(std::min<std::size_t>(node().inputs.size(), 1));
   }
 
-  // The name stays with the last of the two.
+  // Chains `op` after the node. The new node takes over the name.
   void then(const char* op, RawAttributes own = {}) {
     SymbolNode first = node();
     first.name += "_" + first.op;
@@ -168,7 +169,7 @@ class Upgrade {
     node().inputs.push_back(data);
   }
 
-  // It pads with zeros, even for a maximum, and always averages over the whole kernel.
+  // Pooling_v1 pads with zeros even for max pooling, and always averages over the whole kernel.
   void pooling() {
     Attributes given = attributes();
     const bool average = given.choice("pool_type", {"max", "avg", "sum"}) == "avg";
@@ -207,7 +208,7 @@ class Upgrade {
   std::size_t place_;
 };
 
-// Variables of one name are fed one array.
+// Merges variables that have the same name, since one array feeds them all.
 void merge_namesakes(Symbol& symbol) {
   std::unordered_map<std::string, std::size_t> firsts;
   const auto merge = [&](Entry& entry) {
@@ -228,7 +229,7 @@ void add_slopes(Symbol& symbol) {
         read.op == "LeakyReLU" && read.has("act_type") && read.attributes.at("act_type") == "rrelu";
     if (!is_rrelu || entry.output != 1) return;
     const std::size_t first = symbol.nodes.size() + added.size();
-    // Below zero it multiplies by its slope.
+    // On an input of -1, the operator returns minus its slope.
     added.push_back({"ones_like", read.name + "_ones", {}, {{entry.node}}});
     added.push_back({"negative", read.name + "_negative", {}, {{first}}});
     added.push_back({read.op, read.name + "_scaled", read.attributes, {{first + 1}}});

@@ -10,11 +10,11 @@ namespace mxnet::core {
 namespace {
 
 constexpr std::uint64_t kListMark = 0x112;
-// Above a stamp.
+// The top 16 bits of the reserved field, when it holds a stamp.
 constexpr std::uint64_t kStampMark = std::uint64_t{0xC04E} << 48U;
 constexpr Index kMostArrays = 1'000'000;
 
-// What an array starts with. In the oldest format it is the number of axes.
+// Magic numbers at the start of an array. The oldest format has the rank there instead.
 constexpr std::uint32_t kWideExtents = 0xF993FAC8;
 constexpr std::uint32_t kWithStorage = 0xF993FAC9;
 constexpr std::uint32_t kNumpyShapes = 0xF993FACA;
@@ -23,7 +23,7 @@ enum Storage { kDense, kByRow, kCompressed };
 
 class ArrayReader {
  public:
-  // Zeros take no room in the file, so only this bounds what its sparse arrays become.
+  // A tiny file can describe huge sparse arrays, so `dense_bytes_` limits their total dense size.
   explicit ArrayReader(Source& source)
       : source_(source), left_(source.size()), dense_bytes_((Index{64} << 20) + 1000 * left_) {}
 
@@ -147,7 +147,7 @@ class ArrayReader {
     fill(dense, 0);
     if (values.size() == 0) return dense;
 
-    // Each of `last` places a whole row, or one element within the row that `first` says.
+    // row_sparse: `last` has the row indices. CSR: `first` is indptr, and `last` has the columns.
     const Index columns = rows == 0 ? 0 : dense.size() / rows, run = by_row ? columns : 1;
     const auto check = [](bool holds) {
       if (!holds) refuse("it is sparse, and its indices do not fit its values or its shape");

@@ -8,7 +8,7 @@ namespace mxnet::core {
 /// A file of mx.nd.save, from any version of MXNet.
 struct ArrayFile {
   std::vector<NamedArray> arrays;
-  /// Of Model::save, or 0. It has 48 bits, in a field that MXNet reserves and does not read.
+  /// The 48-bit stamp from Model::save, or 0. It is stored in a reserved field that MXNet ignores.
   std::uint64_t stamp = 0;
 };
 

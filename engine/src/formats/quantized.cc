@@ -1,5 +1,5 @@
-// Stock's quantized operators pass on a value as integers and the two ends of their range. Here
-// each becomes its float operator, and a calibrated range a kQuantizeOp after it.
+// Imports models that MXNet quantized. Its quantized operators pass each value as integers plus a
+// min and a max. Each becomes its float operator, plus a kQuantizeOp if its range is calibrated.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -48,11 +48,11 @@ bool gives_floats(const SymbolNode& node) {
          Attributes(node.attributes).boolean("enable_float_output").value_or(false);
 }
 
-// Stock's grids have zero at one end, or in the middle.
+// MXNet quantizes symmetrically to int8, or to uint8 with a zero point of 0.
 std::optional<QuantParams> calibrated_quant(const SymbolNode& node) {
   Attributes attributes(node.attributes);
   const auto low = attributes.real("min_calib_range"), high = attributes.real("max_calib_range");
-  // Only an RNN reads that one, and it runs in floats.
+  // Only an RNN reads the output of quantize_asym, and RNNs run in float32.
   if (!low || !high || node.op == "_contrib_quantize_asym") return std::nullopt;
   const auto type = attributes.choice("out_type", {"auto", "int8", "uint8"}).value_or("auto");
   const double size = std::clamp(std::max(std::abs(*low), std::abs(*high)), 1e-30, 1e30);
@@ -109,7 +109,7 @@ class Rewriter {
                : integers_[entry.node] && entry.output > 0;
   }
 
-  // A parameter that stock has saved as int8, with the ends of its range beside it.
+  // Dequantizes a parameter that MXNet saved as int8 with separate _min and _max arrays.
   Entry as_floats(const Entry& entry) {
     const std::string name = symbol_.nodes[entry.node].name;
     const auto low = variables_.find(name + "_min"), high = variables_.find(name + "_max");
@@ -122,7 +122,7 @@ class Rewriter {
     return append({kWeightsOp, name + "_floats", {}, {entry, size}});
   }
 
-  // Of an operator that only moves or picks values: one that holds all of theirs.
+  // For an operator that only moves or selects values: parameters that cover all input ranges.
   std::optional<QuantParams> common_quant(const std::vector<Entry>& inputs) const {
     micro::Bounds range{0, 0};
     for (const Entry& input : inputs) {
@@ -158,7 +158,7 @@ class Rewriter {
 
   Symbol& symbol_;
   std::unordered_map<std::string, std::size_t> variables_;
-  /// Whether stock has each node's result in integers, and their grid if that is fixed.
+  /// For each node: whether MXNet's result is quantized, and its scale and zero point if static.
   std::vector<bool> integers_;
   std::vector<std::optional<QuantParams>> quants_;
 };

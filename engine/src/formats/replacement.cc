@@ -38,8 +38,7 @@ std::error_code write_like(const fs::path& /*old*/, const fs::path& file,
   return write_file(file, contents);
 }
 #else
-// Nobody can open the file before it has the rights of the old one, and it is on the disk after
-// this.
+// The new file stays private until it has the old one's permissions, and is synced to disk.
 std::error_code write_like(const fs::path& old, const fs::path& file,
                            const std::function<void(std::ostream&)>& contents) {
   struct stat status = {};
@@ -51,7 +50,7 @@ std::error_code write_like(const fs::path& old, const fs::path& file,
   if (own.descriptor < 0) return error_unless(false);
   if (const std::error_code error = write_file(file, contents)) return error;
   if (exists) {
-    // Only root can give a file away. Another group than the old one gets no rights.
+    // Only root can change the owner. If the group cannot be kept, its permissions are cleared.
     const bool same_group = fchown(own.descriptor, status.st_uid, status.st_gid) == 0 ||
                             fchown(own.descriptor, geteuid(), status.st_gid) == 0;
     // Some file systems have no modes.
@@ -80,7 +79,7 @@ Replacement::~Replacement() {
 }
 
 bool Replacement::has_the_target_of(const Replacement& other) const {
-  // weakly_canonical walks a path from its root, which the prefix of a long one hides.
+  // weakly_canonical walks a path from its root, which Windows' long-path prefix hides.
   const auto whole = [](const Replacement& one) {
     return openable(one.name_) == one.name_ ? fs::weakly_canonical(fs::absolute(one.target_))
                                             : one.target_;
@@ -90,7 +89,7 @@ bool Replacement::has_the_target_of(const Replacement& other) const {
 }
 
 void Replacement::write(const std::function<void(std::ostream&)>& contents) {
-  // The target's own name may be as long as a name can be.
+  // Not derived from the target's name, which may already have the maximum length.
   const std::string name = "model." + std::to_string(std::random_device()()) + ".part";
   draft_ = openable(fs::path(target_).replace_filename(name));
   check(write_like(target_, draft_, contents));
@@ -98,7 +97,7 @@ void Replacement::write(const std::function<void(std::ostream&)>& contents) {
 
 void Replacement::finish() const {
   std::error_code error;
-  // A rename would part the file from its other names. A copy that is cut short is refused at load.
+  // A rename would break hard links, so copy instead. A truncated copy is rejected at load.
   if (fs::hard_link_count(target_, error) > 1 && !error) {
     fs::copy_file(draft_, target_, fs::copy_options::overwrite_existing, error);
   } else {

@@ -6,11 +6,11 @@
 
 namespace mxnet::core {
 
-/// New contents for a file. They are written beside it, and take its place only when they are
-/// whole. Links to the file stay links, and outside Windows it keeps its owner and its mode.
+/// Replaces a file by way of a temporary file in the same directory. Links to the file are
+/// preserved, and so are its owner and mode outside Windows.
 class Replacement {
  public:
-  /// Throws if the name is that of something else than a regular file.
+  /// Throws if the name exists and is not a regular file.
   explicit Replacement(const std::filesystem::path& name);
   Replacement(const Replacement&) = delete;
   Replacement& operator=(const Replacement&) = delete;
@@ -25,7 +25,7 @@ class Replacement {
   void check(std::error_code error) const;
 
   std::filesystem::path name_;
-  /// Behind any symbolic links.
+  /// With symbolic links resolved.
   std::filesystem::path target_;
   std::filesystem::path draft_;
 };

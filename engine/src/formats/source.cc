@@ -51,7 +51,7 @@ std::filesystem::path openable(const std::filesystem::path& file) {
   constexpr std::size_t kMaxPath = 260;
   if (file.native().rfind(LR"(\\?\)", 0) == 0) return file;
   std::error_code error;
-  // Behind the prefix, Windows no longer resolves dots or forward slashes.
+  // With the long-path prefix, Windows no longer resolves dots or forward slashes.
   const std::wstring whole =
       std::filesystem::absolute(file, error).lexically_normal().make_preferred().native();
   const auto starts = [&](const wchar_t* prefix) { return whole.rfind(prefix, 0) == 0; };

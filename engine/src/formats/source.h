@@ -16,7 +16,7 @@ std::string in_utf8(const std::filesystem::path& file);
 /// The same file, in the form that Windows needs for a path of 260 characters or more.
 std::filesystem::path openable(const std::filesystem::path& file);
 
-/// Runs `body`, and puts the name of a file in front of what that refuses.
+/// Runs `body`, and prefixes `name` to the message of any std::invalid_argument.
 void naming(const std::string& name, const std::function<void()>& body);
 
 /// A file, or its contents in the caller's memory, read from start to end.

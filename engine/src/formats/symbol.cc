@@ -8,8 +8,8 @@
 namespace mxnet::core {
 namespace {
 
-// Appends the nodes of the subgraph, and returns what stands for its outputs. Its variables stand
-// for the node's first inputs; any others are the extension's guards.
+// Appends the subgraph's nodes, and returns the entries of its outputs. Its variables map to the
+// node's first inputs; any further inputs are the extension's guards.
 std::vector<Entry> open_into(Symbol& symbol, SymbolNode outer) {
   Symbol& inner = outer.subgraphs[0];
   std::vector<Entry> places;

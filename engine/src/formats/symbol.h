@@ -10,10 +10,10 @@
 
 namespace mxnet::core {
 
-/// The operator whose subgraph is a group of stock nodes, which the core runs.
+/// The operator for a group: a subgraph of MXNet nodes that the core runs as one node.
 constexpr const char* kModelOp = "_core_model";
 
-/// The attribute of the variables that Model::save writes: the stamp that its parameter file has.
+/// The variable attribute in which Model::save records the stamp of the matching parameter file.
 constexpr const char* kStamp = "__core_stamp__";
 
 struct Entry {
@@ -38,22 +38,22 @@ struct SymbolNode {
   bool is_group() const { return op == kModelOp; }
   bool has(const std::string& attribute) const { return attributes.count(attribute) != 0; }
 
-  /// For a single operator of ours, its stock name. Otherwise empty.
+  /// For a core_X operator, MXNet's name X. Otherwise empty.
   std::string stock_name() const;
 
-  /// Of a node of ours: the extra inputs that the extension has given it.
+  /// Removes the extra inputs that the extension added; see extension/symbol/guards.cc.
   void drop_guards();
 };
 
 struct Symbol {
   std::vector<SymbolNode> nodes;
   std::vector<Entry> heads;
-  /// Of the MXNet that saved it: 10901 is 1.9.1. Up to 0.8 the files do not say.
+  /// The MXNet version that saved it: 10901 is 1.9.1. Files up to 0.8 do not record one.
   int version = 800;
   bool numpy_shapes = false;
-  /// The version of Model::save that wrote it, or 0. The passes keep neither this nor the next.
+  /// The format version of Model::save, or 0. Passes drop this field and the next.
   int saved_format = 0;
-  /// From version 2: the inputs in their order, and then those that no output needs.
+  /// Since format 2: the inputs in order, followed by the unused ones.
   std::vector<std::string> saved_inputs = {};
 };
 
@@ -62,45 +62,45 @@ struct Symbol {
 /// The result is `pruned`.
 Symbol read_symbol(Source& source);
 Symbol read_symbol(std::string_view json);
-/// A `file` also says which version of MXNet it follows, and whether it has numpy_shapes.
+/// With `file`, it also records the MXNet version and numpy_shapes.
 std::string to_json(const Symbol& symbol, bool file = false);
 
 // symbol.cc
 
-/// Visits what `roots` depend on in MXNet's order, which is also that of a model's arguments.
-/// An entry for which `enters` is false is not followed. Each node is visited once.
+/// Visits each dependency of `roots` once, in MXNet's post-order, which is also the order of a
+/// model's arguments. It does not follow an entry for which `enters` is false.
 void depth_first(const Symbol& symbol, const std::vector<Entry>& roots,
                  const std::function<bool(const Entry&)>& enters,
                  const std::function<void(std::size_t)>& visit);
 
-/// In MXNet's order, and without the nodes that no output needs. It refuses a cycle.
+/// Sorts the nodes in MXNet's order and removes dead ones. Throws on a cycle.
 Symbol pruned(Symbol symbol);
 
-/// Puts its subgraph's nodes in the place of each node for which `opens`, which may change them.
+/// Inlines the subgraph of each node for which `opens` returns true. `opens` may modify the node.
 Symbol inlined(Symbol symbol, const std::function<bool(SymbolNode&)>& opens);
 
-/// Fixes the mode of every node that has one.
+/// Pins every node that depends on the mode to training or to inference.
 void pin_mode(Symbol& symbol, bool training);
 
-/// Version 1 of a group has the mode on the group itself. This moves it to the nodes inside.
+/// Format 1 stores the training mode on the group node. This moves it to the nodes inside.
 void pin_members(SymbolNode& group);
 
 // quantized.cc
 
-/// The same with our operators for quantization, in place of stock's.
+/// Replaces MXNet's quantized operators with the core's.
 Symbol import_quantized(Symbol symbol);
 
 // legacy.cc
 
-/// The same for inference, in the operators of the catalogue. The losses lose their labels.
+/// Rewrites the symbol for inference, with the catalogue's operators. Losses drop their labels.
 Symbol upgraded(Symbol symbol);
 
 // to_graph.cc
 
-/// Throws if the catalogue lacks the operator, or it does not take the node's attributes or inputs.
+/// Throws if the operator is unknown, or rejects the node's attributes or input count.
 OperatorPointer operator_of(const SymbolNode& node, bool numpy_shapes);
 
-/// The name that MXNet gives an output of the node, which has this many.
+/// MXNet's name for an output of a node that has `count` outputs.
 std::string output_name(const SymbolNode& node, std::size_t output, std::size_t count);
 
 /// Each variable becomes an input. An error lists all the operators that the catalogue lacks.

@@ -96,7 +96,7 @@ class SymbolReader {
     if (text_.eof()) refuse("it ends too soon");
     if (result.heads.empty()) refuse("it has no outputs, under \"heads\"");
     check_references(result);
-    // Version 1 does not say so, but MXNet never writes an empty list of subgraphs.
+    // Format 1 has no version field, but it writes empty subgraph lists, which MXNet never does.
     const int format = result.saved_format == 0 && lists_no_subgraphs_ ? 1 : result.saved_format;
     std::vector<std::string> inputs = std::move(result.saved_inputs);
     result = pruned(std::move(result));
@@ -217,7 +217,7 @@ Symbol parsed(std::istream& text) {
   if (text.peek() == 0xFF || text.peek() == 0xFE) refuse("it is in UTF-16; save it as UTF-8");
   if (text.peek() == 0x12) refuse("it holds arrays, and the symbol is to come first");
   if (text.eof()) refuse("it is empty");
-  // The parser takes the end of the file for a closing bracket, and reads on to quote a line.
+  // The parser treats the end of the file as a closing bracket, and reads ahead to quote a line.
   const char* const cut = "the file is truncated, or corrupt at its end";
   try {
     return SymbolReader(text).symbol(0);

@@ -42,7 +42,7 @@ OperatorPointer operator_of(const SymbolNode& node, bool numpy_shapes) {
   const std::string stock = node.stock_name();
   Attributes attributes(node.attributes, numpy_shapes);
   OperatorPointer op = Catalogue::all().find(stock.empty() ? node.op : stock)(attributes);
-  // Stock lets an operator that has no attributes be given any.
+  // MXNet accepts any attributes on an operator that declares none.
   if (attributes.asked()) attributes.refuse_the_rest();
   require_inputs(*op, node.inputs.size());
   return op;
@@ -65,7 +65,7 @@ std::string output_name(const SymbolNode& node, std::size_t output, std::size_t 
   const auto named = kNamed.find(node.op);
   if (named != kNamed.end() && output < named->second.size())
     return node.name + "_" + named->second[output];
-  // These have outputs that MXNet counts and does not show.
+  // These have hidden outputs, so MXNet numbers the visible one.
   const bool shows_values = node.has("ret_typ") && node.attributes.at("ret_typ") == "value";
   const bool numbered = count > 1 || node.op == "SliceChannel" || node.op == "sort" ||
                         node.op == "_npi_norm" || node.op == "_contrib_box_nms" ||

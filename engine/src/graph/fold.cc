@@ -10,7 +10,7 @@ bool is_foldable(const Graph& graph, const Node& node) {
   return is_known(graph.shape(node.outputs[0])) && !node.op->is_random();
 }
 
-// Each takes at least a cache line, so the budget bounds their number too.
+// Charges an extra cache line per output, so that the budget also bounds their number.
 Index bytes_of_outputs(const Graph& graph, const Node& node) {
   Index bytes = 0;
   for (const ValueId id : node.outputs)

@@ -30,7 +30,7 @@ void absorb(Graph& graph, Node& layer, const Node& norm, bool sole_reader) {
   if (layer.inputs.size() > 2) given.bias = floats(layer.inputs[2]);
   for (std::size_t i = 1; i < norm.inputs.size(); ++i)
     given.of_norm.emplace_back(floats(norm.inputs[i]));
-  // The graph and the copy above are its two owners.
+  // A use count of 2 means that only the graph and `rows` own the memory.
   const bool in_place = sole_reader && rows.memory().use_count() == 2;
   const Array scaled = in_place ? rows : Array(DType::kFloat32, rows.shape());
   const Array bias(DType::kFloat32, {rows.shape()[0]});
@@ -44,7 +44,7 @@ void absorb(Graph& graph, Node& layer, const Node& norm, bool sole_reader) {
 
 void fold_norms(Graph& graph) {
   const std::vector<int> readers = graph.readers();
-  // A value whose shape is needed must stay, too.
+  // Unlike `readers`, this also counts the nodes that need only a value's shape.
   std::vector<int> uses(graph.values.size());
   for (const Node& node : graph.nodes) {
     for (const ValueId input : node.inputs) ++uses[input];

@@ -29,7 +29,7 @@ bool has_nothing_empty(const Graph& graph, const Node& node) {
   return is_full(node.outputs[0]) && std::all_of(node.inputs.begin(), node.inputs.end(), is_full);
 }
 
-// A run of nodes that grows at its end.
+// A sequence of nodes to fuse, which grows at its end.
 class Chain {
  public:
   Chain(const Graph& graph, const Uses& uses, NodeId first)
@@ -38,8 +38,8 @@ class Chain {
   const std::vector<NodeId>& nodes() const { return nodes_; }
   const Shape& shape() const { return graph_.shape(output_of(nodes_.back())); }
 
-  // Takes the next node that is no identity, if it has the role T, and `accept(role, node, value)`,
-  // where the value is the chain's.
+  // Appends the next node, skipping identities, if it has the role T and `accept(role, node,
+  // value)` holds. `value` is the chain's current output.
   template <typename T, typename Accept>
   const T* take(const Accept& accept) {
     std::vector<NodeId> longer = nodes_;
@@ -57,7 +57,7 @@ class Chain {
     }
   }
 
-  // The same, for a node whose first input the chain is.
+  // As `take`, but the chain must be the node's first input.
   template <typename T, typename Accept>
   const T* follow(const Accept& accept) {
     return take<T>([&](const T& role, const Node& node, ValueId end) {
@@ -65,7 +65,7 @@ class Chain {
     });
   }
 
-  // Returns the other term. The sum does not enlarge the chain's value.
+  // Appends an add that keeps the chain's shape, and returns its other operand.
   std::optional<ValueId> take_sum(bool broadcast) {
     ValueId other = 0;
     const auto fits = [&](const role::Sum& /*role*/, const Node& node, ValueId end) {
@@ -111,7 +111,7 @@ Step norm_step(Chain chain) {
   return finished(step, Step::kNorm, chain);
 }
 
-// Whether the node multiplies two stacks of as many matrices.
+// Whether the node is a batched matmul that does not broadcast its batch axes.
 bool is_stacked_product(const Graph& graph, const Node& node) {
   if (!node.as<DotParam>() || !node.as<DotParam>()->batch) return false;
   const Shape &a = graph.shape(node.inputs[0]), &b = graph.shape(node.inputs[1]);
@@ -149,7 +149,7 @@ Step step_from(const Graph& graph, Chain chain) {
   if (joins && chain.follow<BatchNormParam>(on_channels)) return norm_step(chain);
   if (joins || node.as<PoolingParam>() || node.as<role::Sum>() || node.as<Activation>())
     return finished({}, Step::kSingle, chain);
-  // Fixed weights are packed once, so they cannot take in a norm whose parameters may change.
+  // Constant weights are packed once, so they cannot absorb a BatchNorm that may change.
   if (node.is_layer())
     return layer_step(chain, node.as<ConvolutionParam>() && !graph.is_fixed_layer(node));
   if (norm != nullptr && on_channels(*norm)) return norm_step(chain);
@@ -176,7 +176,7 @@ std::vector<Step> fuse(const Graph& graph) {
     steps.push_back(step_from(graph, Chain(graph, uses, node)));
     for (const NodeId member : steps.back().nodes) uses.taken[member] = true;
   }
-  // Where its last node stood, all that a step reads is ready.
+  // Each step runs in the position of its last node, where all its inputs are ready.
   std::sort(steps.begin(), steps.end(),
             [](const Step& a, const Step& b) { return a.nodes.back() < b.nodes.back(); });
   return steps;

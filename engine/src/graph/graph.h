@@ -1,4 +1,4 @@
-// A model, or a part of one, with its operators made. The passes rewrite it.
+// The intermediate representation that the passes rewrite: a model with parsed operators.
 #pragma once
 
 #include <optional>
@@ -17,11 +17,11 @@ struct Value {
 
   std::string name;
   Kind kind = kComputed;
-  /// As MXNet has it, not as it is `held`. Until it is inferred, what the model's file declares.
+  /// MXNet's type, not the storage type (`held`). Before inference, what the model file declares.
   ArrayType type = {{kAnyRank}};
-  /// A constant's elements, unless the engine's Weights have taken them.
+  /// A constant's data, unless it has moved into the engine's Weights.
   std::optional<Array> array = {};
-  /// Of an input: whether the file says what its elements are. Otherwise `type` has float32.
+  /// For an input: whether the file declares its element type. If not, `type` says float32.
   bool has_declared_type = false;
 };
 
@@ -29,14 +29,14 @@ struct Node {
   Node(std::string own_name, std::string op_name, OperatorPointer made, std::vector<ValueId> in,
        std::vector<ValueId> out);
 
-  /// With an operator of the catalogue, and one output.
+  /// Creates a single-output node from an operator of the catalogue.
   static Node made(std::string name, const std::string& kind, RawAttributes attributes,
                    std::vector<ValueId> in, ValueId out);
 
   bool has(const std::string& attribute) const {
     return attributes && attributes->count(attribute) != 0;
   }
-  /// For a note that the operator does not read.
+  /// Sets an annotation. It does not re-create `op`.
   void set(const std::string& attribute, const std::string& value);
 
   template <typename T>
@@ -44,7 +44,7 @@ struct Node {
     return std::get_if<T>(&role);
   }
 
-  /// Whether it works element by element, if its inputs have one shape.
+  /// Whether the node is elementwise when its inputs have the same shape.
   bool by_element() const {
     return as<role::Elementwise>() || as<role::Sum>() || as<role::Scale>() || as<Activation>() ||
            as<micro::QuantParams>();
@@ -52,11 +52,11 @@ struct Node {
 
   bool is_layer() const { return as<ConvolutionParam>() || as<FullyConnectedParam>(); }
 
-  /// Runs `body`, and names the node in what that refuses.
+  /// Runs `body`, and adds the node's name to its error messages.
   void blamed(const std::function<void()>& body) const;
 
   std::string name;
-  std::string kind;  ///< The operator's stock name.
+  std::string kind;  ///< MXNet's name for the operator.
   OperatorPointer op;
   Role role;
   /// What `op` was made from, to save it again.
@@ -65,29 +65,29 @@ struct Node {
   std::vector<ValueId> outputs;
 };
 
-/// A node comes after those that it reads.
+/// The nodes are in topological order.
 struct Graph {
   ValueId add(Value value);
   ValueId add_constant(std::string name, const Array& array, DType type);
 
   const Shape& shape(ValueId id) const { return values[id].type.shape; }
   Index size(ValueId id) const { return element_count(shape(id)); }
-  /// How the value lies in memory.
+  /// The value's shape and storage type.
   ArrayType held_type(ValueId id) const { return {shape(id), held(values[id].type.type)}; }
   bool is_constant(ValueId id) const { return values[id].kind == Value::kConstant; }
-  /// Whether it is floats with channels and one or two spatial axes, and is not empty.
+  /// Whether the value is a non-empty float tensor of shape NCW or NCHW.
   bool is_image(ValueId id) const;
-  /// Of a value that has its elements.
+  /// The value must have its data.
   const Array& array(ValueId id) const;
 
-  /// Whether the node's output is its first input's very memory, perhaps in another shape.
+  /// Whether the output aliases the first input, as for an identity or a reshape.
   bool only_renames(const Node& node) const;
   /// Whether the node is a layer whose weight and bias are constants.
   bool is_fixed_layer(const Node& node) const;
 
-  /// How often each value's elements are read, by a node or as an output.
+  /// For each value, how many node inputs and graph outputs read its data.
   std::vector<int> readers() const;
-  /// Lets go of the elements of the constants that nothing reads.
+  /// Frees the data of the constants that nothing reads.
   void drop_unread();
 
   std::vector<Value> values;
@@ -97,7 +97,7 @@ struct Graph {
   bool numpy_shapes = false;
 };
 
-/// An input for an operator that does not read it.
+/// A placeholder for an input of which the operator reads only the shape and type.
 ArrayView without_elements(const ArrayType& type);
 
 }  // namespace mxnet::core

@@ -7,10 +7,10 @@
 namespace mxnet::core {
 namespace {
 
-// A sweep settles the first states of one layer of recurrent cells.
+// Each sweep resolves the initial states of one layer of recurrent cells.
 constexpr int kMostSweeps = 256;
 
-// Stock's limit. It also keeps every product of an extent and an attribute within 64 bits.
+// MXNet's limit. It also keeps every product of an extent and an attribute within 64 bits.
 void check_limits(const Shape& shape) {
   constexpr Index kLargest = std::numeric_limits<std::int32_t>::max();
   if (shape.size() > kMostAxes)
@@ -34,7 +34,7 @@ class Solver {
     for (const Node& node : graph.nodes) pending_.push_back(&node);
   }
 
-  // Infers each node whose inputs are known, and says whether it learnt of any open shape.
+  // Infers each node whose inputs are known. Returns whether an unknown input shape was resolved.
   bool sweep(bool learns) {
     bool learnt = false;
     std::vector<const Node*> waiting;
@@ -89,7 +89,7 @@ class Solver {
     }
   }
 
-  // From what a node's known inputs say of its others.
+  // Deduces a node's unknown input shapes from its known ones.
   bool learn_from(const Node& node) {
     const auto other =
         std::find_if(node.inputs.begin(), node.inputs.end(), [&](ValueId id) { return known(id); });
@@ -110,8 +110,8 @@ class Solver {
     return learnt;
   }
 
-  // Of a value that is computed from an open one, this can only guess that the batch's axis has
-  // kept its place. A wrong guess fails when the nodes between are inferred.
+  // If `id` is computed from a value of unknown shape, this guesses that the batch axis has not
+  // moved. A wrong guess fails when the nodes in between are inferred.
   bool learn(ValueId id, const Shape& wanted) {
     Shape& open = shape(origins_[id]);
     if (is_known(open)) return false;
@@ -141,7 +141,7 @@ void infer(Graph& graph) {
 }
 
 void infer_constants(Graph& graph) {
-  // What an input declares is no promise.
+  // An input's declared shape is not binding, so hide it.
   Shapes declared;
   for (const ValueId id : graph.inputs) {
     declared.push_back(std::exchange(graph.values[id].type.shape, {kAnyRank}));

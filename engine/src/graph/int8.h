@@ -1,35 +1,34 @@
-// How a graph says that it is quantized.
+// Post-training int8 quantization of a graph.
 #pragma once
 
 #include "graph/graph.h"
 
 namespace mxnet::core {
 
-/// The attribute of a layer whose products may be of 8-bit integers.
+/// The attribute that allows a layer to compute in int8.
 constexpr const char* kInt8 = "__core_int8__";
 
-/// Those of a kQuantizeOp.
+/// The attributes of a kQuantizeOp with this scale and zero point.
 RawAttributes attributes_of(micro::QuantParams quant);
 
-/// What the samples have shown of a value.
+/// Calibration statistics of one value.
 struct Observed {
   micro::Bounds range;
-  /// The last one. The rest is only for an image.
+  /// The shape in the last sample. The fields below are only for images.
   Shape shape = {};
   std::vector<double> channel_sums = {};
-  Index pixels = 0;  ///< How many those are of.
+  Index pixels = 0;  ///< The number of pixels in `channel_sums`.
 };
 
 using Observations = std::vector<std::optional<Observed>>;
 
-/// The bias with which a convolution's mean result on such data stays as it is, once its weights
-/// are rounded. That error would not average out in the layers after it.
+/// Bias correction: returns the bias that keeps a convolution's mean output on the calibration data
+/// unchanged after its weights are quantized. That error would not average out in later layers.
 Array corrected_bias(const Graph& graph, const Node& layer, const Array& rounded,
                      const Observed& data);
 
-/// Rounds the weights of the layers that gain by it, and puts the data of their convolutions on
-/// grids. A convolution whose data has no range stays as it is, and so do the layers of these
-/// names.
+/// Quantizes the weights of the layers that benefit, and the inputs of the convolutions among them.
+/// It skips the layers named in `left`, and convolutions whose input has no calibrated range.
 void quantize(Graph& graph, const Observations& seen, const std::vector<std::string>& left);
 
 }  // namespace mxnet::core

@@ -5,7 +5,7 @@
 namespace mxnet::core {
 namespace {
 
-// For each tap along one axis, the share of the windows in which it is not on the padding.
+// For each kernel tap along one axis, the fraction of windows in which it is not on the padding.
 std::vector<double> shares_inside(const kernels::Window& window, Index data, Index out) {
   std::vector<double> shares;
   for (Index tap = 0; tap < window.kernel; ++tap) {
@@ -19,7 +19,7 @@ std::vector<double> shares_inside(const kernels::Window& window, Index data, Ind
   return shares;
 }
 
-// The mean of the data that each weight of a filter meets.
+// The mean input that each weight of a filter multiplies.
 std::vector<double> mean_window(const kernels::Geometry& layer, const Observed& data) {
   const auto down = shares_inside(layer.down, layer.data.height, layer.out.height);
   const auto across = shares_inside(layer.across, layer.data.width, layer.out.width);

@@ -8,7 +8,7 @@ namespace {
 
 bool is_one(Index value) { return value == 1; }
 
-// A convolution's own, with the default filled in.
+// A convolution's stride, with the default filled in.
 Shape stride_of(const Graph& graph, const Node& node) {
   Shape stride = node.as<ConvolutionParam>()->stride;
   stride.resize(graph.shape(node.inputs[0]).size() - 2, 1);
@@ -25,14 +25,14 @@ Shape thinned(Shape shape, const Shape& stride) {
   return shape;
 }
 
-// Whether each pixel of the result is made from one pixel of the data.
+// Whether the convolution is 1 x 1 without padding.
 bool is_pointwise(const Graph& graph, const Node& node) {
   const Shape &weight = graph.shape(node.inputs[1]), &pad = node.as<ConvolutionParam>()->pad;
   return std::all_of(weight.begin() + 2, weight.end(), is_one) &&
          std::all_of(pad.begin(), pad.end(), [](Index side) { return side == 0; });
 }
 
-// How many of the node's first inputs it reads pixel by pixel.
+// How many of the node's leading inputs it reads pointwise, without mixing pixels.
 std::size_t images_of(const Graph& graph, const Node& node) {
   const auto* norm = node.as<BatchNormParam>();
   if (norm != nullptr && norm->axis == 1) return 1;
@@ -45,11 +45,11 @@ std::size_t images_of(const Graph& graph, const Node& node) {
              : 0;
 }
 
-// For each value, the stride that all its readers have, and that its node can take over.
+// For each value, the stride that all its readers share and that its producer can apply instead.
 std::vector<Shape> needed_strides(const Graph& graph) {
   std::vector<std::optional<Shape>> wanted(graph.values.size());
   const auto want = [&](ValueId id, const Shape& stride) {
-    // Their products must not overflow.
+    // The limit keeps products of strides from overflowing.
     const auto is_long = [](Index step) { return step > 128; };
     const bool agreed = wanted[id].value_or(stride) == stride &&
                         std::none_of(stride.begin(), stride.end(), is_long);

@@ -5,49 +5,50 @@
 
 namespace mxnet::core {
 
-/// Takes as float32 those inputs of integers or flags that an operator refuses, and no others.
+/// Converts integer and bool inputs to float32, but only those whose type an operator rejects.
 void promote_inputs(Graph& graph);
 
-/// Gives each value its type and shape, from those of the inputs. It also completes the inputs and
-/// constants whose readers tell their shapes. Throws if any stays unknown.
+/// Infers each value's type and shape from the inputs. It also completes the shapes of inputs and
+/// constants from their readers. Throws if any stays unknown.
 void infer(Graph& graph);
 
 /// The same for just the values that depend on no input.
 void infer_constants(Graph& graph);
 
-/// Computes the values that depend only on constants and shapes, up to this many bytes.
+/// Constant folding, also of values that depend only on shapes, up to `budget` bytes.
 void fold(Graph& graph, Index budget);
 
-/// Drops the nodes of an inferred graph whose elements no output needs.
+/// Dead code elimination, on an inferred graph.
 void prune(Graph& graph);
 
-/// Multiplies a BatchNorm into the weights of the layer before it, if all of those are constants.
+/// Folds a BatchNorm into the preceding layer's weights and bias, if all of those are constants.
 void fold_norms(Graph& graph);
 
-/// A join of channels takes the parts of those that it joins, so each has fewer readers.
+/// Flattens nested channel concats, so that the inner ones have fewer readers.
 void flatten_joins(Graph& graph);
 
-/// Where only some pixels of a value are read, as by a 1 x 1 convolution with a stride, has the
-/// nodes before compute no others. It changes the roles of convolutions, and not their operators.
+/// Moves a stride, such as that of a 1 x 1 convolution, into the nodes that feed it, so that they
+/// do not compute the skipped pixels. It updates a convolution's `role` but not its `op`.
 void move_strides(Graph& graph);
 
-/// Nodes that run as one.
+/// Nodes that are fused into one kernel call.
 struct Step {
   enum Kind {
     kSingle,
     kLayer,      ///< Convolution or FullyConnected, then any of norm, sum and activation.
-    kNorm,       ///< Perhaps a join of channels, BatchNorm, and perhaps an activation.
-    kAttention,  ///< A product, then any of scale and mask, softmax, and a product.
+    kNorm,       ///< An optional channel concat, BatchNorm, and an optional activation.
+    kAttention,  ///< Matmul, optional scale and mask, softmax, and a second matmul.
   };
 
   Kind kind = kSingle;
-  /// Each but the last is read by the next alone.
+  /// Each node but the last is read only by the next.
   std::vector<NodeId> nodes;
   std::optional<NodeId> norm;
-  // Of kAttention.
+  // For kAttention.
   NodeId softmax = 0;
-  NodeId mixing = 0;  ///< The second product.
-  /// What it reads or writes in place of an operand, as (batch, rows, heads, columns).
+  NodeId mixing = 0;  ///< The matmul of the attention weights and the values.
+  /// Operands in the layout (batch, rows, heads, columns), used directly where `skip_swaps` removed
+  /// a transpose.
   struct {
     std::optional<ValueId> query, key, value, out;
   } unswapped;
@@ -56,22 +57,22 @@ struct Step {
   std::optional<ValueId> addend;
   Activation activation;
   float scale = 1;
-  /// What the last node rounds to, if it only does that.
+  /// The output's scale and zero point, if the last node is a kQuantizeOp.
   micro::QuantParams quant = {};
 };
 
-/// Whether the node is a concat of images, along their channels.
+/// Whether the node concatenates images along the channel axis.
 bool joins_channels(const Graph& graph, const Node& node);
 
-/// In an order in which they can run.
+/// Operator fusion. Returns the steps in execution order.
 std::vector<Step> fuse(const Graph& graph);
 
-/// A network's first layers have large images and small weights. Run a few samples at a time, the
-/// images stay in the cache from layer to layer, and take less memory. This repeats those steps'
-/// nodes for each slice of the batch, and says whether it did.
+/// Runs the first layers, which have large activations and small weights, on a few samples at a
+/// time. The activations then stay in cache between layers, and take less memory. It duplicates
+/// those nodes for each slice of the batch, and returns whether it changed the graph.
 bool slice(Graph& graph, const std::vector<Step>& steps, Index threads);
 
-/// Attention does without the transposes that put its heads before the rows, and back after them.
+/// Fuses into attention the transposes that swap the head and sequence axes before and after it.
 void skip_swaps(const Graph& graph, std::vector<Step>& steps);
 
 }  // namespace mxnet::core

@@ -5,7 +5,7 @@
 namespace mxnet::core {
 namespace {
 
-// Fills in the types of the values, as far as the first node that refuses those of its inputs.
+// Propagates `types` up to the first node that rejects its input types, and returns that node.
 std::vector<Node>::const_iterator first_refusal(const Graph& graph, DTypes& types) {
   return std::find_if(graph.nodes.begin(), graph.nodes.end(), [&](const Node& node) {
     DTypes given;
@@ -20,7 +20,7 @@ std::vector<Node>::const_iterator first_refusal(const Graph& graph, DTypes& type
   });
 }
 
-// Those whose types reach the first node that refuses. Returns whether there were any.
+// Promotes the inputs whose types reach the first rejecting node. Returns whether there were any.
 bool promote_for_one_node(Graph& graph) {
   DTypes types;
   for (const Value& value : graph.values) types.push_back(value.type.type);

@@ -52,8 +52,8 @@ class Quantizer {
     return any;
   }
 
-  // Beside the int8 convolutions, only the sums, poolings and joins of their results may read a
-  // value as it is rounded.
+  // Marks the values that must also stay in float. Apart from int8 convolutions, only adds,
+  // poolings and concats of their results may read a quantized value.
   void find_float_readers() {
     std::vector<bool> from_int8(graph_.values.size());
     for (const Node& node : graph_.nodes) {
@@ -70,8 +70,7 @@ class Quantizer {
     }
   }
 
-  // A maximum or a join of rounded values is the rounded one of the exact values. So those may be
-  // bytes already.
+  // Quantization commutes with max pooling and concat, so their inputs can be quantized already.
   void spread_quants() {
     for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
       const auto* pooling = node->as<PoolingParam>();
@@ -115,7 +114,7 @@ class Quantizer {
     return node.has(kInt8) && node.as<ConvolutionParam>();
   }
 
-  // Before any identities.
+  // The value's source, looking through identity nodes.
   ValueId origin(ValueId id) const {
     while (makers_[id] != nullptr && makers_[id]->as<role::Identity>() &&
            makers_[id]->kind != "Cast" && makers_[id]->kind != "amp_cast") {
@@ -133,7 +132,8 @@ class Quantizer {
     return seen ? std::optional(seen->range) : std::nullopt;
   }
 
-  // A FullyConnected finds a grid for each row as it runs, which is finer than one for all.
+  // Whether the layer is worth quantizing. FullyConnected needs no calibration: it computes a scale
+  // and zero point per row at run time, which is more precise than one per tensor.
   bool gains(const Node& node) const {
     if (!graph_.is_fixed_layer(node) || graph_.size(node.inputs[1]) == 0) return false;
     const std::size_t rank = graph_.shape(node.inputs[1]).size();
@@ -164,7 +164,7 @@ class Quantizer {
     const std::optional<micro::Bounds> range = range_of(node.inputs[0]);
     if (!range || !node.as<ConvolutionParam>()) return;
     if (!std::isfinite(range->high - range->low)) refuse("on the samples its data is not finite");
-    // Nothing would then tell the size of other data.
+    // An empty range gives no scale for other inputs.
     if (range->high == range->low) refuse("on the samples its data is all zeros");
     quants_[origin(node.inputs[0])] = kernels::quant_params_for(*range);
   }
@@ -174,7 +174,7 @@ class Quantizer {
   std::vector<const Node*> makers_;
   std::vector<int> readers_;
   std::vector<std::optional<micro::QuantParams>> quants_;
-  /// Whether only the quantized convolutions may read a value as it is rounded.
+  /// For each value, whether all readers but the int8 convolutions need it unquantized.
   std::vector<bool> exact_;
   std::map<ValueId, ValueId> rounded_;
 };

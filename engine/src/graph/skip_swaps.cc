@@ -43,7 +43,7 @@ class SwapSkipper {
     return std::equal(graph_.shape(a).end() - 2, graph_.shape(a).end(), graph_.shape(b).end() - 2);
   }
 
-  // The steps from a value up or down to a swap, if nothing else reads the values on the way.
+  // The steps from a value up or down to a head transpose, if no value between has other readers.
   std::vector<Step*> way_to_swap(ValueId id, bool up) const {
     std::vector<Step*> way;
     for (;;) {
@@ -79,7 +79,7 @@ class SwapSkipper {
 
   const Graph& graph_;
   std::vector<int> readers_;
-  /// For each value, among the steps that only swap or rename.
+  /// Each value's producer and reader, among the head transposes, reshapes and identities.
   std::vector<Step*> writer_;
   std::vector<Step*> reader_;
 };

@@ -6,10 +6,11 @@
 namespace mxnet::core {
 namespace {
 
-// The floats of one value that a thread's share of the cache holds beside the next value.
+// How many floats of a layer's input fit one thread's share of the cache, together with its output.
 constexpr Index kCachedFloats = Index{1} << 21;
 
-// The pass makes its nodes with their shapes, and `lay_out` needs no more than their roles.
+// A placeholder operator for slices and joins. The pass sets their shapes, and `lay_out` needs only
+// their roles.
 class Marker final : public Operator {
  public:
   explicit Marker(Role role) : role_(std::move(role)) {}
@@ -26,10 +27,10 @@ class Marker final : public Operator {
 struct Slicing {
   ValueId source = 0;  ///< The input whose first axis is cut.
   std::vector<NodeId> nodes = {};
-  Index samples = 0;  ///< In one slice.
+  Index samples = 0;  ///< Per slice.
 };
 
-// Whether the node treats each sample alone, given the values that are cut by sample.
+// Whether the node processes samples independently, given which values are sliced along the batch.
 bool by_sample(const Graph& graph, const Node& node, const std::vector<bool>& is_cut) {
   const std::vector<ValueId>& inputs = node.inputs;
   const auto cut = [&](ValueId id) {
@@ -65,7 +66,7 @@ Slicing slicing_of(const Graph& graph, const std::vector<Step>& steps, Index thr
       is_cut[graph.nodes[seen.emplace_back(node)].outputs[0]] = true;
     }
     largest = std::max(largest, graph.size(graph.nodes[seen.back()].outputs[0]));
-    // Slices are joined at the first step whose result fits, since the join is a copy.
+    // Joining the slices is a copy, so do it at the first step whose result fits the cache.
     if (&step != steps.data() && graph.size(read_by(step)) > kCachedFloats * threads) {
       const Index per_sample = std::max<Index>(1, largest / source[0]);
       slicing.samples = std::max<Index>(1, kCachedFloats / per_sample) * threads;

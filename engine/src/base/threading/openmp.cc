@@ -27,7 +27,7 @@ namespace {
 const bool kUserChoseHowToWait =
     std::getenv("OMP_WAIT_POLICY") != nullptr || std::getenv("GOMP_SPINCOUNT") != nullptr;
 
-// The one that this thread leads, between its loops.
+// The team that this thread leads. Null while the team is running a loop.
 thread_local ThreadTeam* idle_team = nullptr;
 thread_local bool has_woken_threads = false;
 // The size of the OpenMP team that this thread is known to have.
@@ -55,20 +55,20 @@ void with_a_team(const std::function<void()>& body) {
   if (error) std::rethrow_exception(error);
 }
 
-// A runtime ends the process when the system refuses it a thread. So a team grows only by threads
-// that are seen to start, and at once, before the call takes the memory for their stacks.
+// OpenMP runtimes abort when they cannot create a thread. So grow the team only by as many threads
+// as a probe could start, and do it now, before the call uses up the memory for their stacks.
 void set_team(int threads) {
   const int before = team_size;
   if (threads > team_size) threads = team_size + startable_threads(threads - team_size);
   omp_set_num_threads(threads);
-  // A team of one leaves the others waiting, and any other ends those that it does not need.
+  // A team of one leaves the existing workers idle. Any other size ends the surplus workers.
   if (threads > 1) team_size = threads;
   if (threads > before) thread_count();
 }
 
-// vcomp reports an error if its number of threads is set within a parallel region. That number is
-// also one for the whole process, and must not change under a running kernel. So calls that overlap
-// share that of the first, and the last to end restores it.
+// vcomp reports an error if its thread count is set inside a parallel region. The count is also
+// process-wide, and must not change under a running kernel. So overlapping calls share the first
+// one's count, and the last to finish restores the old value.
 void limited_on_vcomp(int threads, const std::function<void()>& body) {
   if (omp_in_parallel() != 0) return body();
   static std::mutex mutex;
@@ -104,12 +104,12 @@ void run(Index count, const std::function<void(Index)>& task) {
   for (Index i = 0; i < count; ++i) task(i);
 }
 
-// GNU's runtime puts its threads to sleep after each loop once the process has more of them than
-// processors, which is as soon as a second thread has used it. The others keep theirs awake.
+// libgomp stops spin-waiting between loops once the process has more OpenMP threads than CPUs,
+// which happens as soon as a second thread uses it. The other runtimes keep spinning.
 void with_threads_awake(const std::function<bool()>& step) {
   static const bool sleeps = !kUserChoseHowToWait && runtime() == "gnu";
   const bool needs_team = sleeps && omp_get_max_threads() > 1 && omp_in_parallel() == 0;
-  // A small model wakes nobody.
+  // Start the team only after a first parallel loop, so that a small model wakes no threads.
   has_woken_threads = false;
   while (!(needs_team && has_woken_threads)) {
     if (!step()) return;
@@ -130,7 +130,7 @@ std::string runtime() {
   return MXNET_CORE_THREADING;
 }
 
-// Within a ThreadTeam, the runtime would tell of the next level of OMP_NUM_THREADS.
+// Inside a ThreadTeam, OpenMP would report the next nesting level of OMP_NUM_THREADS.
 int max_threads() { return idle_team != nullptr ? idle_team->members() : omp_get_max_threads(); }
 
 int thread_count() {

@@ -7,8 +7,8 @@ namespace mxnet::core::threading {
 /// The file name of the loaded library that serves OpenMP, or "" if there is none.
 std::string openmp_library();
 
-/// From now on, the child of a fork can run loops. A thread that forks calls `ended`, as it may
-/// lose its team. Only the first call counts.
+/// Makes parallel loops safe in a forked child. The forking thread calls `ended`, since it may lose
+/// its thread team. Only the first call has an effect.
 void end_teams_at_forks(void (*ended)());
 
 }  // namespace mxnet::core::threading

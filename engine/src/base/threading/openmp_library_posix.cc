@@ -7,7 +7,7 @@
 namespace mxnet::core::threading {
 namespace {
 
-// Of a later OpenMP than 2.0. Null where the runtime lacks it.
+// Looks up a function newer than OpenMP 2.0. Null if the runtime lacks it.
 template <typename Function>
 Function* function_named(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
@@ -23,9 +23,8 @@ std::string openmp_library() {
   return path.substr(path.rfind('/') + 1);
 }
 
-// In a child, GNU's runtime waits for ever for the threads of its parent. So the thread that forks
-// first ends its team, and each process starts a new one. The other runtimes see to this
-// themselves.
+// In a forked child, libgomp waits forever for the parent's threads. So the forking thread first
+// ends its team, and each process starts a new one. The other runtimes handle this themselves.
 void end_teams_at_forks(void (*ended)()) {
   static const auto pause = function_named<int(int)>("omp_pause_resource_all");
   constexpr int kHard = 2;  // omp_pause_hard

@@ -28,9 +28,9 @@ std::vector<int> bound_processors() { return {}; }
 int most_threads() { return std::numeric_limits<int>::max(); }
 
 void limited(int threads, const std::function<void()>& body) {
-  // While it waits, the thread must not take up another task of the caller's: it may hold a lock.
+  // Isolation stops a waiting thread from stealing the caller's other tasks while it holds a lock.
   if (threads == max_threads()) return tbb::this_task_arena::isolate(body);
-  // An arena takes longer to make than a small model does to run.
+  // Creating an arena takes longer than running a small model.
   thread_local std::unique_ptr<tbb::task_arena> kept;
   std::unique_ptr<tbb::task_arena> arena = std::move(kept);
   if (!arena || arena->max_concurrency() != threads) {

@@ -7,7 +7,7 @@
 namespace mxnet::core::threading {
 namespace {
 
-// On a busy machine, a thread that yields loses its processor for milliseconds.
+// Spins before it yields: on a busy machine, a thread that yields loses its CPU for milliseconds.
 template <typename Condition>
 void wait_until(const Condition& holds) {
   using Clock = std::chrono::steady_clock;
@@ -38,11 +38,11 @@ void ThreadTeam::follow(int member) {
   }
 }
 
-// Whoever gets the share holds the leader in this loop, and only so may read `count_` and `task_`.
+// A claimed share keeps the leader in this loop, which makes `count_` and `task_` safe to read.
 void ThreadTeam::try_share(std::size_t share, std::int64_t loop) {
   std::int64_t before = loop - 1;
   if (!shares_[share].value.compare_exchange_strong(before, loop)) return;
-  // As OpenMP's static schedule has it.
+  // The same partition as OpenMP's static schedule.
   const Index each = count_ / members(), over = count_ % members(), own = static_cast<Index>(share);
   const auto start = [&](Index i) { return each * i + std::min(i, over); };
   for (Index i = start(own), end = start(own + 1); i < end; ++i) (*task_)(i);

@@ -1,4 +1,4 @@
-// Threads that stay awake from one loop to the next. One leads, and the others follow.
+// A thread team that spin-waits between parallel loops, with one leader and any number of workers.
 #pragma once
 
 #include <atomic>
@@ -10,8 +10,8 @@
 
 namespace mxnet::core::threading {
 
-/// A loop has a share for each member, so that each keeps to the data in its cache. The leader
-/// takes those that nobody has begun: it never waits for a member that is asleep or absent.
+/// Each loop has a fixed share per member, for cache locality. The leader steals the shares that
+/// nobody has started, so it never waits for a descheduled or missing member.
 class ThreadTeam {
  public:
   explicit ThreadTeam(int members) : shares_(static_cast<std::size_t>(members)) {}
@@ -22,7 +22,7 @@ class ThreadTeam {
   void run(Index count, const std::function<void(Index)>& task);
   void dismiss();
 
-  /// For each of the others. Returns once they are dismissed.
+  /// The loop of a worker thread. Returns after `dismiss`.
   void follow(int member);
 
  private:
@@ -35,7 +35,7 @@ class ThreadTeam {
 
   void try_share(std::size_t share, std::int64_t loop);
 
-  /// For each, the number of the last loop in which it was taken.
+  /// For each share, the number of the last loop in which it was claimed.
   std::vector<Counter> shares_;
   Index count_ = 0;
   const std::function<void(Index)>* task_ = nullptr;
