@@ -1,4 +1,4 @@
-// Each file that includes this has types of its own. portable.h says what the functions do.
+// The AVX2 vector types, private to each file that includes this. See portable.h for the API.
 #pragma once
 
 #include <immintrin.h>
@@ -73,7 +73,7 @@ struct Floats {
     return {_mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(v), 23))};
   }
 
-  /// A bit for each lane. That of a NaN is set.
+  /// A bit mask of the lanes that are nonzero or NaN.
   INLINED std::uint64_t not_zero() const {
     const __m256 differs = _mm256_cmp_ps(v, _mm256_setzero_ps(), _CMP_NEQ_UQ);
     return static_cast<unsigned>(_mm256_movemask_ps(differs));
@@ -99,7 +99,7 @@ struct Floats {
     return reduced([](const Floats& a, const Floats& b) { return a.at_least(b); });
   }
 
-  // The four squares of 4 x 4 each in its place, and then two of them change places.
+  // Transposes the four 4 x 4 blocks in place, then swaps the two off the diagonal.
   INLINED static void transpose(Floats (&rows)[kLanes]) {
     UNROLLED for (int round = 0; round < 2; ++round) {
       UNROLLED for (int i = 0; i < kLanes; i += 4) {

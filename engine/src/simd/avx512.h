@@ -1,4 +1,4 @@
-// Each file that includes this has types of its own. portable.h says what the functions do.
+// The AVX-512 vector types, private to each file that includes this. See portable.h for the API.
 #pragma once
 
 #include <immintrin.h>
@@ -35,7 +35,7 @@ struct Floats {
                     : _mm_mask_storeu_epi8(to, first(lanes), bytes);
   }
 
-  /// Of up to four, in half the instructions.
+  /// Stores up to four vectors as uint8, in half the instructions of separate stores.
   template <int kCount>
   INLINED static void store_together(const Floats (&values)[kCount], std::uint8_t* to,
                                      Index lanes) {
@@ -77,7 +77,7 @@ struct Floats {
   INLINED float sum() const { return _mm512_reduce_add_ps(v); }
   INLINED float top() const { return _mm512_reduce_max_ps(v); }
 
-  // Interleaving the two halves of the rows, once for each bit of a lane's number.
+  // Four rounds of interleaving the first eight rows with the last eight.
   INLINED static void transpose(Floats (&rows)[kLanes]) {
     const __m512i low = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
     const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8));

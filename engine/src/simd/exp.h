@@ -16,10 +16,10 @@ INLINED V polynomial(V x, const float (&coefficients)[kCount]) {
 // The best fit to 2^f for |f| <= 1/2, within 2e-8.
 constexpr float kPowerFit[] = {
     1.53533639e-4F, 1.33988776e-3F, 9.61843738e-3F, 5.55033246e-2F, 0.240226479F, 0.693147203F, 1};
-// Adding this rounds a number, and leaves its power's exponent in the lowest bits.
+// Adding this rounds to an integer n, and leaves the biased exponent of 2^n in the lowest bits.
 constexpr float kRounding = 0x1.8p23F + 127;
 
-/// For x <= 0. It is zero where it would be subnormal.
+/// 2^x for x <= 0. Subnormal results are flushed to zero.
 template <typename V>
 INLINED V exp2_nonpositive(V x) {
   const V shifted = x + V::all(kRounding), whole = shifted - V::all(kRounding);
@@ -27,7 +27,8 @@ INLINED V exp2_nonpositive(V x) {
   return power.zero_where_less(x, V::all(-126));
 }
 
-/// The same of e. Far below zero, x / ln 2 as a float would have too few digits.
+/// e^x for x <= 0. It uses Cody-Waite range reduction, since x / ln 2 in float loses precision far
+/// below zero.
 template <typename V>
 INLINED V exp_nonpositive(V x) {
   const V per_ln2 = V::all(1.44269504F);

@@ -6,13 +6,12 @@ namespace mxnet::core::simd {
 /// vectors of those before it.
 enum class Isa { kPortable, kNeon, kNeonDot, kAvx2, kAvx2Vnni, kAvx512, kAvx512Vnni, kAmx };
 
-/// The best that this processor and system have, within ONEDNN_MAX_CPU_ISA. All dispatch goes by
-/// it.
+/// The best that the CPU and the OS support, capped by ONEDNN_MAX_CPU_ISA. All dispatch uses it.
 Isa isa();
 
 const char* name_of(Isa isa);
 
-/// For `isa`. CMake compiles it from the file of the architecture. `limit` is in upper case.
+/// Implements `isa`, in one isa_*.cc per architecture. `limit` is the cap, in upper case.
 Isa detect(const char* limit);
 
 }  // namespace mxnet::core::simd

@@ -29,7 +29,7 @@ unsigned identify(int leaf, int part, Register which) {
   return static_cast<unsigned>(registers[which]);
 }
 
-// The kinds of register that the system saves for each thread.
+// XCR0: the register state that the OS saves on a context switch.
 unsigned saved_state() {
 #ifdef _MSC_VER
   return static_cast<unsigned>(_xgetbv(0));
@@ -44,7 +44,7 @@ bool has(unsigned flags, std::initializer_list<unsigned> bits) {
   return std::all_of(bits.begin(), bits.end(), [=](unsigned bit) { return flags >> bit & 1U; });
 }
 
-// Linux saves AMX's tiles only for a process that has asked. Other systems are left to VNNI.
+// On Linux a process must request permission to use AMX. Other systems fall back to VNNI.
 bool may_use_tiles() {
 #ifdef __linux__
   constexpr int kRequestPermission = 0x1023, kTileData = 18;

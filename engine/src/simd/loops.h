@@ -1,4 +1,4 @@
-// Helpers for loops that the compiler turns into vector code.
+// Helpers for auto-vectorized loops.
 #pragma once
 
 #include <array>
@@ -14,8 +14,8 @@ __attribute__((target("avx2,fma"), flatten)) void run_with_avx2(Body body) {
   body();
 }
 
-/// Runs `body`, compiled for AVX2 if `isa` allows that. Capture by value: a reference to a
-/// float might be changed by any store, as far as the compiler knows.
+/// Runs `body`, compiled for AVX2 if `isa` allows that. Capture by value: the compiler must assume
+/// that any store may alias a float captured by reference.
 template <typename Body>
 void run(Body body) {
   isa() >= Isa::kAvx2 ? run_with_avx2(body) : body();
@@ -51,8 +51,8 @@ void fill(Index count, float* out, Element element) {
   });
 }
 
-/// Combines element(0) to element(count - 1) in independent lanes, which a compiler may not do of
-/// its own accord.
+/// Reduces element(0) to element(count - 1) in independent lanes, since a compiler may not
+/// reassociate floats by itself.
 template <typename T, typename Element, typename Combine>
 T reduce(Index count, T start, Element element, Combine combine) {
   constexpr std::size_t kLanes = 32;
@@ -61,7 +61,7 @@ T reduce(Index count, T start, Element element, Combine combine) {
   Index i = 0;
   for (; i + Index{kLanes} <= count; i += Index{kLanes}) {
 #if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC unroll 4  // Unrolled in full, it would no longer be seen as one vector operation.
+#pragma GCC unroll 4  // Full unrolling would prevent vectorization.
 #endif
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
       lanes[lane] = combine(lanes[lane], element(i + static_cast<Index>(lane)));

@@ -1,4 +1,4 @@
-// For any processor: four lanes where the compiler has vectors, and one where it has not.
+// The portable vector type: four lanes with GCC's vector extensions, and otherwise one.
 #pragma once
 
 #include <algorithm>
@@ -48,13 +48,13 @@ struct Floats {
     const auto each = same_bits<Each>(v);
     lanes == kLanes ? std::copy_n(each.lane, kLanes, to) : std::copy_n(each.lane, lanes, to);
   }
-  /// Of values from 0 to 255, rounded to the nearest. A NaN gives 0.
+  /// Rounds values in [0, 255] to the nearest integer. A NaN gives 0.
   INLINED void store(std::uint8_t* to, Index lanes) const {
     const auto each = same_bits<Each>(all(0).at_least(*this));
     for (Index i = 0; i < lanes; ++i) to[i] = static_cast<std::uint8_t>(std::rint(each.lane[i]));
   }
 
-  /// Hints, for the nearest cache and for the next.
+  /// Prefetch hints, for the L1 and the L2 cache.
   INLINED static void prefetch(const void* /*at*/) {}
   INLINED static void prefetch_l2(const void* /*at*/) {}
 
@@ -63,7 +63,7 @@ struct Floats {
   INLINED Floats operator*(Floats other) const { return {v * other.v}; }
   friend INLINED Floats fma(Floats a, Floats b, Floats c) { return {a.v * b.v + c.v}; }
 
-  /// A NaN here is kept, and one in a bound is passed over.
+  /// max(this, low). A NaN in this propagates, and one in the bound is ignored.
   INLINED Floats at_least(Floats low) const { return {low.v > v ? low.v : v}; }
   INLINED Floats within(Floats low, Floats high) const {
     return {high.v < at_least(low).v ? high.v : at_least(low).v};

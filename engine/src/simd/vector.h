@@ -1,8 +1,8 @@
 // Helpers for code that is written once over a vector type V. Each instruction set has its V, named
-// Floats, in a header of this folder; portable.h says what its functions do.
+// Floats, in a header of this folder; portable.h documents its functions.
 //
-// A file that is compiled with one set's options must make no code that the linker could give to
-// another file. So each Floats is private to its file, and everything here is a template on it.
+// A file compiled with one instruction set's flags must not emit inline code that the linker could
+// pick for another file. So each Floats has internal linkage, and all code here is templated on it.
 #pragma once
 
 #include <cstdint>
@@ -21,8 +21,8 @@
 #define NOT_INLINED __declspec(noinline)
 #endif
 
-// Before a loop in which no pass reads what another writes. With many arrays, a compiler would
-// compare too many addresses to make vectors of it.
+// Declares that the next loop has no loop-carried dependencies. With many arrays, the compiler
+// would otherwise need too many alias checks to vectorize it.
 #ifdef __clang__
 #define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
 #elif defined(__GNUC__)
@@ -81,7 +81,7 @@ struct Constant {
   static constexpr int kIs = kValue;
 };
 
-/// Calls `body` with a count from kLeast to kMost as a Constant.
+/// Calls `body` with `count`, clamped to [kLeast, kMost], as a compile-time Constant.
 template <int kMost, int kLeast = 1, typename Body>
 INLINED void with_count(Index count, const Body& body) {
   if constexpr (kMost > kLeast) {

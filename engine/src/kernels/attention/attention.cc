@@ -13,7 +13,7 @@ namespace mxnet::core::kernels {
 
 namespace {
 
-// The right factor of products on one thread.
+// The packed B matrix of a single-threaded GEMM.
 class Packed {
  public:
   Packed(Index depth, Index columns)
@@ -105,7 +105,7 @@ void attend(const Attention& attention, const float* query, const float* key, co
   const bool one_mask_row = mask && (mask->shape().size() < 2 || mask->shape().end()[-2] == 1);
   const auto inverse_temperature = static_cast<float>(1 / attention.softmax.temperature);
 
-  // The scores of a band of rows stay in the nearest cache.
+  // Blocks the rows so that their scores stay in the L1 cache.
   const Index band = std::min(rows, std::max<Index>(12, 4096 / columns / 6 * 6));
   const Index bands = ceil_div(rows, band);
   const Index all = extent_of(shape, 0, shape.size() - 2) * bands;

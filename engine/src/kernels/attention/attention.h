@@ -6,7 +6,7 @@
 
 namespace mxnet::core::kernels {
 
-/// Where an array holds one matrix for each head.
+/// The offset and strides of the per-head matrices in an array.
 struct Stack {
   blas::Factor factor(const float* array, Index head, Index first_row = 0) const {
     return {array + start(head) + first_row * (transposed ? 1 : stride), transposed, stride};
@@ -22,14 +22,14 @@ struct Stack {
   Index step = 0;    ///< From one head to the next.
   Index stride = 0;  ///< From one row in memory to the next.
   bool transposed = false;
-  Index heads = 1;  ///< Of one sample.
-  Index skip = 0;   ///< What comes on top of `step`, from one sample to the next.
+  Index heads = 1;  ///< Per sample.
+  Index skip = 0;   ///< Added to `step` between samples.
 };
 
-/// Of an array whose last two axes are the matrices.
+/// For an array whose last two axes are the matrices.
 Stack stacked(const Shape& array, bool transposed);
 
-/// Of an array that is (batch, rows, heads, columns).
+/// For an array of shape (batch, rows, heads, columns).
 Stack side_by_side(const Shape& array, bool transposed);
 
 /// Each query is (rows, depth), each key (depth, columns), and each value (columns, width).
@@ -43,7 +43,7 @@ struct Heads {
   float scale = 1;
 };
 
-/// For the interleaved operators, given the shape of the array that has the keys and values.
+/// For MXNet's interleaved_matmul operators, given the shape of the array of keys and values.
 Heads interleaved(bool self, Index heads, const Shape& array);
 
 struct Attention {

@@ -20,7 +20,7 @@ std::array<std::vector<double>, kCount> column_sums(Index rows, Index columns, T
   std::array<std::vector<double>, kCount> sums;
   for (auto& one : sums) one.resize(static_cast<std::size_t>(std::max<Index>(down, 1) * columns));
   for_each_block(down * across, 1, [&](Index done, Index /*one*/) {
-    // From the end, which the pass before has left in the cache, to where the next one starts.
+    // Go backwards: the previous pass left the end in cache, and the next one starts at the front.
     const Index task = down * across - 1 - done;
     const Index left = task % across * kWidth, width = std::min(kWidth, columns - left);
     const Index top = task / across * height, end = std::min(rows, top + height);

@@ -14,7 +14,7 @@ INLINED const char* row_of(const Product& work, Index row) {
   return work.a + (work.starts != nullptr ? work.starts[row] : row * work.a_row);
 }
 
-/// Reads floats, or the bytes of a grid.
+/// Loads floats, or loads and dequantizes uint8.
 template <typename V, typename T>
 struct Reader {
   explicit Reader(QuantParams quant) : step(V::all(quant.scale)), zero(V::all(quant.zero_point)) {}
@@ -28,7 +28,7 @@ struct Reader {
   V zero;
 };
 
-/// Writes values within bounds, as floats or as the bytes of a grid.
+/// Clamps to the bounds, then stores floats, or quantizes to uint8 with saturation.
 template <typename V, typename T>
 struct Writer {
   Writer(QuantParams quant, Bounds bounds) : low(V::all(bounds.low)), high(V::all(bounds.high)) {
@@ -47,7 +47,7 @@ struct Writer {
 
   INLINED void operator()(V value, T* to, Index lanes) const { bounded(value).store(to, lanes); }
 
-  /// Side by side. Only the last has fewer lanes.
+  /// Stores consecutive vectors. `lanes` applies only to the last.
   template <int kCount>
   INLINED void operator()(const V (&values)[kCount], T* to, Index lanes) const {
     V ready[kCount];
@@ -67,7 +67,7 @@ struct Writer {
   V zero = {};
 };
 
-/// Calls `body` with the type of the grid's elements.
+/// Calls `body` with a float or, if `quant` has a scale, a uint8.
 template <typename Body>
 INLINED void with_type(QuantParams quant, const Body& body) {
   quant.scale == 0 ? body(float{}) : body(std::uint8_t{});

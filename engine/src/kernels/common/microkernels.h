@@ -14,7 +14,7 @@ namespace mxnet::core::micro {
 
 using Index = std::int64_t;
 
-/// One core of a Xeon reads so many distant runs of memory half as fast again as it reads one.
+/// Concurrent read streams. A Xeon core reads this many about 1.5 times as fast as a single one.
 constexpr int kStreams = 16;
 
 /// Affine quantization to uint8: a value is (byte - zero_point) * scale. A `scale` of 0 means that
@@ -24,7 +24,7 @@ struct QuantParams {
   float zero_point;
 };
 
-/// A NaN passes.
+/// Clamping bounds. A NaN passes through.
 struct Bounds {
   float low;
   float high;
@@ -35,7 +35,7 @@ constexpr Bounds kUnbounded = {-std::numeric_limits<float>::infinity(),
 
 constexpr float kLowest = std::numeric_limits<float>::lowest();
 
-/// Of (in * scale + mask) * inverse_temperature, for one row, which may be empty.
+/// Softmax of (in * scale + mask) * inverse_temperature, over one row, which may be empty.
 struct Softmax {
   Index count;
   const float* in;
@@ -51,7 +51,7 @@ struct MeanVariance {
   double variance;
 };
 
-/// Rows that start `row` elements apart.
+/// A matrix with a row stride of `row` elements.
 struct Source {
   const void* data;
   Index row;
@@ -66,58 +66,62 @@ struct Target {
 
 struct Rescaling;
 
-/// One panel of c = a * b. The factors are read in words of 4 bytes: a float, or as many integers
-/// as Kernels::integers says. Each row of `a` is several runs of `depth` words.
+/// The arguments of the GEMM microkernel: c = a * b, for one panel (a block of columns) of `b`. The
+/// reduction dimension is counted in 4-byte "words": one float, or IntegerKernels::per_word
+/// integers. A row of `a` is `run_count` "runs" of `depth` words, at the byte offsets in `runs`, so
+/// that a convolution can read its windows without im2col.
 struct Product {
   Index rows = 0;
   Index columns = 0;  ///< At most Kernels::panel.
   const char* a = nullptr;
-  Index a_row = 0;  ///< In bytes, as are all of a's and b's.
-  /// In place of `a_row`, where each row starts. It may be null.
+  Index a_row = 0;  ///< Row stride. All strides and offsets of `a` and `b` are in bytes.
+  /// An optional table of row offsets, which replaces `a_row`.
   const Index* starts = nullptr;
   Index a_step = 0;
   const Index* runs = nullptr;
   Index run_count = 0;
   Index depth = 0;
-  /// A row of whole vectors for each word of a row of `a`.
+  /// Packed: one row, padded to whole vectors, for each word of the reduction dimension.
   const char* b = nullptr;
   Index b_row = 0;
-  /// Floats, or whole vectors of 32-bit sums.
+  /// Floats, or int32 accumulators padded to whole vectors.
   void* c = nullptr;
   Index c_row = 0;
-  /// What the next product will read, to be fetched meanwhile.
+  /// Memory to prefetch for the next call.
   const char* ahead = nullptr;
   Index ahead_bytes = 0;
-  // For floats only. The pointers may be null, and the addend may be `c`.
+  // The float epilogue. The pointers may be null, and the addend may be `c`.
   const float* bias = nullptr;
   const float* addend = nullptr;
   Index addend_row = 0;
   Bounds bounds = kUnbounded;
-  const float* row_bias = nullptr;  ///< In place of `bias`. A sparse product takes none.
+  const float* row_bias = nullptr;  ///< Replaces `bias`. Not supported by `sparse_product`.
   /// For ShortSums only: 1, 2 or 4, which divides `depth`.
   Index group = 1;
   // Only for IntegerKernels that `rescale`.
-  /// In place of `c`. It has one grid, and its own rows, columns and sums are not read.
+  /// A fused epilogue that replaces `c`. It ignores `rows`, `columns`, `sums` and `row_quants`.
   const Rescaling* rescaling = nullptr;
-  const Index* places = nullptr;  ///< Which of its rows each row is, unless they are in order.
-  Index b_gap = 0;                ///< What is skipped of `b` after each run.
-  /// What the sums of each column start from. Only a kernel that has signed data sets and reads it.
+  /// The output row for each row of `a`. Null if they are in order.
+  const Index* places = nullptr;
+  Index b_gap = 0;  ///< Bytes of `b` to skip after each run.
+  /// Initial accumulators per column. Set and read only by kernels that need `a` as signed bytes.
   const char* first_sums = nullptr;
 };
 
-/// The panels of a sparse product. Fewer could not keep the processor busy.
+/// Panels per sparse product. Fewer would give too few independent accumulators.
 constexpr int kLeastSparsePanels = 4;
 constexpr int kMostSparsePanels = 6;
 
-/// out = (sum - zero * total) * step * scale + bias + addend, for one panel.
+/// The int8 epilogue for one panel:
+/// out = (sum - zero_point * total) * quant.scale * scale + bias + addend.
 struct Rescaling {
   Index rows;
   Index columns;
-  const std::int32_t* sums;  ///< In rows of Kernels::panel.
-  /// That of the data, unless each row has its own.
+  const std::int32_t* sums;  ///< With a row stride of Kernels::panel.
+  /// The input's scale and zero point, unless `row_quants` gives them per row.
   QuantParams quant;
   const QuantParams* row_quants;
-  // For each column.
+  // Per column: the sum of its int8 weights, their scale, and the bias.
   const float* totals;
   const float* scales;
   const float* bias;
@@ -137,10 +141,10 @@ struct Dots {
   Index out_row;
 };
 
-/// out = the sum of factors[i] times row places[i] of a panel.
+/// A matrix-vector product on the nonzero inputs: out = the sum of factors[i] * b[places[i], :].
 struct Picks {
   Index count;
-  const Index* places;  ///< With kPicksAhead more after the last.
+  const Index* places;  ///< Padded with kPicksAhead entries, for prefetching.
   const float* factors;
   const float* b;
   Index columns;
@@ -170,7 +174,7 @@ struct Slide {
   Index pad;
 };
 
-/// One row of results, from the rows of the windows that are not padding. The channels come last.
+/// One NHWC output row of a sliding window. `in` has only the `height` rows that are not padding.
 struct Windows {
   Source in;
   Index height;
@@ -180,26 +184,26 @@ struct Windows {
   Target out;
 };
 
-/// One row-major image, for strides across of 1 and 2.
+/// Pooling of one channel of an NCHW image, with a horizontal stride of 1 or 2.
 struct Plane {
   const float* in;
   Slide down;
   Slide across;
-  const float* factors;  ///< Of each window's sum. Null for the maximum.
-  /// Scratch: `pitch` strides for each row of the result, and one more window. Its padding has been
-  /// filled with the value that changes no result.
+  const float* factors;  ///< Multiplies each window's sum. Null for max pooling.
+  /// Scratch: `pitch` * stride floats per output row, plus one window. The caller fills the padding
+  /// with the identity of the reduction.
   float* columns;
   float* results;  ///< Scratch: `pitch` floats for each row of the result.
   Index pitch;
   float* out;
 };
 
-/// The gradients of a depthwise layer, for some pixels of its data that the same taps read.
+/// The backward pass of a depthwise convolution, for input pixels that the same kernel taps read.
 struct TapGradients {
   struct Tap {
-    const float* grad_out;  ///< Of pixels that lie side by side.
+    const float* grad_out;  ///< For consecutive output pixels.
     const float* weights;
-    float* grad_weights;  ///< It is added to.
+    float* grad_weights;  ///< Accumulated into.
   };
 
   Index pixels;
@@ -211,61 +215,65 @@ struct TapGradients {
   Index count;  ///< It may be zero.
 };
 
-/// The 3 x 3 convolution by Winograd's F(size x size, 3 x 3), whose patches have size + 2 a side.
+/// The transforms of Winograd's F(size x size, 3 x 3). An input patch is size + 2 pixels square,
+/// and its "points" are its elements in the Winograd domain.
 struct Winograd {
-  /// From the patch's pixels to its points, which lie `step` floats apart.
+  /// The input transform. The points are written `step` floats apart.
   void (*read)(const float* const* pixels, Index channels, float* points, Index step);
-  /// To the tile's pixels, by their offsets in `out` and `addend`. A negative one is left out.
+  /// The output transform and epilogue. `pixels` has offsets into `out` and `addend`; a negative
+  /// one is skipped.
   void (*write)(const float* points, Index step, Index filters, const Index* pixels,
                 const float* bias, const float* addend, Bounds bounds, float* out);
 };
 
-/// F(2 x 2) in integers, which is exact. Its weights are four times too large, to be whole.
+/// Winograd's F(2 x 2, 3 x 3) in exact integers. The weights are scaled by 4 to make them integral.
 struct IntegerWinograd {
   /// `channels` is a multiple of Kernels::panel.
   void (*read)(const std::uint8_t* const* pixels, Index channels, std::int16_t* points, Index step);
-  /// To the sums of tiles that lie side by side. Points and sums are in rows of Kernels::panel.
+  /// The output transform of adjacent tiles, into two rows of accumulators. Each point and pixel
+  /// has a stride of Kernels::panel.
   void (*write)(const std::int32_t* points, Index step, Index tiles, std::int32_t* upper,
                 std::int32_t* lower);
 };
 
-/// F(2 x 2) interpolates at 0, 1, -1 and infinity. F(4 x 4) has these two and their negatives in
-/// place of 1 and -1, which lose fewer digits than the usual 1 and 2.
+/// Interpolation points. F(2 x 2) uses 0, 1, -1 and infinity. F(4 x 4) replaces 1 and -1 with these
+/// two and their negatives, which give less rounding error than the usual 1 and 2.
 constexpr float kNearPoint = 0.625F;
 constexpr float kFarPoint = 1.5F;
 
-/// What a Product needs on AMX. It runs between `start` and `stop`, on one run and no `starts`.
+/// AMX support. A Product must run between `start` and `stop`, with a single run and no `starts`.
 struct TileUnit {
   void (*start)();
   void (*stop)();
-  /// Copies the runs of each row of `a` to lie end to end.
+  /// Copies each row of `a` so that its runs are contiguous (im2col).
   void (*gather)(const Product& work, char* out, Index out_row);
 };
 
-/// Without VNNI, bytes are multiplied into 16 bits, and a `group` of words is summed there. That is
-/// exact while the data is small, as it mostly is. The other groups are then put right.
+/// Int8 GEMM without VNNI, accumulating each `group` of words in 16 bits. That is exact while the
+/// activations are small, as they mostly are. Groups that may saturate or overflow ("large" ones)
+/// are corrected afterwards.
 struct ShortSums {
   struct Large {
     const char* a;
     std::int32_t row;
-    std::int32_t word;  ///< Counted through all runs.
+    std::int32_t word;  ///< Counted across all runs.
     std::int16_t zero;
   };
 
-  /// A copy of `a` less the zeros of its rows, as one run. Each row needs 8 spare words,
-  /// of which one is before it.
+  /// A contiguous copy of `a` with each row's zero point subtracted. Each row needs 8 spare words,
+  /// one of them before its start.
   struct Centred {
     const QuantParams* quants;
-    Index quant_step;  ///< 0 if the rows share a grid.
+    Index quant_step;  ///< 0 if all rows share one scale and zero point.
     char* a;
     Index a_row;
   };
 
-  /// Whether the product reads such a copy, and weights that are 128 too large.
+  /// Whether the product reads a Centred copy, and unsigned weights that are offset by 128.
   bool centres;
-  /// Makes the copy, if any. It lists the groups that might overflow, by rows, and returns the end.
+  /// Makes the copy, if any, and lists the large groups in row order. Returns the end of the list.
   Large* (*find)(const Product& work, const Centred& copy, Large* list);
-  /// After the product, whose first row has the number `top` in the list. It returns the rest.
+  /// Corrects the accumulators of a product whose first row is `top`. Returns the rest of the list.
   const Large* (*mend)(const Product& work, Index top, const Large* list, const Large* end);
 };
 
@@ -273,17 +281,16 @@ struct IntegerKernels {
   static constexpr Index kMostRows = 32;
 
   simd::Isa isa;
-  /// In a word: 4 unsigned bytes of `a` and signed ones of `b`, or 2 of 16 bits. The second is for
-  /// processors without VNNI.
+  /// Integers per word: 4 (uint8 `a`, int8 `b`), or 2 (int16) on processors without VNNI.
   Index per_word;
-  Index most_rows;  ///< Of a Product.
-  Index side;       ///< It reads rows and words in multiples of this.
-  Index pace;       ///< The words that it sums while a product of floats sums one.
+  Index most_rows;  ///< The most rows of a Product.
+  Index side;       ///< Rows and words are read in multiples of this.
+  Index pace;       ///< Throughput in words, relative to the float kernel.
   void (*product)(const Product& work);
-  const TileUnit* unit = nullptr;  ///< AMX has one.
+  const TileUnit* unit = nullptr;  ///< Only for AMX.
   const ShortSums* short_sums = nullptr;
   const IntegerWinograd* winograd = nullptr;
-  /// Those with ShortSums, where they are faster.
+  /// Variants with ShortSums, where those are faster.
   const IntegerKernels* for_small_data = nullptr;
   const IntegerKernels* for_centred_data = nullptr;
   bool rescale = false;  ///< Whether a Product may have a Rescaling.
@@ -307,7 +314,7 @@ struct Kernels {
   /// `in` has this many rows and columns.
   void (*transpose)(Index rows, Index columns, const float* in, Index in_row, float* out,
                     Index out_row);
-  /// Of numbers that are not positive. It is zero where it would be subnormal.
+  /// exp(x) for x <= 0. Subnormal results are flushed to zero.
   void (*exponentials)(const float* in, Index count, float* out);
   void (*gelu)(const float* in, Index count, float* out);
   void (*softmax)(const Softmax& work);
@@ -315,10 +322,10 @@ struct Kernels {
   /// channels).
   void (*depthwise)(const Windows& work, const float* weights, const float* bias);
   void (*tap_gradients)(const TapGradients& work);
-  /// The maximum if `factors` is null, and otherwise the sum times the factor of each window.
+  /// Max pooling if `factors` is null, and otherwise each window's sum times its factor.
   void (*pool)(const Windows& work, const float* factors);
   void (*pool_plane)(const Plane& work);
-  /// For each row, the sum of its squares times the weights of their columns.
+  /// For each row, the sum of in[column]^2 * weights[column].
   void (*weighted_squares)(Index rows, Index columns, const float* in, const float* weights,
                            float* out);
   Winograd winograd2;
@@ -326,15 +333,16 @@ struct Kernels {
   /// Words [first, first + count) of Philox4x32-10 under the key `seed`, and the rest of the last
   /// group of kPhiloxGroup. `first` is a multiple of 4.
   void (*philox)(std::uint64_t seed, Index first, Index count, std::uint32_t* out);
-  /// It skips the zeros of `a`, and gives the sums that `product` gives. The words of a run are
-  /// adjacent, and `b` is several whole panels. `carried` has room for the result. It may be null.
+  /// As `product`, with the same results, but skips the zeros of `a`. Runs must be contiguous, and
+  /// `b` is several whole panels. `carried` is scratch of the result's size. Null on instruction
+  /// sets that lack this kernel.
   void (*sparse_product)(const Product& work, Index panel_bytes, float* carried) = nullptr;
 };
 
-/// Those for simd::isa().
+/// The kernel table for simd::isa().
 const Kernels& kernels();
 
-/// The bytes of cache that one core has to itself, roughly.
+/// The approximate size of one core's private (L2) cache.
 Index cache_bytes();
 
 // Each is defined in its file of kernels/isa/, on the architectures that have it.

@@ -20,7 +20,7 @@ void check_groups(const char* op, Index groups, Index channels, Index filters);
 /// With the defaults filled in.
 ConvolutionParam completed(const char* op, const ConvolutionParam& param, std::size_t axes);
 
-/// The kernel's part of a weight's shape.
+/// The spatial axes of a weight's shape.
 Shape kernel_of(const char* op, const Shape& weight);
 
 layers::Convolution describe_convolution(const ConvolutionParam& param, const Shape& data,

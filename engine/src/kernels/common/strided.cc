@@ -74,7 +74,7 @@ void Lines::store(float* tensor, Index line) const {
   for (Index i = 0; i < view_.extent; ++i) start[i * view_.inner] = copy_.data()[i];
 }
 
-// Neighbouring axes that step as one are merged, which makes the runs long.
+// Coalesces adjacent axes where the strides allow it, which lengthens the inner loop.
 Strided::Strided(const Shape& extents, const Shape& strides) {
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     if (extents[axis] == 1) continue;
@@ -150,7 +150,7 @@ void Strided::gather(const void* tensor, Index width, Index first, Index count, 
   width == 8 ? gather<8>(from, first, count, to) : gather<1>(from, first, count, to);
 }
 
-// The last axis but one is the tensor's last.
+// A blocked transpose, for a view whose second-to-last axis has stride 1.
 void Strided::transpose_planes(const float* tensor, Index count, float* out) const {
   constexpr Index kHeight = 64, kWidth = 256;
   const Index width = extents_.back(), height = extents_.end()[-2], step = strides_.back();

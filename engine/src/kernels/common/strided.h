@@ -1,4 +1,4 @@
-// Ways to look at a row-major tensor.
+// Axis helpers and strided views for row-major tensors.
 #pragma once
 
 #include <vector>
@@ -13,7 +13,7 @@ std::size_t axis_index(const char* op, Index axis, const Shape& shape);
 /// The product of the extents in [first, last).
 Index extent_of(const Shape& shape, std::size_t first, std::size_t last);
 
-/// `axes` with none negative, if they name each axis once. Empty ones reverse the order.
+/// Validates `axes` as a permutation and resolves negative axes. Empty `axes` reverse the order.
 Shape permutation(const char* op, const Shape& axes, const Shape& data);
 
 Shape permuted(const Shape& order, const Shape& values);
@@ -33,13 +33,13 @@ struct Around {
 
 Around around(const char* op, Index axis, const Shape& shape);
 
-/// Lends each line of a tensor as contiguous memory, copying only if it is not.
+/// Gives contiguous access to each 1-D slice along an axis, copying only if the slice is strided.
 class Lines {
  public:
   explicit Lines(const Around& view);
 
   const float* read(const float* tensor, Index line);
-  /// Where to write the line. `store` then puts it in its place.
+  /// A buffer for the line's results. Call `store` afterwards.
   float* target(float* tensor, Index line);
   void store(float* tensor, Index line) const;
 
@@ -53,10 +53,10 @@ class Strided {
  public:
   Strided(const Shape& extents, const Shape& strides);
 
-  /// `from` repeated to the shape `to`.
+  /// Broadcasts the shape `from` to the shape `to`.
   static Strided broadcast(const Shape& from, const Shape& to);
 
-  /// Whether the view is the tensor as it lies in memory.
+  /// Whether the view is contiguous.
   bool dense() const { return extents_.size() == 1 && strides_[0] == 1; }
 
   /// Copies the elements [first, first + count), each of `width` bytes: 1, 4 or 8.
@@ -73,7 +73,7 @@ class Strided {
     return scratch;
   }
 
-  /// Adds each value to the sum that stands for its element of the tensor.
+  /// Adds each value to `sums`, at its element's offset in the underlying tensor.
   void scatter_add(const float* values, Index first, Index count, double* sums) const;
 
  private:

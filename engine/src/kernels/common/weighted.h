@@ -8,7 +8,7 @@
 
 namespace mxnet::core {
 
-// `layout` is a layer's output around its channels, each of which has one bias.
+// `layout` is the output as (outer, channels, inner), with one bias per channel.
 
 /// Sets every element to its channel's bias, or to zero if `bias` is null.
 void fill_with_bias(const Around& layout, const float* bias, float* out);
@@ -24,7 +24,7 @@ void check_forward(const char* op, const Input& data, const Input& weight,
 void check_backward(const char* op, const Input& grad_out, const Input& data, const Input& weight,
                     const LayerGradients& grads, const Shape& out_shape, Index channels);
 
-/// For an empty layer, whose sums have no terms.
+/// The gradients of a layer with an empty tensor.
 void zero_data_and_weight(const LayerGradients& grads);
 
 template <typename T>

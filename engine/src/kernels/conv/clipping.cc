@@ -5,10 +5,10 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// A lower tile would wait for its weights.
+// A register tile with fewer rows would be limited by loading the weights.
 constexpr Index kFewestOfAKind = 4;
 
-// All of them if none is within the data, since a product cannot be empty.
+// The taps that fall inside the input. If none does, all taps, since a product cannot be empty.
 Range taps_within(const Window& window, Index output, Index extent) {
   const Index start = window.start(output);
   const Range some{std::max<Index>(0, -start), std::min(window.kernel, extent - start)};
@@ -63,7 +63,7 @@ void sort_by_clipping(const Geometry& layer, Range rows, const Index* starts,
     while (inner.size() > 0 && !(across_of(inner.end - 1) == all_across)) --inner.end;
   }
   for (Index row = rows.first, first = 0; row < rows.end; ++row, first += width) {
-    // The corners go with their rows.
+    // Corner pixels are grouped with the rest of their row.
     const Range down = down_of(row), together = down == all_down ? inner : Range{0, width};
     add(down, all_across, first + together.first, together.size());
     for (Index x = 0; x < together.first; ++x) add(down, across_of(x), first + x, 1);

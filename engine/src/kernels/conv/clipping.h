@@ -1,25 +1,25 @@
-// Sorts the pixels of a result by what their windows have of the data, so that no product need
-// multiply padding. On an image of 7 x 7, that is a sixth of a 3 x 3 layer.
+// Groups output pixels by which kernel taps fall on padding, so that the GEMM can skip those taps.
+// That saves a sixth of a 3 x 3 convolution on a 7 x 7 image.
 #pragma once
 
 #include "kernels/conv/conv.h"
 
 namespace mxnet::core::kernels {
 
-/// Pixels whose windows have only zeros outside these taps.
+/// Output pixels whose windows hold only padding outside the taps `down` x `across`.
 struct Clipped {
-  /// Narrows a product of whole windows, which has a run for each row of taps, to these.
+  /// Restricts a product over full windows, with one run per kernel row, to these pixels and taps.
   void narrow(Index words_per_tap, micro::Product& product) const;
 
   Range down;
   Range across;
   std::vector<Index> starts = {};
-  /// Their numbers in the whole product.
+  /// Their row indices in the full product.
   std::vector<Index> pixels = {};
 };
 
-/// For these rows of the result, whose windows lie at `starts`. The layer is not dilated. It uses
-/// the memory of `kinds` again, so some may have no pixel.
+/// Groups the pixels of these output rows, whose windows are at `starts`. The layer must not be
+/// dilated. `kinds` is reused between calls, so some entries may be empty.
 void sort_by_clipping(const Geometry& layer, Range rows, const Index* starts,
                       std::vector<Clipped>& kinds);
 

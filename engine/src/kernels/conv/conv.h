@@ -1,4 +1,4 @@
-// Our own kernels for convolutions. kernels/layers/select.cc says which a layer gets.
+// The core's own convolution kernels. kernels/layers/select.cc chooses among them.
 #pragma once
 
 #include <optional>
@@ -8,16 +8,16 @@
 
 namespace mxnet::core::kernels {
 
-/// The sums of products of bytes must fit 32 bits.
+/// The longest reduction whose uint8 x int8 products cannot overflow an int32 accumulator.
 constexpr Index kMostIntegerTerms = (Index{1} << 31) / (Index{255} * 127);
 
-/// A convolution with one or two spatial axes, or a product as one whose window is a pixel.
+/// A 1-D or 2-D convolution, or a FullyConnected treated as a 1 x 1 convolution.
 struct Geometry {
   explicit Geometry(const layers::Convolution& layer);
   explicit Geometry(const layers::FullyConnected& layer);
 
   Index taps() const { return down.kernel * across.kernel; }
-  /// Whether each pixel of the result reads only the same one of the data.
+  /// Whether the layer is 1 x 1, with stride 1 and no padding.
   bool is_pointwise() const {
     return taps() == 1 && down.stride * across.stride == 1 && down.pad + across.pad == 0;
   }
@@ -28,16 +28,16 @@ struct Geometry {
   Window across;
 };
 
-/// For any layer of one group, in floats or in integers.
+/// Implicit GEMM, for any ungrouped layer, in float32 or int8.
 Kernel direct(const Geometry& layer, const Fusion& fusion, Layout given);
 
-/// With fewer products, for a 3 x 3 kernel of one group, if that pays for the larger weights.
+/// Winograd convolution, for an ungrouped 3 x 3 layer, if the saving outweighs the larger weights.
 std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Index largest_tile = 4);
 
 /// The same in integers, on processors without VNNI.
 std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion, QuantParams given);
 
-/// For a layer that has a group for each channel, if it has a usual window. It reads floats.
+/// Depthwise convolution, for common kernel sizes and strides. The input is float32.
 std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion);
 
 }  // namespace mxnet::core::kernels

@@ -1,4 +1,4 @@
-// A layer as one matrix product, of its windows and its weights.
+// Convolution as an implicit GEMM of the input windows and the packed weights.
 #include <algorithm>
 
 #include "kernels/conv/clipping.h"
@@ -10,13 +10,13 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// The words that a tile sums at once. A panel of so many stays in the cache, and short sums are the
-// more exact.
+// The block size of the reduction dimension. It keeps a weight panel in cache, and shorter sums
+// have less rounding error.
 constexpr Index kMostWords = 512;
-// The fewest that pay for reading the weights from the cache.
+// The fewest output pixels that amortise reading the weights from cache.
 constexpr Index kLeastPixels = 96;
 
-// Some whole runs of a window, or a piece of one.
+// A block of the reduction dimension: several whole runs, or part of one.
 struct Piece {
   Index run;
   Index runs;
@@ -53,7 +53,7 @@ class Direct {
       unit_ = integers_->kernels->unit;
       addend_ = fusion.addend;
       out_ = finish_.has_pass() ? QuantParams() : fusion.out;
-      // A few rows have a loop of their own, which is faster at reading the weights.
+      // Up to four rows use an unfused loop, which reads the weights faster.
       rescales_ = integers_->kernels->rescale && in_bytes(given.quant) &&
                   layer.out.rows() * layer.out.width > 4;
       clips_ = rescales_ && given.quant.zero_point == 0 && layer.down.pad + layer.across.pad > 0 &&
@@ -63,7 +63,7 @@ class Direct {
     depth_ = integers_ ? integers_->depth : filters_.taps / runs * filters_.channels;
     words_ = integers_ ? integers_->words() : runs * depth_;
     pieces_ = pieces_of(runs, depth_);
-    // Weights that the cache cannot keep are read again for each block, so blocks are then large.
+    // Weights that do not fit the cache are re-read for each block of rows, so use large blocks.
     const Index pixel_bytes =
         filters_.channels * patches_.element_size() * layer.down.stride * layer.across.stride;
     const Index pixels = streams() ? micro::cache_bytes() / 2 / pixel_bytes : 0;
@@ -121,7 +121,7 @@ class Direct {
         const Operands here{nullptr, at.weights, at.bias + first,
                             moved(at.addend, (top + first) * element_bytes(addend_)),
                             moved(at.out, (top + first) * element_bytes(out_))};
-        // What comes after this panel, if it is yet to be fetched.
+        // Prefetch the next panel, unless it is in cache already.
         const bool last = panel + count == own.end;
         const Index next = !last                             ? end
                            : streams() && block + 1 < blocks ? panels_.first(own.first)
@@ -143,7 +143,7 @@ class Direct {
     if (unit_ != nullptr) unit_->stop();
   }
 
-  // With memory to carry its sums in, the product skips zeros.
+  // If `carried` gives scratch for the accumulators, this uses the sparse product.
   void in_floats(micro::Product product, const Operands& at, float* carried) const {
     const char *const a = product.a, *const next_panel = product.ahead;
     product.c = at.out;
@@ -168,7 +168,7 @@ class Direct {
     }
   }
 
-  // For the panel that starts with the filter `first`, and the rows from `top`.
+  // The epilogue for the panel that starts at filter `first`, and the rows from `top`.
   micro::Rescaling rescaling(const IntegerPanels& packed, const Operands& at, Index first,
                              Index top, QuantParams quant) const {
     const Index row = filters_.count;
@@ -241,7 +241,7 @@ class Direct {
   bool clips_ = false;
   QuantParams addend_ = {};
   QuantParams out_ = {};
-  Index depth_;  ///< Of one run, in words.
+  Index depth_;  ///< Words per run.
   Index words_;
   std::vector<Piece> pieces_;
   Index block_rows_;

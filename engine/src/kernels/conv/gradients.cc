@@ -10,17 +10,17 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// The fewest that pay for reading the weights.
+// The fewest pixels that amortise reading the weights.
 constexpr Index kLeastPixels = 256;
 
-// A window is a row of (taps, channels). This is a piece of it that lies together in the data.
+// A part of an im2col row, which is (taps, channels), that is contiguous in the input.
 struct Segment {
   Index column;
   Index down;    ///< In rows, from the window's top.
   Index across;  ///< In floats, from the window's left.
   Index size;
 
-  /// Which of its floats are not padding, where the first is at `start` in a row of the data.
+  /// The floats that are not padding, if the segment begins at `start` in an input row.
   Range inside(Index start, Index row_size) const {
     const Index first = std::clamp<Index>(-start, 0, size);
     return {first, std::clamp(row_size - start, first, size)};
@@ -40,7 +40,7 @@ std::vector<Segment> segments_of(const Geometry& layer, Range columns) {
   return segments;
 }
 
-// The windows of some pixels of the result, as the rows of a panel.
+// im2col: writes the windows of these output pixels as the rows of a panel.
 void gather(const Geometry& layer, const float* data, Range pixels, Range columns, Index width,
             float* panel) {
   const Image &in = layer.data, &out = layer.out;
@@ -65,14 +65,14 @@ void gather(const Geometry& layer, const float* data, Range pixels, Range column
   }
 }
 
-// The row of the result that reads a row of the data from this far down its window, or -1.
+// The output row that reads input row `row` at the vertical offset `down` of its window, or -1.
 Index reader_of(const Geometry& layer, Index row, Index down) {
   const Index top = row % layer.data.height + layer.down.pad - down, y = top / layer.down.stride;
   if (top < 0 || top % layer.down.stride != 0 || y >= layer.out.height) return -1;
   return row / layer.data.height * layer.out.height + y;
 }
 
-// Adds the windows of some rows of the result to the data that they lie on.
+// col2im: accumulates the windows of these output rows into `data`.
 void scatter(const Geometry& layer, Range rows, const float* windows, float* data) {
   const Index size = layer.taps() * layer.data.channels, row_size = layer.data.row_size();
   const std::vector<Segment> segments = segments_of(layer, {0, size});
@@ -105,8 +105,8 @@ void transpose_each(Index count, Index rows, Index columns, const float* in, flo
   });
 }
 
-// Of a depthwise layer, for the pixels of a row of its data that are `phase` past a stride.
-// `all` has the whole of its arrays.
+// Depthwise gradients for the pixels of one input row with x % stride == phase. `all` has the base
+// pointers of the arrays.
 void gradients_of_row(const Geometry& layer, Index row, Index phase, const float* data,
                       float* grad_data, micro::TapGradients::Tap all) {
   const Window& across = layer.across;
@@ -188,7 +188,7 @@ void depthwise_gradients(const Geometry& layer, const float* grad_out, const flo
                          const float* weights, float* grad_data, float* grad_weights) {
   const Image& in = layer.data;
   const Index size = layer.taps() * in.channels;
-  // A task has some rows of the data, and its own sums for the weights.
+  // Each task takes some input rows, and accumulates its own partial weight gradient.
   const Index block = std::max(items_per_task(in.row_size()), ceil_div(kLeastPixels, in.width));
   const Index tasks = ceil_div(in.rows(), block);
   const Buffer by_tap = borrow(size), sums = borrow(tasks * size);

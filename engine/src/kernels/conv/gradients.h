@@ -1,24 +1,24 @@
-// The backward pass of a convolution, on values with the channels last and row-major weights.
+// The backward pass of a convolution, on NHWC activations and unpacked weights.
 #pragma once
 
 #include "kernels/conv/conv.h"
 
 namespace mxnet::core::kernels {
 
-// For a layer of one group.
+// For an ungrouped layer.
 
 void weight_gradient(const Geometry& layer, const float* grad_out, const float* data,
                      float* grad_weights);
 
-/// It serves any window. Without a stride, the layer that `turned` gives is faster.
+/// Handles any window. With stride 1, running the layer that `turned` returns is faster.
 void data_gradient(const Geometry& layer, const float* grad_out, const float* weights,
                    float* grad_data);
 
-/// The convolution from the result's gradient to the data's, if there is one. It has the same
-/// weights, as Fusion::turned reads them.
+/// The input gradient as a forward convolution of the output gradient, if there is one. It uses the
+/// same weights, transposed and flipped as Fusion::turned describes.
 std::optional<layers::Convolution> turned(const layers::Convolution& layer);
 
-/// For a layer that has a group for each channel.
+/// Computes the input and weight gradients together.
 void depthwise_gradients(const Geometry& layer, const float* grad_out, const float* data,
                          const float* weights, float* grad_data, float* grad_weights);
 

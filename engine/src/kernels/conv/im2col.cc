@@ -15,7 +15,7 @@ using blas::transposed;
 using blas::Write;
 using layers::Convolution;
 
-// The default is an axis that changes nothing, which lets 1 and 2 dimensions run as 3.
+// The default is a trivial axis, which lets 1-D and 2-D layers run as 3-D.
 struct Axis {
   Index in = 1;
   Index out = 1;

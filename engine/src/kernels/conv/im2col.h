@@ -1,5 +1,4 @@
-// Any convolution, as one matrix product for each group of each sample, over its unfolded windows.
-// The arguments are those of layers::Library.
+// Any convolution, as im2col and one GEMM per group and sample. Arguments as in layers::Library.
 #pragma once
 
 #include "vendor/layers.h"

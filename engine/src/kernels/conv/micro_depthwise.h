@@ -5,17 +5,17 @@
 
 namespace mxnet::core::micro {
 
-/// The vectors of channels that are summed at once. Pixels of many channels share a few sets of the
-/// cache, so what is not used of a line has to be read again.
+/// Channel vectors per pass, enough to use a whole cache line. With many channels, pixels map to
+/// the same few cache sets, so a half-used line would be evicted and read again.
 template <typename V>
 constexpr int kSideBySide = V::kLanes == 8 ? 2 : 1;
 
-/// Outputs that share each vector of the data that they read.
+/// Output pixels per register tile. They share each input vector that is loaded.
 template <typename V>
 constexpr int kSpan = 8 / kSideBySide<V>;
 
-/// One vector of channels, of kSpan outputs, and one row of their windows. Only the columns in
-/// [from, to) are not padding, and `in` is where the first of those is.
+/// Accumulates one kernel row into kSpan outputs, for one vector of channels. Only the columns in
+/// [from, to) are not padding, and `in` points at the first of those.
 template <int kKernel, int kStride, bool kNearEdge, typename V>
 INLINED void slide_over(const float* in, Index from, Index to, const float* weights, Index channels,
                         Index lanes, V (&sums)[kSpan<V>]) {

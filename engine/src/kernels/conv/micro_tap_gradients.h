@@ -1,4 +1,4 @@
-// Both gradients of a depthwise layer in one pass, with those of the weights in registers.
+// The input and weight gradients of a depthwise layer in one pass, with the latter in registers.
 #pragma once
 
 #include "kernels/common/micro_io.h"

@@ -68,7 +68,7 @@ void read_patch(const float* const* pixels, Index channels, float* points, Index
     UNROLLED for (int i = 0; i < kSide; ++i) {
       UNROLLED for (int j = 0; j < kSide; ++j) {
         line[j] = V::load(pixels[i * kSide + j] + at, lanes);
-        // What the next patch adds.
+        // Prefetch the columns that the next patch adds.
         if (j >= 2) V::prefetch_l2(pixels[i * kSide + j] + at + kSize * channels);
       }
       to_points(line, rows[i]);

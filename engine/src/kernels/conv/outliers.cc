@@ -5,8 +5,8 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// An output's error is about 1e-6 of the root of its patch's energy. With this bound that is 2e-5
-// of the root of its window's. On even data the ratio is 4.
+// An output's error is about 1e-6 * sqrt(patch energy). This bound keeps it within 2e-5 *
+// sqrt(window energy). On uniform data the ratio is 4.
 constexpr float kMostRatio = 256;
 // Far below what the transforms could overflow on.
 constexpr float kMostEnergy = 1e30F;
@@ -26,7 +26,7 @@ Outliers::Outliers(const Tiling& tiling, const Operands& at, const Part& part, c
 bool Outliers::spoil(Index tile) {
   const Image& in = tiling_.layer.data;
   const Tiling::Tile own = tiling_.tile(tile);
-  // Only as the tiles reach them, so that the rows are still in the cache for the transform.
+  // Compute energies lazily, so that the rows are still in cache for the input transform.
   const Index bottom = tiling_.layer.down.start(own.y) + tiling_.size + 2;
   const Index end = own.sample * in.height + std::clamp<Index>(bottom, 0, in.height);
   if (end > known_.end) {
@@ -46,7 +46,7 @@ bool Outliers::spoil(Tiling::Tile tile) const {
     return first + static_cast<Index>(i) >= 0 && first + static_cast<Index>(i) < extent;
   };
   const Index top = layer.down.start(tile.y), left = layer.across.start(tile.x);
-  // Of three pixels side by side.
+  // The energies of three horizontally adjacent pixels.
   std::array<std::array<float, kSize>, kSide> triples{};
   float patch = 0, all = 0, largest = 0;
   for (std::size_t y = 0; y < kSide; ++y) {
@@ -63,7 +63,7 @@ bool Outliers::spoil(Tiling::Tile tile) const {
       largest = std::max(largest, energy);
     }
   }
-  // One pixel can be in every window, and yet count for nothing where its weight is small.
+  // A dominant pixel can be in every window, yet add little to an output with a small weight on it.
   bool even = patch < kMostEnergy && all <= kMostRatio * (all - largest);
   for (std::size_t y = 0; y < kSize && inside(tile.y, y, layer.out.height); ++y) {
     for (std::size_t x = 0; x < kSize && inside(tile.x, x, layer.out.width); ++x)

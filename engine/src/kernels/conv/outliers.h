@@ -1,5 +1,5 @@
-// Winograd's transforms mix all the pixels of a patch, so each output of a tile takes on the
-// rounding errors of the largest. This finds the tiles where that would show.
+// Winograd's transforms mix all the pixels of a patch, so each output of a tile inherits the
+// rounding error of the largest. This finds the tiles where that error would be significant.
 #pragma once
 
 #include "base/buffers.h"
@@ -7,14 +7,14 @@
 
 namespace mxnet::core::kernels {
 
-/// For one Part of a layer. A pixel's energy is the sum of its squares, each times `weights`: the
-/// sum of the squared weights that multiply that channel.
+/// Covers one Part of a layer. A pixel's "energy" is the sum over channels of value^2 *
+/// weights[channel], where `weights` holds each channel's sum of squared filter weights.
 class Outliers {
  public:
   Outliers(const Tiling& tiling, const Operands& at, const Part& part, const float* weights);
 
-  /// Whether the tile has a window with far less energy than its patch, or a patch that is nearly
-  /// all one pixel, or not safely finite. Ask in the order of the tiles.
+  /// Whether the tile needs direct convolution: a window has far less energy than the patch, one
+  /// pixel dominates the patch, or the transforms might overflow. Call it in tile order.
   bool spoil(Index tile);
 
  private:

@@ -20,7 +20,7 @@ Patches::Patches(const Geometry& layer, const micro::IntegerKernels* integers, L
       pixel_bytes_(layer.data.channels * element_) {
   const Window &down = layer.down, &across = layer.across;
   const Index run_taps = across.dilate == 1 ? across.kernel : 1;
-  // A run's last word may reach beyond it, and so beyond the data.
+  // Also copy if a run is not whole words, since its last word could be read past the input's end.
   copies_ = down.pad != 0 || across.pad != 0 || given.block != layer.data.channels ||
             element_ != element_bytes(given.quant) || run_taps * pixel_bytes_ % 4 != 0;
   row_bytes_ = (layer.data.width + 2 * across.pad) * pixel_bytes_;
@@ -58,7 +58,7 @@ void Patches::copy_row(const void* data, Index row, Index data_first, char* to, 
   }
   const char* from = moved(data, (row - data_first) * size * element_bytes(given_.quant));
   if (int8_ && !in_bytes(given_.quant)) {
-    // A row that is not finite gets a step of NaN, and so has results of NaN.
+    // A row that is not finite gets a NaN scale, and so NaN results.
     const QuantParams quant = room.quants.emplace_back(
         quant_params_for(kernels.range(reinterpret_cast<const float*>(from), size)));
     std::vector<char> narrow(static_cast<std::size_t>(element_ == 1 ? 0 : size));
@@ -125,9 +125,9 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
 
 Buffer gather(Index words, micro::Product& product) {
   const Index side = micro::kernels().integers.side;
-  // An odd number of the cache's lines spreads the rows over all of its sets.
+  // A stride of an odd number of cache lines spreads the rows over all cache sets.
   const Index row = (words / side | 1) * side;
-  // What fills the last tiles may be anything. It meets weights of zero, or gives unread sums.
+  // Tile padding may stay uninitialised: it meets zero weights, or gives sums that are never read.
   Buffer memory = borrow(ceil_div(product.rows, side) * side * row);
   char* const matrix = reinterpret_cast<char*>(memory.get());
   micro::kernels().integers.unit->gather(product, matrix, row * 4);

@@ -1,4 +1,4 @@
-// A layer's data as the left factor of a product, in which each output pixel's window is a row.
+// A convolution's input as the A matrix of an implicit GEMM, with one row per output pixel.
 #pragma once
 
 #include "base/buffers.h"
@@ -6,27 +6,27 @@
 
 namespace mxnet::core::kernels {
 
-/// The windows are read where they lie. Only for padding, or to convert it, is the data copied.
+/// Windows are read in place. The input is copied only to pad it or to convert its layout or type.
 class Patches {
  public:
-  /// The memory that one thread needs for some rows.
+  /// Per-thread scratch memory for a block of rows.
   struct Room {
     Buffer copy;
     std::vector<Index> starts;
-    /// Of each row, where floats have been put on grids.
+    /// Each row's scale and zero point, when float input is quantized at run time.
     std::vector<QuantParams> quants;
   };
 
-  /// `given` has the channels last, or is row-major floats if `integers` is null.
+  /// `given` is NHWC. It may also be NCHW floats if `integers` is null.
   Patches(const Geometry& layer, const micro::IntegerKernels* integers, Layout given);
 
-  /// In bytes from a window's start.
+  /// The byte offset of each contiguous run from the start of a window.
   const std::vector<Index>& runs() const { return runs_; }
   Index element_size() const { return element_; }
 
   Room room_for(Index rows) const;
 
-  /// Sets what the product has of `a`, for these rows of the result.
+  /// Sets the fields of `product` that describe `a`, for these output rows.
   void lend(const void* data, Index data_first, Range rows, Room& room,
             micro::Product& product) const;
 
@@ -39,16 +39,17 @@ class Patches {
   Index element_;
   bool int8_;
   bool copies_;
-  /// From one pixel to the next, and from one row to the next, of what the product reads.
+  /// The pixel and row strides of what the product reads.
   Index pixel_bytes_;
   Index row_bytes_;
   std::vector<Index> runs_;
 };
 
-/// Gives the product an `a` as AMX reads it: a matrix of whole tiles, with `words` in a row.
+/// Copies the product's `a` into the form that AMX needs: a dense matrix padded to whole tiles,
+/// with `words` per row.
 [[nodiscard]] Buffer gather(Index words, micro::Product& product);
 
-/// The finest grid that holds zero exactly, and all from `low` to `high`.
+/// The smallest scale, with its zero point, that covers the range and represents zero exactly.
 QuantParams quant_params_for(micro::Bounds range);
 
 }  // namespace mxnet::core::kernels

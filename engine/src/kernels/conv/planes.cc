@@ -7,7 +7,7 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// Calls `turn(offset in the planes, offset with the channels last, pixels)` for each sample's rows.
+// Calls `turn(NCHW offset, NHWC offset, pixels)` for each sample's part of `rows`.
 template <typename Turn>
 void for_each_sample(const Image& image, Range rows, const Turn& turn) {
   for (Index row = rows.first, count = 0; row < rows.end; row += count) {
@@ -33,7 +33,7 @@ void run_band(const Stage& stage, const Operands& at, Part part) {
   const Panels panels(out.channels);
   const Range own = panels.of(part);
   const Index end = std::min(out.channels, panels.first(own.end));
-  // The processor follows only so many planes as they are written.
+  // The hardware prefetcher tracks only a limited number of write streams.
   for (Index first = panels.first(own.first); first < end; first += micro::kStreams) {
     for_each_sample(out, part.rows, [&](Index planar, Index last, Index pixels) {
       micro::kernels().transpose(pixels, std::min<Index>(micro::kStreams, end - first),
@@ -61,7 +61,7 @@ void multiply_planes(const Geometry& layer, const Operands& at) {
   }
 }
 
-// A band of rows at a time, so that those are in the thread's cache while they are turned.
+// Works on a band of rows at a time, so that the transposes stay in the thread's cache.
 void run_on_planes(const Kernel& kernel, const Operands& at) {
   const Stage& stage = *kernel.stage;
   const Index row_bytes = stage.out_row_bytes() + stage.data_row_bytes() * stage.down.stride;

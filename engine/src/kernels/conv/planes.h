@@ -1,17 +1,17 @@
-// Convolutions of one group whose data and result are both row-major, as a single operator's are.
+// Ungrouped convolutions with NCHW input and output, as a standalone operator has them.
 #pragma once
 
 #include "kernels/conv/conv.h"
 
 namespace mxnet::core::kernels {
 
-/// A 1 x 1 layer is a product of its weights and its data as they lie, if its pixels fill vectors.
+/// Whether the layer is 1 x 1, with enough pixels to fill the vectors, and so a plain GEMM on NCHW.
 bool is_product_of_planes(const Geometry& layer);
 
 /// The weights are row-major too, and the bias may be null.
 void multiply_planes(const Geometry& layer, const Operands& at);
 
-/// Runs one of our kernels, and turns its data and its result.
+/// Runs an NHWC kernel on NCHW tensors, transposing the input and the output.
 void run_on_planes(const Kernel& kernel, const Operands& at);
 
 }  // namespace mxnet::core::kernels

@@ -1,4 +1,4 @@
-// A 3 x 3 convolution cut into Winograd's tiles, which are numbered through the batch.
+// A 3 x 3 convolution cut into Winograd tiles, which are numbered across the whole batch.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 namespace mxnet::core::kernels {
 
 struct Tiling {
-  /// Its first output.
+  /// The position of a tile's top-left output.
   struct Tile {
     Index sample;
     Index y;
@@ -40,7 +40,7 @@ struct Tiling {
     return {tile_at(part.rows.first), tile_at(part.rows.end)};
   }
 
-  /// Of what each tile has so much.
+  /// Converts a cost per tile to a cost per output row.
   Index per_row(Index each) const { return across * down * each / layer.out.height; }
 
   /// Lists the pixels that a tile reads.
@@ -62,12 +62,12 @@ struct Tiling {
 
   Geometry layer;
   Index size;
-  /// The tiles of one sample.
+  /// Tiles per sample, vertically and horizontally.
   Index down;
   Index across;
 };
 
-/// Of a whole layer. Weights come from memory while the products run, at about 8 bytes a cycle.
+/// Estimates a layer's cycles. Compute overlaps with loading the weights, at about 8 bytes a cycle.
 inline Index cycles_of(Index products, Index weight_bytes) {
   const Index own = products / Call::nominal_threads(), fetching = weight_bytes / 8;
   return std::max(own, fetching) + std::min(own, fetching) / 3;

@@ -16,13 +16,13 @@ namespace mxnet::core::kernels {
 namespace {
 
 constexpr Index kMostPoints = 36;
-// The transform of the products enlarges their errors, so their sums are kept short.
+// The output transform amplifies rounding errors, so the reduction is summed in short blocks.
 constexpr Index kMostTerms = 64;
 
-// So that a huge value counts even in a channel whose weights are zero.
+// A floor on the squared weights, so that a huge input counts even where the weights are zero.
 constexpr float kLeastSquares = 1e-24F;
 
-// What each of a kernel's three weights gives to a point.
+// One row of the weight transform G: the coefficient of each of the three taps.
 using Shares = std::array<double, 3>;
 
 std::vector<Shares> shares_for(Index size) {
@@ -69,7 +69,7 @@ void transform_weights(const std::vector<Shares>& shares, const float* taps, Ind
   });
 }
 
-// From a panel of (9, channels, width), for each channel.
+// Each channel's sum of squared weights, over a panel of (9, channels, width).
 void sum_squares(const float* taps, Index channels, Index width, float* out) {
   const Index count = channels * width;
   const Buffer sums = borrow(count);
@@ -92,7 +92,7 @@ class Tiled {
         points_((size + 2) * (size + 2)),
         tiling_(layer, size),
         zeros_(static_cast<std::size_t>(layer.data.channels)) {
-    // A batch's points should stay in the cache, yet it must pay for reading the weights.
+    // A batch of transformed tiles should fit the cache, yet amortise reading the weights.
     const Index tile_bytes = points_ * (layer.data.channels + micro::kernels().panel) * 4;
     const Index least = weight_bytes() > 4 * micro::cache_bytes() ? 48 : 24;
     batch_ = std::clamp<Index>(micro::cache_bytes() / 2 / tile_bytes, least, 96);
@@ -100,7 +100,8 @@ class Tiled {
 
   Index weight_bytes() const { return points_ * layer_.data.channels * panels_.whole_width() * 4; }
 
-  /// Each panel as (points, channels, width), then `float_panels`, then the weights of Outliers.
+  /// The transformed panels, each (points, channels, width), then `float_panels` for the direct
+  /// fallback, then the per-channel weights of Outliers.
   Packing packing(bool turned) const {
     const Filters filters{layer_.out.channels, layer_.data.channels, 9, turned};
     return {{kWinograd, filters.count, size_},
@@ -153,7 +154,7 @@ class Tiled {
     const Range all = tiling_.tiles_of(part), own = panels_.of(part);
     const Index batches = parts_of_about(batch_, all);
     const Index most = ceil_div(all.size(), batches), channels = layer_.data.channels;
-    // The spare cache line keeps a tile's points out of each other's cache set.
+    // An extra cache line in the stride avoids cache set conflicts between a tile's points.
     const Index in_step = ceil_div(most * channels, 32) * 32 + 16;
     const Index out_step = most * micro::kernels().panel + 16;
     const Buffer scratch = borrow(points_ * (in_step + out_step));
@@ -302,7 +303,7 @@ std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Inde
     Stage stage = tiled.stage();
     const Index cycles = cycles_of(stage.row_cycles * layer.out.rows(), tiled.weight_bytes()) +
                          (fusion.once ? tiled.weight_bytes() / 4 / threading::max_threads() : 0);
-    // More memory, and a less exact result, must be worth it.
+    // Require a gain of an eighth, to justify the extra memory and rounding error.
     if (cycles > least / 8 * 7) continue;
     least = cycles;
     best = kernel_of(size == 2 ? "winograd 2" : "winograd 4", std::move(stage),

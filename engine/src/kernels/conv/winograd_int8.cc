@@ -1,4 +1,5 @@
-// Winograd's F(2 x 2, 3 x 3) on bytes. Its points fit 16 bits, so the sums are those of `direct`.
+// Winograd's F(2 x 2, 3 x 3) for int8. The transformed values fit int16, so the accumulators equal
+// those of `direct` exactly.
 #include <array>
 
 #include "base/buffers.h"
@@ -48,7 +49,7 @@ class TiledBytes {
     const Range all = tiling_.tiles_of(part), own = panels_.of(part);
     const Index batches = parts_of_about(batch_, all);
     const Index most = ceil_div(all.size(), batches), panel_size = most * micro::kernels().panel;
-    // In words. The spare cache line keeps a tile's points out of each other's cache set.
+    // In words. An extra cache line in the stride avoids cache set conflicts between points.
     const Index in_step = ceil_div(most * packed_.depth, 32) * 32 + 16, out_step = panel_size + 16;
     const Buffer scratch = borrow(kPoints * (in_step + out_step) + 4 * panel_size);
     auto* const points = reinterpret_cast<std::int16_t*>(scratch.get());
@@ -95,7 +96,7 @@ class TiledBytes {
                  std::min(filters, panels_.first(own.end)) - first, filters);
   }
 
-  // The memory after the products takes the sums.
+  // Uses the scratch memory after `products` for the output accumulators.
   void write(const Operands& at, const Part& part, Range some, Index panel, std::int32_t* products,
              Index step) const {
     const Image& out = tiling_.layer.out;
@@ -148,7 +149,7 @@ std::optional<Kernel> winograd_int8(const Geometry& layer, const Fusion& fusion,
   }
   const TiledBytes tiled(layer, fusion, given);
   Stage stage = tiled.stage();
-  // In the same cycles, bytes have 5 products for every 4 of 16 bits.
+  // The direct int8 kernel does 5 multiplications in the time that the int16 kernel does 4.
   const Index weights = 9 * channels * Panels(layer.out.channels).whole_width();
   const Index products =
       layer.out.rows() * layer.out.width * weights / (5 * micro::kernels().lanes);

@@ -96,7 +96,7 @@ void backward_block(const Activation& activation, Index n, const float* dy, cons
     case Activation::kElu:
       return slope([=](Index i) { return x[i] > 0 ? 1.0F : y[i] + alpha; });
     case Activation::kSelu:
-      // The true slope. Below zero, MXNet's is scale * (y + alpha).
+      // The exact derivative. Below zero, MXNet uses scale * (y + alpha) instead.
       return slope([=](Index i) { return x[i] > 0 ? kSeluScale : y[i] + kSeluScale * kSeluAlpha; });
     case Activation::kGelu: {
       Scratch bell;

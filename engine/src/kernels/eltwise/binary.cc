@@ -16,7 +16,7 @@ constexpr const char* kOp = "broadcast";
 
 using Scratch = std::array<float, kBlock>;
 
-// Calls `use(value, slope for a, slope for b)`, which are functions of (a, b).
+// Calls `use(f, df/da, df/db)`, each a function of (a, b).
 template <typename Use>
 void with_formulas(Binary function, const Use& use) {
   const auto one = [](float /*a*/, float /*b*/) { return 1.0F; };
@@ -52,7 +52,7 @@ void with_formulas(Binary function, const Use& use) {
   refuse(kOp, "unknown function " + std::to_string(static_cast<int>(function)));
 }
 
-// Both operands at the shape of the result.
+// Both operands, broadcast to the result's shape.
 class Operands {
  public:
   Operands(const Input& a, const Input& b, const Shape& out)
@@ -76,8 +76,8 @@ class Operands {
   Strided view_b_;
 };
 
-// `terms(first, count, out)` gives the gradient at the result's shape. Where the operand was
-// repeated, its repeats are summed, in an order that does not depend on the threads.
+// `terms(first, count, out)` gives the gradient at the result's shape. This sums it over the
+// broadcast axes, in an order that does not depend on the thread count.
 void sum_to_operand(const Input& grad_out, const Output& grad,
                     const std::function<void(Index, Index, float*)>& terms) {
   if (grad.size() == grad_out.size()) {

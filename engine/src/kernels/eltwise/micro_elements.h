@@ -1,4 +1,4 @@
-// Loops that give each element its own result.
+// Elementwise microkernels.
 #pragma once
 
 #include "kernels/common/micro_io.h"
@@ -36,7 +36,7 @@ void widen(const std::uint8_t* in, Index count, std::int16_t* out) {
   for (Index i = 0; i < count; ++i) out[i] = in[i];
 }
 
-/// It includes zero. Both ends are NaN unless every value is finite.
+/// The minimum and maximum, widened to include zero. Both are NaN unless every value is finite.
 template <typename V>
 Bounds range(const float* in, Index count) {
   V high = {}, negated = {}, check = {};
@@ -49,7 +49,7 @@ Bounds range(const float* in, Index count) {
   return {check.sum() - negated.top(), check.sum() + high.top()};
 }
 
-/// Of numbers that are not positive.
+/// Requires inputs <= 0.
 template <typename V>
 void exponentials(const float* in, Index count, float* out) {
   for_each_vector<V>(count, [&](Index at, Index lanes) {
@@ -59,11 +59,12 @@ void exponentials(const float* in, Index count, float* out) {
 
 template <typename V>
 void gelu(const float* in, Index count, float* out) {
-  // log2 of the normal distribution's tail beyond t, for t <= 6. That gives the tail within 5e-8.
+  // A polynomial fit to log2 of the normal distribution's upper tail on [0, 6]. The tail's error is
+  // below 5e-8.
   constexpr float kFit[] = {-9.93280651e-7F, 1.73484514e-5F, -8.43099333e-5F,
                             -3.69666261e-4F, 7.34154973e-3F, -5.26650734e-2F,
                             -0.459162116F,   -1.15110922F,   -1};
-  // In two loops, since the processor could not look far enough ahead in one.
+  // Two loops, since a single dependency chain would be too long for out-of-order execution.
   constexpr Index kRun = 32 * V::kLanes;
   const V zero = V::all(0), far = V::all(6);
   V powers[kRun / V::kLanes];

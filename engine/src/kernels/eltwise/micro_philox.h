@@ -1,5 +1,5 @@
 // Philox4x32-10 (Salmon et al., "Parallel random numbers: as easy as 1, 2, 3"). MKL's VSL gives the
-// same words, but takes several times as long over them on AMD's processors.
+// same stream, but is several times slower on AMD's processors.
 #pragma once
 
 // cl.exe has SSE2 on x64, but no macro for it.
@@ -19,7 +19,7 @@ constexpr std::uint32_t kFactor1 = 0xCD9E8D57;
 inline std::uint32_t low_word(std::uint64_t x) { return static_cast<std::uint32_t>(x); }
 inline std::uint32_t high_word(std::uint64_t x) { return static_cast<std::uint32_t>(x >> 32U); }
 
-// The four words of each of kCounters counters. Compilers do not find the vector form themselves.
+// The four state words of each of kCounters counters. Compilers do not auto-vectorize this.
 #ifdef __AVX2__
 struct PhiloxWords {
   static constexpr Index kCounters = 2;

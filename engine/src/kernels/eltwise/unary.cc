@@ -108,7 +108,7 @@ const char* name_of(Unary function) {
 
 void unary_forward(Unary function, const Input& data, const Output& out) {
   check_same_elements(name_of(function), {"out", out}, {{"data", data}});
-  // Each call into MKL has a cost of its own, which longer blocks share out.
+  // Larger blocks amortise MKL's per-call overhead.
   const Index block = data.size() < 512 * kBlock ? kBlock : 4 * kBlock;
   for_each_block(data.size(), block, [&](Index first, Index count) {
     vendor::vector_math(function, count, data.data() + first, out.data() + first);

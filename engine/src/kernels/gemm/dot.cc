@@ -23,7 +23,7 @@ struct Products {
   Shape out;
 };
 
-// A factor's extent along the sum, and its other axes.
+// Splits an operand's shape into the reduction dimension and the other axes.
 std::pair<Index, Shape> split(const Shape& shape, bool sum_is_first) {
   if (sum_is_first) return {shape.front(), {shape.begin() + 1, shape.end()}};
   return {shape.back(), {shape.begin(), shape.end() - 1}};
@@ -55,7 +55,7 @@ void multiply(Index count, Index m, Index n, Index k, Factor a, Factor b, float*
     std::fill_n(c, count * m * n, 0.0F);
     return;
   }
-  // Many products share the threads among them; a few use them in turn.
+  // Parallelise over the batch if it is large enough, and otherwise inside each GEMM.
   const bool many = count >= threading::max_threads();
   for_each_block(
       count, many ? items_per_task(m * n * k / 16) : count, [&](Index first, Index size) {

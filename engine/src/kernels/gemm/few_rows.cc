@@ -11,10 +11,10 @@ namespace {
 
 using layers::FullyConnected;
 
-// The units that are finished at once.
+// Output units per block.
 constexpr Index kUnits = 48;
 
-// Adds the rest to sums that lie in rows of `row`.
+// The epilogue: bias, addend and activation. `sums` has a row stride of `row`.
 void complete(const FullyConnected& layer, const FusedActivation& finish, const Operands& at,
               Range rows, Range units, const float* sums, Index row) {
   const Index first = rows.first * layer.units + units.first, count = units.size();
@@ -31,7 +31,7 @@ void complete(const FullyConnected& layer, const FusedActivation& finish, const 
   finish.pass(out, rows.size(), count, layer.units);
 }
 
-// Calls `body` with a part of `count` items for each thread that this many weights are worth.
+// Splits `count` items over as many threads as the layer's size justifies.
 void share_out(const FullyConnected& layer, Index count, const std::function<void(Range)>& body) {
   const Index worth = layer.features * layer.units * ceil_div(layer.rows, 8) / (8 * kBlock);
   const Index parts = std::clamp<Index>(worth, 1, std::min<Index>(count, threading::max_threads()));
@@ -55,7 +55,8 @@ void by_dots(const FullyConnected& layer, const FusedActivation& finish, const O
   });
 }
 
-// The weights as the left factor, of which a product reads single elements, and the data as panels.
+// Computes the transposed product: the weights are the A matrix, which needs no packing, and the
+// data is packed as B.
 void turned(const FullyConnected& layer, const FusedActivation& finish, const Operands& at) {
   constexpr Index kWidest = 64, kMostTerms = 2048;
   const micro::Kernels& kernels = micro::kernels();

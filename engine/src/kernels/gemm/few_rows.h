@@ -1,5 +1,5 @@
-// FullyConnected where the weights are so many beside the data that they are best left as they lie,
-// or not read at all.
+// FullyConnected for small batches, where reading the weights dominates: they are left unpacked, or
+// partly skipped.
 #pragma once
 
 #include "kernels/stage/kernel.h"
@@ -10,7 +10,7 @@ namespace mxnet::core::kernels {
 /// On row-major weights.
 Kernel unpacked(const layers::FullyConnected& layer, const Fusion& fusion);
 
-/// For one row, and many weights that are all finite. It reads only those whose factor is not zero.
+/// A matrix-vector product that skips zero inputs. For large weights, which must all be finite.
 Kernel sparse_gemv(const layers::FullyConnected& layer, const Fusion& fusion);
 
 }  // namespace mxnet::core::kernels

@@ -11,9 +11,9 @@ namespace {
 using blas::Factor;
 using blas::Write;
 
-// The terms that a tile sums at once.
+// The block size of the reduction dimension.
 constexpr Index kMostTerms = 256;
-// With fewer rows, or fewer products, the panels cost more than they save.
+// With fewer rows, or fewer GEMMs on one B, packing costs more than it saves.
 constexpr Index kLeastRows = 12;
 constexpr Index kLeastProducts = 4;
 constexpr Index kRunStart = 0;
@@ -34,7 +34,7 @@ Index threads_for(Index m, Index n, Index k) {
                            threading::max_threads());
 }
 
-// A thread reads the left factor for all its rows, and fills the panels for all its columns.
+// Chooses a 2-D thread partition. Each thread reads A for its rows, and packs B for its columns.
 std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threads) {
   const auto cost = [&](Index across) {
     const Index rows = ceil_div(m, threads / across);
@@ -56,13 +56,13 @@ std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threa
   return shares;
 }
 
-// Both leads have been set.
+// The strides of `a` and `c` must be set.
 void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b, Write write,
                blas::Result c, const float* row_bias) {
   const Index cuts = ceil_div(share.terms.size(), kMostTerms);
   const Index depth = ceil_div(share.terms.size(), cuts);
   const Index blocks = ceil_div(share.rows.size(), micro::cache_bytes() / 8 / kMostTerms);
-  // An odd number of cache lines keeps the rows out of each other's cache set.
+  // A stride of an odd number of cache lines avoids cache set conflicts between rows.
   const Index pitch = ceil_div(ceil_div(share.rows.size(), blocks), 32) * 32 + 16;
   const Index panel_size = depth * micro::kernels().panel;
   const Buffer scratch = borrow(panel_size + (a.transposed ? depth * pitch : 0));
@@ -78,7 +78,7 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
                   left, pitch);
         product.a = moved(left, 0);
         product.a_step = pitch * 4;
-        // Each panel's product fetches a share of what is copied next, if that lies together.
+        // If the next block of A is contiguous, each panel's product prefetches a part of it.
         if (a.stride == rows.size() && cut + 1 < cuts) {
           product.ahead = moved(a.data + terms.end * a.stride, 0);
           product.ahead_bytes = (depth - 1) * a.stride * 4 / share.panels.size();
@@ -130,7 +130,7 @@ void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, b
       run_share(shares.data()[i], panels, a, b, write, c, row_bias);
     });
   }
-  // The factors are large beside the result, so each thread reads its own part of both.
+  // The reduction dimension dominates, so split it over the threads and add their partial results.
   const Buffer others = borrow((threads - 1) * m * n);
   for_each_block(threads, 1, [&](Index i, Index /*one*/) {
     run_share({{0, m}, {0, panels.count()}, even_part({0, k}, i, threads)}, panels, a, b,
@@ -201,7 +201,7 @@ void SharedFactor::add_product(Index m, const float* a, float* c) {
       }
     }
   });
-  // The next product starts with the panels that are still in the cache.
+  // Alternate the direction, so that the next GEMM starts with the panels that are still in cache.
   backwards_ = !backwards_;
 }
 

@@ -1,4 +1,4 @@
-// Matrix products whose right factor is no constant, and so is put into panels as they go.
+// GEMM with a B matrix that is not constant, and so is packed on the fly.
 #pragma once
 
 #include "base/buffers.h"
@@ -7,10 +7,10 @@
 
 namespace mxnet::core::kernels {
 
-/// Writes these rows and columns of the right factor, in rows that start `width` apart.
+/// Packs these rows and columns of B into a panel with a row stride of `width`.
 using Fill = std::function<void(Range terms, Range columns, Index width, float* panel)>;
 
-/// Of a matrix (k, n).
+/// The Fill for a matrix of shape (k, n).
 Fill fill_of(Index n, Index k, blas::Factor b);
 
 /// c (m, n) = or += a (m, k) * b (k, n) + a bias for each row, on all threads. No extent is zero.
@@ -20,11 +20,11 @@ void multiply(Index m, Index n, Index k, blas::Factor a, const Fill& b, blas::Wr
 /// Whether our own kernels are faster here than those of oneDNN or MKL, where they apply.
 bool prefer_own_kernels();
 
-/// As blas::Sgemm, on our kernels or the library's, whichever is the faster.
+/// As blas::Sgemm, on the core's kernels or the library's, whichever is faster.
 void gemm(Index m, Index n, Index k, blas::Factor a, blas::Factor b, blas::Write write,
           blas::Result c);
 
-/// The right factor of this many products, which must not change meanwhile.
+/// A B matrix that is packed once for several GEMMs. It must not change between them.
 class SharedFactor {
  public:
   SharedFactor(Index n, Index k, blas::Factor b, Index products);

@@ -1,11 +1,11 @@
-// Turns the integer sums of a product into its results.
+// The int8 epilogue: turns int32 accumulators into float or requantized outputs.
 #pragma once
 
 #include "kernels/common/micro_io.h"
 
 namespace mxnet::core::micro {
 
-/// Of so many vectors, which have `lanes` each.
+/// Handles kVectors vectors of columns, each with `lanes` lanes.
 template <typename V, typename Addend, typename Out, int kVectors>
 INLINED void rescale_vectors(const Rescaling& work, Index first, Index lanes) {
   const Reader<V, Addend> read(work.addend.quant);
@@ -30,7 +30,7 @@ INLINED void rescale_vectors(const Rescaling& work, Index first, Index lanes) {
           fma(zero, totals[j], values[j]) * step;
     }
     UNROLLED for (int j = 0; j < kVectors; ++j) values[j] = fma(values[j], scales[j], shifts[j]);
-    // The rows that come next are fetched while their sums are made.
+    // Prefetch the next block of rows, to overlap with its GEMM.
     if (work.addend.data != nullptr) {
       const auto* addend =
           static_cast<const Addend*>(work.addend.data) + i * work.addend.row + first;
@@ -62,7 +62,7 @@ void rescale(const Rescaling& work) {
   });
 }
 
-/// The same as `rescale`, on a tile whose sums are still in registers.
+/// As `rescale`, on a tile whose accumulators are still in registers.
 template <typename V>
 class Epilogue {
  public:
@@ -83,7 +83,7 @@ class Epilogue {
     }
   }
 
-  /// The addend of the rows from `top`. Fetching their results too only holds up the product.
+  /// Prefetches the addend of the rows from `top`. Prefetching the output too only slows the GEMM.
   template <int kRows, int kVectors>
   INLINED void fetch(Index top) const {
     if (addend_.data == nullptr) return;

@@ -1,4 +1,4 @@
-// Products of so few rows that the time goes on reading the weights.
+// GEMM with so few rows that it is bound by reading the weights.
 #pragma once
 
 #include "kernels/common/micro_io.h"
@@ -32,7 +32,7 @@ void dots_tile(const Dots& work, Index top, Index left) {
   }
 }
 
-/// Each column is a stream, as far as there are registers for their sums.
+/// Each column is one memory stream. The registers for accumulators limit their number.
 template <typename V>
 constexpr int kColumnsOfOneRow = V::kLanes == 16 ? kStreams : 4;
 template <typename V>

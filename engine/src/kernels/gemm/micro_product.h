@@ -1,4 +1,4 @@
-// Matrix products. A tile of results stays in registers for the whole depth.
+// The GEMM microkernel. A tile of accumulators stays in registers for the whole reduction.
 #pragma once
 
 #include "kernels/common/micro_io.h"
@@ -8,7 +8,7 @@ namespace mxnet::core::micro {
 
 constexpr int kTileRows = 6;
 
-/// The words of a Product of floats. Those of integers are in kernels/isa/.
+/// Load, broadcast and multiply-add for a float Product. The integer versions are in kernels/isa/.
 template <typename V>
 struct FloatWords {
   using Vector = V;
@@ -19,10 +19,10 @@ struct FloatWords {
   INLINED static V add_product(V sum, V a, V b) { return fma(a, b, sum); }
 };
 
-/// Calls `body` with each vector of a tile, its place in rows that are `step` apart, and its lanes.
+/// Calls `body(accumulator, address, lanes)` for each vector of a tile. `step` is the row stride.
 template <typename V, int kRows, int kVectors, typename T, typename Body>
 INLINED void for_each_in_tile(V (&sums)[kRows][kVectors], T* first, Index step, Index columns,
-                             const Body& body) {
+                              const Body& body) {
   const Index last_lanes = columns - (kVectors - 1) * V::kLanes;
   const auto all = [&](Index lanes) {
     T* row = first;
@@ -44,7 +44,7 @@ template <typename V, int kRows, int kVectors>
 INLINED void start_tile(const Product& work, Index top, V (&sums)[kRows][kVectors]) {
   if (work.bias != nullptr) {
     for_each_in_tile(sums, work.bias, 0, work.columns,
-                    [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
+                     [](V& sum, const float* term, Index lanes) { sum = V::load(term, lanes); });
   } else if (work.row_bias != nullptr) {
     UNROLLED for (int i = 0; i < kRows * kVectors; ++i) {
       sums[i / kVectors][i % kVectors] = V::all(work.row_bias[top + i / kVectors]);
@@ -63,7 +63,7 @@ INLINED void store_tile(const Product& work, Index top, V (&sums)[kRows][kVector
   }
   const V low = V::all(work.bounds.low), high = V::all(work.bounds.high);
   for_each_in_tile(sums, static_cast<float*>(work.c) + top * work.c_row, work.c_row, work.columns,
-                  [&](V sum, float* to, Index lanes) { sum.within(low, high).store(to, lanes); });
+                   [&](V sum, float* to, Index lanes) { sum.within(low, high).store(to, lanes); });
 }
 
 template <typename V, int kRows, int kVectors>
@@ -106,8 +106,8 @@ INLINED void end_tile(const Epilogue<V>& epilogue, Index top,
   epilogue.store(top, values);
 }
 
-/// `ahead` moves on by `pace` bytes for each word. The loop needs nearly every register, so it must
-/// not share them with a caller.
+/// The prefetch address `ahead` advances by `pace` bytes per word. Not inlined, since the loop
+/// needs nearly every register.
 template <typename V, typename Words, int kRows, int kVectors>
 NOT_INLINED void multiply_tile(const Product& work, Index top, const char* ahead, Index pace,
                                const Epilogue<V>* epilogue) {
@@ -163,8 +163,8 @@ NOT_INLINED void multiply_tile(const Product& work, Index top, const char* ahead
   }
 }
 
-/// A whole panel of integers for one tile, whose time goes on reading the weights. Their order is
-/// free, so it takes a word from each of kStreams parts in turn.
+/// One integer tile of a whole panel, which is bound by reading the weights. Integer sums can be
+/// reordered, so it reads kStreams parts of the panel in turn.
 template <typename V, typename Words, int kRows>
 NOT_INLINED void multiply_streams(const Product& work) {
   constexpr int kVectors = V::kPanelVectors;
@@ -191,7 +191,7 @@ NOT_INLINED void multiply_streams(const Product& work) {
 
 template <typename V, typename Words>
 void multiply_tiles(const Product& work, const Epilogue<V>* epilogue) {
-  // Tiles of nearly one height, since a low one cannot keep the processor busy.
+  // Balance the tile heights, since a short tile has too few accumulators to hide the latency.
   const Index tiles = (work.rows + kTileRows - 1) / kTileRows;
   const Index low = work.rows / tiles, taller = work.rows % tiles;
   const Index words = work.run_count * work.depth;

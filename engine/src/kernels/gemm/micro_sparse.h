@@ -1,15 +1,15 @@
-// A product that skips the zeros of its left factor. A tile is one row of several panels, so no
-// weight serves twice in a register. That pays only while they come from the nearest cache.
+// GEMM that skips the zeros of `a`. A tile is one row by several panels, so weights are never
+// reused from a register. That pays only while they come from the L1 cache.
 #pragma once
 
 #include "kernels/gemm/micro_product.h"
 
 namespace mxnet::core::micro {
 
-/// The words that are summed for all rows before the next. Their weights take up to 24 KB.
+/// The block size of the reduction dimension. A block's weights take up to 24 KB.
 constexpr int kChunkWords = 64;
 
-/// Some words of one run. Between a product's chunks, its sums lie in `carried`.
+/// A block of one run. Between chunks, the accumulators are stored in `carried`.
 struct Chunk {
   Index start;  ///< In bytes, within a row.
   const char* b;
@@ -44,7 +44,7 @@ INLINED void add_word(V factor, const float* const (&panels)[kPanels], Index wor
   }
 }
 
-/// It does nothing, and says so, if a weight is not finite: zero times that is NaN.
+/// Returns false, with nothing done, if a weight is not finite: skipping 0 * inf would hide a NaN.
 template <typename V, int kPanels>
 NOT_INLINED bool add_chunk(const Product& work, const Chunk chunk) {
   constexpr int kVectors = kPanels * V::kPanelVectors;
@@ -62,7 +62,7 @@ NOT_INLINED bool add_chunk(const Product& work, const Chunk chunk) {
   const auto words_of = [&](Index row) {
     return reinterpret_cast<const float*>(row_of<V>(work, row) + chunk.start);
   };
-  // A row ahead, so that the loop's end is known early.
+  // Compute the mask one row ahead, so that the loop's exit branch resolves early.
   std::uint64_t next = not_zero<V>(words_of(0), chunk.words);
   for (Index row = 0; row < work.rows; ++row) {
     std::uint64_t bits = next;

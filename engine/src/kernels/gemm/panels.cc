@@ -19,8 +19,8 @@ void for_each_panel(const Filters& filters, const std::function<void(const Panel
   });
 }
 
-// Calls `visit(place in a filter, place among its integers)` for each weight. With points, the
-// taps lie at the first nine.
+// Calls `visit(index in the filter, index in its packed row)` for each weight. In the Winograd
+// layout, the taps occupy the first nine points.
 template <typename Visit>
 void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
   const Index channels = layout.filters.channels, taps = layout.filters.taps;
@@ -33,7 +33,7 @@ void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
   }
 }
 
-// In each channel of a filter, turns a square into one of another side, by rows and then columns.
+// Applies a 1-D transform to the rows and then the columns of each channel's square, in place.
 template <std::size_t kFrom, typename Turn>
 void turn_squares(std::int16_t* filter, Index channels, const Turn& turn) {
   using Line = std::array<int, kFrom>;
@@ -64,7 +64,7 @@ constexpr auto kToTaps = [](std::array<int, 4> p) {
   return std::array{p[0] / 2, (p[1] - p[2]) / 2, p[3] / 2};
 };
 
-// For kernels that centre the data, adds 128 to each byte or takes it away.
+// For kernels that centre the data: flips each byte's sign bit, which adds or removes 128.
 template <typename Integer>
 void turn_signs(const IntegerPanels& layout, std::vector<Integer>& all) {
   if (!layout.centres()) return;

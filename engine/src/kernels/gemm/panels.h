@@ -1,11 +1,11 @@
-// A layer's weights as micro::Product reads them: a few vectors of filters side by side.
+// Packed weights for micro::Product: panels of filters, each a few vectors wide.
 #pragma once
 
 #include "kernels/stage/stage.h"
 
 namespace mxnet::core::kernels {
 
-/// Columns cut into panels of nearly one width.
+/// Splits columns into panels of nearly equal width.
 class Panels {
  public:
   explicit Panels(Index columns)
@@ -15,7 +15,7 @@ class Panels {
 
   Index count() const { return count_; }
   Index first(Index panel) const { return ceil_div(columns_, lanes_) * panel / count_ * lanes_; }
-  /// In whole vectors.
+  /// In columns, rounded up to whole vectors.
   Index width(Index panel) const { return first(panel + 1) - first(panel); }
   Index whole_width() const { return first(count_); }
   Index columns(Index panel) const { return std::min(width(panel), columns_ - first(panel)); }
@@ -44,16 +44,17 @@ void pack_panel(const Filters& filters, Index panel, const float* weights, float
 
 Packing float_panels(const Filters& filters);
 
-/// A weight is its filter's largest size times an integer from -127 to 127, over 127.
+/// Symmetric per-channel int8: weight = largest * integer / 127, where `largest` is the filter's
+/// largest magnitude.
 float largest_size(const float* filter, Index count);
 std::int8_t weight_integer(float weight, float largest);
 inline float weight_of(std::int8_t integer, float largest) {
   return largest * (static_cast<float>(integer) / 127);
 }
 
-/// The weights as such integers, and then what micro::Rescaling needs of each filter.
+/// Packed int8 weights, followed by each filter's sum, scale and largest magnitude.
 struct IntegerPanels {
-  /// The taps of a run lie together, and each run fills whole words.
+  /// The taps of a run are contiguous, and each run is padded to whole words.
   IntegerPanels(const Filters& all, Index runs, const micro::IntegerKernels& readers);
 
   /// For micro::IntegerWinograd, with a run for each of its points.
@@ -62,9 +63,9 @@ struct IntegerPanels {
   Packing packing() const;
 
   bool centres() const { return kernels->short_sums != nullptr && kernels->short_sums->centres; }
-  /// Of all runs, and then zeros to fill AMX's last tile.
+  /// The length of the reduction dimension, zero-padded to a whole AMX tile.
   Index words() const;
-  // As offsets in floats.
+  // Offsets into the packed buffer, in floats.
   Index totals() const { return Panels(filters.count).whole_width() * words(); }
   Index scales() const { return totals() + filters.count; }
   Index largest() const { return scales() + filters.count; }

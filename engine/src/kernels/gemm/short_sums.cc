@@ -11,7 +11,7 @@ using Large = micro::ShortSums::Large;
 constexpr float kSmallZero = 16;
 constexpr Index kSampleRows = 8;
 
-// The most groups in a thousand that may be large, before groups of half the size are faster.
+// The large groups per thousand above which half the group size is faster.
 constexpr Index most_large(Index group) { return group == 4 ? 15 : 70; }
 
 }  // namespace
@@ -20,7 +20,7 @@ const micro::IntegerKernels& integer_kernels(QuantParams data, Index taps) {
   const micro::IntegerKernels& plain = micro::kernels().integers;
   if (plain.for_small_data == nullptr) return plain;
   if (in_bytes(data) && data.zero_point <= kSmallZero) return *plain.for_small_data;
-  // A window on data of both signs is mostly a network's first, and an image is seldom small.
+  // A spatial kernel on signed data is usually the first layer, whose inputs are seldom small.
   return taps == 1 ? *plain.for_centred_data : plain;
 }
 
@@ -29,7 +29,7 @@ LargeGroups::LargeGroups(const micro::ShortSums* kernels, micro::Product& produc
     : kernels_(kernels) {
   if (kernels == nullptr) return;
   const Index words = product.run_count * product.depth;
-  // An odd number of half lines spreads the rows over the cache's sets.
+  // A stride of an odd number of half cache lines spreads the rows over the cache sets.
   const Index row = kernels->centres ? (ceil_div(words + 8, 8) | 1) * 8 : 0;
   const Index list = floats_for(product.rows * words * Index{sizeof(Large)});
   memory_ = borrow(8 + product.rows * row + list);

@@ -1,4 +1,4 @@
-// When a layer of integers gets micro::ShortSums, and in groups of which size.
+// Chooses whether an int8 layer accumulates in 16 bits (micro::ShortSums), and the group size.
 #pragma once
 
 #include "base/buffers.h"
@@ -8,15 +8,16 @@ namespace mxnet::core::kernels {
 
 const micro::IntegerKernels& integer_kernels(QuantParams data, Index taps);
 
-/// The groups of a product's `a` that are too large.
+/// The groups of a product's `a` that may overflow a 16-bit accumulator.
 class LargeGroups {
  public:
-  /// `kernels` may be null. It sets the product's `group`, and centres its `a` if they want that.
-  /// `grids` has one for each row, or one for all, and is kept in step.
+  /// `kernels` may be null. Sets `product.group`, and centres `product.a` if the kernels need that.
+  /// `quants` has one entry per row, or one for all; centring resets their zero points.
   LargeGroups(const micro::ShortSums* kernels, micro::Product& product,
               std::vector<QuantParams>& quants);
 
-  /// After a product of the rows from `top`. Those of a panel must come in their order.
+  /// Corrects the accumulators after a product of the rows from `top`. Within a panel, call it in
+  /// row order.
   void mend(const micro::Product& product, Index top);
 
  private:

@@ -5,10 +5,10 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// Fewer would not pay for bringing the weights into the cache, and for carrying the sums.
+// Smaller products would not amortise loading the weights into L1 and spilling the accumulators.
 constexpr Index kLeastRows = 16;
 constexpr Index kLeastWords = 32;
-// With a quarter, both products take the same time.
+// The sparse and the dense product break even at 25% zeros.
 constexpr Index kLeastPercentOfZeros = 30;
 constexpr Index kSampleWords = 512;
 

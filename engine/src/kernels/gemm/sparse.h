@@ -1,11 +1,11 @@
-// When and how a layer of floats skips the zeros of its data, as ReLU leaves them.
+// Decides when a float layer skips zero activations, such as ReLU produces.
 #pragma once
 
 #include "kernels/gemm/panels.h"
 
 namespace mxnet::core::kernels {
 
-/// Whether that pays for the product's `a`, by a sample of it.
+/// Samples the product's `a`, to estimate whether it has enough zeros.
 bool is_sparse(const micro::Product& product, const Panels& panels);
 
 /// How many of the `remaining` panels the next sparse product takes, or 1 for a dense one.

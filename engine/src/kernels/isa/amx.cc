@@ -1,4 +1,4 @@
-// Products of bytes in AMX's eight tile registers: four of sums, and two for each factor.
+// Int8 GEMM on AMX's eight tile registers: four for accumulators, and two each for `a` and `b`.
 #include "kernels/common/micro_io.h"
 #include "simd/avx512.h"
 
@@ -40,7 +40,7 @@ void gather(const Product& work, char* out, Index out_row) {
   }
 }
 
-/// One tile of sums or two, each way. `ahead` moves on by `lines` of the cache for each step.
+/// Uses up to 2 x 2 accumulator tiles. Each step prefetches `lines` cache lines from `ahead`.
 template <bool kTall, bool kWide>
 void multiply_tiles(const Product& work, Index left, const char*& ahead, Index lines) {
   const Index a_row = work.a_row, b_row = work.b_row, c_row = work.c_row * 4;
@@ -92,7 +92,7 @@ IntegerKernels amx() {
   return {Isa::kAmx, 4, 2 * kSide, kSide, 4, multiply, &kUnit};
 }
 #else
-// The compiler is older than these instructions, or the system is not one that they have run on.
+// The compiler lacks AMX, or the system is not Linux, the only one where this code has run.
 IntegerKernels amx() { return avx512_vnni(); }
 #endif
 

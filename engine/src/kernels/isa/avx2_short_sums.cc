@@ -1,4 +1,4 @@
-// ShortSums for AVX2, whose product of bytes takes an unsigned and a signed one, and adds pairs.
+// ShortSums for AVX2, on vpmaddubsw: it multiplies uint8 by int8, and adds pairs with saturation.
 #include "kernels/eltwise/micro_elements.h"
 #include "kernels/gemm/micro_product.h"
 #include "simd/avx2.h"
@@ -11,7 +11,7 @@ using Large = ShortSums::Large;
 constexpr Index kVectorBytes = 32, kPanel = Floats::kPanelVectors * Floats::kLanes;
 constexpr int kShortRows = 3;
 
-// Left to itself, GCC makes all products first, and then has too few registers for them.
+// A scheduling barrier. Without it, GCC hoists all the multiplications and spills registers.
 INLINED Vector in_order(Vector value) {
 #ifdef __GNUC__
   __asm__ volatile("" : "+x"(value));
@@ -19,7 +19,7 @@ INLINED Vector in_order(Vector value) {
   return value;
 }
 
-/// For groups of so many words, and a panel of so many vectors.
+/// The loops for groups of kGroup words, and panels of kVectors vectors.
 template <bool kCentred, int kGroup, int kVectors>
 struct Grouped {
   template <int kRows>
@@ -87,7 +87,7 @@ struct Grouped {
     if (work.rows - top == 1) tile<1>(work, top, ahead, pace);
   }
 
-  /// Adds the exact sum of a group, and takes away what the product has made of it.
+  /// Replaces a group's 16-bit sum in the accumulators with its exact sum.
   INLINED static void mend(const Large& one, const char* b, std::int32_t* c) {
     Vector made[1][kVectors], exact[kVectors];
     fill_tile(made, Integers::zero());
@@ -151,7 +151,7 @@ const Large* mend(const Product& work, Index top, const Large* list, const Large
   return list;
 }
 
-/// At the first word of each group, the totals of the bytes behind its two 16-bit sums.
+/// Sums the input bytes that feed each of a group's two 16-bit accumulators, into its first word.
 template <int kGroup>
 INLINED Vector totals_of(Vector words) {
   Vector totals = _mm256_maddubs_epi16(words, _mm256_set1_epi8(1));
@@ -160,8 +160,8 @@ INLINED Vector totals_of(Vector words) {
   return totals;
 }
 
-/// For each large group among eight words, a bit. Weights are at most 127 in size, or 255 if
-/// centred.
+/// A bit mask of the groups, among eight words, that may overflow. Weights are at most 127 in
+/// magnitude, or 255 if centred.
 template <bool kCentred, int kGroup>
 INLINED std::uint64_t large_groups(Vector words, Vector zero) {
   const Vector totals = kCentred
@@ -186,7 +186,7 @@ Large* find_in_row(const Product& work, const ShortSums::Centred& copy, Index ro
   for (Index run = 0; run < work.run_count; ++run) {
     const char* const a = row_of<Floats>(work, row) + work.runs[run];
     const char* const read = kCentred ? centred + run * depth * 4 : a;
-    // Many words at once, since the processor cannot foresee which are large.
+    // Collect a mask of 64 words first, since a branch per word would be mispredicted.
     for (Index first = 0; first < depth; first += 64) {
       std::uint64_t bits = 0;
       for_each_vector<Floats>(depth - first < 64 ? depth - first : 64, [&](Index at, Index lanes) {
@@ -211,7 +211,7 @@ Large* find_in_row(const Product& work, const ShortSums::Centred& copy, Index ro
     Index parts[4];
     std::memcpy(parts, &total, sizeof parts);
     const Index sum = parts[0] + parts[1] + parts[2] + parts[3] - work.run_count * depth * 4 * zero;
-    // The row's sums start at this, which makes up for the weights' 128. They may wrap around.
+    // The row's initial accumulator, which cancels the weights' offset of 128. It may wrap around.
     const auto start = static_cast<std::uint32_t>(-128 * sum);
     std::memcpy(centred - 4, &start, sizeof start);
   }

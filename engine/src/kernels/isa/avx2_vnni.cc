@@ -19,7 +19,7 @@ struct Bytes : Integers {
 
 IntegerKernels avx2_vnni() { return integer_kernels<Floats, Bytes>(); }
 #else
-// The compiler is older than these instructions.
+// The compiler lacks AVX-VNNI.
 IntegerKernels avx2_vnni() { return avx2().integers; }
 #endif
 

@@ -9,7 +9,7 @@ struct Pairs {
   static constexpr Index kPerWord = 2;
   static constexpr bool kSignedData = false;
 
-  /// The two halves of each word. Sums are in the first.
+  /// The two int16 halves of each word, widened. An accumulator uses only `low`.
   struct Vector {
     IntegerLanes low;
     IntegerLanes high;

@@ -1,4 +1,4 @@
-// Deconvolution's passes are those of a convolution from its output to its data, exchanged.
+// Deconvolution is a convolution with the forward and backward passes exchanged.
 #include "mxnet_core/deconvolution.h"
 
 #include <algorithm>

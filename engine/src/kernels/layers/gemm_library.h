@@ -4,7 +4,7 @@
 
 namespace mxnet::core::kernels {
 
-/// The layers on matrix products alone, for a build without oneDNN. All is row-major.
+/// Convolution and FullyConnected on GEMM and row-major tensors, for a build without oneDNN.
 const layers::Library& gemm_library();
 
 }  // namespace mxnet::core::kernels

@@ -14,7 +14,7 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// The fewest products that pay for making a kernel, and the fewest pixels that pay for packing.
+// The fewest multiply-adds that amortise creating a kernel, and pixels that amortise packing.
 constexpr Index kLeastProducts = Index{1} << 23;
 constexpr Index kLeastPixels = 96;
 constexpr Index kFewChannels = 8;
@@ -30,14 +30,14 @@ Fusion in_floats(Fusion fusion) {
   return fusion;
 }
 
-// On images of one pixel, as at the end of a network or in squeeze-and-excitation.
+// Whether the input is 1 x 1, as at the end of a network or in squeeze-and-excitation.
 bool is_fully_connected(const layers::Convolution& layer) {
   const Shape& pad = layer.param.pad;
   return layer.param.groups == 1 && element_count(layer.data) == layer.data[0] * layer.data[1] &&
          std::all_of(pad.begin(), pad.end(), [](Index size) { return size == 0; });
 }
 
-// Our kernels copy the data with its padding, and the rows that a stride skips.
+// The core's kernels copy the padding and the rows that a stride skips, so both must be small.
 bool fits_own_kernels(const layers::Convolution& layer) {
   const auto is_small = [](Index value) { return value <= 128; };
   const Shape &pad = layer.param.pad, &stride = layer.param.stride;
@@ -45,7 +45,7 @@ bool fits_own_kernels(const layers::Convolution& layer) {
          std::all_of(stride.begin(), stride.end(), is_small);
 }
 
-// The activation is a pass of its own, since oneDNN's ReLU and clip turn NaN into a number.
+// The activation is a separate pass, since oneDNN's ReLU and clip do not propagate NaN.
 Kernel kernel_of(layers::Primitive primitive, const Activation& activation, Index size) {
   const auto run = [layer = std::move(primitive.run), activation, size](const Operands& at) {
     layer(static_cast<const float*>(at.data), at.weights, at.bias, static_cast<float*>(at.out));
@@ -87,9 +87,9 @@ bool on_own_kernels(const layers::Convolution& layer, const Operands& given) {
     return true;
   }
   if (mostly_weights) return false;
-  // Of Winograd's tiles, only the small ones are as exact as the direct sum.
+  // Only F(2 x 2) is as accurate as direct convolution.
   std::optional<Kernel> kernel = winograd(whole, for_one_run(), 2);
-  // Both multiply alike, so ours gains only where much of the time goes on turning the images.
+  // The GEMMs are equally fast, so ours wins only where layout conversion takes much of the time.
   if (!kernel && (channels < kFewChannels || whole.down.stride * whole.across.stride > 1))
     kernel = direct(whole, for_one_run(), {});
   if (!kernel) return false;
@@ -158,7 +158,8 @@ Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion
   if (!prefer_own_kernels())
     return kernel_of(library().prepare(layer, fusion.sum), fusion.activation,
                      layer.rows * layer.units);
-  // Beyond this, a digest of the weights takes less time than turning the data and the result.
+  // With more rows, hashing the weights to reuse their packed form is cheaper than transposing the
+  // input and the output.
   const Index few = layer.features * layer.units / (layer.features + layer.units);
   if (!fusion.fixed_weights && layer.rows <= few) return unpacked(layer, fusion);
   if (layer.rows == 1 && layer.features * layer.units > micro::cache_bytes() / 4 &&

@@ -8,12 +8,12 @@
 
 namespace mxnet::core::kernels {
 
-/// What runs the layers that our own kernels do not: oneDNN, or else matrix products.
+/// The fallback for layers that the core's own kernels do not run: oneDNN, or else im2col and GEMM.
 const layers::Library& library();
 
 // For a plan, which packs the weights once.
 
-/// `given` is how the data lies. The kernel may ask for it otherwise.
+/// `given` is the input's current layout. The kernel may ask for another.
 Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given);
 
 /// The same, unless the layer is left to the library.
@@ -23,7 +23,7 @@ std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fu
 Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion,
                        QuantParams given);
 
-/// Of floats, from one Layout::block to another.
+/// Converts floats from one Layout::block to another, such as NCHW to NHWC.
 Move reorder(const Shape& shape, Index from, Index to);
 
 // For weights that may differ on each call, and so are packed for one run.
@@ -34,7 +34,7 @@ Fusion for_one_run(bool turned = false);
 void run_once(const Kernel& kernel, const float* data, const float* weights, const float* bias,
               Index filters, float* out);
 
-/// As layers::Library::forward, by whichever is the faster.
+/// As layers::Library::forward, on the core's kernels or the library, whichever is faster.
 void forward(const layers::Convolution& layer, const float* data, const float* weights,
              const float* bias, float* out);
 void forward(const layers::FullyConnected& layer, const float* data, const float* weights,

@@ -40,7 +40,7 @@ float inverse_deviation(const BatchNormParam& param, float variance) {
   return 1 / std::sqrt(variance + static_cast<float>(param.eps));
 }
 
-// `count` groups of `block` channels, each with the values at `mean`, `scale` and `shift`.
+// Maps `count` pixels of `block` channels. `mean`, `scale` and `shift` have `block` values each.
 void map_run(const float* mean, const float* scale, const float* shift, Index block, Index count,
              const float* in, float* out) {
   if (block == 1) {

@@ -1,4 +1,4 @@
-// BatchNorm on its moving statistics, as a map of each channel. Nothing is checked.
+// Inference BatchNorm as a per-channel affine map. The arguments are not checked.
 #pragma once
 
 #include <optional>
@@ -20,13 +20,13 @@ struct ChannelMap {
 ChannelMap batch_norm_map(const BatchNormParam& param, const Input& gamma, const Input& beta,
                           const Moments& moments);
 
-/// Maps data that lies as (outer, channels / block, inner, block), on all threads.
+/// Applies the map to data in the layout (outer, channels / block, inner, block), on all threads.
 void map_channels(const ChannelMap& map, const Activation& activation, const Around& view,
                   Index block, const float* in, float* out);
 
 /// A layer's parameters, with those of a BatchNorm after it that can be folded into them.
 struct LayerParameters {
-  /// Writes the bias of the two together and, if there is a norm, their weights.
+  /// Writes the folded bias and, if there is a BatchNorm, the folded weights.
   void combine(float* weights, float* whole_bias) const;
 
   Input weight;

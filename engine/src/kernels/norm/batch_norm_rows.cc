@@ -10,7 +10,7 @@ namespace {
 
 using Pair = std::array<float, 2>;
 
-// `passed(dy, x, channel)` is the gradient of the norm's own result.
+// `passed(dy, x, channel)` backpropagates `dy` through the fused activation.
 template <typename Passed>
 void backward_through(Passed passed, const BatchNormParam& param, const Input& grad_out,
                       const Input& data, const Input& gamma, const Moments& moments, bool of_batch,
@@ -53,7 +53,7 @@ void backward_through(Passed passed, const BatchNormParam& param, const Input& g
 
 }  // namespace
 
-// The data is read once. Taken about the mean of a few rows, the two sums hardly cancel.
+// One-pass variance. Shifting by the mean of a few sampled rows avoids catastrophic cancellation.
 void moments(const Input& data, const Output& mean, const Output& variance) {
   const Index channels = mean.size(), rows = data.size() / channels;
   const Index few = std::min<Index>(rows, 64), step = rows / few * channels;

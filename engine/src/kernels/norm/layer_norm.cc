@@ -67,7 +67,7 @@ void layer_norm_backward(const LayerNormParam& param, const Input& grad_out, con
   const Around view = around(kOp, param.axis, data.shape());
   const Index n = view.extent;
   check_norm_backward(kOp, n, grad_out, data, gamma, grads);
-  // Each task has sums of its own. Their number is fixed, so the result is on any threads.
+  // Each task has its own partial sums. A fixed split gives the same result on any thread count.
   constexpr Index kTasks = 32;
   const Index block = std::max(items_per_task(4 * n), (view.lines() + kTasks - 1) / kTasks);
   const Index tasks = (view.lines() + block - 1) / block;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kOp = "LRN";
 
-// One line along the channels.
+// LRN's window along the channel axis.
 class Neighbours {
  public:
   Neighbours(const LrnParam& param, Index channels)
@@ -73,7 +73,7 @@ void lrn_backward(const LrnParam& param, const Input& grad_out, const Input& dat
   const Neighbours window(param, view.extent);
   for_each_block(view.lines(), items_per_task(16 * view.extent), [&](Index first, Index count) {
     Lines in(view), grad(view), result(view);
-    // What each output passes back through its norm.
+    // The gradient that each output sends back through its denominator.
     std::vector<float> passed(static_cast<std::size_t>(view.extent));
     for (Index line = first; line < first + count; ++line) {
       const float* x = in.read(data.data(), line);

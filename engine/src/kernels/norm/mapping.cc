@@ -5,7 +5,7 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// Of one part, whose rows are `columns` long and go to `first` in rows of `row`.
+// Maps one input of `columns` columns into the output, starting at column `first`.
 void map_part(micro::Source in, Index rows, Index columns, const float* weights, Index first,
               const FusedActivation& finish, micro::Target out) {
   const micro::Bounds bounds = finish.bounds();
@@ -63,7 +63,7 @@ Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activ
   Stage stage = stage_for(image, finish, {}, to);
   stage.reads_whole = true;
   stage.run = [=, quant = stage.out_quant](const Operands& at, const Part& part) {
-    // So many that what the parts write in turn stays in the cache.
+    // Block the pixels so that the output stays in cache while each input writes its channels.
     const Index step = ceil_div(Index{16} << 10, image.channels),
                 count = part.rows.size() * image.width;
     for (Index done = 0; done < count; done += step) {

@@ -5,11 +5,12 @@
 
 namespace mxnet::core::kernels {
 
-/// Puts each element on another grid. Given weights, which are a mean, a scale and a shift for each
-/// channel, it first applies those. The layout has the channels last if it is given weights.
+/// Converts each element from the quantization of `from` to `to`; either may be float. If
+/// Operands::weights is set, it holds a mean, a scale and a shift per channel to apply first, and
+/// the layout must be NHWC.
 Kernel mapping(const Shape& shape, Layout from, const Activation& activation, QuantParams to);
 
-/// The same, of values with the channels last that it joins. Its data is a list of their addresses.
+/// The same, fused with a channel concat of NHWC inputs. Operands::data lists their addresses.
 Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activation& activation,
                QuantParams to);
 

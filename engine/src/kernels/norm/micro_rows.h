@@ -1,4 +1,4 @@
-// Loops whose results depend on a whole row.
+// Microkernels that reduce over a row.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,7 @@
 
 namespace mxnet::core::micro {
 
-/// How far to fetch ahead on a second pass. A short row is in the nearest cache by then.
+/// The prefetch distance in a second pass: one row if rows are short, and so already in L1.
 template <typename V>
 INLINED Index next_row(Index count) {
   return count <= 2048 ? count : 0;
@@ -31,7 +31,8 @@ void softmax(const Softmax& work) {
   const Index count = work.count;
   const float *const in = work.in, *const mask = work.mask;
   float* const out = work.out;
-  // A bare product might be fused with what follows, and so exceed the top by its rounding.
+  // An explicit FMA rounds the same in both passes. A plain multiply might be contracted with the
+  // later subtraction, and so exceed the maximum.
   const auto value = [&, scale = V::all(work.scale)](Index at, Index lanes) {
     return fma(V::load(in + at, lanes), scale, mask != nullptr ? V::load(mask + at, lanes) : V{});
   };

@@ -8,7 +8,7 @@
 
 namespace mxnet::core {
 
-/// Lengths of any type. One that is too large for 32 bits stays too large.
+/// Converts lengths of any type to int32. An out-of-range length stays out of range.
 std::vector<std::int32_t> softmax_lengths(const ArrayView& lengths);
 
 void check_lengths(const SoftmaxParam& param, const Shape& data, const Lengths& lengths);

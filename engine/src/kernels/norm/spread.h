@@ -11,7 +11,7 @@ struct Spread {
   float deviation;
 };
 
-/// Of one row. `eps` is added to the variance.
+/// The mean and standard deviation of one row. `eps` is added to the variance.
 inline Spread spread_of(const float* x, micro::Index n, double eps) {
   const auto [mean, variance] = micro::kernels().mean_variance(x, n);
   return {mean, static_cast<float>(std::sqrt(variance + eps))};

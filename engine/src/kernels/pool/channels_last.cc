@@ -7,7 +7,7 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// Of `lines` runs of `count` bytes, which start `step` apart.
+// The elementwise maximum of `lines` rows of `count` bytes, with a row stride of `step`.
 void largest_bytes(const std::uint8_t* in, Index lines, Index step, Index count,
                    std::uint8_t* out) {
   if (lines <= 0) return void(std::fill_n(out, count, 0));
@@ -20,7 +20,7 @@ void largest_bytes(const std::uint8_t* in, Index lines, Index step, Index count,
   }
 }
 
-// The maximum of bytes that keep their grid needs no floats. It goes down, and then across.
+// Max pooling directly on uint8, when the scale and zero point do not change. Vertical pass first.
 void pool_bytes(const micro::Windows& work, std::uint8_t* columns) {
   simd::run([=] {
     const Index channels = work.channels;
@@ -34,7 +34,7 @@ void pool_bytes(const micro::Windows& work, std::uint8_t* columns) {
   });
 }
 
-// Windows that overlap share the sums of their columns, which are exact in 16 bits.
+// Overlapping windows share their column sums, which fit int16 up to this many rows.
 constexpr Index kMostSummedRows = 128;
 
 // `columns` has room for two rows.

@@ -1,5 +1,4 @@
-// Pooling of images whose channels come last. All other layouts are brought to this, or to
-// micro::Plane.
+// NHWC pooling. Other layouts are converted to this, or use micro::Plane.
 #pragma once
 
 #include <optional>
@@ -9,7 +8,7 @@
 
 namespace mxnet::core::kernels {
 
-/// What of this output's window lies within the data.
+/// The part of this output's window that is inside the input.
 inline Range inside(const micro::Slide& axis, Index output) {
   const Index start = output * axis.stride - axis.pad;
   return {std::clamp<Index>(start, 0, axis.in), std::clamp<Index>(start + axis.kernel, 0, axis.in)};
@@ -28,11 +27,12 @@ struct PoolingShape {
   Index channels;
 };
 
-/// These rows of the result, on one thread, as a Part has them. An Lp norm is taken as a plain sum.
+/// Pools these output rows on one thread. `rows` and `data_first` are as in Part. Lp pooling is
+/// treated as a plain sum.
 void pool_rows(const PoolingParam& param, const PoolingShape& shape, Range rows, Index data_first,
                micro::Source data, micro::Target out);
 
-/// As a stage of a plan, for maxima, sums and averages over one or two spatial axes.
+/// Pooling as a stage of a plan, for max, sum and average over one or two spatial axes.
 std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
                               QuantParams from, QuantParams to);
 

@@ -1,4 +1,4 @@
-// Pooling: of one row of an image with the channels last, or of one whole row-major plane.
+// Pooling microkernels, for one row of an NHWC image or one whole NCHW plane.
 #pragma once
 
 #include "kernels/common/micro_io.h"
@@ -48,7 +48,7 @@ void pool(const Windows& work, const float* factors) {
   });
 }
 
-/// Calls `body(first, lanes)` for each vector of a row. To stay whole, the last may overlap.
+/// Calls `body(first, lanes)` for each vector of a row. The last overlaps instead of being partial.
 template <typename V, typename Body>
 INLINED void for_each_overlapping(Index count, const Body& body) {
   if (count < V::kLanes) return body(0, count);
@@ -56,7 +56,7 @@ INLINED void for_each_overlapping(Index count, const Body& body) {
   body(count - V::kLanes, V::kLanes);
 }
 
-/// Down the columns first. Those results lie end to end with their padding, for one loop across.
+/// Pools vertically first, into contiguous padded rows, so that the horizontal pass is one loop.
 template <typename V, bool kSum, int kStride>
 void pool_plane_as(const Plane work) {
   const Slide x = work.across, y = work.down;

@@ -21,7 +21,7 @@ using kernels::PoolingShape;
 using kernels::Range;
 using Axis = micro::Slide;
 
-// An axis that changes nothing lets 1 and 2 dimensions run as 3.
+// A trivial axis, which lets 1-D and 2-D pooling run as 3-D.
 constexpr Axis kNoAxis = {1, 1, 1, 1, 0};
 
 // The data as (images, z, y, x, lanes). The lanes are the channels if they come last, or else 1.
@@ -89,7 +89,7 @@ Geometry describe(const PoolingParam& param, const Shape& data) {
   if (!param.global) {
     check_kernel(kOp, param.kernel, data);
     const Shape stride = per_axis(kOp, "stride", param.stride, rank, 1);
-    // Stock MXNet takes `same` only with pad=(0, 0, 0), although it pools one axis.
+    // MXNet accepts `same` only with pad=(0, 0, 0), although it pools one axis.
     const bool same = param.convention == PoolingParam::kSame;
     if (same && (rank != 1 || param.pad != Shape(param.pad.size(), 0))) {
       refuse(kOp, "pooling_convention=same needs one spatial axis and no pad");
@@ -115,7 +115,7 @@ void pool_floats(const PoolingParam& param, const PoolingShape& shape, Range row
                      {out, shape.across.out * shape.channels, {}});
 }
 
-// A few row-major images at a time are transposed, so that each is a channel.
+// Transposes a few NCHW planes at a time, and pools them as the channels of an NHWC image.
 void pool_as_channels(const PoolingParam& param, PoolingShape shape, Index images,
                       const float* data, float* out) {
   const Index size = data_size(shape), results = out_size(shape);
@@ -132,7 +132,7 @@ void pool_as_channels(const PoolingParam& param, PoolingShape shape, Index image
   });
 }
 
-// Row-major images whose rows are long enough for vectors, and one at least for each thread.
+// Whether NCHW rows are long enough to vectorize, with at least one plane per thread.
 bool is_wide(const Axis& across, Index images) {
   return across.stride <= 2 && across.out >= 12 && across.in >= 12 && across.kernel <= 16 &&
          images >= threading::max_threads();
@@ -207,7 +207,8 @@ void spread(const PoolingParam& param, const Geometry& g, const Window& window, 
   });
 }
 
-// The same for many lanes, unless it has powers. A maximum's gradient is used up where it is found.
+// As `spread`, vectorized over channels, for all but L2 and L3 pooling. Only the first maximum gets
+// the gradient.
 void spread_lanes(const PoolingParam& param, const Geometry& g, const Window& window,
                   const float* dy, const float* y, const float* x, float* dx) {
   constexpr Index kLanes = 256;

@@ -17,7 +17,7 @@ std::vector<float> zeros(Index count) {
 }  // namespace
 
 RnnShapes projected_lstm_shapes(const RnnParam& param, Index projection, const Shape& data) {
-  // Throws if the parameters could not be counted.
+  // Throws if the parameter count would overflow.
   element_count({param.layers, 64, param.size, std::max(data[2], projection)});
   const Index directions = param.bidirectional ? 2 : 1;
   const Index sweeps = param.layers * directions;

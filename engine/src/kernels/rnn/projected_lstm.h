@@ -1,5 +1,5 @@
-// An LSTM whose state is a projection of its output, in inference. In the parameters, each layer
-// and direction has the projection's matrix after its other two.
+// LSTM with a projected hidden state (LSTMP), for inference. In the parameters, each layer and
+// direction has its projection matrix after the other two.
 #pragma once
 
 #include "mxnet_core/rnn.h"

@@ -1,4 +1,4 @@
-// The passes of a recurrent network, for a caller that can keep things from one to the other.
+// RNN passes for a caller that can keep the forward pass's intermediates for the backward pass.
 #pragma once
 
 #include "kernels/rnn/sweep.h"

@@ -22,7 +22,7 @@ class Stack {
     if (param.size < 1 || param.layers < 1)
       refuse(kOp, "state_size and num_layers must be above 0");
     dropout_mask_shape({param.dropout, {}}, data);
-    // Throws if the parameters could not be counted.
+    // Throws if the parameter count would overflow.
     element_count({param.layers, 32, param.size, std::max(data[2], param.size)});
   }
 
@@ -48,7 +48,7 @@ class Stack {
     return {matrices, matrices + width() * features(sweep), biases, biases + width()};
   }
 
-  // The spare row keeps a direction's offset inside an output that is empty.
+  // The spare row keeps the second direction's pointer in bounds when the output is empty.
   Buffer room_for_output() const { return borrow((data_[0] * data_[1] + 1) * out_width()); }
 
   // The mask is the same forward and backward.

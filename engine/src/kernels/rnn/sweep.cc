@@ -70,7 +70,7 @@ Sweep::Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights
   }
 }
 
-// `at` is where the sample's states before this step are.
+// `at` is the offset of the sample's previous states.
 void Sweep::forward_cell(float* gates, const float* recurrent, Index at) {
   const Index n = layout_.size;
   const float* old_state = states_.get() + at;
@@ -96,7 +96,8 @@ void Sweep::forward_cell(float* gates, const float* recurrent, Index at) {
   }
 }
 
-// Writes the gradients of both products. Leaves in `grad_state` what bypasses the recurrent one.
+// Writes the gradients of the input and recurrent GEMMs. `grad_state` keeps only the part that
+// bypasses the recurrent GEMM.
 void Sweep::backward_cell(const float* gates, Index at, float* grad_state, float* grad_cell,
                           float* grad_input, float* grad_recurrent) const {
   const Index n = layout_.size;
@@ -146,7 +147,7 @@ void Sweep::backward(const SweepWeights<const float>& weights, const float* data
   const Index batch = layout_.batch;
   const Index size = layout_.size;
   const Index rows = layout_.steps * batch;
-  // In the order of the data, and in the order of the states.
+  // The first is in time order, like the data. The second is in step order, like the states.
   const Buffer grad_input = borrow(rows * width()), grad_recurrent = borrow(rows * width());
   kernels::SharedFactor factor(size, width(), plain(weights.recurrent), layout_.steps);
   for (Index step = layout_.steps; step-- > 0;) {

@@ -27,10 +27,10 @@ struct SweepLayout {
   Index features;
   Index size;
   bool reversed;
-  Index out_width;  ///< Of the layer's output, which the directions share.
+  Index out_width;  ///< The row stride of the layer's output, which the directions share.
 };
 
-/// Runs forward when it is made, and keeps what the backward pass needs.
+/// The constructor runs the forward pass, and keeps what the backward pass needs.
 class Sweep {
  public:
   /// `cell` is null unless the mode is LSTM.
@@ -40,8 +40,8 @@ class Sweep {
   const float* last_state() const { return states_.get() + layout_.steps * state_size(); }
   const float* last_cell() const { return cells_.get() + layout_.steps * state_size(); }
 
-  /// `grad_state` and `grad_cell` come in for the last step, and go out for the first.
-  /// `grad_data` is added to, and `grads` are written.
+  /// `grad_state` and `grad_cell` hold the final states' gradients on entry, and the initial
+  /// states' on return. `grad_data` is accumulated into, and `grads` is overwritten.
   void backward(const SweepWeights<const float>& weights, const float* data, const float* grad_out,
                 float* grad_state, float* grad_cell, float* grad_data,
                 const SweepWeights<float>& grads) const;

@@ -10,7 +10,7 @@ namespace mxnet::core::kernels {
 namespace {
 
 constexpr Index kTurnCycles = 300;
-// In bands that are cut for less, moving the rows that are kept costs more than the cache saves.
+// With bands sized for a smaller cache, moving the kept rows costs more than the cache saves.
 constexpr Index kLeastCache = Index{1} << 20;
 
 Index bytes_for_each_thread(const Stage& stage) {
@@ -27,7 +27,7 @@ bool Bands::may_join(const Stage& first, const Stage& second) {
 Bands::Bands(Stages stages) : stages_(std::move(stages)) {
   const Stage& last = *stages_.back();
   const Index threads = threading::max_threads(), cache = micro::cache_bytes();
-  // For each strip of the last stage.
+  // `strip_bytes` and `band` are measured in strips of the last stage.
   Index strip_bytes = 0, band = 1, weight_bytes = 0, alone = 0;
   for (const auto& stage : stages_) {
     const Index rows = ceil_div(stage->out.rows(), last.strips());
@@ -45,7 +45,7 @@ Bands::Bands(Stages stages) : stages_(std::move(stages)) {
     bytes = std::max(bytes, made.offsets.back() * 4);
   }
   saved_ = alone - slowest;
-  // A value goes out to the shared cache and back, or if it is very large to memory.
+  // Each intermediate saves a round trip to the shared cache or, if it is very large, to memory.
   const bool fits = bytes + weight_bytes <= cache * 3 / 4;
   for (std::size_t i = 0; i + 1 < stages_.size(); ++i) {
     const Index whole = bytes_for_each_thread(*stages_[i]);
@@ -56,7 +56,7 @@ Bands::Bands(Stages stages) : stages_(std::move(stages)) {
 Bands::Schedule Bands::schedule(Range strips, Index band) const {
   const std::size_t last = stages_.size() - 1;
   Schedule made;
-  // What each stage's memory holds, and the most that it ever does.
+  // The rows currently in each stage's buffer, and their peak count.
   std::vector<Range> held(last + 1, {0, 0});
   Shape most(last);
   const Index bands = std::max<Index>(1, strips.size() / band);
@@ -67,7 +67,7 @@ Bands::Schedule Bands::schedule(Range strips, Index band) const {
       const Stage& stage = *stages_[s];
       Range& own = held[s];
       if (needed.end <= own.end) break;
-      // It keeps whole strips, so what it adds starts with one.
+      // Round to whole strips, so that the new rows start on a strip boundary.
       needed = stage.rows_of(stage.strips_of(needed));
       const Range fresh{std::max(own.end, needed.first), needed.end};
       const Range kept{std::min(needed.first, own.end) - own.first, own.size()};

@@ -1,5 +1,5 @@
-// Stages of which each reads the one before, run a band of rows at a time. The values between them
-// are then a few rows long, and stay in the cache.
+// Depth-first execution of a chain of stages, one band of rows at a time. Each intermediate tensor
+// then needs only a few rows, which stay in cache.
 #pragma once
 
 #include "kernels/stage/stage.h"
@@ -14,27 +14,27 @@ class Bands {
   /// matter.
   static bool may_join(const Stage& first, const Stage& second);
 
-  /// For the calling thread's number of threads.
+  /// Schedules for the calling thread's thread count.
   explicit Bands(Stages stages);
 
-  /// An estimate, against running the stages in turn. It may be negative.
+  /// The estimated gain over running the stages one after another. It may be negative.
   Index cycles_saved() const { return saved_; }
 
-  /// Each stage's, as if the values between them were whole. Those are not touched.
+  /// Takes each stage's operands as for whole tensors. The intermediate tensors are not accessed.
   void run(const std::vector<Operands>& operands) const;
 
  private:
-  // A stage's turn. Its earlier rows that are still needed first move to the start of its memory.
+  // One run of a stage. It first moves the rows that are still needed to the start of its buffer.
   struct Turn {
     std::size_t stage;
     Part part;
-    Range kept;  ///< Counted from the start of that memory.
+    Range kept;  ///< Relative to the start of that buffer.
   };
 
   // All of one thread's work.
   struct Schedule {
     std::vector<Turn> turns;
-    /// Where each stage but the last has its rows, in floats, and then where those end.
+    /// The offset in floats of each intermediate buffer, followed by their total size.
     Shape offsets;
     Index cycles = 0;
   };

@@ -1,4 +1,5 @@
-// A layer and the operators after it, as one. The shapes have been checked, and no tensor is empty.
+// The interface of a fused kernel: a layer and its epilogue. Shapes are already checked, and no
+// tensor is empty.
 #pragma once
 
 #include <functional>
@@ -19,7 +20,8 @@ constexpr bool same(QuantParams a, QuantParams b) {
 }
 constexpr bool same_bytes(QuantParams a, QuantParams b) { return in_bytes(a) && same(a, b); }
 
-/// A value lies as (batch, channels / block, spatial..., block), so a block of 1 is row-major.
+/// The memory layout (batch, channels / block, spatial..., block). A block of 1 is NCHW, and a
+/// block of all channels is NHWC.
 struct Layout {
   Index block = 1;
   QuantParams quant = {};
@@ -34,18 +36,19 @@ struct Layout {
 struct Fusion {
   bool sum = false;  ///< Whether there is an addend.
   Activation activation;
-  /// Otherwise a packed form costs a digest of the weights on every call.
+  /// Whether the weights are constant. If not, reusing their packed form costs a hash per call.
   bool fixed_weights = true;
-  /// Of fixed weights. It may have to read them all.
+  /// Whether the constant weights are all finite. It may have to scan them.
   std::function<bool()> are_finite = {};
-  /// Whether the products are of 8-bit integers. Floats as data are then put on a grid row by row.
+  /// Whether to compute in int8. Float input is then quantized per row at run time.
   bool int8 = false;
-  /// The grids that the operands have. A kernel may ask for floats in their place.
+  /// The operands' scales and zero points. A kernel may ask for floats instead.
   QuantParams addend = {};
   QuantParams out = {};
   /// Whether the weights are packed for one run alone.
   bool once = false;
-  /// Whether they lie as (channels, filters, taps in reverse). Only our own kernels take such.
+  /// Whether the weights are (channels, filters, reversed taps), as for an input gradient. Only the
+  /// core's own kernels support this.
   bool turned = false;
 };
 
@@ -66,7 +69,7 @@ struct Operands {
 
 struct Stage;
 
-/// Made for one set of shapes and one number of threads. Any number of threads may run it at once.
+/// Specialised for one set of shapes and one thread count. Running it is thread-safe.
 struct Kernel {
   const char* name;
   Layout data;
@@ -76,7 +79,7 @@ struct Kernel {
   /// The same, some rows at a time. Only our own kernels have it.
   std::shared_ptr<const Stage> stage = nullptr;
   QuantParams addend = {};  ///< Its block is that of `out`.
-  Index code_bytes = 0;     ///< An estimate of what a library has compiled for it.
+  Index code_bytes = 0;     ///< The estimated size of a library's JIT code for it.
 };
 
 }  // namespace mxnet::core::kernels

@@ -14,9 +14,8 @@ constexpr Index kLeastCycles = 10'000;
 
 }  // namespace
 
-// A thread reads all the weights of its filters, and all the data of its rows. If threads share the
-// filters, those rows and the result's go from one's cache to another's, which may be on another
-// die.
+// A thread reads all the weights of its filters, and all the input of its rows. Splitting by filter
+// also moves the input and output rows between the cores' caches, possibly across dies.
 std::vector<Part> parts_of(const Stage& stage) {
   const Index rows = stage.out.rows();
   const Index threads =
@@ -116,7 +115,7 @@ void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* 
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out) {
   if (channels != 3)
     return micro::kernels().transpose(channels, pixels, planes, plane, out, channels);
-  // Colours would leave most of a square empty.
+  // Three channels would leave most of a SIMD transpose block empty.
   simd::run([=] {
     for (Index x = 0; x < pixels; ++x) {
       for (Index c = 0; c < 3; ++c) out[x * 3 + c] = planes[c * plane + x];

@@ -1,5 +1,5 @@
-// Our own kernels work on images whose channels come last, and on any of their rows. So threads
-// can share a layer, and several layers can run on a band of rows while that is in the cache.
+// The core's own kernels work on NHWC images, and can compute any range of output rows. So threads
+// can split a layer, and several layers can run on a band of rows while it is in cache.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 
 namespace mxnet::core::kernels {
 
-/// The rows of a batch are numbered through, from one sample to the next.
+/// A half-open range. Image rows are numbered consecutively across the batch.
 struct Range {
   Index size() const { return end - first; }
 
@@ -17,9 +17,9 @@ struct Range {
   Index end;
 };
 
-/// A value with one spatial axis is one pixel wide, and so is a matrix.
+/// The extents of an NHWC tensor. A 1-D image or a matrix has a width of 1.
 struct Image {
-  /// Of a shape that has its channels second, and one or two spatial axes.
+  /// From an NCW or NCHW shape.
   static Image of(const Shape& shape);
 
   Index rows() const { return samples * height; }
@@ -46,11 +46,12 @@ struct Window {
   Index dilate = 1;
 };
 
-/// What one call computes. The Operands point at its first row, and the data at row `data_first`.
+/// The work of one call. `out` and `addend` in the Operands point at its first row, and `data` at
+/// input row `data_first`.
 struct Part {
   Range rows;
   Index data_first;
-  /// Which of so many equal shares of the filters.
+  /// The filters are split into `shares` equal parts, and this call computes part `share`.
   Index share = 0;
   Index shares = 1;
 };
@@ -59,7 +60,7 @@ struct Stage {
   /// The rows of the data that these rows of the result read.
   Range reads(Range rows) const;
 
-  /// A part is made of whole strips: this many rows of one sample, or all that it has left.
+  /// A Part consists of whole strips. A strip is `strip` rows of one sample, or fewer at its end.
   Index strips() const;
   Range rows_of(Range strips) const;
   Range strips_of(Range rows) const;
@@ -76,23 +77,23 @@ struct Stage {
   QuantParams addend_quant = {};
   QuantParams out_quant = {};
   Index strip = 1;
-  /// Whether the data has no rows in this sense: it is row-major, or a list of values.
+  /// Whether the input cannot be addressed by row, because it is NCHW or a list of tensors.
   bool reads_whole = false;
   Index most_shares = 1;
 
-  // Estimates, by which the work is divided.
+  // The cost model that divides the work among threads.
   Index row_cycles = 0;
-  Index unshared_row_cycles = 0;  ///< The part of those that every share repeats.
+  Index unshared_row_cycles = 0;  ///< The part of `row_cycles` that every share repeats.
   Index weight_bytes = 0;
-  Index least_rows = 1;  ///< With fewer in a part, reading the weights would take too long.
+  Index least_rows = 1;  ///< The fewest rows per Part that amortise reading the weights.
 
   std::function<void(const Operands&, const Part&)> run = {};
 };
 
-/// One for each thread that is worth waking.
+/// Splits the stage into one Part for each thread that is worth waking.
 std::vector<Part> parts_of(const Stage& stage);
 
-/// The kernel that runs the whole stage on the calling thread's number of threads.
+/// Wraps the stage as a kernel, for the calling thread's thread count.
 Kernel kernel_of(const char* name, Stage stage, Packing packing = {});
 
 /// Part `i` of `count` that differ in size by one at most.
@@ -101,7 +102,7 @@ constexpr Range even_part(Range whole, Index i, Index count) {
   return {whole.first + size * i / count, whole.first + size * (i + 1) / count};
 }
 
-/// How many parts make each nearest to `size`.
+/// The number of equal parts whose size is nearest to `size`.
 constexpr Index parts_of_about(Index size, Range whole) {
   return std::max<Index>(1, (whole.end - whole.first + size / 2) / size);
 }
@@ -113,22 +114,22 @@ inline const char* moved(const void* data, Index bytes) {
 }
 inline char* moved(void* data, Index bytes) { return static_cast<char*>(data) + bytes; }
 
-/// Row `i` of a sample of `count`, which are spread evenly.
+/// The index of the i-th of `count` evenly spaced rows.
 inline Index sampled_row(const micro::Product& product, Index i, Index count) {
   return product.rows * (2 * i + 1) / (2 * count);
 }
 
-/// Where a row lies in the product's `a`.
+/// The byte offset of a row in the product's `a`.
 inline Index start_of(const micro::Product& product, Index row) {
   return product.starts != nullptr ? product.starts[row] : row * product.a_row;
 }
 
 void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* out, Index out_row);
 
-/// Some pixels of planes that lie `plane` floats apart, with the channels last.
+/// Converts `pixels` pixels from NCHW, with a channel stride of `plane` floats, to NHWC.
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out);
 
-/// An activation as bounds, which the kernels apply before they store, or as a pass after that.
+/// An activation, as clamping bounds in the kernel's epilogue or else as a separate pass.
 class FusedActivation {
  public:
   explicit FusedActivation(const Activation& activation);
@@ -136,7 +137,7 @@ class FusedActivation {
   const micro::Bounds& bounds() const { return bounds_; }
   bool has_pass() const { return pass_.kind != Activation::kIdentity; }
 
-  /// On floats, in rows that start `row` apart.
+  /// Runs the separate pass, if any, in place on floats with a row stride of `row`.
   void pass(void* values, Index rows, Index columns, Index row) const;
 
  private:
