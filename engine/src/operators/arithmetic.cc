@@ -1,4 +1,4 @@
-// Arithmetic on two tensors or more, or on a tensor and a number.
+// Elementwise arithmetic on two or more tensors, or on a tensor and a scalar.
 #include <algorithm>
 #include <cmath>
 
@@ -8,7 +8,7 @@
 namespace mxnet::core {
 namespace {
 
-// Those that the kernels have are in the order of Binary.
+// Up to kPower, the values match those of Binary.
 enum Arithmetic {
   kAdd,
   kSubtract,
@@ -23,7 +23,7 @@ enum Arithmetic {
 
 bool has_kernel(Arithmetic function) { return function <= kPower; }
 
-// The result has the sign of the divisor, and is 0 if that is.
+// Python's modulo: the result has the sign of the divisor. Callers return 0 for a zero divisor.
 template <typename T>
 T modulo(T remainder, T divisor) {
   return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
@@ -33,7 +33,7 @@ float apply(Arithmetic function, float a, float b) {
   return function == kHypot ? std::hypot(a, b) : b == 0 ? 0 : modulo(std::fmod(a, b), b);
 }
 
-// What overflows wraps round.
+// Overflow wraps around.
 Index apply(Arithmetic function, Index a, Index b) {
   const auto x = static_cast<std::uint64_t>(a), y = static_cast<std::uint64_t>(b);
   switch (function) {

@@ -1,5 +1,5 @@
-// The two products of attention, on arrays of (position, batch, head x part x depth). The parts are
-// query, key and value in self-attention. Otherwise the queries have an array of their own.
+// MXNet's interleaved_matmul operators, on arrays of (position, batch, heads * parts * depth). In
+// self-attention the parts are query, key and value. Otherwise the queries are a separate array.
 #include "kernels/attention/attention.h"
 
 #include "base/parallel.h"

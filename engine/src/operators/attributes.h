@@ -14,9 +14,8 @@ using RawAttributes = std::unordered_map<std::string, std::string>;
 /// The ends or steps of a slice, each of which may be `None`.
 using Bounds = std::vector<std::optional<Index>>;
 
-/// An operator's attributes, which arrive as Python's str() of each value.
-/// Each getter takes its attribute out, so what is left at the end is not supported.
-/// `None` counts as not given.
+/// An operator's attributes, which arrive as Python's str() of each value. Each getter removes its
+/// attribute, so any that remain at the end are unsupported. `None` counts as not given.
 class Attributes {
  public:
   explicit Attributes(RawAttributes values, bool numpy_shapes = false);
@@ -29,14 +28,14 @@ class Attributes {
   /// `num_args`, which MXNet fills in for its own operators only.
   std::size_t input_count();
 
-  // A tuple, a list or a single value. Tuples inside a tuple run on.
+  // A tuple, a list or a single value. Nested tuples are flattened.
   std::optional<Shape> integers(const std::string& name);
   std::optional<std::vector<double>> reals(const std::string& name);
   Bounds bounds(const std::string& name);
   /// A height and a width.
   std::optional<Shape> pair(const std::string& name);
 
-  /// For the few attributes whose default is not what `None` means. It takes nothing out.
+  /// For the few attributes where `None` differs from the default. It removes nothing.
   bool is_none(const std::string& name) const;
 
   std::optional<std::string> choice(const std::string& name,
@@ -86,7 +85,7 @@ T required(const std::string& name, std::optional<T> value) {
   return std::move(*value);
 }
 
-/// Text from a file, short and plain enough for a message.
+/// Truncates untrusted text and replaces its control characters, for use in a message.
 std::string printable(const std::string& text);
 
 }  // namespace mxnet::core

@@ -68,7 +68,7 @@ void BatchNormOperator::forward(const Forward& call) const {
   }
   batch_norm_forward(param_, in[0], in[1], in[2], used, call.outputs[0]);
   if (!shows_moments_) return;
-  // What MXNet calls var here is the inverse of the deviation.
+  // MXNet's `var` output is really the inverse standard deviation.
   convert(used.mean, call.outputs[1]);
   const float* variance = used.variance.data();
   std::transform(
@@ -91,7 +91,8 @@ void BatchNormOperator::backward(const Backward& call) const {
   fill(call.grad_inputs[4], 0);
 }
 
-// Stock moves them in the backward pass, and so not at all in a call that has none.
+// MXNet updates the running mean and variance in the backward pass, so a forward-only call leaves
+// them unchanged.
 bool BatchNormOperator::moves_in_forward(const Context& context) const {
   return mode_ == Mode::kTrains || context.moves_statistics;
 }
@@ -110,7 +111,7 @@ Learning BatchNormOperator::learning(const Backward& call) const {
 
 void BatchNormOperator::move_statistics(const std::vector<ArrayView>& inputs,
                                         const Moments& toward) const {
-  // MXNet may run the backward passes of two calls at once, since to it they only read.
+  // MXNet may run two calls' backward passes concurrently, since it believes that they only read.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   const auto follow = [&](const Input& now, const ArrayView& moving) {

@@ -10,8 +10,8 @@ class BatchNormOperator final : public Differentiable {
   explicit BatchNormOperator(Attributes& attributes);
 
   Index axis() const { return param_.axis; }
-  /// The same on the last axis, and then an activation that by_rows can fuse. For data that is not
-  /// empty, and a node with one output.
+  /// A copy that normalises the last axis (NHWC), fused with an activation that by_rows supports.
+  /// The data must not be empty, and the node must have one output.
   OperatorPointer on_last_axis(const Activation& activation) const;
 
   std::size_t input_count() const override { return 5; }

@@ -32,7 +32,7 @@ struct Box {
     return shared > 0 ? shared / (area() + other.area() - shared) : 0;
   }
 
-  /// As a detector predicts: the centre moves in units of the size, which grows by a logarithm.
+  /// Applies box regression deltas: centre offsets in units of the size, and log scale factors.
   Box moved(float dx, float dy, float log_wider, float log_taller) const {
     const auto [x, y, width, height] = centred();
     return around(x + dx * width, y + dy * height, std::exp(log_wider) * width,

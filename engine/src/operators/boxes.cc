@@ -1,4 +1,4 @@
-// The operators on boxes that GluonCV's detectors end in.
+// The bounding-box operators at the end of GluonCV's detectors.
 #include "base/parallel.h"
 #include "operators/box.h"
 #include "operators/catalogue.h"
@@ -15,7 +15,7 @@ void require_boxes(const char* name, const Shape& shape) {
   refuse(name + (" has shape " + to_string(shape)) + ", expected (..., boxes, 4)");
 }
 
-// Non-maximum suppression. The rows that stay come first, best first, and the others become -1.
+// Non-maximum suppression. Kept rows come first, by descending score, and the others become -1.
 class SuppressOperator final : public Operator {
  public:
   explicit SuppressOperator(Attributes& attributes)
@@ -48,7 +48,7 @@ class SuppressOperator final : public Operator {
       float* out = call.outputs[0].data() + sample * rows * width;
       for (const float* row : survivors(data.data() + sample * rows * width, rows, width)) {
         std::copy_n(row, width, out);
-        // Stock takes a box that starts below zero for an empty row, and leaves it as it is.
+        // MXNet treats a box with a negative first coordinate as empty, and does not convert it.
         if (centred_in_ != centred_out_ && !(row[box_] < 0)) {
           const Box box = Box::read(row + box_, centred_in_);
           std::copy_n((centred_out_ ? box.centred() : box.corners()).begin(), 4, out + box_);
@@ -84,7 +84,7 @@ class SuppressOperator final : public Operator {
   float most_overlap_;
   float least_score_;
   Index top_;
-  // Columns.
+  // Column indices within a row.
   Index box_;
   Index score_;
   Index class_;
@@ -139,7 +139,7 @@ class DecodeOperator final : public Operator {
   Shapes infer_shapes(Shapes& inputs) const override {
     require_rank("data", inputs[0], 3, 3);
     require_boxes("data", inputs[0]);
-    // Stock reads only the first sample's anchors.
+    // MXNet reads only the first sample's anchors.
     require_rank("anchors", inputs[1], 3, 3);
     complete("anchors", inputs[1], {std::max<Index>(1, inputs[1][0]), inputs[0][1], 4});
     return {inputs[0]};

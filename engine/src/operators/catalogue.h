@@ -1,4 +1,4 @@
-// Our operators, by their stock names.
+// The operator registry, keyed by MXNet's operator names.
 #pragma once
 
 #include <map>
@@ -13,10 +13,10 @@ namespace mxnet::core {
 /// The most axes of any array.
 constexpr std::size_t kMostAxes = 32;
 
-/// The attribute `training` for a stock node, on which MXNet would refuse that name.
+/// Stands in for the attribute `training` on MXNet's own nodes, which would reject that name.
 constexpr const char* kPinned = "__core_training__";
 
-/// Ours alone, and for models alone.
+/// Operators of the core alone, which appear only in quantized models.
 constexpr const char* kQuantizeOp = "_core_quantize";
 constexpr const char* kWeightsOp = "_core_weights";
 
@@ -28,7 +28,7 @@ using Factory = std::function<std::unique_ptr<Operator>(Attributes&)>;
 
 class Catalogue {
  public:
-  /// Names for one operator.
+  /// An operator's name and aliases.
   struct Names : std::vector<std::string> {
     using vector::vector;
     Names(const char* name) : vector{name} {}

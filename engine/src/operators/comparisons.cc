@@ -109,7 +109,7 @@ class NotOperator final : public Operator {
   bool numpy_;
 };
 
-// Its inputs are the condition, and then each of the two choices that is not a number.
+// The inputs are the condition, followed by whichever of x and y is not a scalar.
 class WhereOperator final : public Operator {
  public:
   WhereOperator(Attributes& attributes, bool numpy, const char* x, const char* y) : numpy_(numpy) {

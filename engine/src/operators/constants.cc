@@ -1,4 +1,4 @@
-// Operators that read no values. The pass `fold` computes them ahead of any call.
+// Operators that read no tensor data. Constant folding computes them before any call.
 #include <algorithm>
 #include <cmath>
 
@@ -23,7 +23,7 @@ class Constant : public Operator {
   DType type_;
 };
 
-// Its readers may have to tell an extent, as an RNN tells the batch size of its first state.
+// An extent may be inferred from a reader, like the batch size of an RNN's initial state.
 class FullOperator final : public Constant {
  public:
   FullOperator(Attributes& attributes, std::optional<double> value, bool numpy)
@@ -50,7 +50,7 @@ struct Progression {
         repeat(attributes.positive("repeat").value_or(1)) {}
 
   void write(const ArrayTarget& out) const {
-    // As in stock, integers start and step by whole numbers.
+    // As in MXNet, start and step are truncated for integer types.
     const bool whole = !is_float(out.type());
     const double first = whole ? std::trunc(start) : start, by = whole ? std::trunc(step) : step;
     write_as<double>(out, [&](double* values) {

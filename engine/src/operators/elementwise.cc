@@ -1,4 +1,4 @@
-// Functions of one element.
+// Elementwise unary operators and activations.
 #include <algorithm>
 
 #include "mxnet_core/activation.h"
@@ -85,7 +85,7 @@ class ActivationOperator final : public Differentiable {
   Activation activation_;
 };
 
-// In training its slopes are random. We have only inference, where the slope is their mean.
+// RReLU, for inference only, where the slope is the mean of the random training slopes.
 class RandomReluOperator final : public Operator {
  public:
   explicit RandomReluOperator(float slope) : activation_{Activation::kLeaky, slope} {}
@@ -102,7 +102,7 @@ class RandomReluOperator final : public Operator {
   Activation activation_;
 };
 
-// The identities that change the gradient.
+// BlockGrad and MakeLoss, which are identities in the forward pass.
 class GradientMark final : public TypeKeeping {
  public:
   explicit GradientMark(Attributes& attributes) {
@@ -145,8 +145,9 @@ class PreluOperator final : public Differentiable {
   }
 
  private:
-  // Stock lays the slopes' axes, from the last, along those of the channels and the batch that they
-  // fit. It refuses all else; then their first axis is the channels, or they have the data's rank.
+  // The shape in which gamma broadcasts. MXNet matches gamma's axes, last first, against the
+  // channel and batch axes, and rejects any other shape. For those, gamma starts at the channel
+  // axis here, unless it has the data's rank.
   static Shape aligned(Shape gamma, const Shape& data) {
     Shape left = gamma, stock(data.size(), 1);
     for (std::size_t axis = std::min<std::size_t>(data.size(), 2); axis-- > 0 && !left.empty();) {

@@ -1,4 +1,4 @@
-// Elements by their indices, which may be of any type.
+// Indexing operators. The indices may be of any type.
 #include <algorithm>
 
 #include "base/parallel.h"
@@ -8,7 +8,7 @@
 namespace mxnet::core {
 namespace {
 
-// What becomes of an index outside its axis.
+// How to handle an out-of-range index.
 enum Outside { kClip, kWrap, kRaise };
 
 Outside read_outside(Attributes& attributes) {
@@ -96,7 +96,7 @@ class TakeOperator final : public TypeKeeping {
   Outside rule_;
 };
 
-// One element of each line. batch_take is this for a matrix.
+// Picks one element along the axis for each index. batch_take is the 2-D case.
 class PickOperator final : public TypeKeeping {
  public:
   explicit PickOperator(Attributes& attributes) {

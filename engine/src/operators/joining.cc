@@ -1,4 +1,4 @@
-// One array of several.
+// Concatenation and stacking.
 #include <algorithm>
 
 #include "kernels/common/strided.h"
@@ -10,10 +10,9 @@ namespace {
 
 enum class Joint {
   kConcat,
-  kNumpy,  ///< Of any types, and flattened if the axis is None.
+  kNumpy,  ///< np.concatenate, which flattens its inputs if the axis is None.
   kStack,  ///< Along a new axis.
-  // NumPy's hstack, vstack, column_stack and dstack, which first give a part the axes that it
-  // lacks.
+  // NumPy's hstack, vstack, column_stack and dstack, which first add any axes that an input lacks.
   kBeside,
   kBelow,
   kColumns,

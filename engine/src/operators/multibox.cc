@@ -1,4 +1,4 @@
-// The operators of MXNet's first SSD: its anchors, its detections, and its targets for training.
+// The MultiBox operators of MXNet's original SSD: anchors, detections and training targets.
 #include <numeric>
 
 #include "base/parallel.h"
@@ -10,7 +10,7 @@ namespace {
 
 using Floats = std::vector<float>;
 
-// As many as the default has, or at least one if that has one.
+// Requires as many values as the default has or, if that has only one, at least one.
 Floats read_floats(Attributes& attributes, const char* name, const Floats& otherwise) {
   const auto given = attributes.reals(name);
   if (!given) return otherwise;
@@ -90,7 +90,7 @@ class DetectionOperator final : public Operator {
         top_(attributes.integer("nms_topk").value_or(-1)),
         clips_(attributes.boolean("clip").value_or(true)),
         across_classes_(attributes.boolean("force_suppress").value_or(false)) {
-    attributes.ignore({"background_id"});  // As stock does: it is always class 0.
+    attributes.ignore({"background_id"});  // As in MXNet, the background is always class 0.
   }
 
   std::size_t input_count() const override { return 3; }
@@ -160,7 +160,7 @@ class DetectionOperator final : public Operator {
   bool across_classes_;
 };
 
-// For each anchor: the move to its object, whether it has one, and its class.
+// For each anchor: the box regression target, its mask, and the class.
 class TargetOperator final : public Operator {
  public:
   explicit TargetOperator(Attributes& attributes)
@@ -169,7 +169,7 @@ class TargetOperator final : public Operator {
         negatives_(read_float(attributes, "negative_mining_ratio", -1)),
         negative_overlap_(read_float(attributes, "negative_mining_thresh", 0.5)),
         variances_(read_variances(attributes)) {
-    attributes.ignore({"minimum_negative_samples"});  // As stock does on a CPU.
+    attributes.ignore({"minimum_negative_samples"});  // As MXNet does on a CPU.
   }
 
   std::size_t input_count() const override { return 3; }
@@ -195,10 +195,11 @@ class TargetOperator final : public Operator {
  private:
   struct Match {
     const float* label = nullptr;  ///< Null for an anchor that has no object.
-    float overlap = -1;            ///< The largest with any object.
+    float overlap = -1;            ///< The largest IoU with any object.
   };
 
-  // First each object gets an anchor, the closest pair first. Then any anchor that is close enough.
+  // Greedy bipartite matching by IoU first. Then any remaining anchor above the threshold is
+  // matched too.
   std::vector<Match> match(const ArrayView& anchors,
                            const std::vector<const float*>& labels) const {
     struct Pair {
@@ -241,7 +242,7 @@ class TargetOperator final : public Operator {
     if (labels.empty()) return;
     const Index anchors = call.outputs[2].shape()[1];
     float* classes = call.outputs[2].data() + sample * anchors;
-    // Each with the probability that the network gives it of being background.
+    // Candidates for hard negative mining, each with its predicted background probability.
     std::vector<std::pair<float, Index>> background;
     Index i = 0, objects = 0;
     for (const Match& one : match(call.inputs[0], labels)) {
@@ -280,7 +281,7 @@ class TargetOperator final : public Operator {
 
   float least_overlap_;
   float ignored_;
-  float negatives_;  ///< For each anchor that has an object.
+  float negatives_;  ///< Negatives per positive anchor.
   float negative_overlap_;
   Floats variances_;
 };

@@ -56,7 +56,7 @@ class LrnOperator final : public Differentiable {
  public:
   explicit LrnOperator(Attributes& attributes) {
     param_.size = required("nsize", attributes.positive("nsize"));
-    // The kernel would refuse it too, but then it is too late to leave the node to stock.
+    // The kernel would reject it too, but too late to leave the node to MXNet.
     if (param_.size % 2 == 0) refuse("nsize is even, expected an odd number");
     param_.alpha = attributes.real("alpha").value_or(param_.alpha);
     param_.beta = attributes.real("beta").value_or(param_.beta);
@@ -75,7 +75,7 @@ class LrnOperator final : public Differentiable {
   LrnParam param_;
 };
 
-// GroupNorm, and InstanceNorm, in which each channel is a group. MXNet 1 has one gamma a group.
+// GroupNorm, and InstanceNorm, where each channel is a group. MXNet 1.x has one gamma per group.
 class GroupNormOperator final : public Operator {
  public:
   GroupNormOperator(Attributes& attributes, bool instance)

@@ -18,27 +18,28 @@ using DTypes = std::vector<DType>;
 constexpr Index kUnknown = -1;
 constexpr Index kAnyRank = -2;
 
-/// How a backward pass goes through a BatchNorm that follows Context::training.
+/// The mode of a backward pass through a BatchNorm that follows Context::training.
 struct Learning {
   bool trains;
-  bool moves;  ///< Its statistics.
+  bool moves;  ///< Whether to update the running mean and variance.
 };
 
 /// What the caller tells every operator of a call.
 struct Context {
   bool training = false;
-  /// Whether a BatchNorm that follows `training` may move its statistics in the forward pass.
+  /// Whether a BatchNorm that follows `training` may update its statistics in the forward pass.
   bool moves_statistics = false;
   std::function<std::uint64_t()> draw_seed = {};
-  /// Whether the `mutated_inputs` are the caller's to change. A model's are shared by its threads.
+  /// Whether `mutated_inputs` may be written. Not in a Model, whose threads share them.
   bool mutates = false;
-  /// Whether a backward pass is expected, for which an operator may keep much.
+  /// Whether a backward pass is expected, so that an operator should keep its intermediates.
   bool records = false;
-  /// By the address of the moving mean. Empty unless a backward pass may write the statistics.
+  /// Looks up a BatchNorm by the address of its running mean. Empty unless a backward pass may
+  /// write the statistics.
   std::function<Learning(const void*)> learning = {};
 };
 
-/// The arrays have their `held` types, and shapes that the operator has inferred.
+/// The arrays have their storage types (`held`), and the shapes that the operator inferred.
 struct Forward {
   std::vector<ArrayView> inputs;
   std::vector<ArrayTarget> outputs;
@@ -57,7 +58,7 @@ struct Backward {
 };
 
 enum class Mode {
-  kNone,     ///< Training and inference give the same.
+  kNone,     ///< Training and inference behave the same.
   kFollows,  ///< As Context::training says.
   kPredicts,
   kTrains,
@@ -67,7 +68,7 @@ constexpr bool trains(Mode mode, const Context& context) {
   return mode == Mode::kTrains || (mode == Mode::kFollows && context.training);
 }
 
-/// It never changes, so any number of plans and threads may share it.
+/// Immutable, so any number of plans and threads may share it.
 class Operator {
  public:
   virtual ~Operator() = default;
@@ -77,16 +78,16 @@ class Operator {
 
   /// Whether the input is a learnt parameter, which a model's file should have.
   virtual bool is_weight(std::size_t /*input*/) const { return false; }
-  /// Whether the input is integers that have no gradient, in an operator that has one.
+  /// Whether the input is an integer tensor, without a gradient, of a differentiable operator.
   virtual bool is_integer(std::size_t /*input*/) const { return false; }
-  /// Whether the input says which elements to take, whatever its type.
+  /// Whether the input holds indices, whatever its type.
   virtual bool is_index(std::size_t input) const { return is_integer(input); }
   /// Whether the input's values matter, and not only its shape and type.
   virtual bool reads(std::size_t /*input*/) const { return true; }
   /// The inputs that `forward` may write to in training.
   virtual std::vector<std::size_t> mutated_inputs() const { return {}; }
 
-  /// In inference.
+  /// What the graph passes may assume about the operator, in inference.
   virtual Role role() const { return {}; }
   virtual bool is_random() const { return false; }
   virtual Mode mode() const { return Mode::kNone; }
@@ -99,7 +100,7 @@ class Operator {
   /// Whether `infer_shapes` needs only the first input's shape, and fills in the others.
   virtual bool completes() const { return false; }
 
-  /// Some output is not empty, unless the operator is `differentiable`.
+  /// Unless the operator is `differentiable`, this is not called when all outputs are empty.
   virtual void forward(const Forward& call) const = 0;
 
   /// Whether it has a backward pass, which is for float32.
@@ -124,7 +125,7 @@ void run_forward(const Operator& op, const Forward& call);
 
 bool is_known(const Shape& shape);
 
-/// Fills in what is unknown of an input's shape, and refuses what differs.
+/// Fills in the unknown extents of `given`, and throws if a known one differs from `expected`.
 void complete(const std::string& name, Shape& given, const Shape& expected);
 
 void require_known(const std::string& name, const Shape& shape);
@@ -132,7 +133,7 @@ void require_rank(const std::string& name, const Shape& shape, std::size_t least
 void require_inputs(const Operator& op, std::size_t given);
 void require_float(DType type);
 
-/// The one type of inputs that must agree. Floats of any width do.
+/// The type that all inputs must share. Floats of different widths may be mixed.
 DType common_type(const DTypes& types);
 
 /// A negative axis counts from the end.
@@ -143,7 +144,7 @@ Shape all_axes(const Shape& shape);
 
 Shape joined(Shape first, const Shape& second);
 Shape without(Shape shape, std::size_t axis);
-/// With an extent of 1, which is this axis of the result.
+/// Inserts an axis of extent 1, like expand_dims.
 Shape with_axis(Shape shape, Index axis);
 
 /// Outside mx.np_shape(), a result without axes has the shape (1).

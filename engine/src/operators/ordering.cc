@@ -1,4 +1,4 @@
-// Which elements of each line are the largest, or the smallest.
+// argmax, argmin, topk, sort and argsort.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -142,13 +142,13 @@ class TopOperator final : public Operator {
       Shape order(static_cast<std::size_t>(view.extent));
       for (Index line = first; line < first + count; ++line) {
         const T* x = in + view.line(line);
-        // NaN counts as the largest, or this would be no order.
+        // NaN sorts as the largest value, to keep a strict weak ordering.
         const auto before = [&](Index i, Index j) {
           const T a = x[(ascends_ ? i : j) * view.inner], b = x[(ascends_ ? j : i) * view.inner];
           return a < b || (is_nan(b) && !is_nan(a));
         };
         std::iota(order.begin(), order.end(), 0);
-        // Where stock makes the same choice, so that equal elements come out in its order.
+        // Chooses the algorithm as MXNet does, so that ties come out in the same order.
         top.extent * 8 > view.extent
             ? std::sort(order.begin(), order.end(), before)
             : std::partial_sort(order.begin(), order.begin() + top.extent, order.end(), before);
@@ -162,7 +162,7 @@ class TopOperator final : public Operator {
   bool ascends_;
   DType type_ = DType::kFloat32;
   Returned result_;
-  Index count_ = 0;  ///< All, unless it is positive.
+  Index count_ = 0;  ///< All elements if it is not positive.
 };
 
 }  // namespace

@@ -51,7 +51,7 @@ class PadOperator final : public TypeKeeping {
   }
 
  private:
-  // The place in the data that a place in the output shows, or -1 for the constant.
+  // The input index for an output index along one axis, or -1 for the constant.
   Index source(Index place, std::size_t axis, Index extent) const {
     place -= widths_[2 * axis];
     if (place >= 0 && place < extent) return place;

@@ -1,4 +1,4 @@
-// What arithmetic and comparisons share: two arrays that are broadcast, or an array and a number.
+// Shared by arithmetic and comparisons: broadcasting two arrays, or an array and a scalar.
 #pragma once
 
 #include <array>
@@ -40,13 +40,13 @@ class Scalar {
         as_float_(static_cast<float>(value_)),
         as_integer_(truncated(value_)) {}
 
-  /// Outside mx.np every number counts as an integer, and beside integers it loses its fraction.
+  /// Outside mx.np every scalar counts as an integer, and is truncated for integer data.
   DType result_with(DType data) const {
     if (is_float(data)) return data;
     return !is_integer_ ? DType::kFloat64 : data == DType::kBool ? DType::kInt64 : data;
   }
 
-  /// As the operand beside data of this type.
+  /// The scalar as an operand for data of this type.
   ArrayView beside(DType data) const {
     if (is_float(data)) return {&as_float_, {}};
     return is_integer_ ? ArrayView(&as_integer_, {}) : ArrayView(&value_, {});

@@ -82,7 +82,7 @@ class MatmulOperator final : public Operator {
   }
 
  private:
-  // Two stacks of matrices. A vector counts as a row on the left, and a column on the right.
+  // The shapes of a batched matmul. A vector is a row on the left, and a column on the right.
   struct Factors {
     Factors(Shape left, Shape right) {
       require_rank("a", left, 1, kMostAxes);

@@ -1,5 +1,5 @@
-// The two operators of a quantized model. They are defined on floats, so any operator may read
-// their results. It is the plan that holds values as bytes, and multiplies integers.
+// The two operators of a quantized model. Both produce floats (fake quantization), so any operator
+// may read their results. The plan decides where to store uint8 and to compute in int8.
 #include <algorithm>
 #include <cmath>
 
@@ -9,7 +9,7 @@
 namespace mxnet::core {
 namespace {
 
-// Rounds to the nearest of the 256 values (byte - zero) * step.
+// Rounds to uint8 and back. The attributes `step` and `zero` are the scale and the zero point.
 class QuantizeOperator final : public Operator {
  public:
   explicit QuantizeOperator(Attributes& attributes) {
@@ -34,7 +34,7 @@ class QuantizeOperator final : public Operator {
   micro::QuantParams quant_ = {};
 };
 
-// From int8 weights and what 127 stands for, in all of them or in each filter.
+// Dequantizes symmetric int8 weights. The second input is 127 * scale, per tensor or per filter.
 class WeightsOperator final : public Operator {
  public:
   explicit WeightsOperator(Attributes& /*none*/) {}

@@ -1,4 +1,4 @@
-// Operators that put all elements in another order, or repeat them.
+// Operators that permute, tile or broadcast elements.
 #include <algorithm>
 
 #include "mxnet_core/binary.h"

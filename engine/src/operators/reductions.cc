@@ -1,4 +1,4 @@
-// One number for each line along some axes.
+// Reductions over axes, and cumsum.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -26,7 +26,7 @@ enum Summary {
   kMoments,  ///< The mean and the variance.
 };
 
-// The data with the axes to reduce as one, in a copy if they are not neighbours.
+// Merges the reduced axes into one, with a transposed copy if they are not adjacent.
 class Gathered {
  public:
   Gathered(const ArrayView& data, const std::vector<bool>& reduced) : data_(data) {
@@ -57,7 +57,7 @@ class Gathered {
   std::optional<Array> copy_;
 };
 
-// out[line] = step(out[line], x, line) for each x of each line. Neighbouring lines go together.
+// out[line] = step(out[line], x, line) for each x of each line. The inner loop is across lines.
 template <typename T, typename Wide, typename Step>
 void accumulate(const Around& view, const T* in, Wide start, Wide* out, const Step& step) {
   const Index task = std::max(items_per_task(view.extent), std::min<Index>(view.inner, 64));
@@ -92,11 +92,11 @@ void average(const Around& view, const float* in, double* out) {
   for (Index i = 0; i < view.lines(); ++i) out[i] /= static_cast<double>(view.extent);
 }
 
-// The functions that integers have too.
+// The reductions that also support integers.
 template <typename T, typename Wide>
 void reduce_exactly(Summary function, const Around& view, const T* in, Wide* out) {
   using Limits = std::numeric_limits<Wide>;
-  // Integers wrap round.
+  // Unsigned, so that integer overflow wraps around.
   using Ring = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
   const auto with = [&](Wide start, auto step) {
     accumulate(view, in, start, out,
@@ -131,7 +131,7 @@ class Reduction final : public Operator {
     if (!numpy && axes_ && axes_->empty()) axes_.reset();
     if (function != kNorm2) return;
     if (attributes.choice("ord", {"1", "2"}) == "1") function_ = kNorm1;
-    // The other flags, and an order of 1 over two axes, are norms of a matrix as a map.
+    // The other flags, and ord=1 over two axes, are induced matrix norms, which are not supported.
     if (numpy) attributes.choice("flag", {"-2", "-1", "1"});
     if (numpy && function_ == kNorm1 && (!axes_ || axes_->size() != 1))
       refuse("ord=1 needs one axis");
@@ -211,7 +211,7 @@ class Reduction final : public Operator {
   bool keeps_;
   bool excludes_;
   std::optional<DType> type_;
-  Index lost_;  ///< Degrees of freedom.
+  Index lost_;  ///< ddof: the delta degrees of freedom.
 };
 
 class CumulativeSum final : public Operator {

@@ -1,4 +1,4 @@
-// A grid of fixed size for each region of interest, which is (sample, left, top, right, bottom).
+// ROIPooling and ROIAlign. Each region of interest is (sample, left, top, right, bottom).
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -9,7 +9,7 @@
 namespace mxnet::core {
 namespace {
 
-// Far outside any image, and small enough to count to.
+// A coordinate limit: far outside any image, yet small enough to bound the sampling loops.
 constexpr float kFarthest = 1 << 24;
 
 class RegionOperator : public Operator {
@@ -63,7 +63,7 @@ class RegionOperator : public Operator {
 
  private:
   virtual Index channels_of(Index channels) const { return channels; }
-  /// `out` is zeros.
+  /// `out` is zeroed on entry.
   virtual void pool(const float* sample, const Shape& data, Span down, Span across,
                     float* out) const = 0;
 
@@ -103,7 +103,7 @@ class PoolOperator final : public RegionOperator {
   }
 };
 
-// Each cell is the mean of bilinear samples. They lie on a lattice, so rows and columns separate.
+// Each bin is the mean of bilinear samples. They form a regular grid, so the weights are separable.
 class AlignOperator final : public RegionOperator {
  public:
   explicit AlignOperator(Attributes& attributes)
@@ -158,7 +158,7 @@ class AlignOperator final : public RegionOperator {
     }
   }
 
-  Index samples_;  ///< Along each side of a cell. Unless it is positive, one for each pixel.
+  Index samples_;  ///< Samples along each side of a bin. If it is not positive, one per pixel.
   bool by_position_;
   bool aligned_;
 };

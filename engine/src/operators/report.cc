@@ -7,7 +7,7 @@
 namespace mxnet::core {
 namespace {
 
-// Its output is the character codes of the report, then zeros. MXNet insists on an input.
+// The output is the report's character codes, padded with zeros. MXNet requires a dummy input.
 class ReportOperator final : public Operator {
  public:
   explicit ReportOperator(Attributes& /*attributes*/) {}

@@ -20,13 +20,13 @@ class Reshaping : public TypeKeeping {
   }
 };
 
-// What the numbers in a new shape mean, beside -1, which takes what is left.
+// The special values in a target shape, apart from -1, which infers an extent.
 struct Codes {
-  std::optional<Index> keep;   ///< One axis.
-  std::optional<Index> rest;   ///< Keeps all the others.
-  std::optional<Index> merge;  ///< Two axes.
-  std::optional<Index> split;  ///< One axis, into the next two numbers.
-  std::optional<Index> skip;   ///< An axis of extent 1.
+  std::optional<Index> keep;   ///< Copies one axis.
+  std::optional<Index> rest;   ///< Copies all remaining axes.
+  std::optional<Index> merge;  ///< Merges two axes.
+  std::optional<Index> split;  ///< Splits one axis into the next two numbers.
+  std::optional<Index> skip;   ///< Drops an axis of extent 1.
 };
 
 // Empty if the numbers do not fit the data.
@@ -68,7 +68,7 @@ class ReshapeOperator final : public Reshaping {
       : codes_{0, -2, -3, -4, {}},
         numbers_(attributes.integers("shape").value_or(Shape())),
         reverse_(attributes.boolean("reverse").value_or(false)) {
-    // The form of MXNet 0.7, in which 0 takes what is left.
+    // The attributes of MXNet 0.7, where 0 infers an extent.
     Shape target = attributes.integers("target_shape").value_or(Shape());
     const bool keeps_first = attributes.boolean("keep_highest").value_or(false);
     if (!numbers_.empty()) return;
@@ -104,7 +104,7 @@ class ReshapeOperator final : public Reshaping {
   bool reverse_;
 };
 
-// No Reshape to (0, -1), whose -1 could be anything in an empty batch.
+// Not a Reshape to (0, -1), whose -1 would be ambiguous for an empty batch.
 class FlattenOperator final : public Reshaping {
  public:
   explicit FlattenOperator(Attributes& /*attributes*/) {}

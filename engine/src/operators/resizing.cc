@@ -1,4 +1,4 @@
-// Images of another size.
+// Image upsampling and resizing.
 #include <algorithm>
 #include <array>
 
@@ -9,7 +9,7 @@
 namespace mxnet::core {
 namespace {
 
-// Each input grows to `scale` times the size of the first. Then they are joined, or summed.
+// Upsamples each input to `scale` times the size of the first, then concatenates or sums them.
 class NearestOperator final : public Operator {
  public:
   NearestOperator(Index scale, std::size_t count, bool sums)
@@ -66,7 +66,7 @@ class NearestOperator final : public Operator {
   bool sums_;
 };
 
-// What UpSampling calls bilinear: a Deconvolution of each channel, with weights from the model.
+// UpSampling's "bilinear" mode: a depthwise Deconvolution with weights from the model.
 class LearntOperator final : public Operator {
  public:
   explicit LearntOperator(Index scale) : scale_(scale) {}
@@ -121,7 +121,7 @@ class BilinearOperator final : public Operator {
                   .value_or(kSize)),
         size_{attributes.positive("height").value_or(1), attributes.positive("width").value_or(1)},
         aligns_corners_(attributes.boolean("align_corners").value_or(true)) {
-    // Stock passes over a scale_width that comes alone.
+    // MXNet ignores scale_width without scale_height.
     const auto down = attributes.real("scale_height"), across = attributes.real("scale_width");
     if (!down && rule_ != kOddScale) return;
     scales_ = {static_cast<float>(required("scale_height", down)),
@@ -166,7 +166,7 @@ class BilinearOperator final : public Operator {
 
     Index first;
     Index second;
-    float share;  ///< Of the second.
+    float share;  ///< The interpolation weight of `second`.
   };
 
   Index resized(std::size_t axis, Index extent) const {

@@ -34,7 +34,7 @@ class RnnOperator final : public Operator {
     param_.bidirectional = attributes.boolean("bidirectional").value_or(false);
     if (param_.layers == 1) dropout_ = 0;
     if (projection_ && param_.mode != RnnParam::kLstm) refuse("projection_size is for lstm only");
-    // Gluon always gives these, and None or False unless they are wanted.
+    // Gluon always passes these, as None or False when they are unused.
     for (const char* name : {"lstm_state_clip_min", "lstm_state_clip_max"}) {
       attributes.choice(name, {"None"});
     }

@@ -1,4 +1,4 @@
-// What an operator does, as far as the passes need to know it to fuse it or keep a layout.
+// What the passes need to know about an operator, to fuse it or to propagate a layout through it.
 #pragma once
 
 #include <variant>
@@ -16,17 +16,17 @@ namespace mxnet::core {
 
 namespace role {
 
-/// The output is the first input, unless the two are held in different types.
+/// The output is the first input, unless their storage types differ.
 struct Identity {};
 /// The same, in another shape.
 struct Reshape {};
-/// The output is a part of the input that lies together, from this element on.
+/// The output is a contiguous slice of the input, from element `first`.
 struct Part {
   Index first;
 };
 /// Exchanges the second and the third axis.
 struct Swap {};
-/// Works element by element, if its inputs have one shape.
+/// Elementwise when its inputs have the same shape.
 struct Elementwise {
   bool broadcasts = false;
 };
@@ -40,17 +40,16 @@ struct Scale {
 struct Concat {
   Index axis;
 };
-/// One of the two products of attention, on queries, keys and values that lie interleaved.
+/// One of the two matmuls of attention, on interleaved queries, keys and values.
 struct Interleaved {
-  bool mixes;  ///< Weights times values, and not queries times keys.
+  bool mixes;  ///< True for weights times values, false for queries times keys.
   bool self;   ///< All three are in one array. Otherwise the queries have their own.
   Index heads;
 };
 
 }  // namespace role
 
-/// A BatchNormParam stands for a BatchNorm on its moving statistics, and a QuantParams for rounding
-/// to it.
+/// BatchNormParam means BatchNorm on its running statistics. QuantParams means a kQuantizeOp.
 using Role = std::variant<std::monostate, role::Identity, role::Reshape, role::Part, role::Swap,
                           role::Sum, role::Elementwise, role::Scale, role::Concat,
                           role::Interleaved, Activation, BatchNormParam, ConvolutionParam, DotParam,

@@ -1,4 +1,4 @@
-// Rounding, casts, and other functions of one element that are too cheap to need a kernel.
+// Rounding, casts, and other elementwise functions that are too cheap to need a kernel.
 #include <algorithm>
 #include <cmath>
 
@@ -153,7 +153,7 @@ void add_rounding(Catalogue& catalogue) {
   add("trunc", Integers::kUnchanged, [](float x) { return std::trunc(x); });
   add("fix", Integers::kUnchanged, [](float x) { return std::trunc(x); });
   add("round", Integers::kUnchanged, [](float x) { return std::round(x); });
-  // Unlike C's, it rounds a half down.
+  // MXNet's rint rounds halves down, not to even as C's does.
   add("rint", Integers::kUnchanged,
       [](float x) { return x - std::floor(x) <= std::ceil(x) - x ? std::floor(x) : std::ceil(x); });
   add("sign", Integers::kAsFloats, [](float x) { return x > 0 ? 1.0F : x < 0 ? -1.0F : 0.0F; });

@@ -1,4 +1,4 @@
-// Parts of an array.
+// Slicing, cropping and splitting.
 #include <algorithm>
 
 #include "operators/views.h"
@@ -6,7 +6,7 @@
 namespace mxnet::core {
 namespace {
 
-// By Python's rules.
+// Follows Python's slice rules.
 class SliceOperator final : public Viewing {
  public:
   explicit SliceOperator(Attributes& attributes)

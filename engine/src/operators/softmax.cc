@@ -13,7 +13,7 @@ class SoftmaxOperator final : public Differentiable {
                log},
         use_length_(attributes.boolean("use_length").value_or(false)),
         type_(attributes.choice<DType>("dtype", {{"float32", DType::kFloat32}})) {
-    // The kernel would refuse it too, but then it is too late to leave the node to stock.
+    // The kernel would reject it too, but too late to leave the node to MXNet.
     if (!(param_.temperature > 0)) {
       refuse("temperature is " + std::to_string(param_.temperature) + ", expected above 0");
     }

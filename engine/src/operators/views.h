@@ -1,4 +1,4 @@
-// What the operators share that only pick or repeat elements along regular steps.
+// The base of the operators whose output is a copy of a strided view of the input.
 #pragma once
 
 #include "kernels/common/strided.h"
@@ -16,7 +16,7 @@ struct View {
     strides[axis] *= count > 1 ? step : 1;
   }
 
-  /// Puts an axis before this one, along which all is repeated.
+  /// Inserts a broadcast axis (stride 0) before the axis `before`.
   void repeat(std::size_t before, Index count) {
     extents.insert(extents.begin() + static_cast<std::ptrdiff_t>(before), count);
     strides.insert(strides.begin() + static_cast<std::ptrdiff_t>(before), 0);
@@ -37,7 +37,7 @@ struct View {
   Shape extents;
   Shape strides;
   Index offset = 0;
-  /// The output's, if that is not `extents`.
+  /// The output's shape, if it differs from `extents`.
   std::optional<Shape> shape;
 };
 

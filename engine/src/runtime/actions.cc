@@ -11,7 +11,7 @@
 namespace mxnet::core::actions {
 namespace {
 
-// Returns where it has stopped.
+// Returns the end of what it wrote.
 char* copy_input(const Frame& frame, std::size_t place, void* out) {
   const SlotId input = frame.action->inputs[place];
   const auto* from = static_cast<const char*>(frame.at(input));
@@ -28,7 +28,7 @@ kernels::Operands operands(const Frame& frame, bool sum, const Prepared& prepare
           sum ? frame.at(action.inputs[1]) : nullptr, frame.at(action.outputs[0])};
 }
 
-// Of a BatchNorm. It is made once if the parameters are constants.
+// A BatchNorm's per-channel affine map. It is computed only once if the parameters are constants.
 template <typename Form>
 auto channel_map(const Graph& graph, const Node& node, std::size_t parts, Form form) {
   const auto make = [=, param = *node.as<BatchNormParam>()](const auto& vector) {

@@ -1,4 +1,5 @@
-// What the actions of a plan do. Each says which inputs it expects, in the layouts that it needs.
+// Factories for the actions of a plan. Each comment lists the inputs that the action expects,
+// already in the layouts that it needs.
 #pragma once
 
 #include "graph/passes.h"
@@ -11,14 +12,14 @@ namespace mxnet::core::actions {
 /// The operator's own inputs.
 Run single(OperatorPointer op);
 
-/// Its inputs, one after the other.
+/// Inputs: any number, which it copies end to end.
 Run copy();
 Run move(Move reorder);
 
-/// Along an axis of the parts as they lie in memory, where they have these shapes.
+/// Inputs: the parts. `axis` and `parts` describe their physical layout.
 Run concat(Index axis, Shapes parts);
 
-/// The data, which has these shapes, in and out, as it lies in memory.
+/// Inputs: the data. `data` and `out` are the physical shapes.
 Run pool(PoolingParam param, Shape data, Shape out);
 
 /// The data, and gamma, beta, mean and variance.
@@ -26,25 +27,27 @@ Run norm(const Graph& graph, const Node& node, const Activation& activation, Ind
 
 Run kernel(const kernels::Kernel& kernel, Bind bind);
 
-/// Those of its members.
+/// Inputs: those of Action::members.
 Run in_bands(kernels::Bands bands);
 
 /// The data, and the addend if the kernel sums.
 Bind fixed_operands(bool sum, Prepared prepared = {});
 
-/// For kernels::mapping or kernels::joining: so many inputs of data, and then as `norm`.
+/// For kernels::mapping or kernels::joining. Inputs: `parts` data tensors, then gamma, beta, mean
+/// and variance.
 Bind norm_operands(const Graph& graph, const Node& node, std::size_t parts);
 
-/// For kernels::joining, whose data is so many of the first inputs.
+/// For kernels::joining: passes the first `parts` inputs as its list of data addresses.
 Bind with_parts(std::size_t parts, Bind bind);
 
-/// The weight, any bias, and any norm's four parameters. It leaves the result in Frame::prepared.
+/// Folds and packs non-constant parameters into Frame::prepared. Inputs: the weight, any bias, and
+/// any BatchNorm's four parameters.
 struct Preparation {
   std::size_t place;
   WeightCache& cache;
   bool has_bias;
   std::optional<BatchNormParam> norm;
-  /// How many actions use the result. The last of them lets it go.
+  /// How many actions use the result. The last one releases it.
   std::size_t uses = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace mxnet::core {
 namespace {
 
-// More would seldom fit the cache, and each adds rows that two threads both compute.
+// A longer chain seldom fits the cache, and each stage adds halo rows that two threads compute.
 constexpr std::size_t kLongest = 6;
 
 // Whether each action could run in bands with the one before.
@@ -40,7 +40,7 @@ Action in_bands(Plan& plan, std::size_t first, std::size_t end) {
   for (std::size_t i = first; i < end; ++i) {
     const Action& member = whole.members.emplace_back(std::move(plan.actions[i]));
     const std::size_t skipped = i == first ? 0 : 1;
-    // Only the last one's addend is read by no band but its own.
+    // Only the last member's addend may be overwritten: other bands re-read the earlier ones.
     if (i + 1 == end && member.overwrites.value_or(0) != 0)
       whole.overwrites = whole.inputs.size() + member.overwrites.value_or(0) - skipped;
     whole.inputs.insert(whole.inputs.end(),
@@ -59,7 +59,7 @@ Action in_bands(Plan& plan, std::size_t first, std::size_t end) {
 void band(Plan& plan) {
   const std::vector<bool> links = links_of(plan);
   const std::size_t count = links.size();
-  // For the actions from each on: the most that can be saved, and where the first run then ends.
+  // Dynamic programming: the best saving from each action onward, and where its first chain ends.
   Shape saved(count + 1);
   std::vector<std::size_t> ends(count);
   for (std::size_t first = count; first-- > 0;) {

@@ -42,7 +42,7 @@ void Calibration::note(ValueId id, const ArrayView& value) {
   std::optional<Observed>& known = seen_.at(id);
   Observed& seen = known ? *known : known.emplace(Observed{now});
   const micro::Bounds old = seen.range;
-  // A NaN stays.
+  // A NaN is sticky.
   seen.range = std::isnan(now.low)
                    ? now
                    : micro::Bounds{std::min(old.low, now.low), std::max(old.high, now.high)};

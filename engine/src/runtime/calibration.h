@@ -5,16 +5,15 @@
 
 namespace mxnet::core {
 
-/// Notes the range and the means of each value that a plan of the graph holds, over any number of
-/// calls.
+/// Collects the range and per-channel means of each value of a graph, over any number of calls.
 class Calibration {
  public:
-  /// `graph` is an Engine's, and whole.
+  /// `graph` comes from Engine::whole().
   Calibration(Graph graph, WeightCache& changing);
 
   Engine& engine() { return engine_; }
 
-  /// For a call of that engine, whose values have their numbers as names.
+  /// The observer for runs of `engine()`, whose values are named by their ValueId.
   Observer observer();
   void note(ValueId id, const ArrayView& value);
 

@@ -10,14 +10,14 @@
 namespace mxnet::core {
 namespace {
 
-// Each step can be undone, so a change to any one word always changes the result.
+// Each step is invertible, so a change to any one word always changes the result.
 template <typename T>
 T mix(T state, T word) {
   state = (state ^ word) * static_cast<T>(0x9E3779B97F4A7C15U);
   return state ^ (state >> (4 * sizeof(T)));
 }
 
-// A core reads several distant runs of memory faster than one, so the block is cut into runs.
+// Reads the block as several concurrent streams, which gives a core more memory bandwidth.
 std::uint64_t digest_of_block(const float* data, Index count) {
   constexpr Index kRuns = micro::kStreams, kWidth = 16, kLanes = kRuns * kWidth;
   std::array<std::uint64_t, kLanes / 2> pairs;

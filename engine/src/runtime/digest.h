@@ -6,7 +6,7 @@
 
 namespace mxnet::core {
 
-/// A hash of every bit. It is no defence against a forger, and need not be.
+/// A fast, non-cryptographic hash of every bit.
 std::uint64_t digest_of(const float* data, Index count);
 
 }  // namespace mxnet::core

@@ -13,7 +13,8 @@ namespace mxnet::core {
 namespace {
 
 constexpr Index kPlanBytes = Index{128} << 20;
-// What `fold` may make beyond the parameters' size as floats. The rest is computed on each call.
+// The budget of constant folding, on top of an allowance for the parameters. What exceeds it is
+// computed on each call.
 constexpr Index kFoldedBytes = Index{64} << 20;
 
 Graph folded(Graph graph) {
@@ -56,7 +57,7 @@ Engine::Engine(Graph graph, WeightCache& changing)
       end_key_{first_key_[0] + 1},
       graph_(folded(std::move(graph))),
       weights_(graph_, changing) {
-  all_plans();  // So that the destructor allocates nothing.
+  all_plans();  // Creates the cache now, so that the destructor allocates nothing.
 }
 
 Engine::~Engine() { all_plans().erase(first_key_, end_key_); }

@@ -1,4 +1,4 @@
-// A graph, with its weights and its plans. Both a Model and MXNet's groups run on one.
+// A graph with its weights and cached plans. It backs both a Model and the extension's groups.
 #pragma once
 
 #include <mutex>
@@ -7,35 +7,36 @@
 
 namespace mxnet::core {
 
-/// Any thread may use it.
+/// Thread-safe.
 class Engine {
  public:
-  /// It computes what depends on no input.
+  /// Folds constants and BatchNorms.
   Engine(Graph graph, WeightCache& changing);
   ~Engine();
 
   const Graph& graph() const { return graph_; }
 
-  /// A copy in which the layers have their weights again.
+  /// A copy of the graph with the layers' unpacked weights restored.
   Graph whole();
 
-  /// The graph, inferred for these inputs. One that is left out has what its readers tell.
+  /// The graph with shapes and types inferred for these inputs. An omitted input is inferred from
+  /// its readers.
   Graph typed(const std::vector<std::optional<ArrayType>>& inputs) const;
 
-  /// For the calling thread's number of threads. An observer wants each value whole.
-  /// The plans of all engines share one budget.
+  /// The plan for these inputs and the calling thread's thread count. `observed` disables the
+  /// passes that split or skip intermediate tensors. All engines share one plan cache.
   std::shared_ptr<const Plan> plan(const std::vector<ArrayType>& inputs, bool observed = false);
 
  private:
   Plan made_for(const std::vector<ArrayType>& inputs, bool observed);
 
-  /// Its keys in the shared cache start with this, and are less than the next.
+  /// This engine's keys in the shared cache are in [first_key_, end_key_).
   Shape first_key_;
   Shape end_key_;
   Graph graph_;
   Weights weights_;
   std::mutex planning_;
-  /// So that no other engine, however busy, has this one plan each call anew.
+  /// Keeps the latest plan, so that other engines' evictions cannot force a replan on every call.
   Cache<Shape, Plan> latest_{1};
 };
 

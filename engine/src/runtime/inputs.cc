@@ -6,7 +6,7 @@
 namespace mxnet::core {
 namespace {
 
-// Up to here, float32 has every integer.
+// float32 represents every integer up to this one exactly.
 constexpr double kExactIntegers = 1 << 24;
 
 // For each value, whether an index is computed from it by operators without weights.
@@ -46,10 +46,10 @@ std::vector<ModelInput> ModelInput::all_of(const Graph& graph, bool has_float64)
 }
 
 DType ModelInput::type_for(DType given) const {
-  // It is NumPy's default, and so seldom meant.
+  // float64 is NumPy's default, and so seldom intended.
   if (given == DType::kFloat64 && !keeps_float64) given = DType::kFloat32;
   if (!declared) return given;
-  // Every float is computed in float32, and who gives that for a narrower one gets it back.
+  // All floats are computed in float32, so float32 input is never narrowed to the declared type.
   return given == DType::kFloat32 && is_float(*declared) ? given : *declared;
 }
 

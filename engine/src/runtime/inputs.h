@@ -1,4 +1,4 @@
-// How a model takes an array that has another type than its input.
+// Type conversion for an array whose type differs from that of the model's input.
 #pragma once
 
 #include "graph/graph.h"
@@ -12,7 +12,7 @@ struct ModelInput {
   /// The type that the model is planned for, when it is given this one.
   DType type_for(DType given) const;
 
-  /// A copy with that type, as it is held. It refuses to change an integer or an index.
+  /// Converts to the storage type. Throws if that would change an integer or an index.
   Array converted_to(DType type, const ArrayView& given) const;
 
   std::string name;

@@ -14,10 +14,10 @@ namespace {
 
 using kernels::Layout;
 
-// About what an action takes, with its slots and its closures.
+// The approximate memory of an action, including its slots and closures.
 constexpr Index kActionBytes = 2048;
 
-// A value's memory as a tensor with its channels last, each block counting as a sample.
+// The NHWC shape of a channel-blocked tensor, with each block treated as a sample.
 Shape as_channels_last(Shape shape, Index block) {
   shape[0] *= shape[1] / block;
   return joined(without(shape, 1), {block});
@@ -43,7 +43,7 @@ class Planner {
   }
 
  private:
-  // An action, but for its names and outputs.
+  // An Action without its names and outputs.
   struct Draft {
     std::vector<SlotId> inputs;
     Layout layout;
@@ -88,7 +88,7 @@ class Planner {
     if (kernels::in_bytes(step.quant)) put_on(step.quant, last.outputs[0], last.outputs[0]);
   }
 
-  // Whatever reads an image as bytes wants its channels last.
+  // Defines `out` as `in`, quantized. Images also become NHWC, which all uint8 kernels need.
   void put_on(kernels::QuantParams quant, ValueId in, ValueId out) {
     const Shape& shape = graph_.shape(in);
     const bool turns = graph_.is_image(in) && !kernels::in_bytes(slots_.layout_of(in).quant);
@@ -96,7 +96,7 @@ class Planner {
                   slots_.in({turns ? shape[1] : slots_.layout_of(in).block, quant}, slots_.of(in)));
   }
 
-  // Whether the node needs no action of its own.
+  // Handles a node that is only an alias or a quantization, and returns whether it was one.
   bool renames(const Node& node) {
     if (const auto* quant = node.as<kernels::QuantParams>();
         quant && graph_.size(node.outputs[0]) != 0) {
@@ -141,7 +141,7 @@ class Planner {
       return kernels::convolution(describe_convolution(*param, graph_.shape(in), weight), fusion,
                                   slots_.layout_of(in));
     }
-    // Bytes change their block as floats.
+    // Reordering quantized data dequantizes it, so it arrives as floats.
     const Layout given = slots_.layout_of(in);
     return kernels::fully_connected({graph_.size(in) / weight[1], weight[1], weight[0]}, fusion,
                                     given.block == 1 ? given.quant : kernels::QuantParams());
@@ -285,7 +285,7 @@ class Planner {
     return draft;
   }
 
-  // Whole samples join in any layout.
+  // A concat along the batch axis works in any layout.
   Draft join(const Node& node, std::size_t axis) {
     Shapes parts;
     for (const ValueId id : node.inputs) parts.push_back(graph_.shape(id));

@@ -18,12 +18,12 @@ namespace mxnet::core {
 namespace {
 
 constexpr int kMostThreads = 4096;
-// For the packed form of weights that are fed on each call.
+// The cache for the packed form of weights that are passed as inputs.
 constexpr Index kCacheMegabytes = 256;
 
 struct Threads {
   int most;
-  /// Whether nobody has asked for that number, and a call may take fewer.
+  /// Whether `most` is only a default, so that a call may use fewer threads under load.
   bool adapt;
 };
 
@@ -260,7 +260,7 @@ void Model::save(const std::filesystem::path& symbol, const std::filesystem::pat
 
 std::string Model::explain(const InputTypes& inputs) const {
   std::string text;
-  // For an idle machine, so that the text is the same each time.
+  // Plan as if the machine were idle, so that the text is the same each time.
   Model(shared_, threads_, false).perform([&] {
     text = shared_->plan(shared_->engine, inputs, false)->explain();
   });

@@ -10,7 +10,7 @@
 namespace mxnet::core {
 namespace {
 
-// Hands out ranges of one block of memory, the best fit first.
+// A best-fit allocator of offsets within one block of memory.
 class Arena {
  public:
   Index take(Index bytes) {
@@ -60,8 +60,8 @@ class Arena {
   Index size_ = 0;
 };
 
-// Gives a range only to values of one size. Threads share those out alike, so each writes where it
-// did before, and need not fetch those lines from another's cache.
+// An allocator that reuses a range only for tensors of the same size. Threads split those the same
+// way, so each writes cache lines that it already owns.
 class Shelves {
  public:
   Index take(Index bytes) {
@@ -81,7 +81,7 @@ class Shelves {
   Index size_ = 0;
 };
 
-// Beyond this, the lines would have left the caches anyway.
+// With a larger arena, the lines would have been evicted anyway.
 constexpr Index kMostOnShelves = Index{32} << 20;
 
 // In whole cache lines.
@@ -97,7 +97,7 @@ class Placer {
   }
 
   void place() {
-    // From the end, so that a run of actions that ends in an output works in that output's memory.
+    // Backwards, so that a chain of in-place actions that ends in an output uses its buffer.
     for (std::size_t time = plan_.actions.size(); time-- > 0;) hand_on(time);
     if (threading::max_threads() == 1 || allocate_all<Shelves>() > kMostOnShelves)
       allocate_all<Arena>();
@@ -160,8 +160,7 @@ class Placer {
   }
 
   Plan& plan_;
-  /// For each slot that has memory of its own: the last action to use it, and the slot that gets
-  /// it.
+  /// For each slot that owns memory: the last action to use it, and the slot that overwrites it.
   std::vector<std::size_t> last_;
   std::vector<std::optional<SlotId>> heirs_;
 };

@@ -1,4 +1,5 @@
-// All that is decided once for one set of input shapes. A call only walks the actions.
+// An execution plan: everything that is decided once per set of input shapes. A call only runs its
+// actions in order.
 #pragma once
 
 #include <functional>
@@ -23,15 +24,15 @@ struct Slot {
   ArrayType type;
   kernels::Layout layout = {};
   Home home = kArena;
-  std::size_t index = 0;  ///< Of the input or output.
+  std::size_t index = 0;  ///< Which input or output, for those homes.
   std::shared_ptr<const void> constant = nullptr;
-  /// The slot in whose memory it lies, if it has none of its own.
+  /// The slot whose memory it aliases, if it has none of its own.
   std::optional<SlotId> owner = {};
   /// In bytes: within the owner, and after the pass `place`, within the home.
   Index offset = 0;
 };
 
-/// A layer's parameters as its kernel takes them.
+/// A layer's packed weights and bias.
 struct Prepared {
   Buffer weights;
   Buffer bias;
@@ -40,10 +41,10 @@ struct Prepared {
 struct Plan;
 struct Action;
 
-/// What one call has of its own, as the running action sees it.
+/// The state of one call, as the running action sees it.
 struct Frame {
   void* at(SlotId id) const;
-  /// The action's inputs and outputs, by place.
+  /// The current action's inputs and outputs, by index.
   ArrayView input(std::size_t place) const;
   ArrayTarget output(std::size_t place) const;
   const float* floats_in(std::size_t place) const;
@@ -54,14 +55,14 @@ struct Frame {
   const std::vector<ArrayView>& inputs;
   const std::vector<ArrayTarget>& outputs;
   Buffer arena;
-  /// For the layers whose parameters are no constants.
+  /// For the layers whose parameters are not constants.
   std::vector<Prepared> prepared;
   const Action* action = nullptr;
 };
 
 using Run = std::function<void(Frame&)>;
 
-/// A kernel's operands, and the memory of those that were made for this call.
+/// A kernel's operands, and the owners of any temporary memory that they point to.
 struct Bound {
   kernels::Operands at;
   Prepared kept = {};
@@ -72,28 +73,28 @@ using Bind = std::function<Bound(Frame&)>;
 
 struct Action {
   std::string what;  ///< Its operators, such as "Convolution+Activation (winograd)".
-  std::string node;  ///< The name of the first.
+  std::string node;  ///< The name of its first node.
   std::vector<SlotId> inputs;
   std::vector<SlotId> outputs;
   Run run;
-  /// The place of an input whose memory the output may take, if nothing reads it afterwards.
+  /// The index of an input that the output may overwrite in place, if nothing reads it afterwards.
   std::optional<std::size_t> overwrites = {};
-  /// Those of the outputs' values. Empty if the action only moves a value.
+  /// The names of the output values. Empty if the action only copies or converts a value.
   std::vector<std::string> names = {};
-  /// With these two it can run in bands, on its first input.
+  /// If these two are set, the action can run in bands of rows of its first input.
   std::shared_ptr<const kernels::Stage> stage = nullptr;
   Bind bind = {};
-  /// Those that it runs in bands.
+  /// The actions that this one runs together in bands; see kernels::Bands.
   std::vector<Action> members = {};
-  /// Whether it leaves no loop over threads to MKL or oneDNN.
+  /// Whether all its parallel loops are the core's, with none inside MKL or oneDNN.
   bool own_loops = false;
 };
 
 using Observer = std::function<void(const std::string& name, const ArrayView& value)>;
 
-/// It never changes, so any number of threads may run it at once.
+/// Immutable, so any number of threads may run it at once.
 struct Plan {
-  /// The arrays have the `held` types of `inputs` and `outputs`.
+  /// The arrays have the storage types (`held`) of `inputs` and `outputs`.
   void run(const std::vector<ArrayView>& given, const std::vector<ArrayTarget>& results,
            const Context& context, Pool& pool, const Observer& observer = {}) const;
 
@@ -104,9 +105,9 @@ struct Plan {
   std::vector<Slot> slots;
   std::vector<Action> actions;
   Index arena_bytes = 0;
-  /// Of the constants that were computed for this plan alone.
+  /// The size of the constants that were folded for this plan alone.
   Index constant_bytes = 0;
-  /// An estimate of all else that it holds, but for the weights.
+  /// An estimate of its remaining memory, excluding the weights.
   Index other_bytes = 0;
   std::size_t prepared_count = 0;
 };

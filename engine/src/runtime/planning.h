@@ -10,10 +10,10 @@ namespace mxnet::core {
 /// Chooses each step's kernel, and puts a reorder wherever a kernel wants another layout.
 Plan lay_out(const Graph& graph, const std::vector<Step>& steps, Weights& weights);
 
-/// Joins runs of actions that are faster a band of rows at a time.
+/// Merges chains of actions that run faster depth-first, a band of rows at a time.
 void band(Plan& plan);
 
-/// Gives each slot its place in memory. Slots that are not needed at the same time share theirs.
+/// Memory planning: assigns each slot an offset. Slots with disjoint lifetimes share memory.
 void place(Plan& plan);
 
 }  // namespace mxnet::core

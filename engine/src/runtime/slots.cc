@@ -30,10 +30,10 @@ SlotId Slots::in(kernels::Layout layout, SlotId slot) {
   const ArrayType type = plan_.slots[slot].type;
   if (now == layout) return slot;
   const bool same_quant = kernels::same(now.quant, layout.quant);
-  // With one element a channel, every block is the same.
+  // With one pixel per channel, all layouts are equivalent.
   if (now.block != layout.block && element_count(type.shape) == type.shape[0] * type.shape[1])
     return in(layout, alias(slot, type.shape, {layout.block, now.quant}));
-  // Only floats change their block.
+  // Reorders work only on floats.
   if (now.block != layout.block && kernels::in_bytes(now.quant))
     return in(layout, in({now.block}, slot));
   if (now.block != layout.block && !same_quant) return in(layout, in({layout.block}, slot));

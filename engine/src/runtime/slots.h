@@ -13,15 +13,15 @@ class Slots {
  public:
   Slots(const Graph& graph, Weights& weights, Plan& plan);
 
-  /// In the layout that it was made in.
+  /// The value's slot, in the layout that it was produced in.
   SlotId of(ValueId id);
   kernels::Layout layout_of(ValueId id) { return plan_.slots[of(id)].layout; }
 
-  /// Adds a reorder to the plan, unless there is one already or the memory is the same.
+  /// The slot in another layout. Adds a reorder, unless one exists or the layouts are equivalent.
   SlotId in(kernels::Layout layout, SlotId slot);
   SlotId plain(ValueId id) { return in({}, of(id)); }
 
-  /// For an operator that needs only its shape and type.
+  /// A placeholder slot, for an operator that needs only the value's shape and type.
   SlotId unread(ValueId id);
 
   /// The same memory, or a part of it.
@@ -31,7 +31,7 @@ class Slots {
   SlotId fresh(ValueId id, kernels::Layout layout = {});
   void define(ValueId id, SlotId slot) { slots_[id] = slot; }
 
-  /// Has the value end up in the caller's array.
+  /// Arranges for the value to end up in the caller's output array.
   void deliver(ValueId id, std::size_t output);
 
  private:

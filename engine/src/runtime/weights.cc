@@ -59,7 +59,7 @@ Prepared WeightCache::prepare(const LayerParameters& given, const Packing& packi
   if (given.bias) vectors.push_back(&*given.bias);
   for (const Input& one : given.of_norm) vectors.push_back(&one);
 
-  // By address, so that new values take the place of the old ones.
+  // Keyed by address, so that updated weights replace their old entry.
   const auto address = [](const Input& array) {
     return static_cast<Index>(reinterpret_cast<std::uintptr_t>(array.data()));
   };
@@ -110,7 +110,7 @@ Buffer Weights::fixed(const Graph& graph, ValueId id, const Packing& packing) {
   const auto found = entries_.find(id);
   if (found == entries_.end()) return packed(shared_floats(graph.array(id)), packing);
   Entry& entry = found->second;
-  // Fresh pages would cost more than the packing.
+  // Pack in place where possible: faulting in fresh pages would cost more than the packing.
   if (entry.sole && packing.pack_in_place && entry.packing.form.empty() &&
       entry.master.use_count() == 1) {
     entry.packing = Packing(packing);

@@ -1,4 +1,4 @@
-// Weights in the form that a kernel wants.
+// Storage and caching of packed weights.
 #pragma once
 
 #include <map>
@@ -10,8 +10,8 @@
 
 namespace mxnet::core {
 
-/// For parameters that may change between calls. Nothing that MXNet gives shows that an array is
-/// unchanged, so each call compares a digest of every bit. Any thread may use it.
+/// A thread-safe cache for parameters that may change between calls. MXNet gives no reliable sign
+/// that an array is unchanged, so each call hashes the weights.
 class WeightCache {
  public:
   explicit WeightCache(Index megabytes) : cache_(floats_for(megabytes << 20)) {}
@@ -31,17 +31,17 @@ class WeightCache {
   Cache<Shape, Entry> cache_;
 };
 
-/// One graph's. Its plans share each form, and one of them at a time may ask for one.
+/// One graph's constant weights. Its plans share each packed form. Not thread-safe.
 class Weights {
  public:
-  /// It takes the weights that only a layer reads out of the graph. Once such a weight is packed,
-  /// the packed form is the only one kept.
+  /// Takes over from the graph each weight that has a single reader. Once such a weight is packed,
+  /// only the packed form is kept.
   Weights(Graph& graph, WeightCache& changing);
 
-  /// Of a constant of the graph, or of a copy of it that passes have changed.
+  /// The packed form of a constant. `graph` may be a copy that passes have changed.
   Buffer fixed(const Graph& graph, ValueId id, const Packing& packing);
 
-  /// Of the same.
+  /// Takes the same constants as `fixed`.
   bool are_finite(const Graph& graph, ValueId id);
 
   WeightCache& changing() const { return changing_; }
@@ -49,7 +49,7 @@ class Weights {
  private:
   struct Entry {
     Buffer master;
-    Packing packing;  ///< The master's.
+    Packing packing;  ///< The layout of `master`.
     bool sole;
     std::map<Shape, std::weak_ptr<float>> forms;
     std::optional<bool> finite = {};

@@ -104,7 +104,7 @@ class Reorder final : public Differentiable {
 
 OperatorPointer convolution(const layers::Convolution& layer) {
   std::optional<Kernel> kernel = kernels::own_convolution(layer, for_one_run(), {layer.data[1]});
-  // A product need not pack all of its weights at once.
+  // Run a 1 x 1 layer as a GEMM, which need not pack all of its weights at once.
   if (kernel && layer.param.groups == 1 && kernels::Geometry(layer).is_pointwise())
     return fully_connected({element_count(layer.out) / layer.out[1], layer.data[1], layer.out[1]});
   return kernel ? std::make_shared<TrainedConvolution>(std::move(*kernel), layer) : nullptr;

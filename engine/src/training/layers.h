@@ -1,4 +1,4 @@
-// Operators on our own kernels, each made for one set of shapes and one number of threads.
+// Differentiable operators on the core's own kernels, made for fixed shapes and thread counts.
 #pragma once
 
 #include "operators/catalogue.h"
@@ -6,12 +6,12 @@
 
 namespace mxnet::core::training {
 
-/// On images with the channels last. Null if our kernels do not take the layer.
+/// Works on NHWC. Null if the core's kernels do not support the layer.
 OperatorPointer convolution(const layers::Convolution& layer);
 
 OperatorPointer fully_connected(const layers::FullyConnected& layer);
 
-/// Moves the channels of an image of this row-major shape to its end, or back.
+/// Converts NCHW to NHWC, or back. `shape` is the NCHW shape in both cases.
 OperatorPointer reorder(const Shape& shape, bool to_last);
 
 }  // namespace mxnet::core::training

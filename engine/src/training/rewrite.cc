@@ -57,8 +57,8 @@ class Rewriter {
            std::all_of(node.inputs.begin(), node.inputs.end(), fits);
   }
 
-  // Returns how many of the inputs it now takes with the channels last, as it then gives its
-  // output.
+  // Switches the node to the core's kernel or to NHWC. Returns how many leading inputs must now be
+  // NHWC; if any, the output is NHWC too.
   std::size_t change(Node& node) {
     const std::vector<ValueId>& in = node.inputs;
     const Shape out = graph_.shape(node.outputs[0]);
@@ -103,7 +103,7 @@ class Rewriter {
            std::all_of(node.inputs.begin(), node.inputs.end(), fits);
   }
 
-  // The node then gives the output of the activation that alone read it, if there is such a one.
+  // Fuses an activation that is the node's only reader, and takes over its output.
   Activation take_activation(Node& node) {
     const ValueId out = node.outputs[0];
     const std::optional<NodeId> next = readers_[out] == 1 ? reader_[out] : std::nullopt;
@@ -140,13 +140,13 @@ class Rewriter {
 
   Graph& graph_;
   std::vector<Node> old_;
-  // For each value that the graph had.
+  // Indexed by the values of the original graph.
   std::vector<std::optional<NodeId>> reader_;
   std::vector<int> readers_;
   std::vector<std::optional<ValueId>> last_;
-  /// Whether no node has made it row-major so far.
+  /// Whether the value exists only in NHWC so far.
   std::vector<bool> only_last_;
-  /// For each node, whether an earlier one does its work.
+  /// For each node, whether it has been fused into an earlier one.
   std::vector<bool> taken_;
 };
 

@@ -4,9 +4,9 @@
 
 namespace mxnet::core::training {
 
-/// An inferred graph that gives the same on a Tape, on the calling thread's number of threads. Its
-/// layers are on our own kernels, and its images keep the channels last from one to the next. The
-/// shapes of its values say how they lie, so no other pass can run on it.
+/// Rewrites an inferred graph for a Tape and the calling thread's thread count. Layers use the
+/// core's own kernels, and images stay NHWC between them. The values then have their physical
+/// shapes, so no other pass can run on the result.
 Graph rewritten(Graph graph);
 
 }  // namespace mxnet::core::training

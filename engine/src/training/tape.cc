@@ -11,7 +11,7 @@
 namespace mxnet::core::training {
 namespace {
 
-// Each step needs what the one before gave back, and fresh pages would cost a fault each.
+// Pooled, since each training step reuses the last one's buffers, and fresh pages would fault.
 Array lent(const ArrayType& type) {
   static auto* const pool = new Pool(Index{8} << 30);
   return {pool->borrow(floats_for(element_count(type.shape) * size_of(type.type))), type.type,
@@ -23,13 +23,13 @@ Array unowned(const ArrayView& view) {
           view.type(), view.shape()};
 }
 
-// The gradients of one backward pass. Values may share theirs, until one of them is added to.
+// The gradients of one backward pass. Values may share a gradient buffer, with copy on write.
 class Gradients {
  public:
   Gradients(const Graph& graph, const std::vector<ValueId>& owner)
       : graph_(graph), owner_(owner), sums_(owner.size()), places_(owner.size()) {}
 
-  /// The value's first term is to be written there.
+  /// Makes `target` the buffer for the first contribution to the value's gradient.
   void place(ValueId id, const ArrayTarget& target) { places_[id] = unowned(target); }
 
   Array room_for(ValueId id) {
@@ -47,7 +47,7 @@ class Gradients {
     sum = total;
   }
 
-  /// Once all its terms are there.
+  /// Call once all contributions have been added.
   Array take(ValueId id) {
     if (const std::optional<Array> sum = std::exchange(sums_[owner_[id]], std::nullopt))
       return shaped(*sum, id);

@@ -23,7 +23,7 @@ class Tape {
   std::vector<ArrayView> views(const std::vector<ValueId>& ids) const;
 
   std::shared_ptr<const Graph> graph_;
-  /// For each value, the one whose memory and gradient it has: itself, unless it is a reshape.
+  /// For each value, the one whose memory and gradient it uses: itself, unless it is a reshape.
   std::vector<ValueId> owner_;
   std::vector<std::optional<Array>> memory_;
   std::vector<const void*> data_;
