@@ -1,5 +1,6 @@
-// The backends of optimize_for, and the operator that runs a group. They are graph passes, since
-// MXNet's partitioner makes cycles, renames outputs, and takes the square of a graph's size.
+// The backends of optimize_for, and the operator that runs a group: a subgraph that the core
+// executes as one node. They are graph passes, since MXNet's partitioner creates cycles, renames
+// outputs, and takes quadratic time.
 #include <cstring>
 #include <map>
 
@@ -28,10 +29,10 @@ struct Options {
   }
 
   std::optional<bool> training;
-  /// Whether each node that is left to stock gets the attribute kReason.
+  /// Whether each node that is left to MXNet gets the attribute kReason.
   bool explain;
-  bool enclosed;  ///< As statistics.h says.
-  Shape written;  ///< As mark_written takes it.
+  bool enclosed;  ///< See statistics.h.
+  Shape written;  ///< The argument of mark_written.
   Choice choice;
 };
 
@@ -53,7 +54,7 @@ Symbol settled(Symbol symbol, const std::vector<std::string>& objections, const 
   return symbol;
 }
 
-// Stock has no attribute `training`, so a single operator that has it stays ours.
+// MXNet's operators have no attribute `training`, so a core_ operator that sets it is kept.
 void use_stock_operators(Symbol& symbol) {
   for (SymbolNode& node : symbol.nodes) {
     for (Symbol& body : node.subgraphs) use_stock_operators(body);
@@ -88,15 +89,15 @@ Symbol to_core(Symbol symbol, const Options& options) {
   return settled(std::move(symbol), objections, options);
 }
 
-// How mxnet_core_hooks asks, since the extension exports only MXNet's entry points.
+// A query for mxnet_core_hooks, as a pass because only MXNet's entry points are exported.
 Symbol say_why_stock_must_train(Symbol variable, const Options& /*none*/) {
   if (const char* reason = why_stock_must_train())
     variable.nodes.at(0).attributes[kReason] = reason;
   return variable;
 }
 
-// MXNet infers nothing inside a group. So to fit a model to its arrays, mxnet_core_hooks has the
-// groups opened by this pass, and formed again by the next.
+// MXNet infers no shapes or types inside a group. So once the arrays are known, mxnet_core_hooks
+// inlines the groups with this pass, and partitions again with the next.
 Symbol open_for_refit(Symbol symbol, const Options& /*none*/) { return opened(std::move(symbol)); }
 
 Symbol refit(Symbol symbol, const Options& options) {
@@ -134,7 +135,7 @@ void register_backend() {
         return guarded([&] { *state = as_state(raw, group_of(raw, is_recording())); });
       },
       "cpu");
-  // MXNet asks this of the backward pass alone, to which a stock reader may give a sparse gradient.
+  // Called only for the backward pass, which may get a sparse gradient from an MXNet node.
   group.setInferSType(
       [](const RawAttributes& /*raw*/, std::vector<int>* /*inputs*/, std::vector<int>* outputs) {
         outputs->assign(outputs->size(), ext::kDefaultStorage);
@@ -147,7 +148,7 @@ void register_backend() {
 
 }  // namespace mxnet::core::extension
 
-// This replaces lib_api.cc's, so that the passes get MXNet's own text. They need no array.
+// Replaces lib_api.cc's version, so that the passes get MXNet's JSON unparsed. They need no arrays.
 // NOLINTNEXTLINE(bugprone-reserved-identifier): MXNet looks this name up
 int _passCallGraphPass(mxnet::ext::graphPass_t, const char* json, char** out_graph,
                        const char* const* opt_keys, const char* const* opt_vals, int num_opts,

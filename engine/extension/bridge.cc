@@ -29,7 +29,7 @@ class Tensors {
     return views;
   }
 
-  // A stock reader may give a sparse one.
+  // Densifies any sparse gradient from a downstream MXNet operator.
   std::vector<Input> gradients(std::size_t count) {
     std::vector<Input> views;
     views.reserve(count);
@@ -83,7 +83,7 @@ class State final : public ext::CustomStatefulOp {
     context_.mutates = true;
     context_.records = is_recording();
     if (raw.count(kEnclosed) != 0) {
-      // There is no order for statistics that nobody can see any more.
+      // The hooks set no mode for statistics that nothing references any more. Skip their update.
       context_.learning = [this](const void* mean) {
         return learning_of(mean).value_or(Learning{context_.training, false});
       };
@@ -118,7 +118,7 @@ class State final : public ext::CustomStatefulOp {
             "outside Python, this model has gradients only after MXOptimizeForBackend for "
             "\"core\"");
       }
-      // It is an executor's, and would train in inference mode without a word.
+      // Under an executor the mode is unknown, and the node would silently train in inference mode.
       if (!knows_mode_) {
         refuse(
             "an extension cannot see an executor's is_train; pass the symbol through "
@@ -144,7 +144,7 @@ class State final : public ext::CustomStatefulOp {
   }
 
  private:
-  // Most backward passes that this refuses would be right, but MXNet does not show which.
+  // Conservative: most rejected backward passes would be correct, but MXNet does not show which.
   void require_guards() const {
     const char* objection =
         objection_ != nullptr || shielded_ ? objection_ : objection_of_late_loading();
@@ -158,13 +158,13 @@ class State final : public ext::CustomStatefulOp {
   OperatorPointer op_;
   bool has_signal_;
   bool forward_only_;
-  bool has_guards_;  ///< All that it needs, which may be none.
+  bool has_guards_;  ///< Whether it has all the guard inputs that it needs, possibly none.
   bool shielded_;
   bool imperative_;
-  /// Of the time when MXNet read its variables too.
+  /// Computed at construction, when MXNet read its environment variables too.
   const char* objection_ = nullptr;
   bool knows_mode_ = true;
-  /// Those of the latest forward pass.
+  /// The context and saved state of the latest forward pass.
   Context context_;
   std::any saved_;
 };

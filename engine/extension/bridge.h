@@ -15,17 +15,19 @@ ext::MXReturnValue guarded(const std::function<void()>& body);
 /// The attribute of a node that could not honour grad_req="add", and so refuses a backward pass.
 constexpr const char* kForwardOnly = "__core_forward_only__";
 
-/// That of a node whose gradients each go to a stock node alone, and so are never summed in place.
+/// The attribute of a node whose input gradients each go to one MXNet node, and so are never summed
+/// in place; see symbol/guards.cc.
 constexpr const char* kShielded = "__core_shielded__";
 
-/// That of a call in mx.nd, which MXNet neither runs twice nor has add to a gradient in place.
+/// The attribute of an imperative (mx.nd) call, which MXNet neither recomputes nor asks to
+/// accumulate a gradient in place.
 constexpr const char* kImperative = "__core_imperative__";
 
 /// The state that MXNet owns for a node with the attributes `raw`, and calls for each pass.
 ext::CustomStatefulOp* as_state(const RawAttributes& raw, OperatorPointer op);
 
-/// The type of MXNet's number. It refuses the other floats, in which stock computes and the core
-/// does not, and bool, which MXNet cannot hand to an extension.
+/// Converts MXNet's type flag. It rejects floats other than float32, which the core would not
+/// compute in their own precision, and bool, which MXNet cannot pass to an extension.
 DType dtype_in_mxnet(int flag);
 
 /// Gradients are for float32, and an `integer` input is then int32 or int64.

@@ -41,7 +41,7 @@ Symbol sum_of_many_readers() {
 
 using Owned = std::unique_ptr<void, int (*)(void*)>;
 
-// Nothing is run or waited for, so one of MXNet's own threads may ask too.
+// Binds a probe graph without running or waiting, so MXNet's own threads may call it too.
 bool sums_gradients_in_place() {
   constexpr int kCpu = 1;
   std::uint32_t one = 1, write = 1;

@@ -5,21 +5,21 @@
 
 namespace mxnet::core::extension {
 
-/// From 8 uses of one array on, MXNet has each backward pass add to the gradient in place. It does
-/// not tell an extension so, and all terms but the last would be lost. MXNet reads its limit once,
-/// when it first sums gradients. A value that the user has set stands.
+/// When an array has 8 or more readers, MXNet has each backward pass accumulate its gradient in
+/// place. It does not tell an extension, so all terms but the last would be lost. This raises the
+/// limit, unless the user has set it. MXNet reads it once, when it first sums gradients.
 void keep_gradient_sums_out_of_place();
 
-// Each gives a reason not to train on the core, or null. The first two read the environment, so
-// they are not for MXNet's workers: the user's thread may be writing there.
+// Each returns a reason not to train on the core, or null. The first two read the environment, so
+// do not call them on MXNet's worker threads: the user's thread may be changing it.
 const char* objection_of_mirroring();
 const char* objection_of_cap();
 /// The first call binds an executor, to see whether MXNet had read its limit already.
 const char* objection_of_late_loading();
-/// Any of those.
+/// The first objection of the three, or null.
 const char* why_stock_must_train();
 
-/// To the standard error stream, once for each text.
+/// Prints to stderr, once for each distinct text.
 void warn(const std::string& text);
 
 }  // namespace mxnet::core::extension

@@ -52,7 +52,7 @@ struct Compiled {
     });
   }
 
-  /// With no pass run on it.
+  /// The unoptimised graph.
   Graph graph;
   std::unique_ptr<Engine> engine;
   std::unique_ptr<Graphs> rewritten = std::make_unique<Graphs>(32);
@@ -106,7 +106,8 @@ class Group final : public Operator {
   void backward(const Backward& call) const override {
     if (const auto* recorded = std::any_cast<Recorded>(&call.saved))
       return (*recorded)->backward(call);
-    // An executor gave no sign that it would come back, so nothing was kept.
+    // An executor does not announce a backward pass, so nothing was kept. Recompute the forward
+    // pass with the same seeds.
     const auto& seeds = std::any_cast<const Seeds&>(call.saved);
     std::size_t drawn = 0;
     training::Tape replay(compiled_->for_a_tape(call.inputs));

@@ -3,11 +3,11 @@
 
 namespace mxnet::core::extension {
 
-/// The attribute of a node whose last input is the signal of symbol/guards.cc.
+/// The attribute of a node whose last input is the training signal; see symbol/guards.cc.
 constexpr const char* kSignalled = "__core_signalled__";
 
-// Of the calling thread's mx.autograd scope. That is right only for an imperative call, whose
-// state is made anew on the user's thread.
+// Query the calling thread's mx.autograd scope. That is valid only for an imperative call, whose
+// state is created on the user's thread.
 bool is_recording();
 bool is_training();
 

@@ -39,7 +39,7 @@ bool import(const PythonModule& module) {
 void install_python_hooks() {
   const auto initialized = find<int()>("Py_IsInitialized");
   if (initialized == nullptr || initialized() == 0) return;
-  // ctypes has given up the interpreter's lock for the call that loads us.
+  // ctypes has released the GIL for the call that loads this library.
   const int state = find<int()>("PyGILState_Ensure")();
   bool imported = true;
   if (is_imported("mxnet") && !is_imported(kPackage)) {

@@ -12,7 +12,7 @@ struct PythonModule {
   const char* source;
 };
 
-/// The files of mxnet_core_hooks/. CMake writes this function.
+/// The embedded sources of mxnet_core_hooks/. CMake generates this function.
 std::vector<PythonModule> python_modules();
 
 }  // namespace mxnet::core::extension

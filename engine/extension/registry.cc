@@ -1,4 +1,4 @@
-// Presents each of our operators to MXNet, as core_ plus its stock name.
+// Registers each operator with MXNet, as core_ plus MXNet's name for it.
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -24,7 +24,7 @@ std::vector<Shape> from_raw(const RawShapes& raw) {
 RawShapes to_raw(const std::vector<Shape>& shapes) {
   RawShapes raw;
   for (const Shape& shape : shapes) {
-    // Stock MXNet is built without large tensor support.
+    // MXNet's binary is built without large tensor support.
     if (element_count(shape) >= std::numeric_limits<std::int32_t>::max()) {
       throw std::invalid_argument("the shape " + to_string(shape) + " is too large for MXNet");
     }
@@ -33,7 +33,7 @@ RawShapes to_raw(const std::vector<Shape>& shapes) {
   return raw;
 }
 
-// Those that MXNet can call by themselves: not mx.np's, none without inputs, and not our own.
+// The operators to register: all but mx.np's, those without inputs, and the core's internal ones.
 const std::vector<std::string>& presented() {
   static const auto* const names = [] {
     auto* found = new std::vector<std::string>;

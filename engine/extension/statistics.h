@@ -1,16 +1,17 @@
-// Stock's BatchNorm moves its statistics in the backward pass. To MXNet an extension's backward
-// pass only reads, so mxnet_core_hooks puts it between two calls of an operator that counts as
-// writing them. The first also tells what MXNet does not: how this pass was called.
+// MXNet's BatchNorm updates its running mean and variance in the backward pass. But MXNet's
+// scheduler treats an extension's backward pass as read-only, so mxnet_core_hooks brackets it with
+// two calls of an operator that is declared to write them. The first call also passes the mode of
+// the backward pass, which MXNet does not.
 #pragma once
 
 #include "operators/operator.h"
 
 namespace mxnet::core::extension {
 
-/// The attribute of a node whose backward passes are so enclosed.
+/// The attribute of a node whose backward passes are bracketed in this way.
 constexpr const char* kEnclosed = "__core_enclosed__";
 
-/// What the latest such call said of the statistic at this address, if it is the first of two.
+/// The mode that the opening call set for the statistic at this address, until the closing call.
 std::optional<Learning> learning_of(const void* statistic);
 
 void register_statistics();

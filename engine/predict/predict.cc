@@ -1,4 +1,4 @@
-// Apache's c_predict_api.h, on a Model.
+// Implements MXNet's C predict API (c_predict_api.h) on a Model.
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
@@ -91,10 +91,10 @@ struct List {
 };
 
 struct Predictor {
-  // An input has the values of its namesake in `earlier` if that is alike, and otherwise zeros.
+  // Each input copies the array of the same name and shape in `earlier`, or else starts as zeros.
   Predictor(Model loaded, Model::InputTypes given, const std::map<std::string, Array>& earlier)
       : model(std::move(loaded)), types(std::move(given)) {
-    // Like stock, it passes over a key that the model does not have.
+    // As in MXNet, a key that the model lacks is ignored.
     const std::vector<std::string>& names = model.input_names();
     for (auto one = types.begin(); one != types.end();) {
       one = std::count(names.begin(), names.end(), one->first) != 0 ? std::next(one)
@@ -142,7 +142,7 @@ void create(const char* symbol, std::string_view params, int device, const Model
   for (const auto& input : types) options.inputs.push_back(input.first);
   options.ignore_unknown_inputs = true;
   const Model model = Model::from_memory(present(symbol, "symbol_json_str"), params, options);
-  // The API has no other way to say it.
+  // The API has no way to return warnings.
   for (const std::string& warning : model.warnings())
     std::cerr << "mxnet-core: " << warning << '\n';
   std::vector<std::unique_ptr<Predictor>> made(static_cast<std::size_t>(count));
@@ -235,7 +235,7 @@ int MXPredGetOutputShape(PredictorHandle handle, uint32_t index, uint32_t** shap
   });
 }
 
-// As in stock, `out_dtype` is an array with a place for each output.
+// As in MXNet, `out_dtype` is an array with one element per output.
 int MXPredGetOutputType(PredictorHandle handle, uint32_t out_index, int* out_dtype) {
   return guarded([&] {
     present(out_dtype, "out_dtype")[out_index] =
@@ -243,7 +243,7 @@ int MXPredGetOutputType(PredictorHandle handle, uint32_t out_index, int* out_dty
   });
 }
 
-// Here and in MXPredGetOutput, as in stock, `data` has the array's own type, whatever C calls it.
+// As in MXNet, `data` here and in MXPredGetOutput has the array's own type, despite the `float*`.
 int MXPredSetInput(PredictorHandle handle, const char* key, const float* data, uint32_t size) {
   return guarded([&] {
     const Predictor& own = predictor(handle);
@@ -287,8 +287,8 @@ int MXPredFree(PredictorHandle handle) {
   return 0;
 }
 
-// This API cannot read an NDArrayHandle, so the callback gets a list of one array, until it
-// returns.
+// This API cannot read an NDArrayHandle, so the callback gets an NDListHandle of one array, valid
+// until it returns.
 int MXPredSetMonitorCallback(PredictorHandle handle, PredMonitorCallback callback,
                              void* callback_handle, bool /*monitor_all*/) {
   return guarded([&] {

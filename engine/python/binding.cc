@@ -34,15 +34,15 @@ int guarded(const Body& body) {
   }
 }
 
-// Python's own functions, so that the library needs no libpython.
+// Pointers into Python's C API, so that the library need not link to libpython.
 struct Interpreter {
   void* (*release)();
   void (*acquire)(void* state);
   int (*check_signals)();
 };
 
-// Runs `body` as `guarded` does. A caller that gives its interpreter holds the GIL, and its signal
-// handlers then run between the steps. What one raises stops the call, and is left for ctypes.
+// As `guarded`. If `python` is given, the caller holds the GIL, and signal handlers run between
+// steps. An exception from one stops the call, and stays set for ctypes to raise.
 template <typename Body>
 int interruptible(const Interpreter* python, const Body& body) {
   if (python == nullptr) return guarded(body);
@@ -58,14 +58,14 @@ int interruptible(const Interpreter* python, const Body& body) {
   return status;
 }
 
-// As _binding.py has it.
+// An array descriptor. It must match Described in _binding.py.
 struct Described {
   const char* name;
   void* data;
   const Index* shape;
   int rank;
   int type;
-  /// Of an output, for mxnet_core_free_array.
+  /// Set for outputs. Release it with mxnet_core_free_array.
   Array* owner;
 
   ArrayType array_type() const { return {{shape, shape + rank}, dtype_of_flag(type)}; }
@@ -143,7 +143,7 @@ EXPORTED void mxnet_core_free_model(const Model* model) { delete model; }
 EXPORTED void mxnet_core_free_array(const Array* array) { delete array; }
 EXPORTED int mxnet_core_threads(const Model* model) { return model->threads(); }
 
-/// Of the inputs, the outputs or the warnings. Null after the last.
+/// An input name (list 0), an output name (1) or a warning (2). Null after the last.
 EXPORTED const char* mxnet_core_item(const Model* model, int list, std::size_t index) {
   const auto& items = list == 0   ? model->input_names()
                       : list == 1 ? model->output_names()

@@ -1,8 +1,8 @@
-"""Closes the gaps of MXNet's extension API from its Python side.
+"""Patches MXNet's Python package to fill the gaps in its extension API.
 
-An extension learns of the arrays only when it runs, too late to leave anything to stock MXNet.
-These hooks see them when a model is bound or called. The extension holds this package as text,
-and runs it when it is loaded.
+An extension sees the arrays only when it runs, too late to leave a node to MXNet. These hooks see
+them when a model is bound or called. The extension embeds this package's source, and runs it on
+load.
 """
 
 from mxnet_core_hooks.blocks import hook_blocks

@@ -1,4 +1,4 @@
-"""A hybridized block runs its model through a CachedOp."""
+"""Hooks CachedOp, through which a hybridized Gluon block runs its model."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ StockCachedOp = mx.nd.CachedOp
 
 
 class Call(NamedTuple):
-    """A kind of call."""
+    """The signature of a call, and how it was partitioned."""
 
     inputs: list[Input]
-    learnt: frozenset[str] | None = None  # As Model.options takes it.
+    learnt: frozenset[str] | None = None  # The argument of Model.options.
     why_all_is_left: str | None = None
 
 
 class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
-    """Keeps a stock CachedOp for each kind of call."""
+    """Keeps one of MXNet's CachedOps for each call signature."""
 
     def __init__(self, sym: Any, flags: Any = ()) -> None:
         super().__init__(sym, flags)
@@ -55,7 +55,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             expect_backward(model.norms, model.inputs, arrays)
         if not self.latest.why_all_is_left:
             return cached(*args, **kwargs)
-        # A CachedOp never mirrors, so the nodes that stock cannot take back need not refuse.
+        # A CachedOp never mirrors (recomputes nodes), so the remaining core nodes need not refuse.
         with hidden([MIRROR]):
             return cached(*args, **kwargs)
 
@@ -78,7 +78,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
     ) -> tuple[Any, Call]:
         flags, recording = dict(self._flags), learnt is not None
         if recording:
-            # With it, MXNet loses gradients in the step after one that called the block twice.
+            # With static_shape, MXNet loses gradients in the step after one with two calls.
             flags["static_shape"] = False
         reason: str | None
         if recording and self._is_inlined_by_stock(model):
@@ -86,7 +86,8 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             reason = "stock inlines a block this small, for the gradient of a gradient"
         else:
             symbol, reason = model.fitted(inputs, learnt, written)
-            # Groups are few, and inlining changes the gradient of an input that is an output.
+            # A grouped graph has few nodes, so MXNet might inline it, which changes the gradient of
+            # an input that is also an output.
             flags["inline_limit"] = 0
         symbol = symbol.as_np_ndarray() if self.is_np_sym else symbol
         cached = StockCachedOp(symbol, list(flags.items()))
@@ -101,7 +102,7 @@ def learnt_among(model: Model, arrays: dict[str, Any]) -> frozenset[str]:
 
 
 def written_among(model: Model, args: tuple[Any, ...]) -> frozenset[str]:
-    """Several inputs may have one name."""
+    """The names whose arrays all have grad_req="write". Several inputs may share a name."""
     others = (name for name, array in zip(model.inputs, args) if not is_written(array))
     return frozenset(model.inputs).difference(others)
 

@@ -1,4 +1,4 @@
-"""The variables of MXNet that bear on the core."""
+"""MXNet's environment variables that affect the core."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def hidden(names: Sequence[str]) -> Iterator[None]:
 
 
 def backend_hidden() -> AbstractContextManager[None]:
-    """While MXNet binds, as it would look for a partitioner of our name."""
+    """Hide MXNET_SUBGRAPH_BACKEND=core, or MXNet's bind would look for such a partitioner."""
     return hidden([BACKEND] if is_asked_for() else [])
 
 

@@ -1,4 +1,4 @@
-"""Symbol.bind and Symbol.simple_bind, and so Module."""
+"""Hooks Symbol.bind and Symbol.simple_bind, and therefore Module."""
 
 from __future__ import annotations
 
@@ -60,19 +60,19 @@ class Fitted(NamedTuple):
     """What is bound in place of the user's symbol."""
 
     symbol: Any
-    statistics: Sequence[str] = ()  # Those that its backward pass moves on the core.
-    hidden: Sequence[str] = ()  # Variables that MXNet must not see as it binds.
+    statistics: Sequence[str] = ()  # The running statistics that the core's backward pass updates.
+    hidden: Sequence[str] = ()  # Environment variables to hide from MXNet as it binds.
 
 
 def fit(model: Model, inputs: dict[str, Input], learnt: set[str]) -> Fitted:
     if not all(name in inputs for name in model.inputs):
-        return Fitted(model.guarded())  # For MXNet to say what is missing.
+        return Fitted(model.guarded())  # Let MXNet report the missing input.
     symbol, reason = model.fitted([inputs[name] for name in model.inputs], learnt or None)
     norms = model.norms.all if learnt and not reason else []
     return Fitted(
         symbol,
         [name for norm in norms for name in norm.statistics],
-        # Stock cannot take back a node whose mode is fixed, and such a one must not run twice.
+        # A node with a pinned mode cannot go back to MXNet, and mirroring must not run it twice.
         [MIRROR] if reason and is_on_the_core(symbol.handle) else [],
     )
 

@@ -30,7 +30,7 @@ def without_variables(graph: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def fit(symbol: Any, name: str, inputs: dict[str, Input], **options: Any) -> Any:
-    """Run a pass for arrays like these."""
+    """Run a graph pass with the shapes, types and storage types of these inputs."""
     shapes = {name: one.shape for name, one in inputs.items()}
     require_ranks(symbol, shapes)
     types = {name: one.dtype for name, one in inputs.items()}
@@ -39,7 +39,7 @@ def fit(symbol: Any, name: str, inputs: dict[str, Input], **options: Any) -> Any
 
 
 class Model:
-    """A symbol that has nodes of ours."""
+    """A symbol that has groups or core_ operators."""
 
     def __init__(self, symbol: Any) -> None:
         self.symbol = symbol
@@ -62,14 +62,14 @@ class Model:
         return run_pass(self.opened, "stock")
 
     def guarded(self) -> Any:
-        """With the groups as they are."""
+        """The symbol with guard inputs added and its groups unchanged."""
         return run_pass(self.symbol, "_core_refit")
 
     def places(self, names: Collection[str]) -> list[int]:
         return [i for i, name in enumerate(self.opened.list_inputs()) if name in names]
 
     def options(self, learnt: Collection[str] | None) -> dict[str, Any]:
-        """For `fit`. `learnt` names the norms' parameters that have gradients, if anything has."""
+        """Options for `fit`. `learnt` is None, or the BatchNorm parameters with gradients."""
         if learnt is None:
             return {"gradients": False}
         frozen = [norm.statistics[0] for norm in self.norms.frozen(learnt)]
@@ -81,7 +81,7 @@ class Model:
         learnt: Collection[str] | None,
         written: Collection[str] = (),
     ) -> tuple[Any, str | None]:
-        """For such arrays, in the order of `self.inputs`. With the reason if it is all stock's."""
+        """Partition for inputs ordered as `self.inputs`. Also return why, if MXNet runs it all."""
         named = dict(zip(self.inputs, inputs))
         reason = None if learnt is None else self.why_stock_trains(learnt)
         if reason:
@@ -94,9 +94,10 @@ class Model:
         return self.on_stock(), reason
 
     def why_stock_trains(self, learnt: Collection[str]) -> str | None:
-        # Always asked here, where its probe can bind with MXNET_SUBGRAPH_BACKEND hidden.
+        # Always call this here, where its probe can bind with MXNET_SUBGRAPH_BACKEND hidden.
         reason = why_stock_must_train()
-        # Only stock knows whether such a one's backward pass is needed. One alone costs little.
+        # Only MXNet knows whether a frozen BatchNorm's backward pass runs. Leaving just one to it
+        # costs little.
         frozen = self.norms.frozen(learnt)
         if len(frozen) > 1 or not all(norm.is_stocks and norm.statistics for norm in frozen):
             return (

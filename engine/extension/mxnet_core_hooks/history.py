@@ -12,14 +12,14 @@ from mxnet_core_hooks.passes import graph_of
 
 
 class Call(NamedTuple):
-    """Of a hybridized block."""
+    """A recorded call of a hybridized block."""
 
-    inputs: list[str]  # Their names in the history.
-    differentiated: list[int]  # The places of those that depend on a variable.
+    inputs: list[str]  # Their names in the recorded graph.
+    differentiated: list[int]  # The indices of the inputs that depend on a variable.
 
 
 def history_of(array: Any) -> list[dict[str, Any]]:
-    """Takes a handle. There are no nodes for an array that no recorded operator has used."""
+    """The recorded nodes behind an NDArray handle. Empty if no recorded operator has used it."""
     symbol = ctypes.c_void_p()
     failed = _LIB.MXAutogradGetSymbol(ctypes.cast(array, ctypes.c_void_p), ctypes.byref(symbol))
     return [] if failed else list(graph_of(mx.sym.Symbol(symbol))["nodes"])
@@ -31,7 +31,7 @@ def name_in_history(array: Any) -> str | None:
 
 
 def calls_before(heads: list[int], variables: list[int]) -> list[Call]:
-    """Those that a backward pass from the heads to the variables goes through."""
+    """The calls that a backward pass from the heads to the variables goes through."""
     names, calls = set(map(name_in_history, variables)), []
     for nodes in map(history_of, heads):
         depends: list[bool] = []

@@ -1,4 +1,4 @@
-"""Encloses each backward pass in the two calls that statistics.h describes."""
+"""Brackets each backward pass with the two calls that statistics.h describes."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ UNEQUAL = (
 
 
 class Learner(NamedTuple):
-    """A call of a block that was recorded."""
+    """A recorded call of a block whose BatchNorms update running statistics."""
 
     norms: Norms
     statistics: dict[str, int]  # Keys of ARRAYS, by name.
@@ -42,7 +42,7 @@ def expect_backward(norms: Norms, inputs: list[str], arrays: dict[str, Any]) -> 
 
 
 def forget_unseen() -> None:
-    """The learners whose statistics nobody else has. An NDArray takes no weak reference."""
+    """Drop learners whose statistics only we reference. NDArray supports no weak references."""
     with LOCK:
         seen = {key for key in ARRAYS if sys.getrefcount(ARRAYS[key]) > 2}
         for keys in [keys for keys in LEARNERS if seen.isdisjoint(keys)]:
@@ -60,9 +60,9 @@ def tell(statistics: Iterable[Any], **order: bool) -> None:
 
 @contextlib.contextmanager
 def enclosed(models: list[tuple[list[Any], list[Any]]], trains: bool) -> Iterator[None]:
-    """Takes each model's statistics that move, and those that stay.
+    """Bracket a backward pass, given each model's statistics to update and to leave unchanged.
 
-    An array that holds an error hands it to all of one call, so each model has its own.
+    MXNet propagates an array's error to all arrays of a call, so each model gets its own calls.
     """
     for moving, staying in models:
         tell(staying, trains=trains, moves=False)
@@ -75,7 +75,7 @@ def enclosed(models: list[tuple[list[Any], list[Any]]], trains: bool) -> Iterato
 
 
 def norms_reached(learner: Learner, calls: list[Call]) -> list[Norm]:
-    """autograd.grad runs no further back than its variables lie."""
+    """The BatchNorms that autograd.grad reaches: it stops at its variables."""
     statistics = {name_in_history(ARRAYS[key].handle) for key in learner.statistics.values()}
     reached = []
     for call in calls:
@@ -98,7 +98,7 @@ def number(argument: Any) -> int:
 
 
 def point_to_a_copy(pointer: Any, count: int) -> None:
-    """MXNet returns a list in memory that its next call writes over."""
+    """MXNet returns a list in memory that its next call overwrites."""
     element = pointer._type_
     pointer.contents = element.from_buffer((element * count)(*pointer[:count]))
 

@@ -1,4 +1,4 @@
-"""Converts version 1 of `_core_model` to today's, when MXNet loads a symbol."""
+"""Upgrades `_core_model` nodes from format 1 when MXNet loads a symbol."""
 
 import ctypes
 from typing import Any
@@ -22,7 +22,7 @@ def converting(stock: Any) -> Any:
         status, handle = stock(source, out), out._obj
         if status or not is_on_the_core(handle):
             return status
-        symbol = mx.sym.Symbol(ctypes.c_void_p(handle.value))  # It frees what it is given.
+        symbol = mx.sym.Symbol(ctypes.c_void_p(handle.value))  # It takes ownership of the handle.
         if has_version_1(symbol):
             symbol = run_pass(symbol, "core", options={"gradients": False})
         return _LIB.MXSymbolCopy(symbol.handle, out)

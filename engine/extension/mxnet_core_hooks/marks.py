@@ -1,7 +1,7 @@
-"""Which arrays are known to have grad_req="write", and so need no guard that lets "add" add.
+"""Tracks the arrays known to have grad_req="write", which need no guard input for "add".
 
-MXNet has no call that tells. Gluon gives each parameter its gradient through mark_variables, so
-that is noted, until anything marks the array again.
+MXNet has no query for grad_req. Gluon attaches each parameter's gradient through mark_variables, so
+that call is recorded, until anything marks the array again.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Any
 import mxnet as mx
 from mxnet.base import _LIB
 
-# The handle objects by their addresses. One lives as long as its array.
+# Handle objects by address. Each lives as long as its array.
 WRITTEN: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 

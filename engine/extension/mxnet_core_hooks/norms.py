@@ -1,4 +1,4 @@
-"""The BatchNorms of a model that learn their statistics."""
+"""Finds the BatchNorms of a model that update their running statistics."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ TRUE = ("True", "true", "1")
 
 
 class Norm(NamedTuple):
-    """With the names of its inputs. Those that are computed have none."""
+    """A BatchNorm, with the names of those of its inputs that are variables."""
 
     node: int
     parameters: list[str]
     statistics: list[str]
-    is_stocks: bool  # Whether the node is, outside its group.
+    is_stocks: bool  # True for MXNet's BatchNorm, false for core_BatchNorm.
 
 
 def learns_statistics(attributes: dict[str, Any]) -> bool:
-    """Whether a BatchNorm moves them in its backward pass."""
+    """Whether a BatchNorm updates its running statistics in the backward pass."""
     fixed = any(str(attributes.get(key)) != "None" for key in ("training", "__core_training__"))
     return not fixed and str(attributes.get("use_global_stats")) not in TRUE
 
@@ -43,14 +43,14 @@ class Norms:
         return [self._variables[i] for i in pair if i in self._variables]
 
     def after(self, names: Collection[str]) -> list[Norm]:
-        """Those whose backward pass the gradients of these inputs need."""
+        """The BatchNorms downstream of these inputs."""
         reached: list[bool] = []
         for i, inputs in enumerate(self._inputs):
             reached.append(self._variables.get(i) in names or any(reached[j] for j in inputs))
         return [norm for norm in self.all if reached[norm.node]]
 
     def frozen(self, has_gradient: Collection[str]) -> list[Norm]:
-        """Those whose backward pass stock runs only if something before them has a gradient."""
+        """The BatchNorms whose backward pass MXNet runs only for an upstream gradient."""
         return [
             norm
             for norm in self.all

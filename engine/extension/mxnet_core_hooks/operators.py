@@ -1,4 +1,4 @@
-"""The single operators of mx.nd."""
+"""Hooks the core_ operators of mx.nd."""
 
 from __future__ import annotations
 
@@ -24,13 +24,13 @@ def hooked(name: str, ours: Any) -> Any:
         if learns and learns_statistics(attributes):
             attributes.pop("training", None)
             return mx.nd.BatchNorm(*inputs, **attributes)
-        # Stock may hold an array in a layout of its own, which an extension cannot write over.
+        # MXNet may keep an array in a oneDNN layout, which an extension cannot overwrite in place.
         out = attributes.get("out")
         in_place = any(out is one for one in inputs)
         if in_place:
             del attributes["out"]
         if recording:
-            # As in symbol/guards.cc, so that grad_req="add" adds.
+            # Repeat the inputs as symbol/guards.cc does, so that grad_req="add" accumulates.
             repeated = differentiable(name, inputs)
             inputs += repeated
             attributes["__ext_extra_inputs__"] = len(repeated)
@@ -42,7 +42,7 @@ def hooked(name: str, ours: Any) -> Any:
 
 
 def hook_operators() -> None:
-    """mx.library.load makes the functions, each time that it has loaded any library."""
+    """mx.library.load regenerates the operator functions after loading any library."""
     stock = mx.library._make_ndarray_function
 
     def make(handle: Any, name: str, function_name: str) -> Any:

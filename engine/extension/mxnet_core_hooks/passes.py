@@ -30,7 +30,7 @@ def is_on_the_core(handle: Any) -> bool:
 
 
 def type_flag(dtype: Any) -> int:
-    """MXNet's number for a type. Its bfloat16 is a NumPy record."""
+    """MXNet's flag for a type. Its bfloat16 is a NumPy structured dtype."""
     dtype = np.dtype(dtype)
     return int(mx.nd.ndarray._DTYPE_NP_TO_MX[dtype if dtype.names else dtype.type])
 
@@ -42,10 +42,10 @@ def run_pass(
     types: dict[str, Any] | None = None,
     options: dict[str, Any] | None = None,
 ) -> Any:
-    """Symbol.optimize_for, with the shapes and types of all inputs, or of none, for arrays.
+    """Like Symbol.optimize_for, but takes shapes and types (of all inputs or none), not arrays.
 
-    That method takes the square of the number of arguments. And given an array, MXNet touches it
-    without waiting, which loses the values of one that is just being initialised.
+    That method takes quadratic time in the number of arguments. MXNet also touches a given array
+    without waiting for it, which loses the values of one that is still being initialised.
     """
     shapes, types, options = shapes or {}, types or {}, options or {}
 

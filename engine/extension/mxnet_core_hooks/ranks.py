@@ -14,8 +14,8 @@ PREFIX = "core_"
 
 
 def make_stock(node: dict[str, Any]) -> bool:
-    """Returns whether it was a single operator, or a loop or a branch that has one."""
-    # Stock has no runtime_info. With one input, MXNet has nothing to overrun.
+    """Turn core_ operators into MXNet's, in subgraphs too. Return whether there were any."""
+    # MXNet has no runtime_info. With one input, there is nothing to overrun.
     if not node["op"].startswith(PREFIX) or node["op"] == "core_runtime_info":
         inner = (each for body in node.get("subgraphs", ()) for each in body["nodes"])
         return any(list(map(make_stock, inner)))
@@ -38,7 +38,7 @@ def refuse(node: dict[str, Any], source: dict[str, Any]) -> None:
 
 
 def require_ranks(symbol: Any, shapes: dict[str, Any]) -> None:
-    """Of the inputs of each single operator. Stock operators stand in to infer them."""
+    """Raise if an input of a core_ operator has an unknown rank, as MXNet's operators infer it."""
     graph = graph_of(symbol) if is_on_the_core(symbol.handle) else {"nodes": []}
     nodes, computed = graph["nodes"], []
     for node in filter(make_stock, nodes):
@@ -60,7 +60,7 @@ def require_ranks(symbol: Any, shapes: dict[str, Any]) -> None:
 
 
 def is_ranked(shape: Any) -> bool:
-    """Unless shapes are as NumPy's, () stands for any rank."""
+    """Outside mx.np_shape(), () means an unknown rank."""
     return shape not in (None, "None") and (mx.is_np_shape() or shape not in ((), "()", "[]"))
 
 

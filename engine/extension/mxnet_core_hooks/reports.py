@@ -1,4 +1,4 @@
-"""What of a block is on the core, for mxnet_core.report."""
+"""Finds which nodes of a block run on the core, for mxnet_core.report."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def places_in(cached: CachedOp) -> Iterator[tuple[list[tuple[str, str]], str]]:
 
 
 def places(block: Any) -> Iterator[tuple[list[tuple[str, str]], str]]:
-    """The names and operators of nodes that run together, and why on stock, or "" for the core."""
+    """Yield each group's (name, operator) pairs, and why MXNet runs it, or "" for the core."""
     cached = getattr(block, "_cached_op", None)
     if isinstance(cached, CachedOp) and cached.latest:
         yield from places_in(cached)

@@ -1,4 +1,4 @@
-"""What makes one symbol of another: optimize_for, quantization and mixed precision."""
+"""Hooks the symbol transforms: optimize_for, quantization and mixed precision."""
 
 import functools
 from typing import Any
@@ -24,8 +24,8 @@ def on_backend(
     skip_infer: bool = False,
     **options: Any,
 ) -> Any:
-    """Takes what Symbol.optimize_for does. What is sparse goes to stock when the model runs."""
-    options["gradients"] = False  # Until it is bound or called with some.
+    """Takes Symbol.optimize_for's arguments. Nodes on sparse data go to MXNet at run time."""
+    options["gradients"] = False  # Until it is bound or called with gradients.
     if skip_infer or not (args or aux):
         return run_pass(symbol, backend, options=options)
     known = set(symbol.list_inputs())

@@ -17,10 +17,10 @@ Shape numbers(const std::string& tuple) {
   return Attributes(RawAttributes{{"tuple", tuple}}).integers("tuple").value_or(Shape());
 }
 
-// From "[0,4]" and "[[2,3],None]".
+// Parses MXNet's dtype and shape attributes, such as "[0,4]" and "[[2,3],None]".
 std::vector<Facts> facts_of(const SymbolNode& node) {
   std::vector<Facts> facts;
-  // A group of version 1 has these attributes with gaps in them.
+  // A group of format 1 has incomplete lists in these attributes.
   if (node.is_group() || !node.has(MX_STR_DTYPE) || !node.has(MX_STR_SHAPE)) return facts;
   const std::string& shapes = node.attributes.at(MX_STR_SHAPE);
   std::size_t first = 1;
@@ -40,7 +40,7 @@ std::string text_of(const SymbolNode& node, const std::string& name, const std::
   return found == node.attributes.end() || found->second == "None" ? otherwise : found->second;
 }
 
-// Whether the node's outputs may be sparse. In doubt they are, and stock runs their readers.
+// Whether the node's outputs may be sparse. If in doubt they are, and MXNet runs their readers.
 bool gives_sparse(const SymbolNode& node, const std::vector<bool>& sparse) {
   static const std::set<std::string> kAlwaysDense = {"Convolution", "Embedding", "FullyConnected",
                                                      "_contrib_SparseEmbedding"};
@@ -132,7 +132,8 @@ class Chooser {
   std::set<std::size_t> frozen_;
 };
 
-// MXNet cannot run a group that has no inputs, so its constants become its inputs.
+// MXNet cannot run a group without inputs, so such a group's constants are left to MXNet and become
+// its inputs.
 void leave_lone_constants(const Symbol& symbol, std::vector<std::string>& objections) {
   std::vector<bool> chosen, has_input(objections.size());
   for (const std::string& objection : objections) chosen.push_back(objection.empty());

@@ -1,11 +1,11 @@
-// MXNet tells an extension neither whether a call is for training nor whether a gradient is to be
-// added to. Stock operators know both, so extra inputs have them do the work:
+// MXNet tells an extension neither whether a call is for training nor whether a gradient must be
+// accumulated. Its own operators know both, so extra inputs ("guards") make them do the work:
 //
-// - The signal is a stock Dropout of the number 1. It stays 1 only when MXNet predicts.
-// - An input that is read twice has two gradients, of which ours makes the second zero. A stock
+// - The "signal" is MXNet's Dropout of the number 1. It stays 1 only in inference.
+// - An input that is read twice has two gradients, and our node makes the second zero. MXNet's
 //   add_n sums them, and it is that operator which writes or adds to the user's array.
-// - Where MXNet may sum gradients in place, an input goes through a stock product with 1 instead.
-//   This shield costs a copy, so it is only for the nodes that stock cannot take back.
+// - Where MXNet may sum gradients in place, an input goes through a "shield" instead: MXNet's
+//   multiplication by 1. That costs a copy, so it is only for nodes that cannot go back to MXNet.
 #include <algorithm>
 #include <iterator>
 
@@ -34,13 +34,13 @@ std::vector<std::size_t> inputs_with_gradients(const SymbolNode& node, const Ope
   return places;
 }
 
-// In both, the `added` nodes are to follow the symbol's.
+// Here and in read_inputs_twice, `added` collects nodes that will be appended to the symbol.
 void shield_inputs(SymbolNode& node, const Operator& op, const Symbol& symbol,
                    std::vector<SymbolNode>& added) {
   node.attributes[kShielded] = "True";
   for (const std::size_t i : inputs_with_gradients(node, op)) {
     const std::size_t place = symbol.nodes.size() + added.size();
-    // MXNet would merge two shields that are alike.
+    // The serial number stops MXNet's common subexpression elimination from merging two shields.
     const RawAttributes by_one = {{"scalar", "1"}, {kSerialNumber, std::to_string(place)}};
     added.push_back(
         {"_mul_scalar", "_core_shield" + std::to_string(place), by_one, {node.inputs[i]}});
@@ -61,7 +61,7 @@ void read_inputs_twice(SymbolNode& node, const Operator& op, const Symbol& symbo
   }
 }
 
-// Null for a stock node, and for one that MXNet will refuse when it makes it.
+// Null for MXNet's own nodes, and for an invalid node, which fails later when MXNet creates it.
 OperatorPointer our_operator(const SymbolNode& node) {
   try {
     return !is_ours(node) ? nullptr : node.is_group() ? group_of(node) : operator_of(node, false);

@@ -1,4 +1,4 @@
-// A model's inputs go by their places, since several may have one name.
+// Inputs are identified by index, since several may share a name.
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {

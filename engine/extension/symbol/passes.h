@@ -1,4 +1,4 @@
-// The steps that put a model on the core, and take it off again.
+// The passes that partition a symbol into groups for the core, and that undo it.
 #pragma once
 
 #include <set>
@@ -7,39 +7,39 @@
 
 namespace mxnet::core::extension {
 
-/// The attribute of a stock node that came out of a group.
+/// The attribute of an MXNet node that was inlined from a group.
 constexpr const char* kOpened = "__core_opened__";
 
 // groups.cc
 
-/// Makes the chosen nodes into groups. Only a group's last node is read from outside it, so groups
-/// form no cycle, the arguments keep their order, and a group can go by that node's name.
+/// Partitions the chosen nodes into groups. Only a group's last node is read from outside it, so
+/// groups form no cycle, the arguments keep their order, and a group can take that node's name.
 Symbol grouped(Symbol symbol, const std::vector<bool>& chosen);
 
 /// For each node, the last node of its group. A node joins the group that has all its readers.
 std::vector<std::size_t> roots_of(const Symbol& symbol, const std::vector<bool>& chosen);
 
-/// Puts each group's nodes in its place, as kOpened.
+/// Inlines each group, and marks its nodes with kOpened.
 Symbol opened(Symbol symbol);
 
 // inputs.cc
 
-/// The nodes of the model's inputs at these places.
+/// The node indices of the model's inputs at these positions.
 std::set<std::size_t> inputs_at(const Symbol& symbol, const Shape& places);
 
 // choice.cc
 
 struct Choice {
-  /// Only nodes that are kOpened, and whose types and shapes MXNet has inferred in full.
+  /// Choose only nodes with kOpened whose types and shapes MXNet has fully inferred.
   bool refit = false;
-  /// The places, among the model's inputs, of those that are sparse.
+  /// The positions of the sparse inputs, among the model's inputs.
   Shape sparse = {};
-  /// Those of the statistics whose BatchNorms have no gradient of their own.
+  /// The positions of the running statistics of BatchNorms whose gamma and beta have no gradient.
   Shape frozen = {};
   bool gradients = true;
 };
 
-/// For each node, why it is left to stock. That is empty where the core gives stock's result.
+/// For each node, why it is left to MXNet. Empty where the core gives the same result as MXNet.
 std::vector<std::string> choose(const Symbol& symbol, const Choice& choice);
 
 /// Removes what MXNet has inferred, which holds for one set of arrays alone, and kOpened.
@@ -47,13 +47,13 @@ void drop_notes(SymbolNode& node);
 
 // pins.cc
 
-/// A pinned node that is not chosen gets the stock attributes that mean the same. Where there are
-/// none, one that was on the core is chosen after all.
+/// Translates the pinned mode of each unchosen node into MXNet's equivalent attributes. If there
+/// are none, a node that was on the core is chosen after all.
 void honour_pins(Symbol& symbol, std::vector<bool>& chosen);
 
 // guards.cc
 
-/// The inputs at these places are known to have grad_req="write", and so need no guard.
+/// Marks the inputs at these positions as having grad_req="write", so that they need no guard.
 void mark_written(Symbol& symbol, const Shape& places);
 
 enum class Guards {

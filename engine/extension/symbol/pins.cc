@@ -1,4 +1,4 @@
-// The option `training` of optimize_for. It stands on each node, so it outlasts any regrouping.
+// Applies optimize_for's option `training`. It is stored on each node, so it survives regrouping.
 #include "symbol/passes.h"
 
 namespace mxnet::core::extension {

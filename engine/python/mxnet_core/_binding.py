@@ -16,7 +16,7 @@ SUFFIX = {"win32": ".dll"}.get(sys.platform, ".so")
 FILE = Path(__file__).parent / "lib" / f"libmxnet_core_python{SUFFIX}"
 REDISTRIBUTABLE = rb"(?:concrt|msvcp|vcomp|vcruntime)140(?:_\w+)?\.dll"
 
-# In the order of MXNet's numbers.
+# Indexed by MXNet's type flag.
 DTYPES: list[np.dtype[Any]] = [
     np.dtype(code) for code in ("f4", "f8", "f2", "u1", "i4", "i1", "i8", "?")
 ]
@@ -43,7 +43,7 @@ def loads(name: str) -> bool:
 
 
 def load_library() -> ctypes.CDLL:
-    """Windows does not say which DLL it could not find."""
+    """Load the library. On Windows, name the missing runtime DLL, since the system does not."""
     try:
         return ctypes.CDLL(str(FILE))
     except OSError as error:
@@ -116,7 +116,7 @@ latest_text = declared("text", c_char_p)
 
 
 def text() -> str:
-    """What this thread's latest call had to say."""
+    """The error message or text result of this thread's latest call."""
     return str(latest_text().decode(errors="replace"))
 
 
@@ -138,7 +138,7 @@ def strings(names: list[str]) -> Any:
 
 
 def as_input(name: str, given: ArrayLike) -> NDArray[Any]:
-    """The array itself, if it is contiguous and has one of MXNet's types."""
+    """A contiguous, aligned array of one of MXNet's types. It is copied only if necessary."""
     array = np.asarray(given)
     dtype = array.dtype.newbyteorder("=")
     if dtype not in DTYPES:
@@ -159,7 +159,7 @@ def described(arrays: dict[str, NDArray[Any]]) -> Any:
 
 
 class Output:
-    """Owns the memory of the array that NumPy makes of it."""
+    """Owns an output's memory, and exposes it to NumPy without a copy."""
 
     def __init__(self, output: Described) -> None:
         self.owner, self.free = output.owner, free_array

@@ -1,4 +1,4 @@
-"""For those who still run MXNet 1.9.1."""
+"""Loads the extension into MXNet 1.9.1, and reports which nodes it runs."""
 
 import importlib
 import sys
@@ -18,7 +18,7 @@ class Node(NamedTuple):
 class Report:
     #: The nodes on the core. MXNet calls each group as one operator.
     groups: list[list[Node]]
-    #: The nodes that stock MXNet runs, each with the reason.
+    #: The nodes that MXNet runs itself, each with the reason.
     on_stock: list[tuple[Node, str]]
 
     def __str__(self) -> str:

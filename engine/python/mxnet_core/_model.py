@@ -21,7 +21,7 @@ def as_list(names: str | Iterable[str]) -> list[str]:
 
 
 def as_count(threads: int) -> int:
-    """ctypes would keep the low bits of any number."""
+    """Check the range, since ctypes would silently truncate to 32 bits."""
     if not -(2**31) <= threads < 2**31:
         raise ValueError(f"threads is {threads}")
     return threads
@@ -49,9 +49,10 @@ class Model:
     ) -> None:
         """Load NAME-symbol.json and NAME-0000.params.
 
-        threads: for each call. 0 is OMP_NUM_THREADS, or else the usable physical cores. A call
-            then takes only its share of those that other processes and other calls leave.
-        inputs: variables to feed, although the parameters have them or they look like weights.
+        threads: per call. 0 means OMP_NUM_THREADS or, if that is unset, the usable physical cores.
+            In that last case a call uses fewer while other processes or calls keep cores busy.
+        inputs: variables to treat as inputs, even if the parameter file has them or they look like
+            weights.
         outputs: nodes, or outputs such as "flatten0_output", in place of the model's own.
         precision: "float32" accepts a model that has float64, and computes it in float32.
         """
@@ -69,37 +70,37 @@ class Model:
         outputs: Iterable[str] = (),
         precision: Precision = None,
     ) -> "Model":
-        """From the contents of the two files."""
+        """Load from the contents of the symbol file and the parameter file."""
         model = cls.__new__(cls)
         text = symbol.encode() if isinstance(symbol, str) else symbol
         model._load(False, bytes(text), bytes(params), threads, inputs, outputs, precision)
         return model
 
     def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[NDArray[Any]]:
-        """The outputs, for inputs by name or in the order of `input_names`."""
+        """Run the model on inputs given by name, or in the order of `input_names`."""
         given = self._named(arrays, named)
         outputs = (binding.Described * self._output_count)()
         binding.run(self._handle, binding.described(given), len(given), outputs)
         return [np.asarray(binding.Output(output)) for output in outputs]
 
     def explain(self, /, *arrays: ArrayLike, **named: ArrayLike) -> str:
-        """The steps that `run` takes for such inputs, and the memory of the plan and a call."""
+        """Describe the steps that `run` takes for these inputs, and the memory that they use."""
         given = self._named(arrays, named)
         binding.explain(self._handle, binding.described(given), len(given))
         return binding.text()
 
     def with_threads(self, threads: int) -> "Model":
-        """A model that shares this one's weights."""
+        """Return a model with another thread count that shares this one's weights."""
         return self._other(binding.with_threads, as_count(threads))
 
     def quantize(self, samples: Iterable[Sample] = (), *, exclude: Iterable[str] = ()) -> "Model":
-        """A model whose layers multiply 8-bit integers.
+        """Return an int8 model.
 
-        samples: inputs as `run` takes them, each a dict, a tuple or one array. They tell the range
-            of each convolution's data. Without any, only FullyConnected is quantized.
+        samples: inputs as `run` takes them, each a dict, a tuple or one array. They calibrate the
+            input range of each convolution. Without any, only FullyConnected is quantized.
         exclude: the names of Convolution and FullyConnected nodes to leave in float32.
         """
-        # Each is copied as it comes, since an iterator may fill one array again and again.
+        # Copy each sample at once, since an iterator may reuse one buffer.
         given = [
             {name: array.copy() for name, array in self._of_sample(sample).items()}
             for sample in ([samples] if isinstance(samples, Mapping | np.ndarray) else samples)
@@ -111,7 +112,7 @@ class Model:
         return self._other(binding.quantize, lists, counts, len(given), names)
 
     def save(self, symbol: File, params: File) -> None:
-        """As two files that Model loads."""
+        """Write a symbol file and a parameter file that Model can load."""
         binding.save(self._handle, binding.encoded(symbol), binding.encoded(params))
 
     def __copy__(self) -> "Model":

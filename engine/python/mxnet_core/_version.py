@@ -1,2 +1,2 @@
-# Of the wheel and of the command mxstack. It rises with each release of CHANGELOG.md.
+# The version of the wheel and of the mxstack command. It rises with each release in CHANGELOG.md.
 __version__ = "0.2.0"
