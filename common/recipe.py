@@ -20,7 +20,7 @@ from . import shipped
 FOLDER = Path(__file__).parent
 # Each helper that this recipe has imported is an attribute of it.
 PACKAGE = sys.modules[__name__.partition(".")[0]]
-NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "patches", "test_package"}
+NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "patches", "test_package", "tests"}
 
 
 def ask_index(question: str) -> Any:

@@ -14,6 +14,7 @@ DEFINES = {
     "MXNET_CORE_VERSION": '"0"',
     "MXNET_CORE_THREADING": '"gnu"',
     "MXNET_CORE_USE_MKL": 1,
+    "MXNET_CORE_X86_64": 1,
     "ASKED_VERSION": '"0"',
     "ASKED_MATMUL": 1,
     "ASKED_SPARSE": 1,
@@ -28,7 +29,10 @@ DEFINES = {
     "INTEGER": "int",
 }
 # They need another system's headers, or are nearly all Eigen's and Armadillo's code.
-ELSEWHERE = (":!*_windows.cc", ":!*_macos.cc", ":!profiles/", ":!tests/consumers/outside/")
+ELSEWHERE = (
+    *(":!*_windows.cc", ":!*_macos.cc", ":!*_arm64.cc", ":!*/neon*.cc"),
+    *(":!profiles/", ":!tests/consumers/outside/"),
+)
 # Their headers come with two gigabytes of runtimes.
 ON_SYCL = ("*/sycl.cc", "recipes/intel-opencl-rt/*.c")
 # As in the build, these folders' files are read together, and so the standard library only once.
@@ -39,6 +43,7 @@ JOINED = (
     "src/runtime",
     "src/training",
     "extension/symbol",
+    "tests/kernels",
 )
 
 
@@ -72,7 +77,8 @@ def assert_tidy(home, tmp_path, graphs, option, files):
             flags += [f"-isystem{folder}" for folder in info["includedirs"]]
             flags += [f"-D{define}" for define in info["defines"] or ()]
             revisions.append(node["ref"])
-    flags += [f"-I{ROOT}/engine/{folder}" for folder in ("include", "src", "extension")]
+    flags += [f"-I{ROOT}/engine/{folder}" for folder in ("include", "src", "extension", "tests")]
+    flags += ["-isystem/usr/include/doctest"]
     flags += [f"-I{ROOT}/recipes/mkl-openblas/include/openblas"]
 
     # A file that passed is not read again until something that could change the verdict does.

@@ -68,7 +68,8 @@ void use_stock_operators(Symbol& symbol) {
 
 Symbol left_to_stock(Symbol symbol, const Options& options) {
   use_stock_operators(symbol);
-  const std::vector<std::string> objections(symbol.nodes.size(), "the whole model is");
+  const std::vector<std::string> objections(symbol.nodes.size(),
+                                            "the whole model is left to MXNet");
   return settled(std::move(symbol), objections, options, Guards::kShields);
 }
 

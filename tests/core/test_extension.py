@@ -8,6 +8,7 @@ import pytest
 from core.checks import IN_MXNET, each_check
 from release.rig.tools import conda_prefix
 from support.home import options, run, tracked
+from support.processor import limits_for
 
 # Each operator of ours beside MXNet's own, so that both copies of oneDNN run in one process.
 BOTH_LIBRARIES = """
@@ -224,14 +225,14 @@ few_and_many_seeds = pytest.mark.parametrize(
     *("quantized", "kernels", "gradients", "backend", "outliers"),
     only="test_one|random|attention|dense|strided|check_kernels|check_outliers",
 )
-@pytest.mark.parametrize("isa", ["SSE41", "AVX2"])
+@pytest.mark.parametrize("isa", limits_for("portable", "avx2"))
 @few_and_many_seeds
 def test_models_are_right_on_older_processors(core, check, isa, seeds):
     check(core, ONEDNN_MAX_CPU_ISA=isa, MXNET_CORE_SEEDS=seeds)
 
 
 @each_check("quantized", "outliers", only="test_one|random|in_int8")
-@pytest.mark.parametrize("isa", ["AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI"])
+@pytest.mark.parametrize("isa", limits_for("avx2_vnni", "avx512", "avx512_vnni"))
 @few_and_many_seeds
 def test_int8_is_right_with_vnni_and_without(core, check, isa, seeds):
     """On these instruction sets, only the kernels for integers differ."""

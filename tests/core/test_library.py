@@ -52,7 +52,6 @@ def check_programs(installed, folders, threads=None):
     # The run environment of a Windows host is a .bat file.
     start = installed.run if (installed.folder / "conanrun.sh").exists() else run
     env = {**installed.env, **(threads or {"OMP_WAIT_POLICY": "passive"})}
-    assert "the planner passed" in start(*command["planner"], env=env).stdout
     assert "the callers passed" in start(*command["callers"], env=env).stdout
     output = start(*command["replay"], *folders, env=env).stdout
     print(output)

@@ -59,17 +59,18 @@ def test_under_gunicorn(core, tmp_path, workers):
             server.terminate()
 
 
-def with_sanitizer(installed, kinds, *arguments):
+def with_sanitizer(installed, kinds, *arguments, project=CONSUMER):
     flags = f"-DCMAKE_CXX_FLAGS=-fsanitize={kinds}"
-    return installed.cmake(CONSUMER, flags, *arguments).build
+    return installed.cmake(project, flags, *arguments).build
 
 
 def test_nothing_leaks(sanitized):
     core, _ = sanitized
-    build = with_sanitizer(core.installed, "address,undefined")
     env = {"ASAN_OPTIONS": "detect_leaks=1", "OMP_WAIT_POLICY": "passive"}
-    for program in "planner", "callers":
-        assert "passed" in core.installed.run(build / program, env=env).stdout
+    build = with_sanitizer(core.installed, "address,undefined")
+    assert "passed" in core.installed.run(build / "callers", env=env).stdout
+    build = with_sanitizer(core.installed, "address,undefined", project=ROOT / "engine/tests")
+    assert "SUCCESS" in core.installed.run(build / "engine_tests", env=env).stdout
 
 
 @pytest.mark.full("core")

@@ -66,7 +66,9 @@ def test_it_runs_on_its_own_libraries_and_within_mxnet(wheel, tmp_path):
     assert info["threading"] == "gnu" and "off" not in (info["mkl"], info["onednn"])
     ours = set(re.findall(r"(?m) (/.*/lib(?:gomp|dnnl|mkl|mxnet).*)$", maps))
     assert len(ours) >= 3 and {Path(file).parent for file in ours} == {tmp_path / "mxnet_core/lib"}
-    assert "on the core: 2 nodes in 1 groups" in run(sys.executable, "-c", IN_MXNET, env=env).stdout
+    assert (
+        "on the core: 2 nodes in 1 group\n" in run(sys.executable, "-c", IN_MXNET, env=env).stdout
+    )
 
 
 ANOTHER_ONEDNN = """

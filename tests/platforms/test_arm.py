@@ -29,17 +29,18 @@ def smoke_on(installed):
 
 
 @pytest.mark.parametrize(
-    ("processor", "isa"),
+    ("processor", "isa", "own"),
     [
-        ("cortex-a72", "asimd"),
-        ("max,sve-max-vq=1", "sve_128"),
-        ("max,sve-max-vq=2", "sve_256"),
-        ("max,sve-max-vq=4", "sve_512"),
+        ("cortex-a72", "asimd", "neon"),
+        ("max,sve-max-vq=1", "sve_128", "neon_dot"),
+        ("max,sve-max-vq=2", "sve_256", "neon_dot"),
+        ("max,sve-max-vq=4", "sve_512", "neon_dot"),
     ],
 )
-def test_the_instruction_set_has_its_own_name(smoke_on, processor, isa):
+def test_the_instruction_set_has_its_own_name(smoke_on, processor, isa, own):
     output = smoke_on(processor)
     assert f"onednn isa: {isa}\n" in output
+    assert f"\nisa: {own}\n" in output
     assert "smoke test passed" in output
 
 

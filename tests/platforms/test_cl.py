@@ -17,8 +17,8 @@ ON_VCOMP = """
 #include <cassert>
 #include <thread>
 
-#include "backends/threading/crew.cc"
-#include "backends/threading/openmp.cc"
+#include "base/threading/team.cc"
+#include "base/threading/openmp.cc"
 
 std::atomic<int> number{8}, stage{0};
 bool in_parallel = false;

@@ -89,7 +89,7 @@ class Chooser {
     }
     if (shapes.size() == node.inputs.size()) compare(op->infer_shapes(shapes), place);
     if (types.size() == node.inputs.size()) compare(op->infer_types(types), place);
-    if (choice_.refit && !node.has(kOpened)) refuse("optimize_for left it there");
+    if (choice_.refit && !node.has(kOpened)) refuse("an earlier optimize_for left it to MXNet");
     return op->output_count();
   }
 
@@ -112,7 +112,7 @@ class Chooser {
     for (std::size_t i = 0; i < ours.size(); ++i) {
       const Facts expected = facts({node, i});
       require_fit(expected, false);
-      if (!is_known(ours[i])) refuse("its readers tell its shape");
+      if (!is_known(ours[i])) refuse("its shape is inferred from the nodes that read it");
       if (expected.shape.value_or(ours[i]) != ours[i]) refuse("the core would give another shape");
     }
   }
@@ -145,7 +145,7 @@ void leave_lone_constants(const Symbol& symbol, std::vector<std::string>& object
   }
   for (std::size_t i = 0; i < roots.size(); ++i) {
     if (chosen[i] && symbol.nodes[i].inputs.empty() && !has_input[roots[i]]) {
-      objections[i] = "it is a constant that no one group reads";
+      objections[i] = "it is a constant that is not read by just one group";
     }
   }
 }

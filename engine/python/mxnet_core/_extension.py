@@ -9,6 +9,10 @@ from typing import Any, NamedTuple
 from mxnet_core import _binding as binding
 
 
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 class Node(NamedTuple):
     name: str
     operator: str
@@ -25,9 +29,10 @@ class Report:
         names = defaultdict(list)
         for node, reason in self.on_stock:
             names[node.operator, reason].append(node.name)
+        nodes = _counted(sum(map(len, self.groups)), "node")
         lines = [
-            f"on the core: {sum(map(len, self.groups))} nodes in {len(self.groups)} groups",
-            f"left to stock: {len(self.on_stock)} nodes",
+            f"on the core: {nodes} in {_counted(len(self.groups), 'group')}",
+            f"left to stock: {_counted(len(self.on_stock), 'node')}",
         ]
         for (operator, reason), (first, *others) in names.items():
             more = f" and {len(others)} more" if others else ""

@@ -29,7 +29,7 @@ class ArrayReader {
 
   ArrayFile all() {
     if (left_ < 8 || number<std::uint64_t>() != kListMark) {
-      refuse("it is no file of arrays, as mx.nd.save writes them");
+      refuse("it is not an array file of mx.nd.save");
     }
     const std::uint64_t stamp = number<std::uint64_t>() ^ kStampMark;
     const auto count = number<Index>();

@@ -93,7 +93,7 @@ class Rewriter {
     for (const Entry& entry : entries) {
       if (!integers_[entry.node]) continue;
       refuse("it reads " + printable(symbol_.nodes[entry.node].name) +
-             " without a dequantize, and the core does not have stock's very integers");
+             " without a dequantize, and the core's integer values differ from MXNet's");
     }
   }
 

@@ -84,7 +84,7 @@ class SymbolReader {
 
   Symbol symbol(int depth) {
     if (depth > kDeepest)
-      refuse("its subgraphs lie more than " + std::to_string(kDeepest) + " deep");
+      refuse("its subgraphs are nested more than " + std::to_string(kDeepest) + " deep");
     Symbol result;
     for_each_key([&](const std::string& key) {
       if (key == "nodes") return for_each_item([&] { result.nodes.push_back(node(depth)); });
@@ -119,11 +119,12 @@ class SymbolReader {
   }
 
   [[noreturn]] static void refuse_key(const std::string& key) {
-    refuse("it is no symbol of MXNet's, which has no key \"" + printable(key) + "\"");
+    refuse("it is not an MXNet symbol: unknown key \"" + printable(key) + "\"");
   }
 
   void skip(int depth) {
-    if (depth > kDeepest) refuse("its lists lie more than " + std::to_string(kDeepest) + " deep");
+    if (depth > kDeepest)
+      refuse("its lists are nested more than " + std::to_string(kDeepest) + " deep");
     const int first = (text_ >> std::ws).peek();
     if (first == '[') return for_each_item([&] { skip(depth + 1); });
     std::string text;
@@ -215,7 +216,8 @@ Symbol parsed(std::istream& text) {
     if (text.peek() == byte) text.get();
   }
   if (text.peek() == 0xFF || text.peek() == 0xFE) refuse("it is in UTF-16; save it as UTF-8");
-  if (text.peek() == 0x12) refuse("it holds arrays, and the symbol is to come first");
+  if (text.peek() == 0x12)
+    refuse("it holds arrays; pass the symbol file first, and then the parameters");
   if (text.eof()) refuse("it is empty");
   // The parser treats the end of the file as a closing bracket, and reads ahead to quote a line.
   const char* const cut = "the file is truncated, or corrupt at its end";

@@ -55,7 +55,7 @@ class Solver {
   void require_all() const {
     const auto require = [&](ValueId id) {
       if (known(id)) return;
-      refuse("nothing tells the shape of " + printable(graph_.values[origins_[id]].name));
+      refuse("cannot infer the shape of " + printable(graph_.values[origins_[id]].name));
     };
     for (const Node* node : pending_)
       std::for_each(node->inputs.begin(), node->inputs.end(), require);

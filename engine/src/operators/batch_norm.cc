@@ -103,7 +103,7 @@ Learning BatchNormOperator::learning(const Backward& call) const {
   const bool of_batch = trains(mode(), call.context);
   if (of_batch && !moves_in_forward(call.context)) {
     refuse(
-        "BatchNorm moves its statistics in the backward pass, where an extension may not write "
+        "BatchNorm updates its statistics in the backward pass, where an extension may not write "
         "them; train what optimize_for(\"stock\") gives, or set training=True");
   }
   return {of_batch, false};

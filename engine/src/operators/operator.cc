@@ -13,7 +13,7 @@ DTypes Operator::infer_types(const DTypes& inputs) const {
 
 void Operator::backward(const Backward& /*call*/) const {
   refuse(
-      "the core has this operator for inference only. Use stock's, or pass the model through "
+      "the core has this operator for inference only. Use MXNet's own, or pass the model through "
       "optimize_for(\"core\")");
 }
 

@@ -116,7 +116,7 @@ class Model::Shared {
     for (auto one = given.begin(); known < given.size() && one != given.end(); ++one) {
       const bool is_input = std::find(inputs.begin(), inputs.end(), one->first) != inputs.end();
       if (is_input || std::binary_search(unused.begin(), unused.end(), one->first)) continue;
-      refuse_inputs(printable(one->first) + " is no input");
+      refuse_inputs(printable(one->first) + " is not an input");
     }
     return types;
   }

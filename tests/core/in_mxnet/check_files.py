@@ -289,10 +289,10 @@ def lacking(graph):
         (change("relu", name=3), "the JSON is corrupt: Line"),
         (
             lambda graph: graph.update(model_type="bert"),
-            'no symbol of MXNet\'s, which has no key "model_type"',
+            'not an MXNet symbol: unknown key "model_type"',
         ),
         (lambda graph: graph.pop("heads"), "it has no outputs"),
-        (nested, "its subgraphs lie more than 8 deep"),
+        (nested, "its subgraphs are nested more than 8 deep"),
     ],
 )
 def test_a_bad_symbol(tmp_path, edit, message):
@@ -309,10 +309,14 @@ def test_files_of_the_wrong_kind_or_past_the_limits(tmp_path):
         (export.params, export.symbol, "net-symbol.json: it holds arrays"),
         ("", export.params, "net-symbol.json: it is empty"),
         (export.symbol.encode("utf-16"), export.params, "net-symbol.json: it is in UTF-16"),
-        ('{"arg_nodes": ' + "[" * 10**6, b"", "net-symbol.json: its lists lie more than 8 deep"),
+        (
+            '{"arg_nodes": ' + "[" * 10**6,
+            b"",
+            "net-symbol.json: its lists are nested more than 8 deep",
+        ),
         (many, b"", "net-symbol.json: it has more than 1000000 nodes"),
-        (export.symbol, export.symbol, "net-0000.params: it is no file of arrays"),
-        (export.symbol, b"", "net-0000.params: it is no file of arrays"),
+        (export.symbol, export.symbol, "net-0000.params: it is not an array file"),
+        (export.symbol, b"", "net-0000.params: it is not an array file"),
         (export.symbol, huge, "net-0000.params: array 1 of 1: the file is truncated or corrupt"),
         (export.symbol, struct.pack("<3Q", 0x112, 0, 2**40), "the limit is 1000000"),
         (export.symbol, saved([mx.nd.ones(1)]), "its arrays have no names"),

@@ -86,7 +86,7 @@ def test_inputs_as_people_give_them():
     ("arrays", "named", "message"),
     [
         ([], {}, "x is not given; the inputs are x"),
-        ([], {"x": [1], "y": [1]}, "y is no input; the inputs are x"),
+        ([], {"x": [1], "y": [1]}, "y is not an input; the inputs are x"),
         ([[1]], {"x": [1]}, "x is given twice"),
         ([[1], [2]], {}, "2 arrays are given"),
         ([["a"]], {}, "x is <U1, expected one of float32"),
