@@ -9,10 +9,11 @@ set_for(runtime_info COMPILE_DEFINITIONS "MXNET_CORE_VERSION=\"${MXNET_CORE_VERS
 if(USE_ARCH MATCHES "^armv8([.]3)?$" AND NOT MSVC)
   target_sources(engine PRIVATE neon.cc neon_dot.cc ../../simd/isa_arm64.cc)
   set_for(dispatch COMPILE_DEFINITIONS MXNET_CORE_ARM64)
+  # GCC's scheduling before register allocation spills the integer accumulators.
+  set(neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  set_for(neon COMPILE_OPTIONS "${neon}")
   # Every Apple processor has dot products, and its compilers assume so.
-  if(NOT APPLE)
-    set_for(neon_dot COMPILE_OPTIONS -march=armv8.2-a+dotprod)
-  endif()
+  set_for(neon_dot COMPILE_OPTIONS "${neon};$<$<NOT:$<PLATFORM_ID:Darwin>>:-march=armv8.2-a+dotprod>")
   return()
 elseif(NOT USE_ARCH STREQUAL "x86_64")
   target_sources(engine PRIVATE portable.cc ../../simd/isa_other.cc)
