@@ -11,6 +11,7 @@ from release.rig.artifactory import COMMUNITY, Artifactory
 from release.rig.servers import PASSWORD, conan_server
 from release.rig.tools import pip_programs
 from support.home import GLOBAL_CONF, ROOT, Home, copy_checkout, run
+from support.processor import ISAS
 from support.versions import TBB
 
 AUTHOR = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
@@ -108,6 +109,13 @@ def test_the_readme_for_someone_with_a_model(newcomer, clone):
     assert len(script.splitlines()) == 3
     stocks = run(sys.executable, "-c", EXPORT, cwd=clone).stdout.strip()
     assert newcomer(f"python3 -m venv ../venv; . ../venv/bin/activate\n{script}", clone) == stocks
+
+
+@slow
+def test_the_native_tests_as_a_contributor_runs_them(newcomer, clone):
+    newcomer(*scripts("docs/engine.md", "Edit, build and test"), clone)
+    [log] = clone.glob("build/Release/**/LastTest.log")
+    assert log.read_text().count("Status: SUCCESS") == len(["formats", "passes", *ISAS])
 
 
 @slow
