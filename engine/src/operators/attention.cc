@@ -45,13 +45,14 @@ class InterleavedOperator final : public Operator {
         kernels::interleaved(role_.self, role_.heads, (role_.mixes ? a : b).shape());
     for_each_block(scores[0], 1, [&](Index head, Index /*count*/) {
       if (role_.mixes) {
-        return kernels::gemm(rows, heads.width, columns, blas::plain(b.data() + head * size),
-                             heads.value.factor(a.data(), head), blas::Write::kReplace,
-                             heads.out.product(out.data(), head));
+        return kernels::library_gemm(rows, heads.width, columns,
+                                     blas::plain(b.data() + head * size),
+                                     heads.value.factor(a.data(), head), blas::Write::kReplace,
+                                     heads.out.product(out.data(), head));
       }
       float* x = out.data() + head * size;
-      kernels::gemm(rows, columns, heads.depth, heads.query.factor(a.data(), head),
-                    heads.key.factor(b.data(), head), blas::Write::kReplace, x);
+      kernels::library_gemm(rows, columns, heads.depth, heads.query.factor(a.data(), head),
+                            heads.key.factor(b.data(), head), blas::Write::kReplace, x);
       simd::fill(size, x, [x, scale = heads.scale](Index i) { return x[i] * scale; });
     });
   }

@@ -112,10 +112,10 @@ void forward(const Convolution& layer, const float* data, const float* weight, c
   fill_with_bias({layer.out[0], layer.out[1], windows.positions()}, bias, out);
   for (Index image = 0; image < layer.data[0] * groups; ++image) {
     windows.unfold(data + image * windows.image_size());
-    kernels::gemm(filters, windows.positions(), windows.rows(),
-                  plain(weight + image % groups * filters * windows.rows()),
-                  plain(windows.matrix()), Write::kAdd,
-                  out + image * filters * windows.positions());
+    kernels::library_gemm(filters, windows.positions(), windows.rows(),
+                          plain(weight + image % groups * filters * windows.rows()),
+                          plain(windows.matrix()), Write::kAdd,
+                          out + image * filters * windows.positions());
   }
 }
 
@@ -128,15 +128,16 @@ void backward(const Convolution& layer, const float* grad_out, const float* data
     const float* grad = grad_out + image * filters * windows.positions();
     const Index group_offset = image % groups * filters * windows.rows();
     if (grad_data != nullptr) {
-      kernels::gemm(windows.rows(), windows.positions(), filters, transposed(weight + group_offset),
-                    plain(grad), Write::kReplace, windows.matrix());
+      kernels::library_gemm(windows.rows(), windows.positions(), filters,
+                            transposed(weight + group_offset), plain(grad), Write::kReplace,
+                            windows.matrix());
       windows.fold(grad_data + image * windows.image_size());
     }
     if (grad_weight != nullptr) {
       windows.unfold(data + image * windows.image_size());
-      kernels::gemm(filters, windows.rows(), windows.positions(), plain(grad),
-                    transposed(windows.matrix()), image < groups ? Write::kReplace : Write::kAdd,
-                    grad_weight + group_offset);
+      kernels::library_gemm(
+          filters, windows.rows(), windows.positions(), plain(grad), transposed(windows.matrix()),
+          image < groups ? Write::kReplace : Write::kAdd, grad_weight + group_offset);
     }
   }
 }

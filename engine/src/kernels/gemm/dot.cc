@@ -57,13 +57,14 @@ void multiply(Index count, Index m, Index n, Index k, Factor a, Factor b, float*
   }
   // Parallelise over the batch if it is large enough, and otherwise inside each GEMM.
   const bool many = count >= threading::max_threads();
-  for_each_block(
-      count, many ? items_per_task(m * n * k / 16) : count, [&](Index first, Index size) {
-        for (Index i = first; i < first + size; ++i) {
-          kernels::gemm(m, n, k, {a.data + i * m * k, a.transposed},
-                        {b.data + i * k * n, b.transposed}, blas::Write::kReplace, c + i * m * n);
-        }
-      });
+  for_each_block(count, many ? items_per_task(m * n * k / 16) : count,
+                 [&](Index first, Index size) {
+                   for (Index i = first; i < first + size; ++i) {
+                     kernels::library_gemm(m, n, k, {a.data + i * m * k, a.transposed},
+                                           {b.data + i * k * n, b.transposed},
+                                           blas::Write::kReplace, c + i * m * n);
+                   }
+                 });
 }
 
 }  // namespace

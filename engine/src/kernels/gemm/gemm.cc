@@ -146,10 +146,13 @@ void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, b
 
 bool prefer_own_kernels() { return micro::kernels().lanes >= 8 || !blas::is_tuned_here(); }
 
+void library_gemm(Index m, Index n, Index k, Factor a, Factor b, Write write, blas::Result c) {
+  if (const blas::Sgemm library = blas::sgemm()) return library(m, n, k, a, b, write, c);
+  multiply(m, n, k, a, fill_of(n, k, b), write, c);
+}
+
 void gemm(Index m, Index n, Index k, Factor a, Factor b, Write write, blas::Result c) {
-  const blas::Sgemm library = blas::sgemm();
-  if (library != nullptr && (m < kLeastRows || !prefer_own_kernels()))
-    return library(m, n, k, a, b, write, c);
+  if (m < kLeastRows || !prefer_own_kernels()) return library_gemm(m, n, k, a, b, write, c);
   multiply(m, n, k, a, fill_of(n, k, b), write, c);
 }
 

@@ -20,7 +20,12 @@ void multiply(Index m, Index n, Index k, blas::Factor a, const Fill& b, blas::Wr
 /// Whether our own kernels are faster here than those of oneDNN or MKL, where they apply.
 bool prefer_own_kernels();
 
-/// As blas::Sgemm, on the core's kernels or the library's, whichever is faster.
+/// The SGEMM of oneDNN or MKL, or our kernels in a build with neither. This is for products of any
+/// shape: on narrow or tiny matrices the libraries are several times as fast.
+void library_gemm(Index m, Index n, Index k, blas::Factor a, blas::Factor b, blas::Write write,
+                  blas::Result c);
+
+/// The same for the wide products of layers, on our kernels where those are faster.
 void gemm(Index m, Index n, Index k, blas::Factor a, blas::Factor b, blas::Write write,
           blas::Result c);
 

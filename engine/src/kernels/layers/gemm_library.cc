@@ -25,8 +25,8 @@ class GemmLibrary final : public layers::Library {
   void forward(const FullyConnected& layer, const float* data, const float* weight,
                const float* bias, float* out) const override {
     fill_with_bias({layer.rows, layer.units, 1}, bias, out);
-    gemm(layer.rows, layer.units, layer.features, plain(data), transposed(weight), Write::kAdd,
-         out);
+    library_gemm(layer.rows, layer.units, layer.features, plain(data), transposed(weight),
+                 Write::kAdd, out);
   }
 
   void backward(const Convolution& layer, const float* grad_out, const float* data,
@@ -37,12 +37,12 @@ class GemmLibrary final : public layers::Library {
   void backward(const FullyConnected& layer, const float* grad_out, const float* data,
                 const float* weight, float* grad_data, float* grad_weight) const override {
     if (grad_data != nullptr) {
-      gemm(layer.rows, layer.features, layer.units, plain(grad_out), plain(weight), Write::kReplace,
-           grad_data);
+      library_gemm(layer.rows, layer.features, layer.units, plain(grad_out), plain(weight),
+                   Write::kReplace, grad_data);
     }
     if (grad_weight != nullptr) {
-      gemm(layer.units, layer.features, layer.rows, transposed(grad_out), plain(data),
-           Write::kReplace, grad_weight);
+      library_gemm(layer.units, layer.features, layer.rows, transposed(grad_out), plain(data),
+                   Write::kReplace, grad_weight);
     }
   }
 

@@ -56,15 +56,16 @@ void projected_lstm_forward(const RnnParam& param, Index projection, const RnnIn
       for (Index step = 0; step < steps; ++step) {
         const Index row = (direction == 0 ? step : steps - 1 - step) * batch;
         fill_with_bias({batch, width, 1}, bias + width, recurrent.data());
-        kernels::gemm(batch, width, projection, plain(state.data()), transposed(matrix),
-                      Write::kAdd, recurrent.data());
+        kernels::library_gemm(batch, width, projection, plain(state.data()), transposed(matrix),
+                              Write::kAdd, recurrent.data());
         for (Index i = 0; i < batch; ++i) {
           float *own = gates.data() + (row + i) * width, *kept = cell.data() + i * size;
           for (Index j = 0; j < width; ++j) own[j] += recurrent.data()[i * width + j];
           lstm_cell(size, own, kept, kept, wide.data() + i * size);
         }
-        kernels::gemm(batch, projection, size, plain(wide.data()),
-                      transposed(matrix + width * projection), Write::kReplace, state.data());
+        kernels::library_gemm(batch, projection, size, plain(wide.data()),
+                              transposed(matrix + width * projection), Write::kReplace,
+                              state.data());
         for (Index i = 0; i < batch; ++i) {
           std::copy_n(state.data() + i * projection, projection,
                       above.data() + ((row + i) * directions + direction) * projection);
