@@ -8,28 +8,24 @@ import pytest
 from release.rig.tools import pip_programs
 from support.home import ROOT, options
 
-INTRODUCTION = (ROOT / "docs/platforms.md").read_text().partition("\n## ")[0]
-ROWS = re.findall(r"(?m)^\| `([\w-]+)` +\|(.*)\|$", INTRODUCTION)
+PAGE = (ROOT / "docs/platforms.md").read_text()
+SECTION = PAGE.partition("\n## What is tested\n")[2].partition("\n## ")[0]
+ROWS = re.findall(r"(?m)^\| `([\w-]+)` +\|(.*)\|$", SECTION)
+CELLS = {profile: [cell.strip(" `") for cell in cells.split("|")] for profile, cells in ROWS}
 TABLE = {
-    profile: dict(
-        zip(("mkl", "onednn", "mxnet-core"), map(str.strip, cells.split("|")), strict=False)
-    )
-    for profile, cells in ROWS
+    profile: dict(zip(("mkl", "onednn", "mxnet-core"), cells, strict=False))
+    for profile, cells in CELLS.items()
 }
 RUN, BUILT, RESOLVED, REFUSED = "built and run", "built, not run", "resolved only", "refused"
 SLOW = {
-    # Their default oneDNN is compiled from source.
-    "linux-armv8": pytest.mark.full("arm"),
-    "windows-mingw": pytest.mark.full("mingw"),
-    "linux-clang": pytest.mark.full("backends"),
-    "linux-icx": pytest.mark.full("sycl"),
-    "windows-msvc-debug": pytest.mark.full("msvc"),
-    "windows-msvc-static": pytest.mark.full("msvc"),
+    profile: pytest.mark.full(group) for profile, (*_, group) in CELLS.items() if group != "Default"
 }
 
 
 def where(package, level):
-    return [profile for profile, row in TABLE.items() if row[package] == level]
+    """The profiles that have this level, each in the test group that the table gives it."""
+    profiles = (profile for profile, row in TABLE.items() if row[package] == level)
+    return [pytest.param(profile, marks=SLOW.get(profile, ())) for profile in profiles]
 
 
 def test_the_table_has_every_profile_and_nothing_that_is_not_tested():
@@ -52,10 +48,7 @@ def test_the_stack_resolves_with_onednn_on(home, profile):
     assert ("mkl" in nodes) == (TABLE[profile]["mkl"] != REFUSED)
 
 
-@pytest.mark.parametrize(
-    "profile",
-    [pytest.param(profile, marks=SLOW.get(profile, ())) for profile in where("mxnet-core", RUN)],
-)
+@pytest.mark.parametrize("profile", where("mxnet-core", RUN))
 def test_the_stack_is_built_and_run(home, profile):
     # The build machine's own flags, which no other compiler must see.
     env = {"CXXFLAGS": "-msse4.1", "CFLAGS": "-msse4.1", "ONEDNN_VERBOSE": "1"}
@@ -73,7 +66,6 @@ def test_the_stack_is_built_and_run(home, profile):
     }
 
 
-@pytest.mark.full("macos")
 @pytest.mark.parametrize("profile", where("mxnet-core", BUILT))
 def test_the_stack_is_built_and_linked_but_never_published(home, profile):
     missing = home.mxstack("build", "-pr", profile, check=False).stderr
