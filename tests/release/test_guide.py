@@ -1,4 +1,4 @@
-"""The commands of the guide in docs/publishing.md, run in a shell on the stand-in."""
+"""The commands of the guide in docs/publishing.md, run in a shell against a mock Artifactory."""
 
 import re
 import shutil
