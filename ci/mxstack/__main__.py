@@ -14,12 +14,12 @@ from mxstack import commands, conan, home
 from mxstack.errors import Failure
 from mxstack.project import VERSION
 
-# The tests have homes of their own. Every other command waits for its turn on the user's.
+# The tests use temporary Conan homes. Every other command locks the user's.
 WITHOUT_HOME = ("test",)
 
 
 class Terminated(KeyboardInterrupt):
-    """SIGTERM, which ends a command as tidily as Ctrl-C."""
+    """Raised on SIGTERM, so that a command cleans up as it does after Ctrl-C."""
 
 
 def terminate(*_: object) -> None:
@@ -47,14 +47,14 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     args = parser().parse_args()
-    # Keeps our lines in order with those of the programs that we start. On Windows a pipe's code
-    # page may lack the letters of a path.
+    # Line buffering keeps our output in order with that of child processes. On Windows, a pipe's
+    # code page may be unable to encode a path.
     sys.stdout.reconfigure(line_buffering=True, errors="replace")  # type: ignore[union-attr]
-    # The pinned CMake and Ninja, whether or not our environment is activated.
+    # Find the pinned CMake and Ninja even if our virtual environment is not activated.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     signal.signal(signal.SIGTERM, terminate)
     try:
-        with home.turn() if args.uses_home else nullcontext():
+        with home.locked() if args.uses_home else nullcontext():
             args.run(args)
     except Failure as failure:
         print(f"mxstack: {failure}", file=sys.stderr)

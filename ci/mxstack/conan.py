@@ -1,4 +1,4 @@
-"""Conan's commands: quick ones through its Python API, and builds in a process of their own."""
+"""Runs Conan: quick commands through its Python API, and builds in a subprocess."""
 
 import io
 import json
@@ -19,7 +19,8 @@ from mxstack.errors import Failure
 from mxstack.items import Item
 
 COMMAND = (sys.executable, "-P", "-m", "conans.conan")
-# Causes that Conan reports deep inside a build log.
+STORAGE_CONF = "core.cache:storage_path"
+# Advice for failures whose cause is buried in a build log.
 HINTS = {
     "No space left on device": "The disk is full. Free some space, for instance with "
     "`conan cache clean`, and run this again.",
@@ -34,49 +35,67 @@ class NotFound(ConanFailed):
     pass
 
 
+def storage_argument(folder: Path) -> str:
+    """The argument that makes a Conan subprocess keep its packages in this folder."""
+    return f"--core-conf={STORAGE_CONF}={folder.as_posix()}"
+
+
 def hint(log: str) -> str:
     return "".join(f"\n{advice}" for sign, advice in HINTS.items() if sign in log)
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For calls of Conan's API, which prints as it goes."""
+    """Silence Conan's API, and turn its exceptions into ours."""
     with redirect_stderr(io.StringIO()), redirect_stdout(io.StringIO()):
         try:
             yield
         except ConanException as error:
-            # Conan has no public class for it.
+            # Conan has no public exception class for a missing recipe.
             kind = NotFound if re.match("Recipe .*not found", str(error)) else ConanFailed
             raise kind(f"{error}{hint(str(error))}") from error
 
 
 class Conan:
-    """A plan asks about hundreds of graphs, and a process of Conan takes half a second to start."""
+    """Conan in this process.
+
+    A plan resolves hundreds of graphs, and starting a Conan subprocess takes half a second.
+    """
 
     def __init__(self, home: Path | None = None, confs: Mapping[str, object] | None = None) -> None:
-        """`confs` are Conan's own, and hold for this object alone."""
+        """`confs` are core confs, and apply to this instance only."""
         with quietly():
             self.api: Any = ConanAPI(str(home) if home else None)
         self.home = Path(self.api.home_folder)
         self._has_commands = False
-        # For a process of Conan that is to work on the same cache.
+        # Pass these to a Conan subprocess so that it uses the same cache.
         self.arguments = [f"--core-conf={name}={value}" for name, value in (confs or {}).items()]
         if confs:
             self.run("config", "home", *self.arguments)
-        self.storage = Path(self.conf("core.cache:storage_path") or self.home / "p")
+        self.storage = Path(self.conf(STORAGE_CONF) or self.home / "p")
 
     def conf(self, name: str, default: object = None, kind: type | None = None) -> Any:
-        """One of Conan's own confs."""
+        """The value of a conf from global.conf or from `confs`."""
         with quietly():
             return self.api.config.get(name, default=default, check_type=kind)
 
     def run(self, *arguments: object) -> Any:
-        """What the command returns. An error that does not stop it is under "conan_error"."""
+        """Run a command and return its result. A non-fatal error is under "conan_error"."""
         with quietly():
             if not self._has_commands:
                 Cli(self.api).add_commands()
                 self._has_commands = True
             return self.api.command.run(list(map(str, arguments)), raise_on_errors=False)
+
+    def metadata_folder(self, item: Item) -> Path:
+        """The metadata folder of a recipe or package revision, created if it is missing."""
+        cache, ref = self.api.cache, item.for_conan()
+        with quietly():
+            content = cache.package_path(ref) if item.is_package else cache.export_path(ref)
+            # Conan returns this path only if it exists, and `conan cache clean` removes it.
+            (Path(content).parent / "d/metadata").mkdir(parents=True, exist_ok=True)
+            find = cache.package_metadata_path if item.is_package else cache.recipe_metadata_path
+            return Path(find(ref))
 
     def recipes(self, pattern: str) -> list[Item]:
         """The revisions in the cache that a pattern of `conan list` matches."""
@@ -105,7 +124,7 @@ def capture(*arguments: object) -> str:
         check=False,
     )
     if done.returncode:
-        # For an error of the system's, Conan prints a traceback and then the message.
+        # For an operating system error, Conan prints a traceback and then the message.
         last = done.stderr.rpartition("Traceback (most recent call last):")[2]
         message = last.partition("ERROR: ")[2] or done.stderr
         raise ConanFailed(message.strip() + hint(done.stderr))
@@ -117,7 +136,7 @@ def query(*arguments: object) -> Any:
 
 
 def succeeds(*arguments: object, on_line: Callable[[str], object]) -> bool:
-    """Run a long command, and hand over each line of its log as it comes."""
+    """Run a long command, and pass each line of its log to `on_line`."""
     with subprocess.Popen(
         [*COMMAND, *map(str, arguments)],
         stdin=subprocess.DEVNULL,
@@ -130,7 +149,7 @@ def succeeds(*arguments: object, on_line: Callable[[str], object]) -> bool:
             for line in process.stdout or ():
                 on_line(line)
         except BaseException:
-            # Conan must have left the home before our turn on it ends.
+            # Conan must exit before we release the lock on the Conan home.
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=5)
@@ -140,7 +159,7 @@ def succeeds(*arguments: object, on_line: Callable[[str], object]) -> bool:
 
 
 def stream(*arguments: object) -> None:
-    """Run a long command with its log on our standard error as it goes."""
+    """Run a long command, and stream its log to standard error."""
     advice = set()
 
     def show(line: str) -> None:

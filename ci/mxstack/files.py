@@ -1,4 +1,4 @@
-"""Taking turns with other processes, and writing a file whole or not at all."""
+"""File locks and atomic writes."""
 
 import os
 import secrets
@@ -14,8 +14,11 @@ PARTIAL = ".mxstack-partial-"
 
 
 @contextmanager
-def turn(lock_file: Path, what: object, *, keep: bool = True) -> Iterator[None]:
-    """Have `what` to ourselves. The system frees the lock of a process that is killed."""
+def locked(lock_file: Path, what: object, *, keep: bool = True) -> Iterator[None]:
+    """Hold an exclusive lock, which the system releases if the process is killed.
+
+    `what` names the locked resource in the message that is shown while waiting.
+    """
     lock = FileLock(lock_file, is_singleton=True)
     try:
         lock.acquire(blocking=False)
@@ -25,7 +28,8 @@ def turn(lock_file: Path, what: object, *, keep: bool = True) -> Iterator[None]:
     try:
         yield
     finally:
-        # While it is held, so that a waiter sees that it has gone. On Windows, filelock does this.
+        # Unlink before releasing, so that a waiting process sees that the file is gone. On Windows,
+        # filelock removes it.
         if not keep and os.name != "nt" and lock.lock_counter == 1:
             lock_file.unlink(missing_ok=True)
         lock.release()
@@ -33,9 +37,9 @@ def turn(lock_file: Path, what: object, *, keep: bool = True) -> Iterator[None]:
 
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """A path to write, which then takes the place of `file`, and its mode if it exists."""
+    """Yield a temporary path, which then replaces `file` atomically and keeps its mode."""
     if file.exists() and not file.is_file():
-        # A device or a pipe, such as /dev/stdout, is not ours to replace.
+        # A device or a pipe, such as /dev/stdout, must be written directly.
         yield file
         return
     target = file.resolve()
@@ -61,11 +65,11 @@ def write(file: Path, content: bytes) -> None:
 
 
 def sweep(folder: Path) -> None:
-    """Remove what `replacing` left when it was killed. It must be our turn on the folder."""
+    """Remove temporary files left by a killed `replacing`. The caller must hold the lock."""
     for partial in folder.glob(f"{PARTIAL}*"):
         partial.unlink()
 
 
 def is_blank(file: Path) -> bool:
-    """Whether it is missing, or as empty as a plain write to a full disk leaves it."""
+    """Whether the file is missing or empty, as it is after a write to a full disk."""
     return not os.path.lexists(file) or (file.is_file() and not file.stat().st_size)

@@ -1,4 +1,4 @@
-"""The Conan home, whose cache is not safe for two processes."""
+"""Finds and locks the Conan home, whose cache is not safe for concurrent use."""
 
 import json
 import os
@@ -10,10 +10,10 @@ from mxstack import files
 from mxstack.conan import Conan
 from mxstack.errors import Failure
 
-# The locks that a command holds, for a command that it starts through a hook or a recipe.
+# Lists the locks that are held, so that an mxstack started by a hook or a recipe does not deadlock.
 HELD = "MXSTACK_HELD_LOCKS"
 RELATIVE = ("./", ".\\", "..")
-# Conan writes these on its first run, and takes any that is left empty for the user's.
+# Conan writes these on its first run. If one is left empty, Conan keeps it as a user's edit.
 GENERATED = (
     "settings.yml",
     "extensions/plugins/profile.py",
@@ -22,7 +22,10 @@ GENERATED = (
 
 
 def location() -> Path:
-    """By Conan's documented rule. Its API writes to the home before it tells where that is."""
+    """Find the home by Conan's documented rules.
+
+    Conan's API cannot be asked, because it would write to the home before we have locked it.
+    """
     named = os.environ.get("CONAN_HOME", "~/.conan2")
     files_above = (folder / ".conanrc" for folder in (Path.cwd(), *Path.cwd().parents))
     if nearest := next(filter(Path.is_file, files_above), None):
@@ -52,7 +55,7 @@ def holding(lock_file: Path) -> Iterator[None]:
         yield
         return
     lock_file.parent.mkdir(parents=True, exist_ok=True)
-    with files.turn(lock_file, lock_file.parent):
+    with files.locked(lock_file, lock_file.parent):
         os.environ[HELD] = json.dumps([*json.loads(before), str(lock_file)])
         try:
             yield
@@ -67,8 +70,8 @@ def undo_failed_first_run(home: Path) -> None:
 
 
 @contextmanager
-def turn() -> Iterator[None]:
-    """Have the home to ourselves, and its packages, which another home may share."""
+def locked() -> Iterator[None]:
+    """Lock the Conan home, and its package storage, which another home may share."""
     home = location()
     with holding(home / "mxstack.lock"):
         undo_failed_first_run(home)

@@ -1,4 +1,4 @@
-"""Trying a new release of a library apart from the user's builds, and adding it to its recipe."""
+"""Tests a new release of a library in a separate Conan cache, and adds it to its recipe."""
 
 import shutil
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 import yaml
 
 from mxstack import files
+from mxstack.conan import storage_argument
 from mxstack.errors import Failure
 from mxstack.project import RECIPES, ROOT, shipped
 
@@ -16,7 +17,7 @@ TRIALS = "mxstack-trials"
 
 
 def with_entry(file: Path, key: str, version: str, entry: object) -> bytes:
-    """The file with one more release. It is edited as text, which keeps its comments."""
+    """The file's content with the release added. Editing it as text keeps its comments."""
     text = file.read_text("utf-8-sig")
     if f"{key}:\n" not in text:
         raise Failure(f"{file} has no line '{key}:' to add the release under.")
@@ -33,7 +34,7 @@ def with_entry(file: Path, key: str, version: str, entry: object) -> bytes:
 
 def add(recipe: Path, version: str, entry: object) -> None:
     data, config = recipe / "conandata.yml", recipe / "config.yml"
-    with files.turn(recipe / ".mxstack-lock", recipe, keep=False):
+    with files.locked(recipe / ".mxstack-lock", recipe, keep=False):
         files.sweep(recipe)
         # config.yml is replaced last, so a run that is killed between the two can be run again.
         with files.replacing(config) as new_config:
@@ -43,7 +44,10 @@ def add(recipe: Path, version: str, entry: object) -> None:
 
 @contextmanager
 def trial(home: Path) -> Iterator[Path]:
-    """A folder for gigabytes of packages. One that a killed run left is removed with it."""
+    """A temporary folder in the Conan home, for large packages.
+
+    Leftovers from a killed run are removed too.
+    """
     trials = home / TRIALS
     shutil.rmtree(trials, ignore_errors=True)
     trials.mkdir(exist_ok=True)
@@ -54,7 +58,7 @@ def trial(home: Path) -> Iterator[Path]:
 
 
 def copy_with(scratch: Path, name: str, version: str, entry: object) -> Path:
-    """The recipes of a copy of the checkout that has the release."""
+    """Copy the checkout, add the release to the copy, and return the copy's recipes folder."""
     for file in shipped():
         copy = scratch / "source" / file.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -65,11 +69,11 @@ def copy_with(scratch: Path, name: str, version: str, entry: object) -> Path:
 
 
 def storage(scratch: Path) -> str:
-    return f"--core-conf=core.cache:storage_path={scratch.as_posix()}/p"
+    return storage_argument(scratch / "p")
 
 
 def apart(scratch: Path) -> list[str]:
-    """Conan's arguments for an empty cache, where no build of the user's can find the release."""
+    """Conan's arguments for an empty cache, so that the user's builds never see the trial."""
     return [storage(scratch), f"--conf=tools.cmake.cmake_layout:test_folder={scratch}/tests"]
 
 

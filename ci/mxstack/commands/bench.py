@@ -1,6 +1,7 @@
-"""Time our packages and the core beside their peers, and print the ratios.
+"""Benchmark our packages and the core against other implementations, and print the ratios.
 
-A ratio is the peer's figure over ours, so more is better. Run it on a quiet Linux machine.
+A ratio is the other implementation's time or memory divided by ours, so higher is better. Run it on
+an idle Linux machine.
 """
 
 import argparse
@@ -19,7 +20,6 @@ from mxstack.bench import builds, core, libraries, results
 from mxstack.bench.context import Context
 from mxstack.errors import Failure
 from mxstack.home_setup import with_profiles
-from mxstack.release.servers.remote import sources
 from mxstack.release.stages import resolve
 
 USUAL = ("operators", "models", "memory")
@@ -74,9 +74,7 @@ def processor() -> str:
 def run(args: argparse.Namespace) -> None:
     only = check(args)
     conan, [asked] = with_profiles(), resolve.typed(args)
-    resolver = resolve.Resolver(
-        conan, sources(conan, args.remote), prefer_remotes=bool(args.remote)
-    )
+    resolver = resolve.Resolver.for_command(conan, args.remote)
     resolve.require_accepted([resolver.best(asked, resolve.EVERYTHING)], building=False)
     shown = steps.Steps(conan.home, "bench", verbose=False)
     with TemporaryDirectory() as scratch:

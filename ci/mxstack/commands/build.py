@@ -1,6 +1,7 @@
-"""Create the whole stack, or the packages named, run the smoke test, and print asked and built.
+"""Build and smoke-test the stack or the named packages, and compare them with the request.
 
-A NAME with no version is the default one, or if that cannot be built as asked, the newest that can.
+A NAME without a version means the default version or, if that cannot be built as asked, the newest
+one that can.
 """
 
 import argparse
@@ -8,7 +9,6 @@ import time
 
 from mxstack import report, request, steps, toolchain
 from mxstack.home_setup import set_up
-from mxstack.release.servers.remote import sources
 from mxstack.release.stages import build, check, resolve
 
 
@@ -21,9 +21,8 @@ def run(args: argparse.Namespace) -> None:
     start = time.monotonic()
     conan, asked = set_up(), resolve.typed(args)
     shown = steps.Steps(conan.home, "build", verbose=args.verbose)
-    remotes = sources(conan, args.remote)
+    resolver = resolve.Resolver.for_command(conan, args.remote)
     with shown.step(f"Resolving {' '.join(each.reference for each in asked)}") as step:
-        resolver = resolve.Resolver(conan, remotes, prefer_remotes=bool(args.remote))
         resolver.caches.notify = step.warnings.append
         results = resolve.to_build(resolver, asked)
         toolchain.require_for(results[0].host)
@@ -37,10 +36,10 @@ def run(args: argparse.Namespace) -> None:
             {*taken.settings, *taken.options} - {*wanted.settings, *wanted.options}
         ):
             print(f"The default cannot be built as asked, so this takes {added}.")
-        # An earlier reference may have brought some of its packages.
+        # Resolve again: building an earlier reference may have put some binaries in the cache.
         resolved = resolver.resolve(taken, resolve.MISSING) if number else first
         built = build.run(resolver, resolved, shown)
-        # A compiler's test requires it as a tool, which is another entry of a lockfile.
+        # A compiler's test package has it as a tool_requires, which the lockfile does not list.
         unlocked = (resolve.MISSING, "--lockfile-partial", *resolver.remotes)
         check.smoke_test(resolver, built, shown, *unlocked)
         reports |= {(r.reference, r.package_id): r for r in report.of_graph(built.graph)}

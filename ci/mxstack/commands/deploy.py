@@ -9,7 +9,6 @@ from mxstack.home_setup import with_profiles
 from mxstack.release import deployment, system_needs
 from mxstack.release.deployment import OPENCL_DRIVER
 from mxstack.release.folder import Folder
-from mxstack.release.servers.remote import sources
 from mxstack.release.stages import build, check, resolve
 from mxstack.table import megabytes
 
@@ -29,9 +28,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     folder = Folder(args.to, "deploy")
     conan = with_profiles()
-    resolver = resolve.Resolver(
-        conan, sources(conan, args.remote), prefer_remotes=bool(args.remote)
-    )
+    resolver = resolve.Resolver.for_command(conan, args.remote)
     resolved = resolve.to_ship(resolver, resolve.typed(args))
     names = {package.name for package in resolved.graph.packages}
     if args.mxnet_layout and "onednn" not in names:

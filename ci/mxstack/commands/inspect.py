@@ -1,4 +1,4 @@
-"""Show what packages in the Conan cache really are, read from their files."""
+"""Show how packages in the Conan cache were built, by reading their files."""
 
 import argparse
 import json
@@ -46,9 +46,7 @@ def reports_on(wanted: str, *cache: str) -> list[report.Report]:
 def run(args: argparse.Namespace) -> None:
     reports, apart = reports_on(args.reference), home.location() / OWN_CACHE
     if not reports and apart.is_dir():
-        reports = reports_on(
-            args.reference, f"--core-conf=core.cache:storage_path={apart.as_posix()}"
-        )
+        reports = reports_on(args.reference, conan.storage_argument(apart))
     if not reports:
         raise Failure(f"the Conan cache has no binary of {args.reference}. Build or install one.")
     if args.format == "json":

@@ -1,7 +1,7 @@
-"""Show each package's versions and options, and which of them a profile can have.
+"""Show each package's versions and options, and which of them a profile supports.
 
-A value is tried by itself, on each version that `build` would try. With a REF, the reason of each
-refusal is shown too.
+Each option value is tried on its own, with every version that `build` would try. With a REF, the
+reason for each refusal is shown too.
 """
 
 import argparse
@@ -23,9 +23,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     conan, reasons = with_profiles(), bool(args.references)
-    resolver = resolve.Resolver(
-        conan, request.remote_names(conan, args.remote), prefer_remotes=bool(args.remote)
-    )
+    resolver = resolve.Resolver.for_command(conan, args.remote, log_in=False)
     args.references = args.references or list(resolver.catalogue.versions)
     found = (offers.of(resolver, wanted) for wanted in resolve.typed(args))
     if args.format == "json":

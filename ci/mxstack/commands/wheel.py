@@ -8,11 +8,11 @@ from mxstack import request, steps
 from mxstack.errors import Failure
 from mxstack.home_setup import with_profiles
 from mxstack.release import wheel_contents, wheel_file
-from mxstack.release.servers.remote import sources
 from mxstack.release.stages import build, check, resolve
 from mxstack.table import megabytes
 
-# The user's own come later, and so win. The core calls MKL only from within its own loops.
+# Defaults that the user's options override. The core calls MKL only from its own parallel loops, so
+# MKL needs no threads.
 SEQUENTIAL, STATIC = "mkl/*:threading=sequential", "mkl/*:shared=False"
 PACKAGE = "mxnet-core/*:python=True"
 
@@ -26,9 +26,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     conan = with_profiles()
-    resolver = resolve.Resolver(
-        conan, sources(conan, args.remote), prefer_remotes=bool(args.remote)
-    )
+    resolver = resolve.Resolver.for_command(conan, args.remote)
     [asked] = resolve.typed(args)
     wanted = replace(asked, options=(PACKAGE, *asked.options))
     plain = resolver.best(wanted, resolve.EVERYTHING)

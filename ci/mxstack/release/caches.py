@@ -1,7 +1,8 @@
-"""Graphs are resolved in a Conan cache of our own, which has all of the checkout's recipes.
+"""The two Conan caches: a private one for resolving graphs, and the user's.
 
-The user's cache gets a recipe only to build with it, and only if that displaces nobody's revision.
-Conan takes the revision that a cache got last, and cannot add one behind it.
+The private cache has all of the checkout's recipes. A recipe is exported to the user's cache only
+for a build, and only if it would not supersede a revision from elsewhere. Conan treats the most
+recently added revision as the latest, and cannot insert an older one.
 """
 
 import json
@@ -13,17 +14,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mxstack import files
-from mxstack.conan import Conan
+from mxstack.conan import STORAGE_CONF, Conan
 from mxstack.items import Item
 from mxstack.project import ROOT, is_ours
 from mxstack.release import exports
 
-# Both in the Conan home. The ledger has, for each checkout, every revision that it has had.
+# Both are in the Conan home. The ledger lists every revision that each checkout has exported.
 OWN_CACHE, LEDGER = "mxstack-cache", "mxstack-revisions.json"
 
 
 def noted(ledger: Path, current: Iterable[Item]) -> set[str]:
-    """Add the checkout's revisions to those that it had before, and return them all."""
+    """Record the checkout's current revisions in the ledger, and return all that it has had."""
     checkouts: dict[str, list[str]] = {}
     with suppress(OSError, ValueError, TypeError):
         checkouts = dict(json.loads(ledger.read_bytes()))
@@ -35,12 +36,12 @@ def noted(ledger: Path, current: Iterable[Item]) -> set[str]:
 
 class Caches:
     def __init__(self, users: Conan, servers: Sequence[str], *, prefer_servers: bool) -> None:
-        """With `prefer_servers`, their revisions of our recipes are taken before the checkout's."""
-        # Nobody would see Conan ask for a password.
+        """With `prefer_servers`, the servers' revisions of our recipes win over the checkout's."""
+        # Conan's output is captured, so a password prompt would be invisible.
         confs = {"core:non_interactive": True} if servers else {}
         self.users, self._servers = Conan(users.home, confs), servers
         storage = (users.home / OWN_CACHE).as_posix()
-        self.own = Conan(users.home, {**confs, "core.cache:storage_path": storage})
+        self.own = Conan(users.home, {**confs, STORAGE_CONF: storage})
         self.recipes = exports.export_all(self.own)
         self._ours = noted(users.home / LEDGER, (each.item for each in self.recipes.values()))
         self._borrowed: dict[str, bool] = {}
@@ -55,7 +56,7 @@ class Caches:
         return next(((name, item) for name, item in latest if item), None)
 
     def _keep_only(self, wanted: dict[str, Item], prefer_servers: bool) -> None:
-        """Leave one revision of each recipe in our cache, which every graph then has."""
+        """Keep one revision of each recipe in the private cache, so that all graphs agree."""
         present = self.own.recipes("*#*")
         for reference in wanted if prefer_servers else ():
             if found := self._on_a_server(reference):
@@ -67,9 +68,9 @@ class Caches:
                 self.own.run("remove", item, "--confirm")
 
     def borrow(self, names: Iterable[str], *, binaries: bool = False) -> bool:
-        """Copy other people's packages, such as a profile's tools, from the user's cache to ours.
+        """Copy third-party packages, such as a profile's tools, into the private cache.
 
-        It returns whether there were any that had not been copied yet.
+        Return whether anything new was copied from the user's cache.
         """
 
         def others(conan: Conan, pattern: str) -> list[Item]:
@@ -92,7 +93,7 @@ class Caches:
         return copied
 
     def _would_displace(self, item: Item) -> Item | None:
-        """The revision that plain Conan takes now, if it is not ours and would be taken no more."""
+        """The revision from elsewhere that exporting `item` would supersede, if there is one."""
         if item not in self._displaced:
             cached = self.users.recipes(f"{item.reference}#*")
             served = None if cached else self._on_a_server(item.reference)
@@ -106,24 +107,26 @@ class Caches:
                 )
         return self._displaced[item]
 
+    def _only_ours(self, recipes: Iterable[Item]) -> list[Item]:
+        return [item for item in dict.fromkeys(recipes) if item.reference in self.recipes]
+
     def _displaces_any(self, recipes: Iterable[Item]) -> bool:
-        """It looks at all of them, so that the user is told of each."""
-        ours = (item for item in dict.fromkeys(recipes) if item.reference in self.recipes)
-        return any(list(map(self._would_displace, ours)))
+        """Check every recipe, without short-circuiting, so that the user is told of each."""
+        return any(list(map(self._would_displace, self._only_ours(recipes))))
 
     def build_together(self, recipes: Iterable[Item]) -> None:
-        """Have all later graphs built in one cache, if they have no recipes but these."""
+        """Choose one cache for all later builds whose graphs use only these recipes."""
         self._is_apart = self._displaces_any(recipes)
 
     def to_build(self, recipes: Collection[Item]) -> Conan:
-        """The cache in which to build a graph of these recipes. It has those that are ours."""
+        """Choose the cache in which to build these recipes, and export ours into it."""
         if self._is_apart or self._displaces_any(recipes):
             self.borrow((item.name for item in recipes), binaries=True)
             return self.own
-        ours = [item for item in dict.fromkeys(recipes) if item.reference in self.recipes]
+        ours = self._only_ours(recipes)
         for recipe in (self.recipes[item.reference] for item in ours):
             if recipe.item not in ours:
-                continue  # A server's, which Conan downloads.
+                continue  # This revision is on a server, and Conan downloads it.
             latest = self.users.latest(recipe.item.reference)
             if latest != recipe.item and (not latest or str(latest) in self._ours):
                 exports.export(self.users, recipe.folder, recipe.item.reference)

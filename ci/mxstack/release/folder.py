@@ -1,6 +1,7 @@
-"""Writing into a folder that the user names, without ever touching a file that is not ours.
+"""Writes to an output folder without overwriting or deleting the user's files.
 
-A ledger in the folder has the hash of each file that we wrote. A file is ours while it matches.
+A ledger in the folder records the hash of each file that we wrote. A file counts as ours only while
+it still has that hash.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from mxstack.errors import Failure
-from mxstack.files import turn
+from mxstack.files import locked
 from mxstack.helpers import downloads
 
 FORMAT = 1
@@ -42,7 +43,7 @@ def content_of(file: Path) -> Content:
 
 
 def create(file: Path, content: Content) -> None:
-    """Of a source's mode only "executable" is kept, so that the user's umask decides the rest."""
+    """Create a file. Only the executable bit is copied; the umask decides the other bits."""
     if isinstance(content, Link):
         file.symlink_to(content.target)
     elif isinstance(content, bytes):
@@ -58,7 +59,7 @@ def full_mode(content: Content) -> int:
 
 class Folder:
     def __init__(self, path: Path, kind: str) -> None:
-        """Refuse at once a folder that this `kind` of command did not write."""
+        """Fail early if the folder has content that this `kind` of command did not write."""
         self.path, self.kind = path.expanduser().resolve(), kind
         self._survey()
 
@@ -67,7 +68,7 @@ class Folder:
         self.ours: dict[str, list[str]] = {}
         present = self.path.iterdir() if self.path.exists() else ()
         names = sorted(file.name for file in present if file.name not in (STAGE, LOCK))
-        # After the listing: another command writes its ledger before any other file.
+        # Check after listing: a concurrent command writes its ledger before any other file.
         if (self.path / LEDGER).exists():
             self._read_ledger()
         elif names:
@@ -98,9 +99,9 @@ class Folder:
         staged.replace(self.path / LEDGER)
 
     def _found(self, name: str) -> str | None:
-        """The fingerprint of what is at this name; "" for what cannot be a file of ours."""
+        """The fingerprint of the file: None if it is absent, and "" if it cannot be ours."""
         file = self.path / name
-        # Through a link or a `..`, the name would lead to somebody else's folder.
+        # A symbolic link or a `..` would lead outside the folder.
         if file.parent.resolve() != file.parent or self.path not in file.parents:
             return ""
         if any((self.path / up).is_file() for up in PurePosixPath(name).parents):
@@ -110,9 +111,9 @@ class Folder:
         return fingerprint(content_of(file)) if file.is_symlink() or file.is_file() else ""
 
     def write(self, files: Mapping[str, Content]) -> None:
-        """Make our part of the folder exactly `files`."""
+        """Write `files`, and delete any other file that we wrote earlier."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with turn(self.path / LOCK, self.path, keep=False):
+        with locked(self.path / LOCK, self.path, keep=False):
             self._survey()
             self._update(files)
 
@@ -132,7 +133,7 @@ class Folder:
             shutil.rmtree(stage)
         stage.mkdir()
         try:
-            # A new folder has all that the umask, or a default ACL, allows here.
+            # A new folder's mode shows which permissions the umask or a default ACL allows here.
             allowed = stage.stat().st_mode
             changed = [
                 name

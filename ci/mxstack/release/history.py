@@ -1,4 +1,4 @@
-"""A published recipe carries the date of its source, so that an older one cannot replace it."""
+"""Records the source date of each published recipe, so that an older one cannot supersede it."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mxstack import source_date
-from mxstack.conan import Conan, quietly
+from mxstack.conan import Conan
 from mxstack.errors import Failure
 from mxstack.items import Item
 from mxstack.project import ROOT, shipped
@@ -21,27 +21,23 @@ RECORD = "mxstack/source.json"
 def record(conan: Conan, recipes: Sequence[Item]) -> None:
     text = json.dumps({"format": 1, "time": source_date.of(ROOT, shipped())})
     for recipe in recipes:
-        with quietly():
-            export = Path(conan.api.cache.export_path(recipe.for_conan()))
-            # Conan names this folder only while it exists, and `conan cache clean` removes it.
-            (export.parent / "d/metadata").mkdir(parents=True, exist_ok=True)
-            file = Path(conan.api.cache.recipe_metadata_path(recipe.for_conan()), RECORD)
+        file = conan.metadata_folder(recipe) / RECORD
         file.parent.mkdir(exist_ok=True)
         file.write_text(text, "ascii")
 
 
 def has_our_evidence(remote: Remote, recipe: Item) -> bool:
-    """Whether `publish` uploaded its first binary, with metadata."""
+    """Whether the recipe's first binary has the check record that `publish` uploads."""
     packages = (replace(recipe, package_id=each) for each in remote.package_ids(recipe))
     first = next(filter(None, map(remote.binary, packages)), None)
     return bool(first and f"metadata/mxstack/{RECEIPT}" in remote.files(first))
 
 
 def date_of(remote: Remote, recipe: Item) -> float:
-    """Without a record, its source is at most as new as its upload."""
+    """The recipe's source date. If none was recorded, the upload time is an upper bound."""
     name = f"metadata/{RECORD}"
     if name not in remote.files(recipe):
-        # Only a release from before the records would have left those files, and not this one.
+        # A check record without a date means an mxstack from before dates were recorded.
         return 0 if has_our_evidence(remote, recipe) else recipe.time
     with TemporaryDirectory() as scratch:
         file = remote.fetch(recipe, [name], Path(scratch))[name]
@@ -50,7 +46,7 @@ def date_of(remote: Remote, recipe: Item) -> float:
 
 
 def require_newest(remote: Remote, recipes: Sequence[Item], *, allow_older: bool) -> None:
-    """It also says which revisions these would supersede."""
+    """Refuse to supersede a revision from a newer source. Print those that are superseded."""
     own, later = source_date.of(ROOT, shipped()), []
     for recipe in recipes:
         latest = remote.latest_other(recipe)

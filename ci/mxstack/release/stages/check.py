@@ -1,4 +1,4 @@
-"""Stage 4: hold a binary against its manifest and the request, test it, and keep the evidence."""
+"""Stage 4: check a binary against its manifest and the request, test it, and record the result."""
 
 import json
 from collections.abc import Sequence
@@ -7,9 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mxstack import helpers, items, report, toolchain
-from mxstack.conan import Conan, quietly
+from mxstack.conan import quietly
 from mxstack.errors import Failure
-from mxstack.graph import Package
 from mxstack.items import Item
 from mxstack.release import inputs, sbom
 from mxstack.release.stages import build
@@ -19,13 +18,13 @@ from mxstack.release.stages.resolve import MISSING, Resolver
 from mxstack.steps import Steps
 
 LOCKFILE, SBOM, RECEIPT = "conan.lock", "sbom.cdx.json", "check.json"
-# With that conf on, CTest is never started and the test seems to pass.
+# With skip_test on, CTest never starts and the test appears to pass.
 NO_SKIPPING = "--conf=tools.build:skip_test=False"
 
 
 @dataclass(frozen=True)
 class Checked:
-    """A package revision that has passed all that can be run here."""
+    """A package revision that has passed every check that this machine can run."""
 
     item: Item
     tested: bool
@@ -51,7 +50,7 @@ def require_intact(built: Built) -> None:
 
 
 def files(built: Built) -> list[report.Report]:
-    """All that can be told without running anything."""
+    """The static checks: cache integrity, and that the files match the request."""
     require_intact(built)
     reports = report.of_graph(built.graph)
     report.require_agreement(reports)
@@ -77,13 +76,6 @@ def smoke_test(resolver: Resolver, built: Built, steps: Steps, *arguments: str) 
         step.outcome = "smoke test passed" if ran else "linked, not run"
 
 
-def evidence_folder(conan: Conan, package: Package) -> Path:
-    # Conan names this folder only while it exists, and `conan cache clean` removes it.
-    (package.folder.parent / "d/metadata").mkdir(parents=True, exist_ok=True)
-    with quietly():
-        return Path(conan.api.cache.package_metadata_path(package.item.for_conan()), "mxstack")
-
-
 def passed_before(receipt: Path, package: Item) -> bool:
     try:
         earlier = inputs.json_object(inputs.read(receipt))
@@ -102,7 +94,7 @@ def run(resolver: Resolver, job: Job, built: Built, steps: Steps) -> Checked:
             f"{job.package.label} was built with {mark.read_text('utf-8')}, so it serves "
             "only to find errors. Publish from the target's own system."
         )
-    folder = evidence_folder(built.resolved.conan, package)
+    folder = built.resolved.conan.metadata_folder(package.item) / "mxstack"
     if passed_before(folder / RECEIPT, package.item):
         return Checked(package.item, tested=True)
     folder.mkdir(exist_ok=True)
@@ -122,7 +114,7 @@ def run(resolver: Resolver, job: Job, built: Built, steps: Steps) -> Checked:
 
 
 def after_building(resolver: Resolver, jobs: Sequence[Job], steps: Steps) -> list[Checked]:
-    """Each is checked before the next is built on it."""
+    """Build and check the jobs in order, so that nothing is built on an unchecked package."""
     checked = []
     resolver.caches.build_together(recipes_of(jobs))
     for number, job in enumerate(jobs, 1):

@@ -1,4 +1,4 @@
-"""Stage 5: items of the cache, compressed into the files that a server stores, and signed."""
+"""Stage 5: compress and sign items of the cache, giving the files that a server stores."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mxstack import items
-from mxstack.conan import Conan, quietly
+from mxstack.conan import STORAGE_CONF, Conan, quietly
 from mxstack.errors import Failure
 from mxstack.items import Item
 from mxstack.release import signing
@@ -23,7 +23,7 @@ LEVEL = {"core.gzip:compresslevel": 6}
 @dataclass(frozen=True)
 class Packed:
     item: Item
-    # By the name that a server gives each.
+    # Keyed by the file's name on the server.
     files: dict[str, Path]
 
     @property
@@ -35,7 +35,7 @@ class Packed:
 
 
 def to_upload(item: Item) -> tuple[Any, dict[str, Any]]:
-    """A list of this item alone, and its entry there, which Conan fills in."""
+    """A package list with only this item, and the item's entry, which Conan fills in."""
     listed = items.package_list([item])
     entry = (listed.package_dict if item.is_package else listed.recipe_dict)(item.for_conan())
     entry["upload"] = True
@@ -62,7 +62,7 @@ def run(conan: Conan, sent: Sequence[Item], *, key: Path | None, metadata: bool)
     confs = {name: conan.conf(name) for name in COMPRESSION if conan.conf(name) is not None}
     confs = confs if any("level" in name for name in confs) else confs | LEVEL
     packed = []
-    with scratch_home({**confs, "core.cache:storage_path": conan.storage.as_posix()}) as packer:
+    with scratch_home({**confs, STORAGE_CONF: conan.storage.as_posix()}) as packer:
         if key:
             os.environ[plugin.KEY] = str(key.absolute())
             (packer.home / signing.PLUGIN).parent.mkdir(parents=True)

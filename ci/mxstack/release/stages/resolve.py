@@ -1,4 +1,4 @@
-"""Stage 1: from what was asked for to Conan's graph, or to the reason why there is none."""
+"""Stage 1: resolve a request to a Conan graph, or explain why it is refused."""
 
 import argparse
 from collections.abc import Mapping, Sequence
@@ -19,11 +19,12 @@ from mxstack.release import inputs
 from mxstack.release.caches import Caches
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration
+from mxstack.release.servers.remote import sources
 
 MAX_PROFILE_BYTES = inputs.MIB
 # With a bare "missing", Conan would take a binary of another C++ standard instead.
 MISSING = "--build=missing:*"
-# As if everything were built, which asks no remote about any binary.
+# Resolves as if everything were built from source, so that no remote is asked for binaries.
 EVERYTHING = "--build=*"
 CORE, STANDARD = "mxnet-core", "compiler.cppstd"
 
@@ -32,16 +33,16 @@ CORE, STANDARD = "mxnet-core", "compiler.cppstd"
 class Resolved:
     configuration: Configuration
     graph: Graph
-    # The host profile, as `conan profile show` gives it, without the options that were typed.
+    # The host profile as `conan profile show` gives it, without the command line's options.
     host: Mapping[str, Any]
     can_run: bool
     lockfile: bytes
-    # With the cache that has its recipes, and in which it is built.
+    # The Conan instance whose cache has the graph's recipes, and in which it is built.
     conan: Conan
 
     @property
     def stand_in(self) -> str:
-        """What the profile compiles C++ with, if that is not the compiler of its settings."""
+        """The substitute C++ toolchain that the profile builds with; empty if it has none."""
         return str(self.host["conf"].get(helpers.stand_in.CONF) or "")
 
     @property
@@ -50,8 +51,8 @@ class Resolved:
         return names and f"A stand-in, to test with: {names}, built with {self.stand_in}."
 
     @property
-    def compiles_unrun_source(self) -> bool:
-        """Whether it compiles a release of oneDNN of which only the binaries have been run."""
+    def compiles_untested_source(self) -> bool:
+        """Whether the graph compiles a oneDNN release that we have tested only as a binary."""
         with_binaries = {build["version"] for build in helpers.index.cpu_onednn_builds()}
         onednns = (package for package in self.graph.packages if package.name == "onednn")
         return any(each.is_compiled and each.item.version in with_binaries for each in onednns)
@@ -61,12 +62,18 @@ class Resolver:
     def __init__(
         self, conan: Conan, remotes: Sequence[str] = (), *, prefer_remotes: bool = False
     ) -> None:
-        """With `prefer_remotes`, their revisions of our recipes are taken before the checkout's."""
+        """With `prefer_remotes`, the remotes' revisions of our recipes win over the checkout's."""
         servers = [name for name in remotes if name != INDEX]
         self.caches = Caches(conan, servers, prefer_servers=prefer_remotes)
         self.conan, self.catalogue = self.caches.own, Catalogue(self.caches)
         self.remotes = [f"--remote={name}" for name in servers] or ["--no-remote"]
         self._hosts: dict[Configuration, Any] = {}
+
+    @classmethod
+    def for_command(cls, conan: Conan, named: Sequence[str], *, log_in: bool = True) -> "Resolver":
+        """For a command's -r arguments. Recipes on the named remotes win over the checkout's."""
+        remotes = sources(conan, named) if log_in else request.remote_names(conan, named)
+        return cls(conan, remotes, prefer_remotes=bool(named))
 
     def profile(self, wanted: Configuration) -> Any:
         profiles = self.conan.api.profiles
@@ -86,7 +93,10 @@ class Resolver:
         return self._hosts[machine]
 
     def _with_cpp17(self, wanted: Configuration) -> Configuration:
-        """`conan profile detect` writes the compiler's default standard, which nobody asked for."""
+        """Raise the standard to C++17 for the core, unless the user chose one.
+
+        `conan profile detect` writes the compiler's default standard, which may be older.
+        """
         names = [reference.partition("/")[0] for reference in (wanted.reference, *wanted.beside)]
         asked = wanted.profiles or any(STANDARD in setting for setting in wanted.settings)
         standard = self._host(wanted)["settings"].get(STANDARD, "")
@@ -113,9 +123,9 @@ class Resolver:
             return Resolved(wanted, graph.read(found), host, runs, lockfile.read_bytes(), conan)
 
     def resolve(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
-        """Raises Refused if there is no graph. One that has invalid packages is returned.
+        """Resolve a graph, which may have invalid packages. Raise Refused if there is no graph.
 
-        With MISSING it readies a cache for the build. Otherwise it leaves the user's alone.
+        With MISSING, this also prepares a cache for the build. Otherwise the user's is not touched.
         """
         wanted = self._with_cpp17(wanted)
         planned = self._graph(self.conan, wanted, EVERYTHING)
@@ -141,24 +151,28 @@ class Resolver:
         return choices
 
     def best(self, wanted: Configuration, build: str) -> Resolved:
-        """The first choice that is not refused and has been run, or else the default."""
+        """The first choice of versions that is valid and tested.
+
+        Failing that, the first valid one, or else the default.
+        """
         default, *others = self._choices(wanted)
         resolved = self.resolve(default, build)
         refused = resolved.graph.refusals(building=build == MISSING)
-        # A core that is refused on a binary of oneDNN is told why, and not sent on a long build.
-        if not (resolved.compiles_unrun_source or (refused and wanted.name != CORE)):
+        # If the core is refused with a prebuilt oneDNN, report why instead of falling back to a
+        # long source build.
+        if not (resolved.compiles_untested_source or (refused and wanted.name != CORE)):
             return resolved
         valid = [] if refused else [resolved]
         for other in others:
             with suppress(Refused, ConanFailed):
                 valid.append(self.accepted(other, build))
-                if not valid[-1].compiles_unrun_source:
+                if not valid[-1].compiles_untested_source:
                     return valid[-1]
         return valid[0] if valid else resolved
 
 
 def typed(args: argparse.Namespace) -> list[Configuration]:
-    """One for each REF, which may still lack its version."""
+    """A configuration for each REF on the command line. It may still lack a version."""
     return [
         Configuration(
             text.rstrip("/"),
@@ -178,14 +192,14 @@ def require_accepted(results: Sequence[Resolved], *, building: bool) -> None:
 
 
 def to_build(resolver: Resolver, asked: Sequence[Configuration]) -> list[Resolved]:
-    """Each by itself, in the best version that can be had here."""
+    """Resolve each request separately, in the best version that is available here."""
     results = [resolver.best(wanted, MISSING) for wanted in asked]
     require_accepted(results, building=True)
     return results
 
 
 def to_release(resolver: Resolver, asked: Sequence[Configuration]) -> list[Resolved]:
-    """Each by itself, in a version that is the same on every machine."""
+    """Resolve each request separately, with no fallback version, so that all machines agree."""
     default = resolver.catalogue.reference
     exact = (replace(each, reference=default(each.reference), real=True) for each in asked)
     results = [resolver.resolve(each) for each in exact]
@@ -194,12 +208,16 @@ def to_release(resolver: Resolver, asked: Sequence[Configuration]) -> list[Resol
 
 
 def together(resolver: Resolver, asked: Sequence[Configuration]) -> Resolved:
-    """All in one graph. A NAME that another package brings stays in the version that it brings."""
+    """Resolve all requests as one graph.
+
+    A NAME without a version that is also another request's dependency gets the version that the
+    other request chose.
+    """
     options = tuple(dict.fromkeys(option for wanted in asked for option in wanted.options))
     alone = {each: resolver.best(replace(each, options=options), MISSING) for each in asked}
     brought = {package.name for each in alone.values() for package in each.graph.packages[1:]}
     kept = [resolved for wanted, resolved in alone.items() if wanted.reference not in brought]
-    # Conan takes a version that it has already met for each later range.
+    # Dependencies first: Conan resolves a range to a version that is already in the graph.
     whole, *others = sorted(kept, key=lambda each: len(each.graph.packages))
     if others:
         beside = tuple(each.configuration.reference for each in others)
@@ -212,7 +230,7 @@ def together(resolver: Resolver, asked: Sequence[Configuration]) -> Resolved:
 
 
 def to_ship(resolver: Resolver, asked: Sequence[Configuration]) -> Resolved:
-    """All in one graph, with stand-ins only if the real binaries are not to be had."""
+    """Resolve all requests as one graph, with stand-ins only if real binaries are unavailable."""
     resolved = together(resolver, asked)
     if any(package.is_stand_in for package in resolved.graph.packages):
         with suppress(Refused):
