@@ -1,4 +1,4 @@
-"""The `threading` option: which runtime a package gets, and that a graph holds only one."""
+"""The `threading` option: chooses a package's runtime, and allows only one runtime per graph."""
 
 from __future__ import annotations
 
@@ -29,7 +29,11 @@ def for_mkl(recipe: ConanFile, threading: str) -> str:
 
 
 class Provides(List[str]):
-    """Conan prints a package's whole `provides` in a conflict. This one prints as the reason."""
+    """A `provides` list that prints as an explanation in place of its generated names.
+
+    Conan's error is "Provide Conflict: Both 'a' and 'b' provide '{provides}'." To make whole
+    sentences of that, `reason` closes Conan's opening quote, and ends inside a quote of its own.
+    """
 
     reason = ""
 
@@ -38,10 +42,12 @@ class Provides(List[str]):
 
 
 def clashes(name: str, threading: str, same_as: str | None = None) -> list[str]:
-    """Names for `provides`, one for each way that another package could bring a second runtime.
+    """Names for `provides`: one for each other package with each other runtime.
 
-    Both sides of a clash provide the same name, so Conan refuses the graph even if the two have no
-    dependency in common. `same_as` is somebody else's package of the same runtime.
+    Two packages with different runtimes then provide the same name, so Conan refuses the graph even
+    if they share no dependency. `same_as` is a third-party package of the same runtime.
+
+    Published recipe revisions have these names too, so they must never change.
     """
     if threading not in RUNTIMES:
         return []
@@ -52,27 +58,31 @@ def clashes(name: str, threading: str, same_as: str | None = None) -> list[str]:
         if other != name and theirs != threading
     )
     names.reason = (
-        f"a threading runtime, and a graph can hold only one. {name} is for threading={threading}. "
-        f'Give every package the same, as with -o "*:threading={threading}", or make one sequential'
+        f"a threading runtime'. {name} is for threading={threading}, and a graph can hold only one "
+        f'runtime. Give every package the same one, as with -o "*:threading={threading}", or set '
+        "a package to 'threading=sequential"
     )
     if same_as:
         names.append(same_as)
-        names.reason += f". To use {same_as}, put it for {name} under [replace_requires]"
+        names.reason += (
+            f"'. To use {same_as} instead of {name}, list it in your profile under "
+            "'[replace_requires]"
+        )
     return names
 
 
 def require(recipe: ConanFile) -> None:
     packaged = PACKAGED.get(str(recipe.options.threading))
     if packaged:
-        # Intel's libraries do not all name their runtime, so the consumer has to link it.
+        # Some of Intel's libraries have no DT_NEEDED for their runtime, so consumers must link it.
         recipe.requires(f"{packaged}/[*]", transitive_headers=False, transitive_libs=True)
 
 
 def keep_dependencies(recipe: ConanFile, info: Any) -> None:
-    """Have a consumer of a shared library name the libraries beneath it too.
+    """Make consumers of a shared library link its dependencies too, with --no-as-needed.
 
-    A linker drops those that the consumer does not call. But a run path serves only what its own
-    file names, and GNU ld goes by the same rule when it links against that consumer.
+    The linker would drop those that the consumer does not call. But a RUNPATH applies only to
+    direct dependencies, so neither the loader nor GNU ld would then find them.
     """
     beneath = (each.cpp_info.libs for each in recipe.dependencies.host.values())
     if recipe.settings.os == "Linux" and recipe.options.shared and any(beneath):
