@@ -1,4 +1,4 @@
-"""Fills the wheel and the source archive with the project's own files, and no stray one."""
+"""Hatch build hook: puts the project's own files, and no others, into the wheel and sdist."""
 
 from pathlib import Path
 from runpy import run_path
@@ -7,7 +7,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-# The wheel carries these byte for byte and side by side, so the recipes' revisions are the same.
+# The wheel holds these unchanged and in the same layout, so recipe revisions match the checkout's.
 CARRIED = ("common/", "engine/", "profiles/", "recipes/", "templates/", "test_package/")
 CARRIED_FILES = ("LICENSE", "ci/matrix.yml")
 
@@ -28,7 +28,7 @@ class Shipped(BuildHookInterface):
             if place := in_wheel(name) if self.target_name == "wheel" else name:
                 build_data["force_include"][name] = place
         source_date = run_path(str(root / "ci/mxstack/source_date.py"))
-        # It is removed when this object is.
+        # Kept on self, because the folder is deleted when this object is garbage-collected.
         self._scratch = TemporaryDirectory()
         dated = Path(self._scratch.name, source_date["FILE"])
         dated.write_text(f"{source_date['of'](root, files)}\n", "ascii")

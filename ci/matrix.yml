@@ -1,4 +1,4 @@
-# What a release holds. `./mxstack matrix --dry-run` shows the binaries that this comes to, and
+# The builds in a release. `./mxstack matrix --dry-run` lists the binaries that they expand to, and
 # docs/publishing.md describes the format.
 format: 1
 
@@ -15,7 +15,7 @@ runners:
   macos-x86_64: macos-15-intel
 
 builds:
-  # The stack as each host gets it by default.
+  # The whole stack with default options, on every platform.
   - package: mxnet-core
     profiles:
       - linux-gcc
@@ -44,7 +44,7 @@ builds:
       shared: [True, False]
       interface: [lp64, ilp64]
 
-  # Older lines, kept for those who already link them.
+  # Older releases, kept for projects that already link them.
   - package: mkl
     versions: 2025.3.1
     profiles: [linux-gcc, windows-msvc]

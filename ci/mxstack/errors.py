@@ -1,5 +1,5 @@
 class Failure(Exception):
-    """Something that the user can mend, shown as a message without a traceback."""
+    """An error that the user can fix, shown as a message without a traceback."""
 
 
 class Refused(Failure):

@@ -15,11 +15,11 @@ from mxstack.items import Item
 class Package:
     item: Item
     for_host: bool
-    # Where the binary comes from: Cache, Download or Build. Else Missing, Invalid or Skip.
+    # Conan's binary status: Cache, Download, Build, Missing, Invalid or Skip.
     binary: str | None
     settings: Mapping[str, str]
     options: Mapping[str, str]
-    # Why it cannot be used, and why it cannot be built here.
+    # The errors from validate() and from validate_build(); empty if there are none.
     invalid: str
     unbuildable: str
     requires: tuple["Package", ...]
@@ -35,7 +35,7 @@ class Package:
 
     @property
     def is_compiled(self) -> bool:
-        """A repackaged binary serves every compiler."""
+        """Whether the package id depends on the compiler. That of a repackaged binary does not."""
         return "compiler" in self.json["info"].get("settings", {})
 
     @property
@@ -43,14 +43,14 @@ class Package:
         return self.options.get("stand_in") == "True"
 
     def with_needs(self) -> list["Package"]:
-        """All that it needs on the host, each after its own needs, and last itself."""
+        """Its transitive host dependencies in build order, followed by the package itself."""
         needs = (each for need in self.requires if need.for_host for each in need.with_needs())
         return [*dict.fromkeys(needs), self]
 
 
 @dataclass(frozen=True)
 class Graph:
-    # Those that were asked for.
+    # The packages that were requested directly.
     tops: tuple[Package, ...]
     every: tuple[Package, ...]
 
@@ -60,14 +60,14 @@ class Graph:
 
     @property
     def packages(self) -> list[Package]:
-        """Those for the host, the ones that were asked for first."""
+        """The packages in the host context, with the requested ones first."""
         return [package for package in self.every if package.for_host]
 
     def in_build_order(self) -> list[Package]:
         return list(dict.fromkeys(each for top in self.tops for each in top.with_needs()))
 
     def refusals(self, *, building: bool) -> list[str]:
-        """With `building`, also of what is missing and cannot be built here."""
+        """Why packages are invalid. With `building`, also why missing ones cannot be built."""
         reasons = []
         for package in self.every:
             # A recipe that is the graph's root has no binary status.
@@ -107,7 +107,7 @@ def read(serialized: Mapping[str, Any]) -> Graph:
 
 
 def names_in(serialized: Mapping[str, Any]) -> list[str]:
-    """Of the packages that Conan found, and of one that it did not."""
+    """The names of the graph's packages, including one that Conan could not find."""
     names = [node["name"] for node in serialized["nodes"].values() if node["name"]]
     error = serialized.get("error") or {}
     return names + (
@@ -116,7 +116,7 @@ def names_in(serialized: Mapping[str, Any]) -> list[str]:
 
 
 def misspelt(options: list[str], graphs: list[Graph]) -> Iterator[str]:
-    """Conan says nothing of an option behind a pattern that no matching package has."""
+    """Report options that no matching package has. Conan ignores them after a pattern."""
     for option in options:
         pattern, _, name = option.rpartition(":")
         known = {

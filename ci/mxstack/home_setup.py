@@ -1,4 +1,4 @@
-"""What a Conan home needs of ours: the profiles, the project template and the recipe index."""
+"""Installs our profiles, project template and recipe index into a Conan home."""
 
 import hashlib
 import sys
@@ -29,7 +29,7 @@ def install_profiles(home: Path, notes: TextIO | None = None) -> None:
         files.sweep(folder)
     ledger = home / LEDGER
     written = set(ledger.read_text("ascii", "replace").split()) if ledger.is_file() else set()
-    # The ledger goes first, so that no interruption leaves a profile of ours that it lacks.
+    # Write the ledger first, so that it lists every profile of ours even after an interruption.
     if new := set(map(digest, sources.values())) - written:
         files.write(ledger, "\n".join(sorted(written | new)).encode())
     for source, ours in sources.items():
@@ -78,7 +78,11 @@ def set_up(notes: TextIO | None = None) -> Conan:
 
 
 def with_profiles() -> Conan:
-    """For a command that exports the recipes, and so leaves the remotes of a used home alone."""
+    """Install only the profiles, unless the home is new.
+
+    This is for commands that export the recipes themselves, and so need no change to the user's
+    remotes.
+    """
     conan = Conan()
     if files.is_blank(conan.home / "profiles" / "default"):
         return set_up()

@@ -1,4 +1,4 @@
-"""An item is what a cache or a server stores as one: a recipe revision, or a package revision."""
+"""An `Item` is the unit that a cache or server stores: a recipe revision or a package revision."""
 
 import re
 from collections.abc import Iterable
@@ -15,13 +15,13 @@ REFERENCE = re.compile(r"{0}/{0}(@{0}(/{0})?)?".format(r"\w[\w+.-]{0,100}"), re.
 
 @dataclass(frozen=True)
 class Item:
-    """With a package id and no package revision, it stands for any build of that binary."""
+    """With a package id but no package revision, it matches any revision of that binary."""
 
     reference: str
     revision: str
     package_id: str = ""
     package_revision: str = ""
-    # When the server that listed it got it.
+    # The upload time, according to the server that listed it.
     time: float = field(default=0, compare=False)
 
     def __str__(self) -> str:
@@ -72,13 +72,13 @@ def package_list(items: Iterable[Item]) -> Any:
 
 
 def is_inside(name: str) -> bool:
-    """Whether a name that a server gives stays within the item's folder."""
+    """Whether a file name from a server is free of path traversal."""
     parts = set(re.split(r"[/\\]", name))
     return len(name) <= 4096 and "\0" not in name and name[1:2] != ":" and not parts & {"", ".."}
 
 
 def in_safe_order(names: Iterable[str]) -> list[str]:
-    """Servers offer a revision once it has its manifest, so everything else goes before that."""
+    """Sort files for upload. The manifest goes last, because it makes the revision visible."""
     return sorted(
         names, key=lambda name: (name == MANIFEST, not name.startswith("metadata/"), name)
     )

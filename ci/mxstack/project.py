@@ -16,7 +16,7 @@ ENGINE = ROOT / "engine"
 PROFILES = ROOT / "profiles"
 VERSION: str = run_path(str(ENGINE / "python/mxnet_core/_version.py"))["__version__"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mxstack")
-# The label of a release of MKL that has no static libraries.
+# The version suffix of an MKL release that has no static libraries.
 SHARED_ONLY = "-shared"
 
 
@@ -26,7 +26,7 @@ def require_checkout(job: str) -> None:
 
 
 def shipped(folder: Path = ROOT) -> list[Path]:
-    """The files under a folder that are the project's own, and so may leave the checkout."""
+    """The project's own files under a folder. Only these may be copied out of the checkout."""
     return helpers.shipped.files(ROOT, folder)
 
 
@@ -37,7 +37,10 @@ def package_names() -> list[str]:
 
 
 def pattern(name: str) -> str:
-    """For our references of this name. Under another project's name, a label marks ours."""
+    """The pattern for our references with this name.
+
+    Where the name is another project's, such as openblas, ours have a version suffix.
+    """
     label = helpers.replacement.LABEL
     return f"{name}/*{label}" if versions(name)[0].endswith(label) else f"{name}/*"
 
@@ -52,12 +55,12 @@ def is_ours(reference: str) -> bool:
 
 
 def versions(name: str) -> list[str]:
-    """Those that the index lists, oldest first."""
+    """The versions in the recipe index, oldest first."""
     return list(index.folders(name))
 
 
 def listed_as(name: str, version: str) -> str:
-    """The listed version for a release's own number. A fork is not that release."""
+    """The index's version for an upstream release number, which may add the suffix -shared."""
     return version + SHARED_ONLY if version + SHARED_ONLY in versions(name) else version
 
 

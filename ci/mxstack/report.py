@@ -1,4 +1,4 @@
-"""Asked against built for packages in the cache, by the checker that the recipes use."""
+"""Compares cached packages with their settings and options, using the recipes' own checker."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -33,7 +33,7 @@ def add_references(parser: argparse.ArgumentParser) -> None:
 
 
 def scoped(options: Iterable[str], own: str) -> tuple[str, ...]:
-    """An option with no package before it is that of `own`."""
+    """Prefix each option that has no package pattern with that of the package `own`."""
     return tuple(o if ":" in o.partition("=")[0] else f"{own}/*:{o}" for o in options)
 
 
@@ -57,7 +57,7 @@ def remote_arguments(names: Sequence[str] = ()) -> list[str]:
 def require_accepted(
     host: Mapping[str, Any], typed: Iterable[str], graphs: list[Graph], *, building: bool = True
 ) -> None:
-    """Refuse graphs that cannot be had as the profile and the `typed` options ask."""
+    """Refuse invalid graphs, and unknown options in the profile or `typed` on the command line."""
     # A shared profile may well have options for packages that are not in these graphs.
     ours = {package.name for each in graphs for package in each.every}
     options = [option for option in host["options"] if option.partition("/")[0] in ours]
@@ -69,7 +69,7 @@ def require_accepted(
 
 
 def host_for(recipe: Sequence[object], asked: Sequence[str], others: Sequence[str]) -> Any:
-    """The host profile, once it is clear that a recipe's folder can be built as asked."""
+    """Check that the recipe can be built as asked, and return the host profile."""
     host = conan.query("profile", "show", *asked)["host"]
     # Without --update, Conan would keep the cached recipes after the checkout has changed.
     answer = conan.query("graph", "info", *recipe, "--update", "--build=missing", *asked, *others)

@@ -4,12 +4,12 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-# In a copy that has no history: a wheel, a source archive or a mirror.
+# Holds the date in a copy without git history: a wheel, a source archive or a mirror.
 FILE = "source-date.txt"
 
 
 def of(root: Path, files: Iterable[Path]) -> float:
-    """In seconds since 1970: the time of its commit, or of a later edit to one of its files."""
+    """The Unix time of the last commit, or of a later uncommitted edit."""
 
     def git(*arguments: str) -> str:
         command = ["git", "-C", str(root), *arguments]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mxstack import conan
 
-# How Make and Ninja begin a line.
+# The progress prefix of a line from Make or Ninja.
 PROGRESS = re.compile(r"\[ *(?P<done>\d+)(%|/(?P<of>[1-9]\d*))\]")
 FAULT = re.compile(r"\b(error|Error|FAILED|Failed|undefined reference|No space left)\b")
 SHORT_SECONDS = 10
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class Step:
-    """A terminal's line is drawn again as the work goes on, and a pipe's only grows."""
+    """One progress line. It is redrawn on a terminal, and only appended to on a pipe."""
 
     def __init__(self, title: str, *, among_log: bool) -> None:
         self.title, self.outcome = title, ""
@@ -60,7 +60,7 @@ class Step:
 
 
 class Cause:
-    """The lines of a log that show a person why it failed."""
+    """Collects the lines of a log that explain a failure."""
 
     def __init__(self) -> None:
         self._faults: dict[str, None] = {}

@@ -1,4 +1,4 @@
-"""The programs that a host profile needs on this machine, named before anything is built."""
+"""Checks, before anything is built, that the programs which a host profile needs are installed."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ PIP = "pip:"
 
 
 def require(programs: Mapping[str, str | None]) -> None:
-    """`programs` maps each to the Debian package that has it, if one does, or to pip:PACKAGE."""
+    """Fail if a program is missing. Each maps to its Debian package, to pip:PACKAGE or to None."""
     missing = {name: package for name, package in programs.items() if not shutil.which(name)}
     if missing:
         packages = dict.fromkeys(filter(None, missing.values()))

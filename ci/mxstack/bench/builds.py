@@ -12,7 +12,7 @@ from mxstack.bench.results import Row
 from mxstack.project import PROFILES, RECIPES
 
 TRIMMED = (f"--profile={PROFILES / 'small/avx2'}", "--options=onednn/*:workload=inference")
-# The work, its compiler cache, its arguments and its goal.
+# Each row: the benchmark's name, its ccache folder, Conan's arguments and the target speed-up.
 BUILDS = (
     ("oneDNN build, default, cold", "default", (), 2),
     ("oneDNN build, default, warm ccache", "default", (), 20),
@@ -21,7 +21,7 @@ BUILDS = (
 
 
 def create(context: Context, ccache: str, arguments: tuple[str, ...]) -> float:
-    """The seconds of `conan create` in a new Conan home, with its checks and its test package."""
+    """Time `conan create` in a new Conan home, including its checks and test package."""
     home = mkdtemp(dir=context.scratch)
     env = {"CONAN_HOME": home, "CCACHE_DIR": str(context.scratch / f"ccache-{ccache}")}
     run(*conan.COMMAND, "profile", "detect", "-vquiet", env=env)

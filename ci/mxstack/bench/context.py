@@ -1,4 +1,4 @@
-"""What the user asked of `mxstack bench`, as the suites need it."""
+"""The arguments and shared state of `mxstack bench`, which every suite receives."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ class Context:
     only: re.Pattern[str]
     rounds: int
     scratch: Path
-    # What the suites learn of the machine, such as the code path that MKL took.
+    # Facts about the machine that the suites report, such as the code path that MKL chose.
     notes: dict[str, str] = field(default_factory=dict)
 
     def install(self, reference: str, *options: str, conf: tuple[str, ...] = ()) -> Installed:

@@ -14,7 +14,7 @@ from mxstack.bench.results import Row
 from mxstack.errors import Failure
 from mxstack.project import CACHE, default_reference
 
-# Without what they require, which for OpenVINO is a package that sends telemetry.
+# Installed without their dependencies, because one of OpenVINO's sends telemetry.
 PEERS = ("ml_dtypes==0.5.1", "onnx==1.16.2", "openvino==2026.5.1")
 
 

@@ -1,4 +1,4 @@
-"""Our packages' speed: one program, run in turn on our library and on its maker's build."""
+"""Our packages' speed: one program, run alternately on our library and on the vendor's build."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ def intel_wheel(context: Context) -> Path:
     return prefix
 
 
-# The package, its peer, how to get the peer's prefix, and the work that its program knows.
+# Each row: the package, its peer, a function that installs the peer, and the workloads.
 LIBRARIES: tuple[tuple[str, str, Callable[[Context], Path], tuple[str, ...]], ...] = (
     ("mkl", "Intel's wheel", intel_wheel, ("matmul", "fft")),
     ("onednn", "upstream", lambda context: upstream.build(context)[0], ("convolution", "matmul")),

@@ -1,4 +1,4 @@
-"""Running what the benchmarks build and time."""
+"""Runs the programs that the benchmarks build and time."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ THREADS = sorted({1, CORES})
 
 
 def run(*command: object, env: Mapping[str, str] | None = None) -> str:
-    """Return the program's output. Its errors go straight to ours."""
+    """Return the program's standard output. Its standard error is passed through."""
     done = subprocess.run(
         [str(part) for part in command],
         env={**os.environ, **(env or {})},

@@ -1,4 +1,4 @@
-"""A comparison with a peer, and the ways to show it."""
+"""Benchmark results, and their rendering as a table or a chart."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Row:
     ours: list[float]
     theirs: list[float]
     goal: float
-    # For the geometric mean of the rows that have this goal and peer.
+    # The target for the geometric mean of all rows with this peer and this target.
     mean_goal: float | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""Upstream's default build of oneDNN's source, less its tests and examples."""
+"""Upstream's default build of oneDNN, without its tests and examples."""
 
 import json
 import time
@@ -13,13 +13,16 @@ OPTIONS = (
     "-DDNNL_BUILD_TESTS=OFF",
     "-DDNNL_BUILD_EXAMPLES=OFF",
     "-DCMAKE_POLICY_VERSION_MINIMUM=3.5",
-    # In place of the -fPIC that our recipe takes out of the source.
+    # Replaces the -fPIC that our recipe removes from the source.
     "-DCMAKE_POSITION_INDEPENDENT_CODE=ON",
 )
 
 
 def build(context: Context) -> tuple[Path, float]:
-    """Its prefix and its seconds. It takes most of an hour on 2 cores, so it is kept."""
+    """Return the install prefix and the build time in seconds.
+
+    The result is cached, because the build takes most of an hour on 2 cores.
+    """
     reference = default_reference("onednn")
     compiler = run("c++", "-dumpfullversion", "-dumpversion").strip()
     kept = CACHE / "upstream" / f"{reference}-{compiler}-{CORES}"

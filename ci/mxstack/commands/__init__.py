@@ -1,1 +1,1 @@
-"""One module a command, each with `arguments(parser)` and `run(args)`."""
+"""One module per command, each with `arguments(parser)` and `run(args)`."""

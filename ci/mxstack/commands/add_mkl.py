@@ -1,6 +1,6 @@
 """Add a release of MKL to the recipe: fetch its wheels, record their hashes, run the smoke tests.
 
-The recipe changes only once every test has passed, and the Conan cache never does.
+The recipe is changed only after every test has passed. The Conan cache is not changed.
 """
 
 import argparse
@@ -52,7 +52,7 @@ def fetch(name: str, version: str, system: str, cache: Path) -> str | None:
         try:
             wheels.download(f"{name}=={version}", system, Path(folder))
         except ConanException as error:
-            # An index that cannot be reached lists no versions.
+            # pip lists versions only if it reached the index, so this wheel does not exist.
             if name not in NEEDED and re.search(r"from versions: \d", str(error)):
                 return None
             raise Failure(f"cannot get {name} {version} for {system}. {error}") from None

@@ -56,7 +56,7 @@ def smoke_test(args: argparse.Namespace, entry: object, scratch: Path) -> None:
 
     common = [*asked, *others, "--update", "--build=missing"]
     print(f"Building and testing onednn/{args.version}")
-    # With an empty download cache, the address is tried even if the archive was fetched before.
+    # An empty download cache makes sure that the URL is tested, even if the archive is cached.
     conan.stream("create", *recipe, *common, f"--conf=user.mxstack:download_cache={scratch}/got")
     print(f"Testing the core on onednn/{args.version}")
     version = f"--options=mxnet-core/*:onednn_version={args.version}"
@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
     with new_release.trial(set_up().home) as scratch:
         smoke_test(args, entry, scratch)
         new_release.add(RECIPE, version, entry)
-        # The build takes too long to throw away.
+        # Copy the packages into the user's cache, since they are slow to rebuild.
         built = scratch / "built.tgz"
         save = ("cache", "save", f"onednn/{version}:*", "--no-source", f"--file={built}")
         conan.capture(*save, new_release.storage(scratch))

@@ -1,4 +1,4 @@
-"""Plan the builds of ci/matrix.yml, and build here what the remote lacks or print it for GitHub."""
+"""Plan the builds of ci/matrix.yml, then build the missing ones or print them for GitHub."""
 
 import argparse
 import json

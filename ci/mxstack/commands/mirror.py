@@ -1,4 +1,4 @@
-"""Write all that a site with no network needs: the downloads, the pinned tools and the source."""
+"""Write a mirror for offline builds: the downloads, the pinned tools and the source."""
 
 import argparse
 import sys
@@ -51,13 +51,13 @@ def tools(folder: Path, args: argparse.Namespace) -> None:
     download += [f"--platform={tag}" for tag in args.tools_platform]
     download += [f"--python-version={args.tools_python}"] if args.tools_python else []
     if any("linux" in tag for tag in args.tools_platform):
-        # Conan needs it only on Linux, which pip decides by the machine that it runs on.
+        # Conan needs distro on Linux, but pip evaluates that marker for this machine.
         download.append("distro")
     downloads.client(sys.executable, *download)
 
 
 def libcxx(cache: Path) -> list[Path]:
-    """Only a Debian machine can fetch it, and the rest is of use without it."""
+    """Fetch libc++'s source. Failing is not fatal: it needs Debian, and only MSVC builds use it."""
     print("Fetching the C++ library for building for MSVC on Linux")
     script = PROFILES / "from-linux/msvc/libcxx-source.cmake"
     try:

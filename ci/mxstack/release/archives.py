@@ -1,4 +1,4 @@
-"""Holding an item's files against its manifest, with nothing unpacked and no recipe run."""
+"""Verifies an item's files against its manifest, without extracting them or running a recipe."""
 
 import hashlib
 import io
@@ -17,7 +17,7 @@ from mxstack.release.stages.pack import Packed
 MAX_UNPACKED_BYTES = 16 * inputs.GIB
 MAX_MEMBERS = 100_000
 MAX_HEADER_BYTES = 16 * inputs.KIB
-# Each archive, and what the manifest puts before the names of its members.
+# Each archive, and the prefix that its members have in the manifest.
 ARCHIVES = {"conan_package": "", "conan_export": "", "conan_sources": "export_source/"}
 ARCHIVE = re.compile(rf"({'|'.join(ARCHIVES)})\.t(gz|xz|zst)")
 
@@ -28,7 +28,7 @@ class TooLarge(Exception):
 
 class Member(tarfile.TarInfo):
     def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        """tarfile's hook for subclasses. It is about to read a long name whole into memory."""
+        """Limit a header's size before tarfile reads it, with any long name, into memory."""
         if self.type == tarfile.GNUTYPE_SPARSE or (
             not self.isreg() and not 0 <= self.size <= MAX_HEADER_BYTES
         ):
@@ -44,7 +44,7 @@ def md5(stream: Any) -> str:
 
 
 def members(archive: tarfile.TarFile) -> Iterator[tuple[tarfile.TarInfo, str]]:
-    """Each but the folders, with the hash that a manifest would give it."""
+    """Each member that is not a folder, with its hash as a Conan manifest computes it."""
     hashes: dict[str, str] = {}
     size = 0
     for number, member in enumerate(archive, 1):

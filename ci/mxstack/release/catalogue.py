@@ -14,7 +14,7 @@ class Catalogue:
         self.recipes = caches.recipes
 
     def reference(self, text: str) -> str:
-        """NAME/VERSION for NAME/VERSION, or for NAME and its default version."""
+        """Validate NAME or NAME/VERSION, and fill in the default version if there is none."""
         name, _, version = text.rstrip("/").partition("/")
         if name not in self.versions:
             raise Failure(f"'{text}' is not one of our packages: {', '.join(self.versions)}.")
@@ -25,13 +25,13 @@ class Catalogue:
         return f"{name}/{version}" if version else default_reference(name)
 
     def candidates(self, text: str) -> list[str]:
-        """The references that may serve, best first."""
+        """The references that could satisfy the request, in order of preference."""
         default, name = self.reference(text), text.rstrip("/")
         if name not in self.versions:
             return [default]
         order = [default.partition("/")[2], *self.versions[name][::-1]]
         if name == "onednn":
-            # Binaries come before a long build, and SYCL's gigabyte comes last.
+            # Prefer a binary to a long build. The SYCL builds, a gigabyte each, come last.
             plain = [build["version"] for build in index.cpu_onednn_builds()][::-1]
             order = [*plain, index.source_onednn(), *index.sycl_onednn()[::-1]]
         return [f"{name}/{version}" for version in dict.fromkeys(order)]

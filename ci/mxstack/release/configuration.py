@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 
-# A release needs the binaries that a consumer of the top package alone could do without.
+# A release needs every binary, even those that Conan would skip for the top package's consumer.
 EVERY_BINARY = "tools.graph:skip_binaries=False"
 
 
@@ -17,7 +17,7 @@ class Configuration:
     conf: tuple[str, ...] = ()
     # More references for the same graph.
     beside: tuple[str, ...] = ()
-    # No stand-in will do, even where the profile would build one.
+    # Forbid stand-in builds (see common/stand_in.py), even if the profile would make one.
     real: bool = False
 
     def __str__(self) -> str:
@@ -31,7 +31,7 @@ class Configuration:
 
     @property
     def key(self) -> str:
-        """The same on every machine, unlike a package id, which follows the compiler found."""
+        """An id that is the same on every machine; a package id depends on the local compiler."""
         text = json.dumps([self.reference, self.profiles, sorted(self.options)])
         return hashlib.sha256(text.encode()).hexdigest()[:12]
 

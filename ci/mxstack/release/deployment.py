@@ -12,7 +12,8 @@ from mxstack.release.folder import Content, Link, content_of
 from mxstack.release.stages import build, check
 
 OPENCL_DRIVER = "lib/libintelocl.so"
-# The device code and the settings that the SYCL runtime and that driver open beside themselves.
+# The device code and configuration files that the SYCL runtime and the OpenCL driver load from
+# their own folder.
 READ_BY_SYCL = r"lib/([^/]+\.(spv|rtl)|cllibrary\w+\.o|cl\.cfg)"
 
 
@@ -39,7 +40,7 @@ def of_packages(graph: Graph, *, mxnet_layout: bool) -> dict[str, Content]:
 
 def needed_to_run(name: str, content: Content) -> bool:
     if isinstance(content, Link):
-        # A versioned link is a name that the loader asks for.
+        # Keep versioned links: the dynamic loader looks for those names.
         versioned = re.fullmatch(r"lib/[^/]+\.(so\.[\d.]+|\d+\.dylib)", name)
         return bool(versioned) or name == OPENCL_DRIVER
     kept = name.startswith("licenses/") or re.fullmatch(READ_BY_SYCL, name)
@@ -47,7 +48,7 @@ def needed_to_run(name: str, content: Content) -> bool:
 
 
 def for_developers(built: build.Built) -> dict[str, Content]:
-    """The records, and the files for CMake and pkg-config."""
+    """The SBOM, the lockfile, and the files for CMake and pkg-config."""
     files: dict[str, Content] = {
         check.SBOM: sbom.of(built.graph, built.resolved.host),
         check.LOCKFILE: built.resolved.lockfile,

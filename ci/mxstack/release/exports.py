@@ -14,7 +14,7 @@ from mxstack.items import Item
 from mxstack.project import ENGINE, RECIPES, ROOT, package_names, shipped
 from mxstack.release.scratch_home import scratch_home
 
-# In the cache: what the last export gave. Exporting every recipe takes seconds.
+# A file in the cache that records the last export, since exporting every recipe takes seconds.
 NOTE = "mxstack-exports.json"
 
 
@@ -27,7 +27,10 @@ class Recipe:
 
 
 def fingerprint() -> str:
-    """Of all that an export reads. It also refuses untracked code, so names count."""
+    """Hash everything that an export reads.
+
+    The names of untracked files count too, because an export refuses untracked code.
+    """
     digest = hashlib.sha256()
     exported = (
         *shipped(ROOT / "common"),
@@ -45,7 +48,7 @@ def fingerprint() -> str:
 
 
 def export(conan: Conan, folder: Path, reference: str) -> tuple[Any, Any]:
-    """Conan's reference, and the loaded recipe."""
+    """Export a recipe. Return its Conan reference and the loaded conanfile."""
     name, version = reference.split("/")
     with quietly():
         ref, conanfile = conan.api.export.export(str(folder / "conanfile.py"), name, version)
@@ -53,7 +56,11 @@ def export(conan: Conan, folder: Path, reference: str) -> tuple[Any, Any]:
 
 
 def require_sources(conan: Conan, recipe: Recipe) -> None:
-    """A revision that once came from a remote has no sources, and an export leaves it so."""
+    """Make sure that the cache has the recipe's exported sources.
+
+    A revision that was downloaded from a remote lacks them, and exporting it again does not add
+    them.
+    """
     try:
         with quietly():
             if recipe.has_sources:

@@ -1,4 +1,4 @@
-"""Reading a file or a JSON text that someone else wrote, within limits."""
+"""Reads untrusted files and JSON, with limits on size, depth and time."""
 
 import json
 import threading
@@ -9,7 +9,7 @@ from typing import Any
 from mxstack.errors import Failure
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
-# For what is parsed: a server's answer, a manifest, a signature, a record.
+# The limit for anything that is parsed: a server's response, a manifest, a signature or a record.
 MAX_TEXT_BYTES = 16 * MIB
 MAX_DEPTH = 32
 PIPE_SECONDS = 10
@@ -21,12 +21,12 @@ def amount(size: int) -> str:
 
 
 def read(file: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
-    """A pipe will do, as from `<(git show ...)`, if it ends in time."""
+    """Read a file, or a pipe such as `<(git show ...)`, which must end within PIPE_SECONDS."""
     result: Future[bytes] = Future()
 
     def fetch() -> None:
         try:
-            # Python cannot exit while a thread waits inside a buffered file.
+            # Unbuffered, because Python cannot exit while a thread is blocked in a buffered read.
             with file.open("rb", buffering=0) as stream:
                 data = bytearray()
                 while chunk := stream.read(limit + 1 - len(data)):
@@ -36,7 +36,7 @@ def read(file: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
             result.set_exception(Failure(f"cannot read {file}: {error.strerror}."))
 
     seconds = None if file.is_file() else PIPE_SECONDS
-    # An executor would wait for its thread at the exit.
+    # A daemon thread, because an executor would wait for its thread at exit.
     threading.Thread(target=fetch, daemon=True).start()
     try:
         data = result.result(seconds)
@@ -48,7 +48,7 @@ def read(file: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
 
 
 def json_object(data: bytes) -> dict[str, Any]:
-    """Raises ValueError for anything else."""
+    """Parse a JSON object. Raise ValueError for other content, or for too deep a nesting."""
     too_deep = ValueError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
     try:
         parsed = json.loads(data)

@@ -21,7 +21,7 @@ from mxstack.release.configuration import Configuration
 FORMAT = "1"
 MAX_BYTES = 128 * 1024
 MAX_DEPTH = 8
-# Counted each time that an alias repeats them.
+# A value counts again each time that a YAML alias repeats it.
 MAX_VALUES = 20_000
 MAX_EXCLUSIONS = 100
 MAX_CONFIGURATIONS = 5_000
@@ -56,7 +56,7 @@ class Loader(yaml.BaseLoader):
 
 
 def choose(node: Node, text: str, known: Collection[str], what: str) -> str:
-    """The known spelling of a name, a boolean or a version: `YES` is True, and 3.2 is 3.2.0."""
+    """The canonical spelling of a name, boolean or version: `YES` is True, and 3.2 is 3.2.0."""
     folded = BOOLEANS.get(text.casefold(), text.casefold())
     for name in known:
         if folded == name.casefold() or (name[0].isdigit() and Version(name) == text[:40]):
@@ -84,7 +84,7 @@ class Reader:
         return text
 
     def several(self, node: Node) -> Sequence[Node]:
-        """A list, or one value in its place."""
+        """The items of a list. A single value counts as a list of one."""
         self.count(node)
         nodes: Sequence[Node] = node.value if isinstance(node, SequenceNode) else [node]
         if not nodes:
@@ -92,7 +92,7 @@ class Reader:
         return nodes
 
     def mapping(self, node: Node | None, spell: Any) -> dict[str, Node]:
-        """`spell` gives the one spelling of a key, or refuses it."""
+        """Read a mapping. `spell` returns a key's canonical spelling, or raises Mistake."""
         if node is None:
             return {}
         if not isinstance(node, MappingNode):
@@ -118,7 +118,7 @@ class Reader:
         return text if text in self.profiles else choose(node, text, self.profiles, "a profile")
 
     def option(self, node: Node, own: str) -> str:
-        """`name/*:option` for that, for `name:option`, or for one of the entry's own package."""
+        """Normalise `option`, `name:option` or `name/*:option` to the last of these forms."""
         scope, _, option = self.text(node).rpartition(":")
         name = choose(node, scope.removesuffix("/*") or own, self.catalogue.versions, "our package")
         known = self.catalogue.options(name)
@@ -182,7 +182,7 @@ class Reader:
                 self.matrix.lines[configuration] = node.start_mark.line + 1
 
     def document(self, node: Node) -> Matrix:
-        # A later format may well have keys that this one would refuse first.
+        # Check the format first: a newer one may have keys that would be reported as unknown.
         for key, value in node.value if isinstance(node, MappingNode) else ():
             if self.text(key).casefold() == "format" and Version(self.text(value)) != FORMAT:
                 raise Mistake(value.start_mark, f"this mxstack reads only `format: {FORMAT}`.")
@@ -204,7 +204,8 @@ def read(file: Path, catalogue: Catalogue, profiles: Collection[str]) -> Matrix:
     except Mistake as mistake:
         raise Failure(f"{file}:{mistake}") from None
     except yaml.MarkedYAMLError as error:
-        # Text pasted from a web page has these, and the parser trips only some lines later.
+        # Text pasted from a web page often has no-break spaces, and the parser fails only some
+        # lines later.
         if (at := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
             line = data.count(b"\n", 0, at) + 1
             raise Failure(f"{file}:{line}: replace the no-break space by a plain one.") from None

@@ -1,4 +1,4 @@
-"""The versions and the option values of a package, each with whether a host can have it."""
+"""A package's versions and option values, and which of them are available for a profile."""
 
 import textwrap
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ WIDTH = 100
 class Choice:
     value: str
     default: bool
-    # Why it cannot be had, if it cannot.
+    # Why it is unavailable; empty if it is available.
     refused: str
 
     def __str__(self) -> str:
@@ -29,7 +29,7 @@ class Offer:
     description: str
     versions: list[Choice]
     options: dict[str, list[Choice]]
-    # Of each version's binaries.
+    # The known bugs of the prebuilt binaries, by version.
     known_faults: dict[str, list[str]]
 
 
@@ -47,7 +47,7 @@ def of(resolver: Resolver, wanted: Configuration) -> Offer:
     listed = [top.item.version] if wanted.reference != name else resolver.catalogue.versions[name]
     exactly = {version: replace(wanted, reference=f"{name}/{version}") for version in listed[::-1]}
     versions = [Choice(v, v == top.item.version, refusal(resolver, e)) for v, e in exactly.items()]
-    # If no version can be had as asked, there is no need to try each again for each value.
+    # If every version is refused, test the option values against one version only.
     tried = wanted if not top.invalid else replace(wanted, reference=top.item.reference)
 
     def choice(option: str, value: str) -> Choice:

@@ -21,7 +21,7 @@ def faults() -> list[str]:
         file = MIRROR / name
         if not file.is_file():
             found.append(f"{name} is missing")
-        # The recipes hash each download that they use, and the rest may be gigabytes.
+        # Skip the downloads, which may be gigabytes. A recipe verifies each one that it uses.
         elif name.startswith("downloads/"):
             continue
         elif hashlib.sha256(file.read_bytes()).hexdigest() not in hashes:
@@ -39,7 +39,7 @@ def main() -> "int | str":
     arguments = sys.argv[1:]
     if arguments and arguments[0] in BUILDING:
         arguments.append(f"--conf=user.mxstack:download_cache={(MIRROR / 'downloads').as_posix()}")
-    # pip splits the variable at spaces, which a URI does not have.
+    # pip splits PIP_FIND_LINKS at spaces, so pass a URI, which has none.
     environment = {**os.environ, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (MIRROR / "tools").as_uri()}
     command = [sys.executable, str(MIRROR / "source" / "mxstack"), *arguments]
     return subprocess.run(command, env=environment, check=False).returncode

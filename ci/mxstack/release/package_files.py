@@ -1,5 +1,4 @@
-"""A Conan deployer that writes the files by which CMake and pkg-config find a deployed folder's
-packages, with paths that are relative to that folder."""
+"""A Conan deployer that writes relocatable CMake and pkg-config files into a deployed folder."""
 
 import re
 from pathlib import Path
@@ -11,7 +10,7 @@ from conan.tools.files import chdir
 from conan.tools.gnu import PkgConfigDeps
 
 BUILD_TYPES = ("Debug", "MinSizeRel", "RelWithDebInfo", "Release")
-# Conan's targets would be empty in another build type, and the compiler would be first to say so.
+# In another build type Conan's targets are empty. Fail in find_package, not later in the compiler.
 ONE_BUILD_TYPE = """
 string(TOUPPER "${{CMAKE_BUILD_TYPE}}" _mxstack_type)
 if(_mxstack_type AND NOT _mxstack_type STREQUAL "{upper}" AND NOT CMAKE_MAP_IMPORTED_CONFIG_${{_mxstack_type}})
@@ -48,7 +47,7 @@ def for_cmake(consumer: Any) -> dict[str, str]:
     for package in consumer.dependencies.host.values():
         name = package.cpp_info.get_property("cmake_file_name") or package.ref.name
         if package.ref.name == "mkl":
-            # Its own files need no build type at all.
+            # MKL's own CMake files work with any build type.
             files = {file: text for file, text in files.items() if not owns(name, file)}
             for file in ("MKLConfig.cmake", "MKLConfigVersion.cmake"):
                 files[file] = f'include("${{CMAKE_CURRENT_LIST_DIR}}/../lib/cmake/mkl/{file}")\n'

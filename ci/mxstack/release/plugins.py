@@ -1,4 +1,4 @@
-"""A function of one of the Conan home's plugins, whose interfaces Conan documents."""
+"""Calls the plugins in a Conan home, through the interfaces that Conan documents."""
 
 import sys
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from mxstack.errors import Failure
 
 @contextmanager
 def beside(file: Path) -> Iterator[None]:
-    """A plugin may import its neighbours."""
+    """Put the plugin's folder on sys.path, since it may import modules from there."""
     sys.path.insert(0, str(file.parent))
     try:
         yield
@@ -22,7 +22,7 @@ def beside(file: Path) -> Iterator[None]:
 
 
 def call(file: Path, function: str, *arguments: object, **named: object) -> Any:
-    """None if the home has no such plugin."""
+    """Call a function of a plugin. Return None if the plugin or the function does not exist."""
     if not file.is_file():
         return None
     with beside(file), quietly():

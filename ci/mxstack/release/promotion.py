@@ -1,4 +1,4 @@
-"""Which revisions make a release, which of them a repository lacks, and their promotion."""
+"""Selects the revisions of a release, and promotes those that the target repository lacks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -66,7 +66,7 @@ def release(source: Remote, recipes: Sequence[Item]) -> list[Item]:
         position = revisions.index(recipe)
         dated.append((-position, revisions[position]))
     found = []
-    # The core goes last: a consumer who finds it will find what it needs.
+    # The core goes last, so that its dependencies are there as soon as it is visible.
     for _, recipe in sorted(dated, key=lambda d: (d[1].name == "mxnet-core", d[0], d[1].reference)):
         found.append(recipe)
         for package_id in source.package_ids(recipe):
@@ -124,7 +124,7 @@ def plan(source: Remote, target: Remote, recipes: Sequence[Item], *, older: bool
 
 
 def carry_out(promotion: Promotion, trusted: Sequence[Path], *, bare: bool) -> None:
-    """With `bare`, the metadata stays behind."""
+    """Copy the missing revisions. With `bare`, their metadata is not copied."""
     source, target, moved = promotion.source, promotion.target, promotion.lacking
     pair = None if bare else on_one_server(source, target)
     if not (pair and pair[1].is_pro and promotion_ways.on_server(*pair, moved, trusted)):
@@ -134,7 +134,7 @@ def carry_out(promotion: Promotion, trusted: Sequence[Path], *, bare: bool) -> N
             f"{target.name} took {', '.join(lost)}, but does not list it yet. Run this again; on "
             "Artifactory, recalculate the repository's index if that does not help."
         )
-    # conan_server shows what a revision holds only now that it is whole.
+    # Check again: conan_server lists a revision's files only once the revision is complete.
     for item in moved if trusted else ():
         promotion_ways.require_no_stray(target, item, source.files(item))
     newest = {item.reference: item for item in moved if not item.is_package}.values()

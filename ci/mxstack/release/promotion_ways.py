@@ -1,4 +1,4 @@
-"""The two ways to take revisions to another repository: through this machine, or on the server."""
+"""The two ways to promote revisions: download and upload, or a server-side copy."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ from mxstack.release.stages.pack import Packed
 
 
 def require_no_stray(target: Remote, item: Item, names: Collection[str]) -> None:
-    """A file that is already in the target would be served as a part of what was signed."""
+    """Refuse extra files in the target, which would be served as part of the signed revision."""
     if strays := sorted(set(target.files(item)) - set(names)):
         raise Failure(
             f"{target.name} has {strays[0]} in {item.label}, and it is not among the "
@@ -49,7 +49,7 @@ def through_here(
 
 
 def checked_hashes(source: Artifactory, item: Item, trusted: Sequence[Path]) -> dict[str, str]:
-    """The sha256 of each file. Empty if the server has none of one, as an old one may."""
+    """The sha256 of each file. Empty if the server lacks any of them, as old servers may."""
     names = source.remote.files(item)
     hashes = {name: source.checksums(item, name).get("sha256", "") for name in names}
     if not all(hashes.values()):
@@ -64,7 +64,7 @@ def checked_hashes(source: Artifactory, item: Item, trusted: Sequence[Path]) -> 
 def on_server(
     source: Artifactory, target: Artifactory, moved: Sequence[Item], trusted: Sequence[Path]
 ) -> bool:
-    """False if the server turns out not to copy, as from or to a virtual repository."""
+    """Copy on the server. Return False if it cannot, as from or to a virtual repository."""
     hashes = {}
     for item in moved:
         hashes[item] = checked_hashes(source, item, trusted)

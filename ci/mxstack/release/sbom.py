@@ -1,4 +1,4 @@
-"""A graph as a CycloneDX 1.6 SBOM, with each package under the names that scanners know it by."""
+"""Writes a graph as a CycloneDX 1.6 SBOM, with the purls and CPEs that scanners match."""
 
 import json
 import uuid
@@ -19,7 +19,7 @@ CPES = {
     "mxnet-headers": "apache:mxnet",
     "onednn": "intel:oneapi_deep_neural_network",
 }
-# By the option `shared`.
+# The wheels that an MKL package does not use, by the value of its option `shared`.
 UNUSED_BY_MKL = {"True": ("mkl-static",), "False": ("mkl", "mkl-devel")}
 WITH_CODE = ("mkl", "mkl-static")
 ONEDNN = "https://github.com/uxlfoundation/oneDNN/"
@@ -55,7 +55,7 @@ def conda_package(file: str, sha256: str) -> Json:
 
 
 def sources(version: str, pinned: Json) -> list[Json]:
-    """Either archive may have served. A fork is known only by its address."""
+    """List both source archives, since either may have been used. A fork is named by its URL."""
     url, sha256 = pinned["upstream"]["url"], pinned["upstream"]["sha256"]
     if url.startswith(ONEDNN):
         tag = url.rpartition("/")[2].removesuffix(".tar.gz").removesuffix(".zip")
@@ -109,7 +109,7 @@ def component(package: Package, conf: Json) -> Json:
         "hashes": [{"alg": "MD5", "content": item.revision}],
     }
     if item.name == "mkl" and conf.get("user.mxstack:mkl_root"):
-        # Its files are an installation's, and no wheel's hash speaks for them.
+        # The files come from a local installation, so the wheels' hashes do not apply.
         downloads = []
         itself |= {"purl": purl("generic", "intel/mkl", item.version), "supplier": {"name": INTEL}}
     made = {

@@ -1,4 +1,4 @@
-"""Keys, and the checking of signatures on the way between two servers."""
+"""Validates keys, and verifies signatures when packages move between servers."""
 
 import json
 import os
@@ -23,7 +23,7 @@ MAX_KEY_BYTES = 64 * inputs.KIB
 
 
 def require_usable(key: Path) -> None:
-    # The name is shown only if it is a file's, since the variable may hold the key by mistake.
+    # Show the value only if it is an existing path: the variable may hold the key itself.
     if os.path.exists(key) and not (key.is_file() and key.stat().st_size <= MAX_KEY_BYTES):  # noqa: PTH110
         raise Failure(f"{key} is not a file within the limit of {inputs.amount(MAX_KEY_BYTES)}.")
     with TemporaryDirectory() as scratch, quietly():
@@ -32,7 +32,7 @@ def require_usable(key: Path) -> None:
 
 @contextmanager
 def public_keys(files: Sequence[Path]) -> Iterator[list[Path]]:
-    """Checked copies, since a pipe can be read only once."""
+    """Validate the keys and yield temporary copies, since a pipe can be read only once."""
     with TemporaryDirectory() as scratch:
         copies = {Path(scratch, f"{number}.pem"): file for number, file in enumerate(files)}
         for copy, file in copies.items():
@@ -88,7 +88,7 @@ def require_trusted(item: Item, files: Mapping[str, Path], keys: Sequence[Path])
 def verify(
     item: Item, files: Mapping[str, Path], hashes: Mapping[str, str], keys: Sequence[Path]
 ) -> None:
-    """Hold the sha256 of all its files against the signed lists, and those against any keys."""
+    """Check the files' hashes against the signed lists, and the signature against any keys."""
     label = item.label
     require_complete(item, files, list(hashes))
     if keys:

@@ -10,16 +10,17 @@ from mxstack.graph import Package
 from mxstack.helpers import binaries
 from mxstack.release.folder import Content
 
-# For what a package has its consumers link, and does not name itself.
+# Sonames of the system libraries that a package makes its consumers link. Its own libraries have no
+# DT_NEEDED entry for them.
 SONAMES = {"gomp": "libgomp.so.1", "m": "libm.so.6", "stdc++": "libstdc++.so.6"}
-# Each of these has one line of versioned symbols.
+# The prefixes of versioned symbols, and how to describe each to the user.
 VERSIONED = {"GLIBC": "glibc", "GLIBCXX": "libstdc++ with GLIBCXX"}
-# The tag of Intel's wheels. Their libraries name few versions themselves.
+# From the manylinux tag of Intel's wheels, since their libraries use few versioned symbols.
 INTELS_GLIBC = "2.28"
 
 
 def is_shared_library(name: str, content: Content) -> bool:
-    """The unversioned libmkl.so and the like are linker scripts."""
+    """Whether it is a real shared library, and not a linker script such as libmkl.so."""
     if not (isinstance(content, Path) and re.fullmatch(r"(lib|bin)/[^/]+", name)):
         return False
     with content.open("rb") as stream:
@@ -43,7 +44,7 @@ def has_intels(packages: list[Package]) -> bool:
 
 
 def highest_versions(libraries: list[Path], with_intels: bool) -> dict[str, str]:
-    """Of each line of VERSIONED that the libraries name."""
+    """The highest symbol version that the libraries need, for each prefix in VERSIONED."""
     elf = (file for file in libraries if ".so" in file.suffixes)
     versions = "".join(binaries.run("objdump", "-p", file) for file in elf)
     versions += f" GLIBC_{INTELS_GLIBC}" * with_intels
@@ -58,7 +59,7 @@ def describe(files: Mapping[str, Content], packages: list[Package]) -> str:
     intels = has_intels(packages)
     needed |= {"libc.so.6"} if intels else set()
     ours = {Path(name).name.lower() for name in files}
-    # DLLs spell one name in either case.
+    # DLL names are case-insensitive.
     spellings = {name.lower(): name for name in sorted(needed)}
     names = sorted(name for key, name in spellings.items() if key not in ours)
     for prefix, version in highest_versions(libraries, intels).items():

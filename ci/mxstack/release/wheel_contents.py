@@ -41,8 +41,9 @@ RUNTIMES = {
     "mingw-w64": (r"libwinpthread-1\.dll", ("usr/share/doc/mingw-w64-common/copyright",)),
 }
 LIBRARIES = "mxnet_core/lib"
-# A process has one library of each name, so the wheel's oneDNN gets a name of its own. It has the
-# same length, and so can be written over the old one. A threading runtime is meant to be shared.
+# A process loads only one library per name, so the wheel's oneDNN is renamed. Each new name is as
+# long as the old one, so that it can be patched in place. Threading runtimes keep their names,
+# because a process must share one.
 OWN_NAMES = {"libdnnl.so.3": "libdnnlmx.so", "libdnnl.dll": "libmxdn.dll", "dnnl.dll": "mxdn.dll"}
 
 
@@ -59,7 +60,10 @@ def files_in(folder: Path) -> dict[str, Path]:
 
 
 def shared_libraries(package: Package) -> dict[str, Path]:
-    """Each under one name, since a wheel has no links. That is its shortest with a version."""
+    """The package's shared libraries, each under its shortest versioned name.
+
+    A wheel cannot hold symbolic links for the other names.
+    """
     names: dict[Path, list[str]] = {}
     for name, file in files_in(package.folder).items():
         if system_needs.is_shared_library(name, file):
@@ -70,7 +74,7 @@ def shared_libraries(package: Package) -> dict[str, Path]:
 
 
 def of_the_compiler(library: str, host: Mapping[str, Any]) -> tuple[Path, dict[str, Path]]:
-    """One of its run-time libraries, and the licences."""
+    """Find one of the compiler's runtime libraries, and its licence files."""
     named = host["conf"].get("tools.build:compiler_executables", {})
     compiler = named.get("cpp") or os.environ.get("CXX", "c++")
     for project, (pattern, places) in RUNTIMES.items():
@@ -108,7 +112,10 @@ def platform(settings: Mapping[str, str], libraries: list[Path], with_intels: bo
 
 
 def renamed(libraries: dict[str, Path], packages: list[Package]) -> dict[str, bytes]:
-    """By their places in the wheel. Intel's oneDNN gets only another file name."""
+    """The libraries' contents by path in the wheel, with oneDNN's name patched.
+
+    Intel's build of oneDNN is not modified, and only gets a new file name.
+    """
     ours = [packages[0].folder]
     for onednn in (package for package in packages if package.name == "onednn"):
         origin = (onednn.folder / helpers.onednn.ORIGIN).read_text("utf-8")

@@ -1,4 +1,4 @@
-"""The wheel's archive, which is the same bytes whenever its contents are."""
+"""Writes the wheel file reproducibly: the same contents give the same bytes."""
 
 import os
 import shutil

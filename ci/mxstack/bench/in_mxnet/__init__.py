@@ -1,1 +1,1 @@
-"""What runs in a process that has MXNet loaded."""
+"""The benchmark code that runs in a worker process, with MXNet loaded."""

@@ -1,4 +1,4 @@
-"""What a piece of timed work is, and that of whole models in the extension."""
+"""The types that describe a benchmark case, and the cases for whole models in the extension."""
 
 import os
 from collections.abc import Callable
@@ -22,7 +22,7 @@ ZOO = (
     "vgg11",
 )
 VISION = [(name, batch) for name in ZOO for batch in (1, 16)]
-# Does the work once, and waits for it.
+# Runs the workload once and waits for it to finish.
 Call = Callable[[], Any]
 Prepare = Callable[[], Call]
 
@@ -31,9 +31,9 @@ Prepare = Callable[[], Call]
 class Peer:
     name: str
     goal: float
-    # Its fastest counts.
+    # Alternative ways to run the peer. The fastest one is compared.
     ways: list[Prepare]
-    # For the geometric mean of the suite's ratios against this peer.
+    # The target for the geometric mean of the suite's ratios against this peer.
     mean_goal: float | None = None
 
 
@@ -42,7 +42,7 @@ class Case:
     work: str
     ours: Prepare
     peers: list[Peer]
-    # The float32 result, if the sides' errors are to be compared too.
+    # Gives the float32 reference result, if numerical error is to be compared too.
     exact: Prepare | None = None
 
 

@@ -22,7 +22,7 @@ def model_of(stem: str) -> Any:
 
 @contextmanager
 def export(name: str, batch: int) -> Iterator[tuple[str, Any]]:
-    """The start of the two files' names, and an input."""
+    """Export a zoo model. Yield the prefix of its symbol and params files, and an input."""
     block, images = models.zoo(name, batch, None)
     block(images[:1])
     with TemporaryDirectory() as folder:
@@ -37,7 +37,7 @@ def as_onnx(name: str, batch: int) -> Iterator[tuple[str, Any]]:
     with export(name, batch) as (stem, images):
         files = f"{stem}-symbol.json", f"{stem}-0000.params"
         file = mx.onnx.export_model(*files, [images.shape], [np.float32], f"{stem}.onnx")
-        # The exporter lists the weights as inputs too, and an engine then folds nothing.
+        # The exporter also lists the weights as inputs, which prevents constant folding.
         model = onnx.load(file)
         data = [one for one in model.graph.input if one.name == "data"]
         del model.graph.input[:]
@@ -47,7 +47,7 @@ def as_onnx(name: str, batch: int) -> Iterator[tuple[str, Any]]:
 
 
 def samples_like(images: Any) -> Any:
-    """For calibration. They are not the images that are then run."""
+    """Calibration data, different from the images that are benchmarked."""
     return np.random.default_rng(1).uniform(-1, 1, (4, *images.shape[1:])).astype(np.float32)
 
 
@@ -67,7 +67,7 @@ def on_onnxruntime(name: str, batch: int) -> Call:
 def on_openvino(name: str, batch: int) -> Call:
     import openvino
 
-    # Left to itself it computes in bfloat16 where it can, and ties the caller to one core.
+    # By default OpenVINO computes in bfloat16 where it can, and pins the caller to one core.
     settings = {
         "INFERENCE_PRECISION_HINT": "f32",
         "INFERENCE_NUM_THREADS": THREADS,

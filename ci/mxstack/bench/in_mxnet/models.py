@@ -41,7 +41,7 @@ def layer_norm(x: Any, name: str) -> Any:
 
 
 def attention(x: Any, mask: Any, name: str) -> Any:
-    """On (batch, tokens, width), by batch_dot."""
+    """Self-attention on (batch, tokens, width), using batch_dot."""
     query, key, value = (
         dense(x, f"{name}.{part}", WIDTH).reshape((0, 0, HEADS, -1)).transpose((0, 2, 1, 3))
         for part in ("query", "key", "value")
@@ -52,7 +52,7 @@ def attention(x: Any, mask: Any, name: str) -> Any:
 
 
 def interleaved_attention(x: Any, mask: Any, name: str) -> Any:
-    """On (tokens, batch, width), by the operators that MXNet has for GluonNLP's BERT."""
+    """Self-attention on (tokens, batch, width), using MXNet's operators for GluonNLP's BERT."""
     packed = dense(x, f"{name}.packed", 3 * WIDTH)
     scores = mx.sym.contrib.interleaved_matmul_selfatt_qk(packed, heads=HEADS)
     scores = mx.sym.broadcast_add(scores.reshape((-4, -1, HEADS, -2)), mask.reshape((0, 1, 1, -1)))
@@ -125,7 +125,7 @@ def minilm_on_onnxruntime(inputs: dict[str, Any], threads: int, file: str | None
 
 
 def resnet_symbol(depth: int) -> Any:
-    """Of 18 or 50 layers, with the names of timm's weights. Its input is `image`."""
+    """ResNet-18 or ResNet-50, with timm's weight names. Its input is `image`."""
 
     def unit(x: Any, conv: str, norm: str, filters: int, size: int, stride: int) -> Any:
         window = {"kernel": (size,) * 2, "stride": (stride,) * 2, "pad": (size // 2,) * 2}
@@ -155,10 +155,10 @@ def resnet_symbol(depth: int) -> Any:
 
 
 def zoo(name: str, batch: int, backend: str | None) -> tuple[Any, Any]:
-    """A network, the same on every call, and an input for it."""
+    """A model zoo network with seeded random weights, and an input for it."""
     mx.random.seed(0)
     network = mx.gluon.model_zoo.vision.get_model(name)
-    # He's scale, at which the signal neither dies out nor overflows.
+    # He initialisation, so that the activations neither vanish nor overflow.
     network.initialize(mx.init.Xavier(factor_type="in", magnitude=6))
     side = 299 if name == "inceptionv3" else 224
     images = mx.nd.random.uniform(-1, 1, (batch, 3, side, side))

@@ -1,4 +1,4 @@
-"""Single operators through mx.nd, against stock's."""
+"""Single operators called through mx.nd: the core's against stock MXNet's."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,7 @@ FUNCTIONS = (
 def operator(name: str, inputs: Inputs, attributes: dict[str, Any]) -> Call:
     function, arrays = getattr(mx.nd, name), inputs()
     out = function(*arrays, **attributes)
-    # With `out`, neither side pays for the pages of a new array.
+    # With `out`, neither side is timed on the page faults of a new array.
     return lambda: function(*arrays, out=out, **attributes).wait_to_read()
 
 

@@ -27,11 +27,11 @@ SUITES = {
     "int8": exported.in_int8,
     "training": training.cases,
 }
-WEIGHED = re.compile(r"MiniLM|resnet18|resnet50_v1|mobilenet1")
+MEMORY_CASES = re.compile(r"MiniLM|resnet18|resnet50_v1|mobilenet1")
 
 
 def burst(call: Call) -> list[float]:
-    # The other side's threads stop spinning meanwhile.
+    # Let the worker threads of the previous implementation stop spinning.
     time.sleep(0.05)
     times: list[float] = []
     while sum(times) < 0.05:
@@ -42,10 +42,11 @@ def burst(call: Call) -> list[float]:
 
 
 def fastest(calls: list[Call]) -> list[float]:
-    """The milliseconds of the fastest call of each, in a quarter of a second or one longer call.
+    """Each function's best time in milliseconds, over 0.25 s of calls or one longer call.
 
-    They take turns, so that a change in the machine's speed meets all alike. Each turn also wakes
-    the threads anew, and a hypervisor may then put two of them on one core.
+    The functions run in alternating bursts, so that a change in the machine's speed affects all of
+    them equally. Several bursts are needed because each wakes the threads again, and a hypervisor
+    may then put two of them on one core.
     """
     times: list[list[float]] = [[] for _ in calls]
     while waiting := [(c, own) for c, own in zip(calls, times, strict=True) if sum(own) < 0.25]:
@@ -58,7 +59,7 @@ def relative_error(result: Any, exact: Any) -> float:
     return float(np.linalg.norm(result - exact) / np.linalg.norm(exact))
 
 
-def race(case: Case, rounds: int) -> Iterator[Row]:
+def compare_speed(case: Case, rounds: int) -> Iterator[Row]:
     sides = [[case.ours()], *([prepare() for prepare in peer.ways] for peer in case.peers)]
     calls = [call for side in sides for call in side]
     for call in calls:
@@ -81,13 +82,13 @@ def peak_megabytes(prepare: Prepare, extension: str | None) -> float:
     call = prepare()
     for _ in range(3):
         call()
-    # Not getrusage, whose peak is handed down from the parent.
+    # getrusage would not do: a child inherits its parent's peak.
     status = Path("/proc/self/status").read_text("ascii")
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-def weigh(case: Case, extension: str) -> Iterator[Row]:
-    """Each side in a new process. Of stock's ways, the plainest counts."""
+def compare_memory(case: Case, extension: str) -> Iterator[Row]:
+    """Measure peak memory, each side in a new process. The peer runs in its first, plainest way."""
     peer = case.peers[0]
     peaks = []
     for job in ((case.ours, extension), (peer.ways[0], None)):
@@ -108,10 +109,14 @@ def main(suite: str, extension: str, pattern: str, rounds: str, report: str) -> 
     rows: list[Row] = []
     for case in SUITES[suite]():
         if re.search(pattern, case.work, re.IGNORECASE) and (
-            suite != "memory" or WEIGHED.search(case.work)
+            suite != "memory" or MEMORY_CASES.search(case.work)
         ):
             print(f"{suite}: {case.work}, threads: {THREADS}", file=sys.stderr)
-            rows += weigh(case, extension) if suite == "memory" else race(case, int(rounds))
+            rows += (
+                compare_memory(case, extension)
+                if suite == "memory"
+                else compare_speed(case, int(rounds))
+            )
     found = {"rows": [asdict(row) for row in rows], "notes": runtime_report()}
     Path(report).write_text(json.dumps(found), "utf-8")
 

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(speed LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 17)
-# LD_LIBRARY_PATH alone says whose library runs.
+# No RPATH, so that LD_LIBRARY_PATH alone selects the library under test.
 set(CMAKE_SKIP_RPATH ON)
 
 add_executable(speed ${LIBRARY}.cc)

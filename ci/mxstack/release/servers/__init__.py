@@ -1,1 +1,1 @@
-"""Conan's protocol and Artifactory's REST API, spoken through `requests`."""
+"""Clients for Conan's server protocol and Artifactory's REST API, built on `requests`."""

@@ -38,7 +38,7 @@ class Artifactory:
     def call(
         self, what: str, method: str, path: str, absent: Collection[int] = (), **options: Any
     ) -> dict[str, Any] | None:
-        """The answer's JSON. None for a status in `absent`, or a call that the licence lacks."""
+        """The response's JSON. None for a status in `absent`, or if the licence lacks the API."""
         connection = self.remote.connection
         auth = connection.login.for_requests() if connection.login else connection.bearer
         with self.remote.doing(what):
@@ -74,7 +74,10 @@ class Artifactory:
         return str(info.get("repo", self.repository))
 
     def copy_from(self, source: "Artifactory", item: Item, name: str) -> bool:
-        """Copy one file, as a folder would nest in an existing one. False if it does not copy."""
+        """Copy one file on the server, and return False if the server refuses.
+
+        Copying the folder instead would nest it inside an existing one.
+        """
         query = urlencode(
             {"to": f"/{self._path(item, name)}", "suppressLayouts": 1}, quote_via=quote
         )
@@ -82,7 +85,7 @@ class Artifactory:
         return self.call(f"copy {name} of {item.label}", "post", path, [400]) is not None
 
     def add_properties(self, item: Item, added: Mapping[str, str]) -> bool:
-        """False if the server takes none there. Only a local repository does."""
+        """Add properties. Return False if that is refused: only local repositories allow it."""
         holder = self.holder(item)
         path = f"storage/{quote(holder, safe='')}/{quote(folder_of(item))}?properties"
         with self.remote.doing(what := f"label {item.label}"):

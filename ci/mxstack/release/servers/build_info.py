@@ -26,7 +26,11 @@ def module(server: Artifactory, item: Item) -> dict[str, object]:
 
 
 def is_recorded(server: Artifactory, name: str, number: str, ids: Set[str], *, same: bool) -> bool:
-    """Community Edition shows only a build's numbers, which is enough if its content is `same`."""
+    """Whether the server already has this build info.
+
+    Community Edition lists only build numbers, which is enough if `same` says that the number
+    implies the content.
+    """
     what, path = "read the build info", f"build/{quote(name, safe='')}"
     with server.remote.doing(what):
         if server.is_pro:
@@ -45,7 +49,7 @@ def record(
 ) -> None:
     published = [*present, *sent]
     ids = sorted(str(item) for item in published)
-    # The default follows the content, so that a second run finds the record of the first.
+    # The default number is a hash of the content, so that a second run finds the first's record.
     number = given_number or hashlib.sha256("\n".join(ids).encode()).hexdigest()[:12]
     if is_recorded(server, name, number, set(ids), same=not (given_number and sent)):
         print(f"{server.remote.name} already has the build info {name}/{number}.")

@@ -1,4 +1,4 @@
-"""Requests to one remote as its user, and what the answers' statuses mean."""
+"""Authenticated requests to one remote, and the errors that HTTP statuses map to."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from mxstack.errors import Failure
 from mxstack.release.servers import errors, logins, transport
 from mxstack.release.servers.errors import ServerError
 
-# What the reading of an answer raises when a part is missing or of another type.
+# The exceptions from parsing a response in which a field is missing or has the wrong type.
 MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError)
 CAPABILITIES = "X-Conan-Server-Capabilities"
 LONGEST_REASON = 600
@@ -50,7 +50,7 @@ class Connection:
         self.token = logins.earlier_token(conan, self._remote.url)
 
     def _shown(self, text: object) -> str:
-        """A server's or a library's words, on one line and without our secrets."""
+        """Error text for display: on one line, truncated, and with credentials masked."""
         shown = str(text)
         for secret in filter(None, (self.login and self.login.password, self.token)):
             shown = shown.replace(secret, "***")
@@ -124,7 +124,7 @@ class Connection:
                 self.request("GET", "users/check_credentials").close()
 
     def share_login(self) -> None:
-        """For the downloads that Conan does itself."""
+        """Log Conan's own client in too, for the downloads that it makes."""
         with self.doing("log in"):
             try:
                 with quietly():
@@ -140,7 +140,7 @@ class Connection:
         return request
 
     def _logged_in(self, send: Callable[[], Response]) -> Response:
-        """A token may expire in a long run."""
+        """Send a request, and after a 401 log in and retry: a token may expire in a long run."""
         response = send()
         if response.status_code == 401:
             response.close()
@@ -150,7 +150,7 @@ class Connection:
 
     @cached_property
     def capabilities(self) -> list[str]:
-        """A wrong URL answers 404 to everything, and would pass for an empty repository."""
+        """Ping the server. A wrong URL answers 404 to everything, like an empty repository."""
         url = f"{self.url}/v1/ping"
         send = partial(self.transport.send, "GET", url, auth=self.bearer)
         if (response := send()).status_code == 401 and CAPABILITIES not in response.headers:
@@ -166,7 +166,7 @@ class Connection:
     def request(
         self, method: str, path: str, expected: Collection[int] = (), **options: Any
     ) -> Response:
-        """A call of Conan's protocol. The answer is a success, or has an `expected` status."""
+        """Call Conan's REST API. Raise unless the status is a success or is in `expected`."""
         _ = self.capabilities
 
         def send() -> Response:

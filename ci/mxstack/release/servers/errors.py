@@ -28,12 +28,12 @@ class ReadOnly(ServerError):
 
 
 class Unavailable(ServerError):
-    """It was busy, slow or out of reach for as long as we tried."""
+    """The server was busy, slow or unreachable on every attempt."""
 
 
 class Rejected(ServerError):
-    """It refused this very request."""
+    """The server rejected this particular request."""
 
 
 class BadAnswer(ServerError):
-    """Too large, or not what the protocol has."""
+    """The response is too large, or does not follow the protocol."""

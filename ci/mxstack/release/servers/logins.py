@@ -46,7 +46,10 @@ def from_file(conan: Conan, name: str) -> tuple[str, str] | None:
 
 
 def given(conan: Conan, remote: Any) -> Login | None:
-    """In Conan's order. CI systems give a secret that nobody has set as an empty variable."""
+    """Look up credentials in Conan's order: the auth plugin, credentials.json, the environment.
+
+    An empty variable counts as unset, because that is how CI systems pass an undefined secret.
+    """
     plugin = conan.home / "extensions/plugins/auth_remote.py"
     found = plugins.call(plugin, "auth_remote_plugin", remote, user=None)
     if not (found and all(found)):
@@ -66,8 +69,11 @@ def asked(conan: Conan, name: str) -> Login | None:
 
 
 def earlier_token(conan: Conan, url: str) -> str | None:
-    """What `conan remote login` got. This is our one look inside Conan, which has no command that
-    tells it. If a later Conan keeps it elsewhere, the user is asked for a login."""
+    """The token that `conan remote login` stored.
+
+    No Conan command prints it, so this reads Conan's private database. If a later Conan stores it
+    elsewhere, the user is asked to log in.
+    """
     address = f"{(conan.home / '.conan.db').as_uri()}?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as stored:
         for (token,) in stored.execute("SELECT token FROM users_remotes WHERE remote_url=?", [url]):

@@ -1,4 +1,4 @@
-"""A Conan server: what it has, and how to read and write that."""
+"""Lists, downloads and uploads the revisions on a Conan server."""
 
 import re
 import sys
@@ -26,7 +26,7 @@ MAX_FILES = 1000
 
 
 def path_of(item: Item) -> str:
-    """As far down as the item is known."""
+    """The item's URL path, down to the most specific part that the item has."""
     parts = ["conans", *item.path]
     parts += ["revisions", item.revision] if item.revision else []
     parts += ["packages", item.package_id] if item.package_id else []
@@ -35,7 +35,7 @@ def path_of(item: Item) -> str:
 
 
 def valid(text: str, form: re.Pattern[str] = items.HASH) -> str:
-    """What a server names goes into paths and addresses."""
+    """Validate a name from a server, since it will be used in file paths and URLs."""
     if not form.fullmatch(text):
         raise BadAnswer(f"it names {text[:100]!r}, which cannot be a reference or a revision.")
     return text
@@ -59,13 +59,13 @@ class Remote:
         return inputs.json_object(text) if response.ok else None
 
     def log_in_if_given(self) -> bool:
-        """Artifactory may show a stranger an empty repository, and never answer 401."""
+        """Log in up front: Artifactory may show anonymous users an empty repository, not a 401."""
         if not self.connection.login:
             return False
         try:
             self.connection.log_in()
         except WrongLogin as error:
-            # CONAN_PASSWORD is every remote's, also that of a public one which has no such user.
+            # CONAN_PASSWORD applies to every remote, including public ones that lack this user.
             if not self._shows_ours():
                 raise
             print(f"{error} Going on with what it shows without.", file=sys.stderr)
@@ -78,7 +78,7 @@ class Remote:
         return False
 
     def hint_at_login(self) -> str:
-        """For when something is not found."""
+        """A hint to append to a "not found" message if we are not logged in."""
         hint = f" It may hide packages from those who are not logged in. {self.connection.cure}"
         return "" if self.connection.token else hint
 
@@ -125,11 +125,15 @@ class Remote:
                 raise BadAnswer(f"it has more than the limit of {MAX_FILES}.")
             if odd := [n for n in names if not (items.is_inside(n) and n.isprintable())]:
                 raise BadAnswer(f"{odd[0][:200]!r} cannot be the name of one.")
-        # Artifactory keeps these two for itself in each repository.
+        # These two are Artifactory's own bookkeeping files.
         return [name for name in names if name not in (".timestamp", "index.json")]
 
     def is_whole(self, item: Item) -> bool:
-        """Gitea lists a revision from its first file on, and Conan would then never finish it."""
+        """Whether all required files are there.
+
+        Gitea lists a revision as soon as it has one file, and Conan would then never finish the
+        upload.
+        """
         names = self.files(item)
         needed = ("conaninfo.txt", "conan_package.") if item.is_package else ("conanfile.py",)
         return all(any(n.startswith(start) for n in names) for start in (items.MANIFEST, *needed))
@@ -141,22 +145,25 @@ class Remote:
         return recipe in self.revisions(recipe)[1:] and self.is_whole(recipe)
 
     def latest_other(self, item: Item) -> Item | None:
-        """The whole revision that an upload of this one would supersede."""
+        """The complete revision that uploading this one would supersede."""
         others = (each for each in self.revisions(item) if each != item)
         return next(filter(self.is_whole, others), None)
 
     def revives(self, item: Item) -> bool:
-        """Gitea dates a recipe revision by its newest file, those of its binaries included."""
+        """Whether uploading this binary would make an old recipe revision the latest again.
+
+        Gitea dates a recipe revision by its newest file, including those of its binaries.
+        """
         gitea = re.search(r"/api/packages/[^/]+/conan$", self.url)
         return bool(gitea) and item.is_package and self.is_superseded(item.recipe)
 
     def binary(self, package: Item) -> Item | None:
-        """The revision that consumers get for this package id, if it is whole."""
+        """The latest revision of this package id, or None if it is missing or incomplete."""
         latest = self.revisions(package)[:1]
         return latest[0] if latest and self.is_whole(latest[0]) else None
 
     def fetch(self, item: Item, names: Iterable[str], folder: Path) -> dict[str, Path]:
-        """These files as they are. Conan's own download skips some, and unpacks the others."""
+        """Download these files unchanged. Conan's own download skips some and extracts others."""
         files = {name: folder / name for name in names}
         for name, file in files.items():
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -175,7 +182,7 @@ class Remote:
 
 
 def sources(conan: Conan, names: Sequence[str]) -> list[str]:
-    """The remotes that Conan may take binaries from. It is logged in to those that were named."""
+    """The remotes to take binaries from. Also logs Conan in to those that the user named."""
     found = request.remote_names(conan, names)
     for each in map(conan.api.remotes.get, found if names else ()):
         if "://" in each.url and logins.given(conan, each):

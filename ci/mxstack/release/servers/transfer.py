@@ -17,13 +17,13 @@ from mxstack.release.servers.connection import Connection
 from mxstack.table import megabytes
 
 MAX_FILE_BYTES = 4 * inputs.GIB
-# What goes to the disk unread: an archive, or metadata that is neither ours nor a signature.
+# Files that are streamed to disk and so get the larger limit: archives, and third-party metadata.
 BULK = re.compile(r"/files/(conan_\w+\.t\w+$|metadata/(?!sign/|mxstack/))")
 SECONDS_BETWEEN_NEWS = 10
 
 
 class Metered(io.FileIO):
-    """Says now and then how far a slow transfer has come."""
+    """A file that periodically prints the progress of a slow transfer."""
 
     told = 0.0
 
@@ -40,7 +40,7 @@ class Metered(io.FileIO):
 
 def download(connection: Connection, path: str, file: Path) -> None:
     limit = MAX_FILE_BYTES if BULK.search(unquote(path)) else inputs.MAX_TEXT_BYTES
-    # The transport's own retries end once an answer has begun.
+    # The transport does not retry once the body of a response has started.
     for left in reversed(range(connection.transport.tries)):
         response = connection.request("GET", path)
         try:
@@ -58,7 +58,7 @@ def upload(connection: Connection, path: str, file: Path) -> None:
     with file.open("rb") as stream:
         headers = {"X-Checksum-Sha1": hashlib.file_digest(stream, "sha1").hexdigest()}
     if "checksum_deploy" in connection.capabilities:
-        # Artifactory needs no second copy of a content that it has.
+        # Checksum deploy: skip the upload if Artifactory already stores this content.
         known = {**headers, "X-Checksum-Deploy": "true"}
         with connection.request("PUT", path, [404], headers=known, data=b"") as response:
             if response.status_code == 201:

@@ -1,4 +1,4 @@
-"""HTTP as Conan's `core.net.http` confs ask for it, with limits on tries and on sizes."""
+"""An HTTP client that follows Conan's `core.net.http` confs, and limits retries and sizes."""
 
 import os
 import ssl
@@ -19,13 +19,13 @@ from mxstack.release.servers.errors import BadAnswer
 
 RETRIES, LONGEST_WAIT = 4, 60
 BUSY = (429, 500, 502, 503, 504)
-# To connect and to read, as in Conan, where -1 stands for no limit.
+# Conan's default timeouts for connecting and reading. In the conf, -1 means no limit.
 TIMEOUT = (30, 60)
 
 
 class Retries(Retry):
     def increment(self, *arguments: Any, **options: Any) -> Any:
-        """urllib3 would read a refused answer to its end before it tries again."""
+        """Close the failed response, which urllib3 would read to its end before retrying."""
         remaining = super().increment(*arguments, **options)
         if options.get("response") is not None:
             options["response"].close()
@@ -36,7 +36,7 @@ class Retries(Retry):
 
 
 class SystemTrust(HTTPAdapter):
-    """Takes the certificates of the operating system."""
+    """Uses the operating system's trust store."""
 
     @staticmethod
     def _context() -> Any:
@@ -70,7 +70,7 @@ class Transport:
         self._session = requests.Session()
         self._session.mount("http://", HTTPAdapter(max_retries=retries))
         self._session.mount("https://", secure(max_retries=retries))
-        # Artifactory tells its Conan clients by this.
+        # Artifactory recognises Conan clients by this header.
         self._session.headers["User-Agent"] = f"Conan/{conan_version} (mxstack)"
         self._session.trust_env = not conf("clean_system_proxy", False, bool)
         self._proxies, self._direct = conf("proxies"), conf("no_proxy_match", [], list)
@@ -83,7 +83,7 @@ class Transport:
         }
 
     def send(self, method: str, url: str, **options: Any) -> requests.Response:
-        """The answer's body is still to be read, through `chunks`."""
+        """Send a request. The response is streamed: read it with `chunks` or `body`."""
         proxies = {} if any(fnmatch(url, each) for each in self._direct) else self._proxies or {}
         return self._session.request(
             method,
@@ -97,7 +97,7 @@ class Transport:
 
 
 def close_if_redirect(response: requests.Response, **_: object) -> None:
-    """`requests` would read its body with no limit."""
+    """Close a redirect, whose body `requests` would otherwise read without a size limit."""
     if response.is_redirect:
         response.close()
 

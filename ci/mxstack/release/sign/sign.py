@@ -30,12 +30,13 @@ PACKAGES = (
     "mxnet-headers",
     "onednn",
 )
-# Under these names of ConanCenter's, the versions that end in the label are ours.
+# For these ConanCenter names, only the versions that end in LABEL are ours.
 REPLACED, LABEL = ("fftw", "openblas"), "-mkl"
 KEY, PASSPHRASE = "MXSTACK_SIGNING_KEY", "MXSTACK_SIGNING_PASSPHRASE"
 # Conan's list of the archives' hashes, which it checks by itself.
 MANIFEST = "pkgsign-manifest.json"
-# What is signed. It names the reference, or one signed package could be served as another.
+# The file that is signed. It includes the reference, so that one signed package cannot be served in
+# place of another.
 STATEMENT = "mxstack-statement.json"
 SIGNATURE = f"{STATEMENT}.sig"
 FORMAT = 1
@@ -109,7 +110,7 @@ def check(ref: Any, folder: Path, keys: Sequence[Path]) -> None:
     if statement["reference"] != name:
         raise ConanException(f"{name} has the signature of {statement['reference']}.")
     for path, expected in statement["files"].items():
-        # An installation downloads no metadata but the signature.
+        # `conan install` downloads no metadata except the signature.
         if (folder.parent / path).is_file() and digest(folder.parent / path) != expected:
             raise ConanException(f"{path} of {name} changed after it was signed.")
     for file in sorted(folder.parent.glob("mxstack/*")):
@@ -118,7 +119,7 @@ def check(ref: Any, folder: Path, keys: Sequence[Path]) -> None:
 
 
 def require_exports(ref: Any, folder: Path, files: Collection[str]) -> None:
-    """Conan checks only the files that it got, and takes a recipe that lacks its exports."""
+    """Refuse a recipe whose export archive is missing. Conan checks only the files it got."""
     for entry in json.loads((folder / MANIFEST).read_bytes())["files"]:
         if entry["file"].startswith("conan_export.") and entry["file"] not in files:
             name = ref.repr_notime()

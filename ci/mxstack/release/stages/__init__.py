@@ -1,4 +1,4 @@
-"""One line of stages: resolve, plan, build, check, pack, upload, record.
+"""The release pipeline: resolve, plan, build, check, pack, upload, record.
 
-Each takes the results of earlier ones, and a command goes as far along the line as it needs.
+Each stage takes the results of earlier ones. A command runs only the stages that it needs.
 """

@@ -1,4 +1,4 @@
-"""Stage 3: each binary of a graph into the cache, from a remote or from its recipe."""
+"""Stage 3: download or build each binary of a graph into the cache."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +34,7 @@ def install_arguments(wanted: Configuration, folder: Path) -> list[str]:
 
 @contextmanager
 def locked(resolved: Resolved) -> Iterator[list[str]]:
-    """Conan's arguments for the graph's very revisions."""
+    """Conan's arguments for a temporary lockfile that pins the graph's revisions."""
     with TemporaryDirectory() as scratch:
         Path(scratch, "conan.lock").write_bytes(resolved.lockfile)
         yield [f"--lockfile={Path(scratch, 'conan.lock')}"]
@@ -50,10 +50,10 @@ def install_cached(resolved: Resolved, folder: Path, *more: str) -> Any:
 
 
 def run(resolver: Resolver, resolved: Resolved, steps: Steps) -> Built:
-    """`resolved` is with MISSING, so that it tells where each binary comes from."""
+    """Install the graph. It must be resolved with MISSING, so that it has each binary's status."""
     whole, lacking = resolved.configuration, [p for p in resolved.graph.every if p.binary in VERBS]
     building = [package for package in lacking if package.binary == "Build"]
-    # A profile's stand-in for its compiler is not needed to repackage binaries.
+    # Repackaging prebuilt binaries does not need the profile's stand-in compiler.
     if any(package.is_stand_in or not resolved.stand_in for package in building):
         toolchain.require_for(resolved.host)
     *needs, last = resolved.graph.in_build_order()

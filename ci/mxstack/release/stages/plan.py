@@ -1,4 +1,4 @@
-"""Stage 2: from graphs to the binaries that they need, each once, and to those that are lacking."""
+"""Stage 2: list the distinct binaries that the graphs need, and find those that are missing."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,7 +26,7 @@ class Job:
     configuration: Configuration
     origin: Configuration
     depends: tuple[Item, ...]
-    # Of all that its build takes from the cache: itself, what it requires, and a profile's tools.
+    # The recipes that the build needs: its own, its dependencies' and those of the profile's tools.
     recipes: tuple[Item, ...]
     can_run: bool
     # Why this machine cannot build it, if it cannot.
@@ -39,7 +39,7 @@ class Job:
 
 @dataclass
 class Plan:
-    # By package, and each after all that it depends on.
+    # Keyed by package, in dependency order.
     jobs: dict[Item, Job] = field(default_factory=dict)
     refused: dict[Configuration, str] = field(default_factory=dict)
     duplicates: int = 0
@@ -74,7 +74,11 @@ def missing_tools(resolved: Resolved) -> str:
 
 
 def alone(package: Package, origin: Configuration) -> Configuration:
-    """With all options of the package and of those beneath it, and none left to its consumer."""
+    """A configuration that builds only this package, with the same package id.
+
+    It spells out every option of the package and its dependencies, since a consumer may have set
+    some.
+    """
     options = tuple(
         f"{each.name}/*:{name}={value}"
         for each in package.with_needs()
@@ -132,7 +136,7 @@ def of_matrix(
 
 
 def recipes_of(jobs: Iterable[Job]) -> list[Item]:
-    """With those beneath them, which need not be jobs."""
+    """The recipes of these jobs and of their dependencies, which need not be jobs themselves."""
     return list(dict.fromkeys(recipe for job in jobs for recipe in job.recipes))
 
 
@@ -149,7 +153,7 @@ def levels(jobs: Iterable[Job]) -> dict[Item, int]:
 
 
 def possible_here(jobs: Iterable[Job]) -> list[Job]:
-    """The jobs that this machine can do. It prints why it leaves the others."""
+    """The jobs that this machine can build. Prints the reason for skipping each of the others."""
     possible = []
     left: set[Item] = set()
     for job in jobs:

@@ -1,4 +1,4 @@
-"""Stage 7: what a release consists of, as a lockfile and SBOMs, and as Artifactory's build info."""
+"""Stage 7: record a release as a lockfile, SBOMs and Artifactory build info."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def of(resolver: Resolver, plan: Plan) -> Records:
             sboms[package] = sbom.of(resolved.graph, resolved.host)
             Path(scratch, str(number)).write_bytes(resolved.lockfile)
             parts.append(f"--lockfile={Path(scratch, str(number))}")
-        # With nothing to merge, an empty lockfile.
+        # With nothing to merge, write an empty lockfile.
         command = ("merge", *parts) if parts else ("add", "--lockfile=")
         resolver.conan.run("lock", *command, f"--lockfile-out={merged}")
         return Records(merged.read_bytes(), sboms)

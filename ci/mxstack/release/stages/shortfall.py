@@ -1,4 +1,4 @@
-"""The end of stage 2, for `publish`: what a remote lacks of a plan, and whether it may get that."""
+"""The end of stage 2, for `publish`: what a remote lacks, and whether uploading it is allowed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Shortfall:
     jobs: list[Job]
 
     def in_upload_order(self, packages: Sequence[Item]) -> list[Item]:
-        """A recipe goes just before its first binary, to be without one for the shortest time."""
+        """Put each recipe just before its first binary, so that it is only briefly without one."""
         pairs = ([p.recipe, p] if p.recipe in self.recipes else [p] for p in packages)
         return list(dict.fromkeys([*(item for pair in pairs for item in pair), *self.recipes]))
 

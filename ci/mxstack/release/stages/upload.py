@@ -1,4 +1,4 @@
-"""Stage 6: packed items to a remote, in an order that never offers half of one."""
+"""Stage 6: upload packed items, in an order that never exposes an incomplete revision."""
 
 import time
 from collections.abc import Sequence
