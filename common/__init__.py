@@ -1,5 +1,7 @@
-"""The helpers that recipes share. A recipe imports them under `helpers()`, and exports those that
-it got with itself."""
+"""Helper modules shared by the recipes.
+
+A recipe imports them inside `helpers()`, and the ones that it imported are exported with it.
+"""
 
 from __future__ import annotations
 
@@ -17,15 +19,16 @@ def take_out() -> dict[str, ModuleType]:
 
 @contextmanager
 def helpers() -> Iterator[None]:
-    """Have `common` mean this folder, loaded afresh.
+    """Make `import common` load this folder, bypassing Python's module cache.
 
-    Two revisions of one helper may meet in a graph, and Python would serve the first to both.
+    Two recipes in a graph may have different revisions of a helper, and both would otherwise get
+    the one that was imported first.
     """
     spec = spec_from_file_location("common", __file__)
     assert spec
     others, bytecode = take_out(), sys.dont_write_bytecode
     sys.modules["common"] = module_from_spec(spec)
-    # It would be written among the files of an exported recipe.
+    # Bytecode would be written into the exported recipe's folder.
     sys.dont_write_bytecode = True
     try:
         yield

@@ -1,4 +1,4 @@
-"""What a library or an object file is, as the toolchain's own programs read it."""
+"""Inspects libraries and object files with objdump, nm, readelf or dumpbin."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ RUNTIME_LIBRARIES = {
     "msvc": r"vcomp\d",
     "tbb": r"tbb(12)?\.",
 }
-# Intel's OpenMP also implements the other compilers' entry points, so code that is not linked
-# yet may end up on either.
+# Intel's OpenMP also implements the other compilers' entry points, so an unlinked object could use
+# either runtime.
 RUNTIME_SYMBOLS = {
     "gnu|intel": r"\bGOMP_parallel",
     "intel|llvm": r"__kmpc_fork_call",
@@ -34,7 +34,7 @@ RUNTIME_SYMBOLS = {
 
 
 def is_mach_o(file: Path) -> bool:
-    """Or an archive in Apple's form, whose first member is its table of symbols."""
+    """Whether it is a Mach-O file, or an Apple archive, which starts with a __.SYMDEF member."""
     with file.open("rb") as stream:
         start = stream.read(80)
     return start.startswith(b"\xcf\xfa\xed\xfe") or b"__.SYMDEF" in start
@@ -59,13 +59,13 @@ def run(program: str, *arguments: object) -> str:
     )
     if done.returncode:
         raise ConanException(f"{program} cannot read {arguments[-1]}: {done.stderr[-300:]}")
-    # The programs repeat the path, whose folders could be named like anything that we look for.
+    # Remove the echoed path, since a folder's name could match one of our patterns.
     return done.stdout.replace(str(arguments[-1]), "")
 
 
 @lru_cache
 def dumpbin() -> str | None:
-    """Visual Studio's reader, on a Windows machine that has no binutils."""
+    """The path of Visual Studio's dumpbin, on a Windows machine that has no binutils."""
     if sys.platform != "win32" or shutil.which("objdump"):
         return None
     vswhere = Path(os.environ["PROGRAMFILES(X86)"], "Microsoft Visual Studio/Installer/vswhere.exe")
@@ -104,7 +104,7 @@ def target(file: Path) -> dict[str, str]:
 
 
 def needed(file: Path) -> list[str]:
-    """The shared libraries that the file names."""
+    """The shared libraries that the file depends on directly."""
     if not is_shared(file):
         return []
     tool = dumpbin()
@@ -119,7 +119,7 @@ def needed(file: Path) -> list[str]:
 
 
 def symbols(file: Path, *, undefined: bool = False) -> str:
-    """The file's symbols, or only those that it expects from elsewhere, one a line."""
+    """The file's symbols, or only its undefined ones, one per line."""
     tool = dumpbin()
     if tool:
         lines = run(tool, "/IMPORTS" if is_shared(file) else "/SYMBOLS", file).splitlines()
@@ -131,19 +131,22 @@ def symbols(file: Path, *, undefined: bool = False) -> str:
 
 
 def threading(file: Path) -> str:
-    """The file's threading runtime. `a|b` is code that either can run; `a+b` is both at once."""
+    """The file's threading runtime. `a|b` means that either would work; `a+b` that it uses both."""
     found = matching(RUNTIME_LIBRARIES, " ".join(needed(file)))
     if not found:
         expected = symbols(file, undefined=True)
         if check.STAND_IN_ABI in expected:
-            # That toolchain passes Clang's calls on to Microsoft's runtime.
+            # The stand-in for MSVC forwards Clang's OpenMP calls to Microsoft's runtime.
             expected = expected.replace("__kmpc_fork_call", "_vcomp_fork")
         found = matching(RUNTIME_SYMBOLS, expected)
     return "+".join(found) or "sequential"
 
 
 def lacks_parallel_regions(file: Path) -> bool:
-    """Whether it calls OpenMP and never forks. A DLL that imports by number shows neither."""
+    """Whether it calls OpenMP but has no parallel region.
+
+    False for a DLL that imports by ordinal.
+    """
     expected = symbols(file, undefined=True)
     return "omp_get_max_threads" in expected and not matching(RUNTIME_SYMBOLS, expected)
 
@@ -163,16 +166,16 @@ def position_independent(library: Path) -> str:
     sections = run("readelf", "--relocs", "--wide", library).split("Relocation section ")
     code = "".join(text for text in sections if text.startswith("'.rela.text"))
     absolute = re.search(r"R_X86_64_(32S?|TPOFF32) |R_AARCH64_TLSLE", code)
-    # Most compilers default to code for a PIE, whose only mark may be a relative address of a
-    # symbol that another library could define.
+    # Most compilers default to -fPIE. Its only trace may be a PC-relative relocation against a
+    # symbol that another library could interpose.
     relative = re.findall(r"R_(?:X86_64_PC32|AARCH64_ADR_PREL_PG_HI21) +\w+ (\S+)", code)
     return str(not absolute and replaceable(library).isdisjoint(relative))
 
 
 def replaceable(archive: Path) -> set[str]:
-    """The symbols that no member of an ELF archive keeps to itself."""
+    """The interposable symbols of an ELF archive: those that no member makes local or hidden."""
     table = run("readelf", "--syms", "--wide", archive)
     visible = re.findall(r"(?m) (?:GLOBAL|WEAK|UNIQUE) +DEFAULT +\w+ (\S+)$", table)
     private = re.findall(r"(?m) (?:LOCAL +DEFAULT|HIDDEN|PROTECTED|INTERNAL) +\w+ (\S+)$", table)
-    # The toolchain's own, such as libgcc's __cpu_model, end up inside every library.
+    # Skip the toolchain's symbols, such as libgcc's __cpu_model: every library gets its own copy.
     return {name for name in visible if not name.startswith(("__", "_GLOBAL_"))} - set(private)

@@ -1,4 +1,4 @@
-"""Asked = built: hold what a package's files say against what Conan resolved."""
+"""Checks that a package's files match the settings and options that Conan resolved."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from pathlib import Path
 from conan import ConanFile
 from conan.errors import ConanException
 
-# What a reader gives for an option that leaves no trace in the package's files.
+# The value that a `read` function reports for an option which leaves no trace in the files.
 UNSEEN = "no file shows it"
-# Marks a package that another toolchain than the settings' has built, and says which.
+# This file marks a package as a stand-in (see stand_in.py), and names the toolchain that built it.
 STAND_IN = "stand-in.txt"
-# In every mangled name of the C++ library that profiles/from-linux/msvc configures.
+# Part of every mangled name in the libc++ that profiles/from-linux/msvc configures.
 STAND_IN_ABI = "@__stand_in@std@@"
 VERSIONS = ("version", "onednn_version")
 
@@ -33,7 +33,7 @@ def macros(header: Path) -> dict[str, str]:
 
 
 def stand_in(folder: Path, code: bytes) -> str:
-    """The stand-in for MSVC also leaves its mark in the library's `code`. Zig's leaves none."""
+    """Whether the package is a stand-in. One for MSVC also shows in `code`; Zig's does not."""
     return str((folder / STAND_IN).exists() or STAND_IN_ABI.encode() in code)
 
 
@@ -46,13 +46,13 @@ def request(
     version: str, settings: Mapping[str, str], options: Mapping[str, str]
 ) -> dict[str, str]:
     release = ".".join(version.split(".")[:2])
-    # Of Microsoft's two OpenMP runtimes Intel's builds have the release one, so every package must.
+    # Intel's binaries use the release build of Microsoft's OpenMP, so every package must.
     asked = {"version": version, "release": release, "vcomp": "release", **settings, **options}
     return {name: upstream(text) if name in VERSIONS else text for name, text in asked.items()}
 
 
 def differences(asked: Mapping[str, str], built: dict[str, str]) -> list[str]:
-    """The names under which the files contradict the request."""
+    """The settings and options for which the files contradict the request."""
     # fPIC=False allows position-dependent code; a toolchain that never makes any is not wrong.
     demanded = {name: value for name, value in asked.items() if (name, value) != ("fPIC", "False")}
     shown = [name for name in demanded if built.get(name, UNSEEN) != UNSEEN]

@@ -1,5 +1,7 @@
-"""How we compile: with the host profile's environment and the graph's, not the machine's, and with
-the flags of the threading runtime that was asked for."""
+"""Sets up the compiler's environment and the flags for the chosen threading runtime.
+
+Flags come from the host profile and the graph, never from the user's shell.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +14,9 @@ from conan.tools.env import Environment
 
 from . import runtimes
 
-# Flags for the build machine, and the headers that Intel's setvars.sh puts before the graph's.
-# A profile's [buildenv] is applied later, so it can still set these.
+# Variables to unset: flags meant for the build machine, and the CPATH with which Intel's setvars.sh
+# would shadow the graph's headers. A profile's [buildenv] is applied later, so it can still set
+# them.
 AMBIENT = ("ASMFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "DNNL_WERROR", "ONEDNN_WERROR")
 
 
@@ -48,7 +51,7 @@ def toolchain(recipe: ConanFile) -> CMakeToolchain:
 
 
 def compile_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
-    """What stops the host's compiler from building code for the runtime that was asked for."""
+    """Rules that refuse a threading runtime for which the compiler cannot generate code."""
     threading, compiler = str(recipe.options.threading), str(recipe.settings.compiler)
     cure = f"Set -o '{recipe.name}/*:threading={runtimes.native(recipe)}'."
     return [
@@ -64,7 +67,7 @@ def compile_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
 
 
 def compile_options(recipe: ConanFile) -> list[str]:
-    """For the compiler only: on a link line they would bring in the compiler's own runtime."""
+    """The OpenMP compile flags. Do not link with them: that adds the compiler's own runtime."""
     openmp = str(recipe.options.threading) in runtimes.OPENMP
     if recipe.settings.get_safe("compiler.runtime"):
         return ["/openmp"] if openmp else []
@@ -75,9 +78,9 @@ def compile_options(recipe: ConanFile) -> list[str]:
 
 def link_flags(recipe: ConanFile) -> list[str]:
     if recipe.options.threading == "msvc":
-        # Debug objects that saw <omp.h> name vcompd. All others, and Intel's builds, name vcomp.
+        # Debug objects that include <omp.h> ask for vcompd. All others, and Intel's, use vcomp.
         return ["-NODEFAULTLIB:vcompd", "-DEFAULTLIB:vcomp"]
-    # Only Clang knows the folder of its runtime. With MSVC's ABI the objects name it themselves.
+    # Only Clang knows where its libomp is. With MSVC's ABI, the objects ask for it themselves.
     msvc_abi = recipe.settings.get_safe("compiler.runtime")
     return ["-fopenmp"] if recipe.options.threading == "llvm" and not msvc_abi else []
 
@@ -87,7 +90,7 @@ def link_line(recipe: ConanFile) -> list[str]:
 
 
 def pass_on(recipe: ConanFile, info: Any) -> None:
-    """Have the consumers of a static library link its runtime, and the system's libraries."""
+    """Make consumers of a static library link its threading runtime and system libraries."""
     info.system_libs += runtimes.system_libs(recipe)
     if recipe.settings.os == "Linux":
         info.system_libs += ["m", "dl", "pthread"]

@@ -1,4 +1,4 @@
-"""Files out of pinned conda-forge packages, fetched by py-rattler and unpacked by CMake."""
+"""Downloads pinned conda-forge packages with py-rattler, and extracts them with CMake."""
 
 from __future__ import annotations
 
@@ -36,7 +36,8 @@ os._exit(0)
 
 def download(recipe: ConanFile, file: str, folder: Path) -> None:
     channel = recipe.conf.get("user.mxstack:conda_channel", default="conda-forge")
-    # Conan's own installer has no Python to lend, and the client needs a newer one than Conan does.
+    # A standalone Conan has no usable interpreter, and py-rattler needs a newer Python than Conan
+    # does.
     usable = sys.version_info >= (3, 8) and not getattr(sys, "frozen", False)
     with TemporaryDirectory() as client:
         wheel = ("--only-binary=:all:", f"--python-version={OLDEST_PYTHON}", CLIENT)
@@ -57,7 +58,7 @@ def fetch(recipe: ConanFile, name: str, sha256: str) -> Path:
 
 
 def unpack(recipe: ConanFile, pins: Mapping[str, str], to: Path) -> None:
-    """Make one prefix of these packages."""
+    """Extract these packages into one installation prefix."""
     to.mkdir(parents=True, exist_ok=True)
     for name, sha256 in pins.items():
         with TemporaryDirectory(dir=to) as scratch:

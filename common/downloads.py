@@ -1,5 +1,7 @@
-"""Downloads through the machine's package clients, and their cache, which every Conan home shares:
-`<cache>/<sha256>/<file name>`."""
+"""Downloads through the machine's package managers, into a cache that all Conan homes share.
+
+A file is stored as `<cache>/<sha256>/<file name>`.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +32,7 @@ def sha256_of(file: Path) -> str:
 
 
 def cached(recipe: ConanFile, sha256: str) -> Path | None:
-    """The cached file with this hash. Every hit is hashed again, since disks and people err."""
+    """The cached file with this hash. It is hashed again on every hit, to catch corruption."""
     for file in (cache_folder(recipe) / sha256).glob("*"):
         if sha256_of(file) == sha256:
             return file
@@ -46,7 +48,7 @@ def fetch(recipe: ConanFile, what: str, sha256: str, get: Callable[[Path], objec
     entry = cache_folder(recipe) / sha256
     recipe.output.info(f"Downloading {what}")
     entry.parent.mkdir(parents=True, exist_ok=True)
-    # Only a checked file enters the cache, and by a rename, so an interrupted run leaves no trap.
+    # Verify, then rename into the cache, so that an interrupted run leaves no partial file there.
     with TemporaryDirectory(dir=entry.parent, prefix="partial-") as folder:
         get(Path(folder))
         found = {sha256_of(file): file for file in Path(folder).iterdir() if file.is_file()}

@@ -1,4 +1,4 @@
-"""What a package of Intel's compiler is, read from its programs."""
+"""Reads the version and platform of a package of Intel's compiler, for check.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What an mxnet-core package is, read from its library."""
+"""Reads the settings and options of an mxnet-core package from its library, for check.py."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ def read(folder: Path) -> dict[str, str]:
         "fPIC": binaries.position_independent(library),
         "threading": binaries.threading(library),
         **binaries.vcomp(library),
-        # The kernels on each library export a name, which even a DLL keeps. Packages of earlier
-        # recipe revisions have only an entry point that those kernels call.
+        # The MKL and oneDNN back ends each export a marker symbol, which survives in a DLL.
+        # Packages from earlier recipe revisions are recognised by a function that they import.
         "with_mkl": str(b"compiled_for_mkl" in code or b"vmsErf" in code),
         "with_onednn": str(b"compiled_for_onednn" in code or b"dnnl_primitive_execute" in code),
         "stand_in": check.stand_in(folder, code),
@@ -31,7 +31,7 @@ def read(folder: Path) -> dict[str, str]:
     version = re.search(rb"compiled_for_onednn_(\d+)_(\d+)_(\d+)", code)
     if facts["with_onednn"] == "False":
         facts["onednn_version"] = check.UNSEEN
-    # Packages of earlier recipe revisions lack this name. `inspect` lets them pass, a recipe not.
+    # Packages from earlier recipe revisions lack this marker, which only `inspect` accepts.
     elif version:
         facts["onednn_version"] = b".".join(version.groups()).decode()
     return facts

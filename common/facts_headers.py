@@ -1,4 +1,4 @@
-"""What an mxnet-headers package is, read from its files."""
+"""Reads the version of an mxnet-headers package from its files, for check.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What an MKL package is, read from its files."""
+"""Reads the settings and options of an MKL package from its files, for check.py."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def release(prefix: Path) -> str:
 
 
 def library(folder: Path, *names: str) -> Path:
-    """The code of a layer, as opposed to its import library."""
+    """The library that holds a layer's code, as opposed to its import library."""
     forms = ("lib/libmkl_{}.so.*", "lib/libmkl_{}.a", "bin/mkl_{}.*.dll", "lib/mkl_{}.lib")
     return check.only(folder, *(form.format(name) for form in forms for name in names))
 
@@ -51,7 +51,7 @@ def fftw(folder: Path) -> str:
 
 
 def mpi(folder: Path) -> str:
-    """By the symbols that BLACS expects: only Open MPI's handles are objects."""
+    """The MPI that BLACS was built for. Only Open MPI's handles show up as undefined symbols."""
     if not any(folder.glob("lib/libmkl_blacs_*")):
         return "none"
     library(folder, "scalapack_*")
@@ -72,7 +72,7 @@ def sycl(folder: Path) -> str:
 def read(folder: Path) -> dict[str, str]:
     layer = library(folder, "sequential", "*_thread")
     shared = binaries.is_shared(library(folder, "core"))
-    # The width is in the name of Intel's interface layer, and in what our object selects.
+    # The integer width shows in the name of Intel's interface layer, and in our glue's symbols.
     evidence = [file.name for file in folder.glob("lib/*mkl_intel_*")]
     evidence += [binaries.symbols(file) for file in folder.glob("lib/*mkl_glue.*")]
     widths = set(re.findall(r"mkl_(?:intel|glue)_(i?lp64)", " ".join(evidence)))

@@ -1,4 +1,4 @@
-"""What a package that puts MKL under another library's names is, read from its files."""
+"""Reads the options of an OpenBLAS or FFTW replacement package, for check.py."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from . import check
 
-# These ask something of MKL, and its own package is checked.
+# The options of each replacement, by its header. They only constrain MKL, whose package is checked
+# separately.
 PASSED_ON = {
     "include/openblas/cblas.h": (
         *("build_lapack", "build_relapack", "dynamic_arch", "target"),

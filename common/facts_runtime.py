@@ -1,4 +1,4 @@
-"""What a package of one of Intel's runtimes is, read from its library."""
+"""Reads the platform and linkage of a package of one of Intel's runtimes, for check.py."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Whether the host can run binaries that others built."""
+"""Checks whether the host can run the prebuilt binaries of Intel and conda-forge."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def has_intels(recipe: ConanFile) -> bool:
 
 
 def threading_of_intels(recipe: ConanFile) -> str:
-    """The default beside Intel's builds of oneDNN, none of which is for LLVM's OpenMP."""
+    """The default runtime with Intel's builds of oneDNN, none of which uses LLVM's OpenMP."""
     native = runtimes.native(recipe)
     return "intel" if native == "llvm" else native
 
@@ -34,7 +34,10 @@ def c_compiler(recipe: ConanFile) -> str:
 
 
 def ask_compiler(recipe: ConanFile, *arguments: str) -> str:
-    """Conan has no setting for the system's libraries. Empty if the compiler is not there."""
+    """The C compiler's output, or "" if it is not installed.
+
+    This is how we probe the system's libraries, for which Conan has no setting.
+    """
     compiler = c_compiler(recipe)
     if recipe.settings.os != "Linux" or not shutil.which(compiler):
         return ""
@@ -65,7 +68,7 @@ def lacks_libstdcxx(recipe: ConanFile, build: Mapping[str, Any]) -> bool:
     settings = recipe.settings
     if settings.compiler == "gcc" and Version(settings.compiler.version) < needed["gcc"]:
         return True
-    # A newer compiler may well be on the system's older library, as Red Hat's toolsets are.
+    # A newer compiler may still use the system's older libstdc++, as Red Hat's toolsets do.
     library = Path(ask_compiler(recipe, "-print-file-name=libstdc++.so.6").strip())
     symbols = f"\0{needed['symbols']}\0".encode()
     return library.is_absolute() and symbols not in library.read_bytes()
@@ -89,7 +92,7 @@ def runtime_rule(recipe: ConanFile) -> tuple[bool, str]:
 
 
 def release_tbb_rule(recipe: ConanFile) -> tuple[bool, str]:
-    """For Intel's binaries, when [replace_requires] has put another package for our TBB."""
+    """Refuse a Debug TBB, which [replace_requires] can bring in, under Intel's binaries."""
     tbb = recipe.dependencies["intel-tbb"] if recipe.options.threading == "tbb" else None
     name = tbb and tbb.ref.name
     return (

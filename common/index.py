@@ -1,5 +1,8 @@
-"""What one recipe has to know of the others. It reads their files, so it works only in the
-checkout, and an exported recipe carries the answers in its conandata.yml."""
+"""Facts that one recipe needs about the others, such as their versions.
+
+This module reads the other recipes' files, so it works only in a checkout. On export, a recipe
+stores the answers that it needs in its conandata.yml.
+"""
 
 from __future__ import annotations
 
@@ -30,12 +33,12 @@ def pins(name: str) -> dict[str, Any]:
 
 
 def default_mkl() -> str:
-    """The newest release that a range reaches. One that lacks a linkage has a label."""
+    """The newest release that a version range matches. Ranges skip those marked -shared."""
     return [version for version in folders("mkl") if not Version(version).pre][-1]
 
 
 def source_onednn() -> str:
-    """The newest release that has only a source, which has been run. A fork is taken by name."""
+    """The newest source-only release, and so one whose build was tested. Forks are skipped."""
     compiled = [version for version, pin in pins("onednn").items() if "builds" not in pin]
     return [version for version in compiled if re.fullmatch(r"\d+\.\d+\.\d+", version)][-1]
 
@@ -60,7 +63,7 @@ def newest_onednn_binary() -> str:
 
 
 def faults(name: str, version: str) -> list[str]:
-    """What that version's binaries are known to get wrong."""
+    """The known bugs of that version's prebuilt binaries."""
     pin = pins(name).get(version, {})
     return [*filter(None, [pin.get("withdrawn")]), *pin.get("faults", ())]
 
@@ -74,7 +77,7 @@ def sycl_mkl() -> list[str]:
     return [version for version, pin in pins("mkl").items() if "sycl" in pin]
 
 
-# Conan's trim_conandata drops a mapping that is not by version, so none of these gives one.
+# None of these may return a dict: Conan's trim_conandata drops any that is not keyed by version.
 ANSWERS: dict[str, Callable[[], Any]] = {
     each.__name__: each
     for each in (

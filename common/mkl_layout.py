@@ -1,4 +1,4 @@
-"""Which of Intel's libraries one configuration of MKL has, and the names that link them."""
+"""The libraries in one configuration of MKL, and the linker scripts that link them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ LAYERS = {
     "intel": ("intel_thread", "iomp"),
     "tbb": ("tbb_thread", "tbb"),
 }
-# Shared MKL loads the kernels of the processor that it finds itself on, or failing that `def`.
+# Shared MKL loads the kernels for the processor at run time, and falls back on `def`.
 KERNELS = {
     "all": ("def", "mc3", "avx*"),
     "generic": ("def",),
@@ -41,7 +41,8 @@ class Layout:
         self.gf = [f"gf_{width}"] * (whole and not self.windows)
         cluster = [f"scalapack_{width}", "cdft_core", f"blacs_{options.mpi}_{width}"]
         self.cluster = cluster * (options.mpi != "none")
-        # Many projects look for no other name. It has FFTW's functions too.
+        # Ship mkl_rt even without sdl, since many projects look for no other name. It exports
+        # FFTW's functions, so not with fftw=False.
         by_name = self.link == "dynamic" and self.gf and options.fftw
         self.rt = ["rt"] * bool(options.sdl or by_name)
         self.sycl = [f"sycl_{name}" for name in SYCL_DOMAINS if options.sycl]
@@ -59,7 +60,7 @@ class Layout:
 
     @property
     def pkg_config_name(self) -> str:
-        """Intel's."""
+        """The name of Intel's own pkg-config file for this configuration."""
         layers = f"-{self.options.interface}-{self._pkg_config_thread}"
         return f"mkl-{self.link}{'' if self.options.sdl else layers}"
 
@@ -90,7 +91,7 @@ class Layout:
         return check.only(lib, f"libmkl_{name}.so.*", f"libmkl_{name}.a").name
 
     def _line(self, lib: Path, *, gf: bool = False, cluster: bool = False, up: str = "") -> str:
-        """A whole link line as a linker script, which no build system can reorder or thin."""
+        """A whole link line as a linker script, which no build system can reorder or prune."""
 
         def files(names: Iterable[str]) -> str:
             return " ".join(up + self.file(lib, name) for name in names)
@@ -98,7 +99,7 @@ class Layout:
         # The interface layer has stubs for the cluster FFT, so that must come first.
         before, after = (self.cluster[:-1], self.cluster[-1:]) if cluster else ([], [])
         if not self.options.shared:
-            # The archives need one another.
+            # GROUP, because the archives have circular dependencies.
             group = files([*before, *(self.gf if gf else [self.intel]), *self.layers[1:], *after])
             return f"INPUT({up}mkl_glue.o) GROUP({group}) INPUT(-ldl)"
         glue = " ".join(f"{up}mkl_glue{o}.o" for o in ["", *["_gf"] * gf, *["_cluster"] * cluster])
@@ -109,8 +110,12 @@ class Layout:
         return f"INPUT({glue} {interface} {files([*self.layers[1:], *after])} -ldl)"
 
     def _beneath(self) -> str:
-        """For a name that a project finds by itself, and so links with nothing from Conan. The
-        linker looks for a file beside the script, as in a deployed folder, then on its path."""
+        """A linker script that adds the threading runtime and the system libraries.
+
+        It is for projects that find MKL's libraries themselves, and so get no link flags from
+        Conan. The linker looks for each file beside the script, as in a deployed folder, and then
+        on its search path.
+        """
         files = {"intel": ["libiomp5.so"], "tbb": ["libtbb.so"]}.get(str(self.options.threading))
         return f"INPUT({' '.join([*(files or []), *(f'-l{name}' for name in self.system_libs)])})"
 
@@ -123,11 +128,12 @@ class Layout:
         return f'ASSERT(0, "{reason}");'
 
     def _for_cmakes_find_blas(self, lib: Path, up: str) -> dict[str, str]:
-        """For a folder that only CMake's own module searches, and first. `up` leads back to lib.
+        """Linker scripts for a folder that only CMake's FindBLAS searches, and searches first.
 
-        The module takes `threaded` to be one layer for each compiler, so those names lead to the
-        layer that we have. Failing the layers it takes `mkl`, then `mkl_rt`, whatever width it was
-        asked for, so those must not serve it.
+        `up` is the path from there back to lib. FindBLAS assumes one threading layer per compiler,
+        so each of those names leads to the layer that the package has. If it finds no layers, it
+        falls back on `mkl` and then `mkl_rt`, ignoring the requested integer width, so those two
+        names must fail.
         """
 
         def files(*names: str) -> str:
@@ -140,7 +146,8 @@ class Layout:
         names = ["mkl_sequential"] if self.thread == "sequential" else names
         scripts = dict.fromkeys(names, f"{line} {files(f'libmkl_beneath{self.suffix}')}")
         if self.options.sdl and self.options.interface == "lp64":
-            # The vendor Intel10_64_dyn needs mkl_rt. The others come by this name before it.
+            # BLA_VENDOR=Intel10_64_dyn needs mkl_rt. The other vendors find `mkl` first, and fail
+            # there.
             stop = files("mkl_glue_stop.o", self.file(lib, "rt"))
             return {**scripts, "mkl": stop}
         refusal = 'ASSERT(0, "Check the options interface, threading and sdl of mkl");'
@@ -155,13 +162,13 @@ class Layout:
         if self.options.domains == "all":
             scripts["libmkl_rt"] = self._single_library(lib)
             scripts["libmkl_beneath"] = self._beneath()
-            # The module comes to the first from a prefix, and to the second from MKLROOT.
+            # FindBLAS reaches the first folder from a prefix path, and the second from MKLROOT.
             for folder, up in (("compiler/lib", "../../"), ("../compiler/lib", "../../lib/")):
                 (lib / folder).mkdir(parents=True)
                 for name, script in self._for_cmakes_find_blas(lib, up).items():
                     scripts[f"{folder}/lib{name}"] = script
                 if self.options.sdl:
-                    # A program that takes `mkl` from here has no other run path.
+                    # A program that links `mkl` from this folder has only this folder in its RPATH.
                     single = self.file(lib, "rt")
                     (lib / folder / single).symlink_to(up + single)
         if self.sycl:
@@ -178,13 +185,14 @@ class Layout:
                 (lib / f"libmkl_{name}.so").symlink_to(self.file(lib, name))
         for name, script in scripts.items():
             (lib / f"{name}{self.suffix}").write_text(f"{script}\n")
-        # Makefiles name Intel's older folder. A link to a folder would upset Conan's deployers.
+        # Makefiles still use Intel's old lib/intel64. Link each file, because Conan's deployers
+        # mishandle a link to a folder.
         (lib / "intel64").mkdir()
         for file in lib.glob("*mkl*"):
             (lib / "intel64" / file.name).symlink_to(f"../{file.name}")
 
     def for_cmake(self, package: Path) -> dict[str, Iterable[str]]:
-        """The facts that the package's CMake files work from."""
+        """The values for built.cmake, which the package's CMake files read."""
 
         def loaded(*names: str) -> list[str]:
             forms = ("lib/libmkl_{}.so.*", "lib/libmkl_{}_nofftw.so", "bin/mkl_{}.*.dll")

@@ -82,7 +82,7 @@ DESCRIPTIONS = {
 
 
 def primitives(value: object) -> list[str]:
-    """The one spelling of a `primitives` value: lower case, sorted, each name once."""
+    """The canonical form of a `primitives` value: lower case, sorted, without duplicates."""
     return sorted({name.strip() for name in str(value).lower().split(",")} - {""})
 
 
@@ -109,7 +109,7 @@ class OneDnn(Recipe):
         self.info.options.primitives = ",".join(primitives(self.info.options.primitives))
 
     def option_rules(self) -> list[tuple[bool, str]]:
-        """What no build of oneDNN can do."""
+        """Rules that refuse option values which no build of oneDNN supports."""
         names = self.primitives
         rules = [
             (not names, "primitives is empty. Set -o 'onednn/*:primitives=all'."),
@@ -137,7 +137,7 @@ class OneDnn(Recipe):
         check.verify(self, read, primitives=",".join(self.primitives))
 
     def _write_cmake_variables(self) -> None:
-        """Those of oneDNN's own CMake package."""
+        """Write the variables that upstream's CMake package defines."""
         runtime = cpu_runtime(str(self.options.threading))
         variables = {
             "CPU_RUNTIME": "SYCL" if self.options.gpu == "sycl" else runtime,
@@ -163,7 +163,7 @@ def threading(library: Path, config: dict[str, str]) -> str:
     linked = binaries.threading(library)
     if configured == "THREADPOOL" and linked == "sequential":
         return "threadpool"
-    # Compiled without its flag, oneDNN still asks OpenMP for threads, and leaves out their work.
+    # Without the OpenMP flag, oneDNN still splits work by thread count, but runs only one share.
     if configured == "OMP" and binaries.lacks_parallel_regions(library):
         return "OMP in dnnl_config.h but no parallel region in the library"
     if configured == cpu_runtime(linked):
@@ -184,7 +184,7 @@ def read(folder: Path) -> dict[str, str]:
     has_library = any(any(folder.glob(pattern)) for pattern in LIBRARY)
     library = check.only(folder, *(LIBRARY if has_library else ["lib/dnnl.lib"]))
     code, origin = library.read_bytes(), folder / ORIGIN
-    # Without its switch the library still has the function, but neither exports nor declares it.
+    # With the sparse switch off, the function is compiled but neither exported nor declared.
     has_switch = SPARSE.encode() in (headers / "dnnl_config.h").read_bytes()
     declares_sparse = SPARSE in config or not has_switch
 
@@ -204,7 +204,7 @@ def read(folder: Path) -> dict[str, str]:
         "graph": str("ONEDNN_BUILD_GRAPH" in config and b"dnnl_graph_graph_create" in code),
         # The name of an environment variable that only the logging code reads.
         "verbose": str(b"VERBOSE_TIMESTAMP" in code),
-        # A DLL that holds a static MKL keeps only the name that oneDNN gives to its kernels on it.
+        # A DLL with static MKL has no cblas symbol, only the name of oneDNN's BLAS implementation.
         "blas": "mkl" if b"cblas_sgemm" in code or b":gemm:blas" in code else "internal",
         "gpu": gpu(library, config),
         "ukernel": str("DNNL_EXPERIMENTAL_UKERNEL" in config and b"dnnl_brgemm_create" in code),

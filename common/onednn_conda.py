@@ -1,4 +1,4 @@
-"""A package out of conda-forge's build of oneDNN."""
+"""Repackages conda-forge's build of oneDNN."""
 
 import shutil
 import struct
@@ -32,7 +32,11 @@ def version_entry(name: bytes) -> bytes:
 
 
 def for_older_libstdcxx(code: bytes) -> bytes:
-    """A second libstdc++ would not do: a process keeps the first that it loads, as Python does."""
+    """Patch one import so that the library loads with an older libstdc++.
+
+    Bundling a newer one would not work: a process, such as Python, keeps the first libstdc++ that
+    it loads.
+    """
     edits = [(b"\0%s\0" % a, b"\0%s\0" % b.ljust(len(a), b"\0")) for a, b in zip(NEWER, OLDER)]
     for old, new in (*edits, (version_entry(NEWER[1]), version_entry(OLDER[1]))):
         if code.count(old) != 1:

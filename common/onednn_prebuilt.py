@@ -1,5 +1,7 @@
-"""Somebody's binaries of oneDNN: whether one is exactly what was asked for, and its package.
-recipes/onednn/conandata.yml describes their data."""
+"""Prebuilt oneDNN from conda-forge or Intel: finds an exact match for a request and packages it.
+
+recipes/onednn/conandata.yml lists the binaries and describes the keys.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +18,7 @@ from . import conda, host, onednn, onednn_conda, runtimes, wheels
 class Prebuilt(onednn.OneDnn):
     unlisted_version_hint = "recipes/onednn/config.yml names the folder of each version."
     carries: tuple[str, ...] = ("source_onednn", "newest_onednn_binary", "sycl_onednn")
-    # The entry of `builds` that serves, once the recipe is configured.
+    # The matching entry of `builds` in conandata.yml, if there is one. configure() sets it.
     binary: Any = None
 
     @property
@@ -33,7 +35,7 @@ class Prebuilt(onednn.OneDnn):
 
     @property
     def _builds(self) -> dict[str, Any]:
-        """Those for the host, by their threading runtime."""
+        """The prebuilt binaries for the host, by threading runtime."""
         fits = self.settings.arch == "x86_64" and not runtimes.mingw(self)
         every = self.pinned.get("builds", ())
         return {b["threading"]: b for b in every if fits and b["os"] == str(self.settings.os)}
@@ -46,7 +48,7 @@ class Prebuilt(onednn.OneDnn):
         return str(self.options.threading.value or default)
 
     def _misfits(self) -> list[str]:
-        """Why no binary serves, each reason with its cure for a version that has no source."""
+        """Why no binary matches. Each reason has advice, shown if the version has no source."""
         source = self.carried("source_onednn")
         use_source = (
             f"build onednn/{source} from source "

@@ -17,8 +17,9 @@ ORIGIN_CONF = "user.mxstack:onednn_origin"
 # The toolchain for MSVC downloads through it too. An exported recipe has it in the same place.
 DEBIAN_SCRIPT = "profiles/from-linux/debian-source.cmake"
 TOP = Path(__file__).parents[1]
-# Kernels that get some weight gradients wrong, by the name of the patch that narrows each. A source
-# without that patch is compiled without the kernel, and a more general one serves.
+# Kernels that compute some weight gradients incorrectly, keyed by the patch that excludes the bad
+# cases. A version without that patch is built without the kernel, and oneDNN falls back on a more
+# general one.
 WRONG_KERNELS = {
     "arm-depthwise-gradient": (
         rb"CPU_INSTANCE_AARCH64\(jit_\w*dw_convolution_bwd_weights\w*(<[^>]*>)?\)"

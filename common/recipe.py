@@ -1,4 +1,4 @@
-"""What every recipe shares: its version, and the helpers and sources that it exports."""
+"""The base class of every recipe: version checks, and the export of helpers and sources."""
 
 from __future__ import annotations
 
@@ -24,14 +24,14 @@ NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "patches", "test_p
 
 
 def ask_index(question: str) -> Any:
-    """index.py is imported apart, so that it is not exported."""
+    """Call a function of index.py. It is imported separately, so that it is not exported."""
     with run_path(str(FOLDER / "__init__.py"))["helpers"]():
         from common import index
     return index.ANSWERS[question]()
 
 
 def refuse_untracked_code(folder: Path, sources: list[Path]) -> None:
-    """Code that somebody forgot to add would be left out of the build without a word."""
+    """Fail on source files that git does not track, which the export would silently omit."""
     tops = {file.relative_to(folder).parts[0] for file in sources}
     forgotten = [
         file.relative_to(FOLDER.parent.resolve()).as_posix()
@@ -54,7 +54,7 @@ class Recipe(ConanFile):
     package_id_unknown_mode = "full_package_mode"
     package_id_embed_mode = "full_mode"
     unlisted_version_hint = ""
-    # The answers of index.py that the recipe needs.
+    # The functions of index.py whose results export() stores in conandata.yml for the recipe.
     carries: tuple[str, ...] = ()
 
     def set_version(self) -> None:
@@ -87,7 +87,7 @@ class Recipe(ConanFile):
         return ()
 
     def export_tracked_sources(self, top: str = "") -> None:
-        """Those in the recipe's folder, or in a folder at the top of the checkout."""
+        """Export the tracked sources in the recipe's folder, or in the top-level folder `top`."""
         folder = (FOLDER.parent / top if top else Path(self.recipe_folder)).resolve()
         own = shipped.files(FOLDER.parent, folder)
         recipes = {file.parent.name for file in own if file.name == "conanfile.py"}
@@ -105,7 +105,7 @@ class Recipe(ConanFile):
         return self.conan_data["sources"][str(self.version)]
 
     def default(self, option: str, value: object) -> None:
-        """Give a value to an option whose default depends on others, unless one was asked for."""
+        """Set an option that the user left unset. This is for defaults that have to be computed."""
         if self.options.get_safe(option).value is None:
             setattr(self.options, option, value)
 

@@ -1,4 +1,4 @@
-"""What the packages share that put MKL under another library's names."""
+"""The base class of the packages that provide MKL under the names of OpenBLAS or FFTW."""
 
 from __future__ import annotations
 
@@ -18,10 +18,11 @@ DESCRIPTIONS = {"shared": "Whether MKL must be shared", "fPIC": "Any will do: MK
 
 
 class Replacement(Recipe):
-    """A version is that of the release whose names the package has.
+    """A drop-in replacement. Its version is that of the release which it imitates.
 
-    Recipes name a dependency in their components, options and `set_property`, and Conan does not
-    translate that for a replacement. So with LABEL after the version, it has the original's name.
+    Recipes refer to a dependency by name in their components, options and `set_property`, and
+    [replace_requires] does not translate those names. So the recipe is also published under the
+    original's name, with LABEL after the version.
     """
 
     replaces = ""
@@ -84,13 +85,13 @@ class Replacement(Recipe):
         check.verify(self, facts_replacement.read)
 
     def show_the_linker_mkl(self) -> None:
-        """Our linker scripts cannot hold a path into another package."""
+        """Put MKL on LIBRARY_PATH, since our linker scripts cannot hold another package's path."""
         if self.settings.os != "Linux":
             return
         for dependency in self.dependencies.host.values():
             for folder in dependency.cpp_info.libdirs:
                 self.buildenv_info.prepend_path("LIBRARY_PATH", folder)
-                # CMake would take it for a system folder, and leave it out of run paths.
+                # CMake would treat it as a system folder, and leave it out of the RPATH.
                 for language in ("C", "CXX", "Fortran"):
                     variable = f"CMAKE_{language}_IMPLICIT_LINK_DIRECTORIES_EXCLUDE"
                     self.buildenv_info.append(variable, folder, separator=";")

@@ -1,6 +1,6 @@
-"""Which files are the project's own. No other reaches a recipe, wheel, mirror or Conan home.
+"""Lists the project's own files. Only these go into a recipe, wheel, mirror or Conan home.
 
-The wheel's build hook runs this file too, so it imports nothing of Conan's.
+The wheel's build hook runs this file too, so it must not import Conan.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ def is_code(file: Path) -> bool:
 
 
 def is_left_out(name: str) -> bool:
-    """Whether a file or folder of this name stays behind, even if git tracks it."""
+    """Whether a file or folder of this name is excluded, even if git tracks it."""
     return name in NOT_SHIPPED or (name.startswith(".") and name != ".conanignore")
 
 
@@ -43,8 +43,8 @@ def looks_like_source(file: Path) -> bool:
 
 
 def tracked(root: Path) -> list[Path]:
-    # A git hook sets these for its own repository. And git refuses a checkout that has another
-    # owner, as one in a container has, though we are already running its code.
+    # Drop the GIT_ variables, which a git hook sets for its own repository. safe.directory allows a
+    # checkout with another owner, as in a container; we are already running its code.
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     command = ["git", "-c", f"safe.directory={root.as_posix()}", "-C", str(root), "ls-files", "-z"]
     try:

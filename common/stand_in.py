@@ -1,5 +1,8 @@
-"""Stand-ins: C++ for Windows or macOS that was compiled on Linux, on another standard library than
-the system's. They run, but nothing that the real compiler built can link them."""
+"""Stand-ins: C++ packages for Windows or macOS that are cross-compiled on Linux for testing.
+
+They use a different C++ standard library from the target's. They run, but code from the real
+compiler cannot link against them.
+"""
 
 from __future__ import annotations
 
@@ -14,12 +17,12 @@ DESCRIPTION = {"stand_in": "Built by a stand-in for the host's compiler, where t
 
 
 def toolchain(recipe: ConanFile) -> str:
-    """What the profile compiles with, if that is not the compiler of its settings."""
+    """The substitute toolchain that the profile builds with; empty if it uses the real one."""
     return str(recipe.conf.get(CONF) or "")
 
 
 def real_ones(recipe: ConanFile) -> list[dict[str, Any]]:
-    """For `compatibility`: a real binary serves for a stand-in, and never the reverse."""
+    """For `compatibility`: a real binary can replace a stand-in, but never the reverse."""
     if not recipe.options.get_safe("stand_in"):
         return []
     # Conan tries the other C++ standards by itself, but not together with another option.

@@ -1,4 +1,4 @@
-"""Intel's SYCL runtime beneath a library. Its ABI changes with each year's first release."""
+"""Requirements and rules for Intel's SYCL runtime, whose ABI changes every year."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def release_of(version: object) -> str:
 
 
 def has_compiler(recipe: ConanFile) -> bool:
-    """Other compilers can call a SYCL library, but cannot compile a kernel."""
+    """Whether the compiler is Intel's. Others can call a SYCL library, but not compile kernels."""
     return bool(recipe.settings.compiler == "intel-cc")
 
 

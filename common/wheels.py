@@ -1,4 +1,4 @@
-"""Files out of pinned wheels, fetched by pip and unpacked unmodified."""
+"""Downloads pinned wheels with pip, and extracts files from them unmodified."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ def download(requirement: str, system: str, folder: Path) -> None:
 
 
 def fetch(recipe: Recipe, name: str, sha256: str, system: str) -> Path:
-    """The wheel's version is in its name, or `release` in conandata.yml, or the recipe's own."""
+    """Download a wheel.
+
+    Its version comes from `name`, `release` in conandata.yml, or the recipe.
+    """
     release = recipe.pinned.get("release", str(recipe.version).partition("-")[0])
     requirement = name if "==" in name else f"{name}=={release}"
     return downloads.fetch(
@@ -72,12 +75,15 @@ def unpack(
 
 
 def link_name(recipe: ConanFile, soname: str) -> None:
-    """Add the name that linkers look for. Wheels store it as one more copy of the library."""
+    """Add the unversioned symbolic link. Wheels store that name as a second copy of the library."""
     Path(recipe.package_folder, "lib", soname.rpartition(".")[0]).symlink_to(soname)
 
 
 class FromWheels(Recipe):
-    """In conandata.yml a version has the sha256 of each wheel, by system."""
+    """A recipe that repackages wheels.
+
+    Its conandata.yml has their sha256, by version and system.
+    """
 
     build_policy = "missing"
 

@@ -1,6 +1,6 @@
-# Builds for MSVC's ABI with nothing of Microsoft's: clang-cl, Wine's headers, import libraries made
-# from Wine's DLLs, and LLVM's C++ library. /MT and /MD, Debug and Release all end up on Wine's
-# ucrtbase.dll. It also serves without Conan: cmake -G Ninja --toolchain clang-cl.cmake
+# Cross-compiles for MSVC's ABI without any of Microsoft's files. It uses clang-cl, Wine's headers,
+# import libraries made from Wine's DLLs, and libc++. /MT and /MD, Debug and Release all map to
+# Wine's ucrtbase.dll. It also works without Conan: cmake -G Ninja --toolchain clang-cl.cmake
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER clang-cl-19)

@@ -1,6 +1,6 @@
 # Downloads a Debian source package into the current folder:
 #   cmake -DPACKAGE=onednn -DSUITE=trixie -P debian-source.cmake
-# It asks the machine's own mirror through a private list, and leaves apt's state alone.
+# It uses the machine's configured mirror with a private sources list, so apt's state is unchanged.
 cmake_minimum_required(VERSION 3.19)
 
 execute_process(COMMAND apt-get indextargets --format "$(REPO_URI)" "Label: Debian"

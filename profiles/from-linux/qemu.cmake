@@ -1,4 +1,4 @@
-# Runs Arm programs under qemu, on the C library that belongs to the cross compiler.
+# Runs Arm programs under qemu, with the cross compiler's C library.
 execute_process(COMMAND aarch64-linux-gnu-gcc -print-file-name=ld-linux-aarch64.so.1
                 OUTPUT_VARIABLE loader OUTPUT_STRIP_TRAILING_WHITESPACE)
 get_filename_component(sysroot "${loader}/../.." ABSOLUTE)

@@ -1,5 +1,5 @@
-# Runs Windows programs under Wine. Conan lists the folders of the graph's DLLs further down its
-# toolchain, so the work is done when project() includes this file again.
+# Runs Windows programs under Wine. Conan's toolchain file lists the DLL folders only after it has
+# included this file, so the work is done when project() includes it again.
 if(NOT CMAKE_C_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_LOADED)
   set(CMAKE_PROJECT_INCLUDE "${CMAKE_CURRENT_LIST_FILE}")
   return()

@@ -1,5 +1,5 @@
-# Builds for macOS with nothing of Apple's: Zig has Clang, the system's headers, a C++ library and
-# a linker. CMake wants each of its tools as one program, so this writes a script for each.
+# Cross-compiles for macOS without Apple's tools: Zig includes Clang, the system headers, a C++
+# library and a linker. CMake needs each tool to be one program, so this writes wrapper scripts.
 set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ZIG_KIT)
 
 if(NOT ZIG_KIT)
@@ -7,7 +7,7 @@ if(NOT ZIG_KIT)
   set(ZIG_KIT "${CMAKE_BINARY_DIR}/zig-kit" CACHE INTERNAL "")
   # Zig's default, unlike Clang's, is to check for undefined behaviour in a Debug build.
   set(compiler "-target aarch64-macos -fno-sanitize=undefined")
-  # Its linker lacks this flag of Apple's, which oneDNN hardens its library with.
+  # Zig's linker lacks this flag of Apple's linker, which oneDNN uses for hardening.
   set(filter [[
 for each do
   shift

@@ -30,7 +30,7 @@ class IntelDpcpp(Recipe):
     package_type = "application"
     settings: Any = ("os", "arch")
     build_policy = "missing"
-    # Intel's terms let its runtimes be handed on, but not the compiler.
+    # Intel's licence allows redistributing the runtimes, but not the compiler.
     upload_policy = "skip"
 
     def inputs(self, systems: list[str]) -> list[Path]:
@@ -51,6 +51,6 @@ class IntelDpcpp(Recipe):
         check.verify(self, facts_compiler.read)
 
     def package_info(self) -> None:
-        # On the library path, its runtimes would come before the graph's.
+        # Keep its runtimes off the library path, where they would shadow the graph's.
         self.cpp_info.libdirs = []
         self.cpp_info.includedirs = []

@@ -30,7 +30,7 @@ class IntelMpi(wheels.FromWheels):
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/mpi-library.html"
     package_type = "shared-library"
     settings: Any = ("os", "arch")
-    # They all define MPI_Init, and their handles differ.
+    # Every MPI defines MPI_Init, and their ABIs differ.
     provides = "mpich", "openmpi"
 
     def validate(self) -> None:
@@ -56,7 +56,7 @@ class IntelMpi(wheels.FromWheels):
         wheels.unpack(self, self.wheels, wanted)
         for name in LIBRARIES:
             wheels.link_name(self, name)
-        # By this file the wrappers know the layout in which Fortran's modules are in include/mpi.
+        # The wrappers test for this file to detect that Fortran's modules are in include/mpi.
         (package / "lib/mpi/debug").mkdir(parents=True)
         (package / "lib/mpi/debug/libmpi.so").symlink_to("../../libmpi.so.12")
         wrappers = list(package.glob("opt/mpi/wrappers/*"))
@@ -71,7 +71,7 @@ class IntelMpi(wheels.FromWheels):
     def package_info(self) -> None:
         self.cpp_info.libs = ["mpi"]
         self.cpp_info.set_property("pkg_config_name", "impi")
-        # CMake's own FindMPI serves this package. These lead it here before the system's MPI.
+        # These hints make CMake's own FindMPI find this package before the system's MPI.
         self.cpp_info.builddirs = ["bin"]
         self.cpp_info.set_property("cmake_build_modules", ["lib/cmake/intel-mpi-home.cmake"])
         self.buildenv_info.prepend_path("PATH", str(Path(self.package_folder, "bin")))

@@ -39,7 +39,7 @@ class IntelOpenMp(wheels.FromWheels):
         }
         wheels.unpack(self, self.wheels, wanted)
         if self.settings.os == "Linux":
-            # -fopenmp on a consumer's link line adds -lgomp or -lomp. These take it to our runtime.
+            # -fopenmp on a consumer's link line adds -lgomp or -lomp. Redirect both to libiomp5.
             for name in ("libgomp.so", "libomp.so"):
                 save(self, str(Path(self.package_folder, "lib", name)), "INPUT(libiomp5.so)\n")
             copy(self, "cmake/*", self.export_sources_folder, str(Path(self.package_folder, "lib")))

@@ -63,7 +63,7 @@ class IntelSyclRuntime(wheels.FromWheels):
     def package_info(self) -> None:
         self.cpp_info.libs = ["sycl"]
         if sycl.has_compiler(self):
-            # Its device code is compiled against its own headers.
+            # Intel's compiler must use its own SYCL headers for device code.
             self.cpp_info.includedirs = []
         else:
             self.cpp_info.defines = ["SYCL_DISABLE_FSYCL_SYCLHPP_WARNING"]

@@ -9,7 +9,7 @@ with run_path(str(COMMON / "__init__.py"))["helpers"]():
     from common import replacement
 
 PRECISIONS = {"double": "fftw3", "single": "fftw3f"}
-# The options of ConanCenter's recipe. True demands what MKL always has, or never.
+# The options of ConanCenter's recipe, split into features that MKL always has and never has.
 PRESENT = ("precision_double", "precision_single", "openmp", "threads", "combinedthreads")
 ABSENT = ("precision_longdouble", "precision_quad")
 

@@ -12,7 +12,7 @@ with run_path(str(COMMON / "__init__.py"))["helpers"]():
     from common import compiling, replacement
 
 ALWAYS = ("build_lapack", "dynamic_arch", "use_locking")
-OF_NO_MATTER = ("build_relapack", "use_fortran")
+IGNORED = ("build_relapack", "use_fortran")
 
 
 class MklOpenBlas(replacement.Replacement):
@@ -21,12 +21,12 @@ class MklOpenBlas(replacement.Replacement):
     # Those of ConanCenter's recipe.
     options: Any = {
         **replacement.OPTIONS,
-        **{name: [True, False] for name in (*ALWAYS, *OF_NO_MATTER, "use_thread")},
+        **{name: [True, False] for name in (*ALWAYS, *IGNORED, "use_thread")},
         "target": [None, "ANY"],
     }
     default_options = {
         **dict.fromkeys(("fPIC", *ALWAYS, "use_thread"), True),
-        **dict.fromkeys(OF_NO_MATTER, False),
+        **dict.fromkeys(IGNORED, False),
     }
     options_description = {
         **replacement.DESCRIPTIONS,
@@ -34,7 +34,7 @@ class MklOpenBlas(replacement.Replacement):
         "dynamic_arch": "Whether kernels must be chosen at run time; MKL always does so",
         "use_locking": "Whether threads may call at once; with MKL they always may",
         "use_thread": "False asks for sequential MKL; True leaves its threading option alone",
-        **dict.fromkeys((*OF_NO_MATTER, "target"), "How OpenBLAS is built; any will do"),
+        **dict.fromkeys((*IGNORED, "target"), "How OpenBLAS is built; any will do"),
     }
 
     def layout(self) -> None:

@@ -1,5 +1,5 @@
 # The sha256 of each wheel, by version and system. Those under `sycl` are for Linux.
-# A release without static libraries has a label, which keeps version ranges from taking it.
+# A release without static libraries has the suffix -shared, so version ranges do not match it.
 sources:
   "2026.2.2-shared":
     Linux:

@@ -129,7 +129,7 @@ class Mkl(wheels.FromWheels):
             sycl.require(self, sycl.release_of(self.version))
 
     def package_id(self) -> None:
-        # Intel's files serve every compiler. Our glue does too, save between MSVC and MinGW.
+        # Intel's files work with every compiler. So does our glue, except across MSVC and MinGW.
         if not (self.info.settings.os == "Windows" and self.info.options.sdl):
             del self.info.settings.compiler
         else:
@@ -270,7 +270,7 @@ class Mkl(wheels.FromWheels):
             cmake.build()
 
     def _take(self, names: list[str], wanted: dict[str, str]) -> None:
-        """Put files into the stage, out of these wheels or the installation that a conf names."""
+        """Copy files to the staging folder, from these wheels or from the MKL in ROOT_CONF."""
         named = self.conf.get(ROOT_CONF)
         if not named:
             wheels.unpack(self, {name: self.wheels[name] for name in names}, wanted, to=self._stage)
@@ -317,7 +317,7 @@ class Mkl(wheels.FromWheels):
             symbol = f"mkl_glue_{self.options.interface}"
             flags = [f"-Wl,-u,{symbol}" if runtimes.mingw(self) else f"-INCLUDE:{symbol}"]
         elif not (self._windows or self.options.shared):
-            # A plugin that exported MKL's names would call its host's BLAS in their place.
+            # Hide MKL's symbols in a shared library, or the program's BLAS would interpose them.
             flags = [f"-Wl,--exclude-libs={':'.join(f'libmkl_{n}.a' for n in layout.linked)}"]
         return {
             "INCLUDES": ["include", *FFTW_INCLUDES * bool(self.options.fftw)],

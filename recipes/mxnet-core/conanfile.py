@@ -91,9 +91,10 @@ class MxnetCore(Recipe):
         cmake_layout(self, src_folder="engine")
 
     def requirements(self) -> None:
-        # Options given here are defaults: the user's own win. The first requirement of a package
-        # sets them, so MKL comes before the two that may also need it. In full_mode our package id
-        # covers theirs, and a core built for lp64 is never served to ilp64.
+        # Options given here are defaults, which the user's override. The first requirement of a
+        # package sets them, so MKL comes before the two packages that may also need it. With
+        # full_mode our package id includes theirs, so a core built for lp64 is never used with
+        # ilp64.
         threading = str(self.options.threading)
         linked = {"package_id_mode": "full_mode", "transitive_libs": True}
         if self.options.with_mkl:
@@ -109,7 +110,7 @@ class MxnetCore(Recipe):
 
     @property
     def _onednn(self) -> str:
-        """Unless one is asked for, a range, so that a consumer's own requirement can choose."""
+        """The requirement: without onednn_version, a range, so that a consumer can choose."""
         if self.options.onednn_version.value:
             return f"onednn/{self.options.onednn_version}"
         usable = host.has_intels(self) and not runtimes.mingw(self)

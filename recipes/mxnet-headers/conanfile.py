@@ -61,7 +61,7 @@ class MxnetHeaders(wheels.FromWheels):
             self.requires("onednn/[>=2 <3]")
 
     def package_id(self) -> None:
-        # The options stay, so that the id of whatever compiles on these macros can cover them.
+        # The options stay in the id, so that they also change the ids of consumers.
         self.info.requires.clear()
 
     def validate(self) -> None:
@@ -84,7 +84,7 @@ class MxnetHeaders(wheels.FromWheels):
         header = str(Path(self.package_folder, "include/dmlc/parameter.h"))
         for name in ("FieldEntry<int>", "FieldEntry<optional<int> >"):
             replace_in_file(self, header, f"{name}() :", "FieldEntry() /* Changed by mxstack. */ :")
-        # It uses types that it does not include.
+        # This header uses bool and uint32_t without including their headers.
         header = str(Path(self.package_folder, "include/mxnet/c_predict_api.h"))
         guard = "#define MXNET_C_PREDICT_API_H_\n"
         added = "\n/* Added by mxstack. */\n#include <stdbool.h>\n#include <stdint.h>\n"

@@ -4,8 +4,8 @@
 #   built: the options that all of them have.
 #   builds: for each its `os`, `threading`, the sha256 of its `files`, any packages that it
 #     `requires`, and the oldest `libstdc++` that it loads on.
-#   faults: what its binaries are known to get wrong. The core does not meet these.
-#   withdrawn: a fault that ordinary use meets, for which the version is refused on x86-64.
+#   faults: what its binaries are known to get wrong. The core is not affected.
+#   withdrawn: a bug that affects ordinary use, for which the version is refused on x86-64.
 sources:
   "3.13.4":
     upstream:

@@ -58,7 +58,7 @@ class OneDnn(Prebuilt):
             self.default("graph", self.primitives == ["all"])
             self.default("gpu", "none")
             self.default("ukernel", False)
-            # As the version's binaries have it, so that it is the same on every host.
+            # Default to what this version's binaries have, so that all hosts agree.
             usual = self.pinned.get("built", {}).get("sparse", Version(self.version) >= "3.8")
             self.default("sparse", usual)
             self.default("stand_in", bool(stand_in.toolchain(self)))
@@ -136,14 +136,14 @@ class OneDnn(Prebuilt):
         if "builds" not in self.pinned:
             yield onednn_source.archive(self)
         elif self.has_source and self.conf.get(onednn_source.ORIGIN_CONF) != "debian":
-            # The binaries are of use without it.
+            # A failure is only a warning: the mirror's binaries are usable without the source.
             try:
                 yield onednn_source.archive(self)
             except ConanException as failure:
                 self.output.warning(str(failure))
 
     def source(self) -> None:
-        # This method cannot know whether a binary serves. If one may, build() gets the source.
+        # source() cannot read options, so for a version with binaries build() fetches it if needed.
         if "builds" not in self.pinned:
             onednn_source.unpack(self)
 
@@ -174,7 +174,7 @@ class OneDnn(Prebuilt):
 
         toolchain = compiling.toolchain(self)
         toolchain.cache_variables.update(
-            # Upstream goes by it under Visual Studio too, where Conan does not set it.
+            # Upstream reads it under Visual Studio too, where Conan does not set it.
             CMAKE_BUILD_TYPE=str(self.settings.build_type),
             DNNL_LIBRARY_TYPE="SHARED" if options.shared else "STATIC",
             CMAKE_POSITION_INDEPENDENT_CODE=bool(options.fPIC),
@@ -206,7 +206,7 @@ class OneDnn(Prebuilt):
             MXSTACK_LINK_LIBRARIES=";".join(link),
         )
         if on_clang_cl:
-            # Their one assembly file needs Microsoft's assembler.
+            # These two features have an assembly file that needs Microsoft's assembler.
             toolchain.cache_variables.update(
                 DNNL_ENABLE_JIT_PROFILING=False, DNNL_ENABLE_ITT_TASKS=False
             )

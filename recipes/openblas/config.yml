@@ -1,5 +1,5 @@
-# mkl-openblas under the very name of ConanCenter's package, for the profile replace/openblas.
-# No version range takes a version that has a label.
+# mkl-openblas under the name of ConanCenter's package, for the profile replace/openblas. The suffix
+# -mkl makes the version a pre-release, which version ranges do not match.
 versions:
   "0.3.30-mkl":
     folder: ../mkl-openblas

@@ -1,4 +1,4 @@
-# Conan's toolchain puts this before CMake's module, so the order of a project's calls is free.
+# Shadows CMake's FindOpenMP, so that a project may call find_package(OpenMP) at any point.
 foreach(_intel_openmp_name gomp omp)
   unset(OpenMP_${_intel_openmp_name}_LIBRARY CACHE)
 endforeach()

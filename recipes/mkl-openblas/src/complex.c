@@ -4,7 +4,7 @@
 #include <mkl_types.h>
 
 #ifdef _WIN32
-// There MKL's CBLAS would bring its own definitions of these names with it.
+// On Windows, calling MKL's CBLAS would link in MKL's own definitions of these functions.
 #define SUM(type, name, sign)                                  \
   for (long long i = 0; i < *n; ++i) {                         \
     const type a = x[(*incx < 0 ? i + 1 - *n : i) * *incx];    \

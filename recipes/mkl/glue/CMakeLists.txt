@@ -1,5 +1,5 @@
-# What we add to Intel's files. It includes no system header and links no C library, so it suits
-# every compiler and runtime of its system.
+# The glue: the small objects and libraries that we add to Intel's files. They include no system
+# header and link no C library, so one build works with every compiler and runtime of a system.
 cmake_minimum_required(VERSION 3.15)
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 project(mkl_glue LANGUAGES C)
@@ -71,8 +71,8 @@ function(library name suffix)
   install(FILES $<TARGET_FILE:${name}> DESTINATION lib)
 endfunction()
 
-# Where Intel published gfortran's layer only as an archive. That differs from the other interface
-# layer in these functions alone, and the rest of it cannot run on the shared kernels.
+# For releases that have gfortran's layer only as an archive, build a shared one. It takes only the
+# functions that differ from Intel's layer; the rest of the archive cannot use the shared kernels.
 set(gf mkl_gf_${MKL_INTERFACE})
 if(EXISTS "${MKL_STAGE}/glue/lib${gf}.a")
   file(GLOB intel "${MKL_STAGE}/lib/libmkl_intel_${MKL_INTERFACE}.so.*")
@@ -84,7 +84,7 @@ if(EXISTS "${MKL_STAGE}/glue/lib${gf}.a")
   endforeach()
   target_link_libraries(${gf} PRIVATE "${MKL_STAGE}/glue/lib${gf}.a")
   if(MKL_RT)
-    # The single library looks every function up through this one.
+    # libmkl_rt looks up every function through this library, so it must load Intel's layer.
     target_link_libraries(${gf} PRIVATE -Wl,--no-as-needed "${intel}")
   endif()
 endif()

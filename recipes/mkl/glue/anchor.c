@@ -1,6 +1,6 @@
-// MKL's shared libraries do not name one another, so under --as-needed a linker drops those that
-// the consumer does not call itself. This refers to one symbol of each, and checks at
-// load that the process suits them.
+// MKL's shared libraries have no DT_NEEDED entries for one another, so under --as-needed a linker
+// drops those that the consumer does not call itself. This object references one symbol of each,
+// and checks at load time that the process has no conflicting MKL.
 #include "system.h"
 
 void MKL_Get_Version(void);
@@ -21,7 +21,7 @@ __attribute__((constructor)) static void GLUE(void) {
 #ifdef LAYERS
   KEEP(MKL_Get_Version);
   keep_all_beneath_the_interface();
-  // An interface layer that was loaded for the whole process takes our calls, as libmkl_rt's is.
+  // An interface layer in the global scope, such as libmkl_rt loads, would interpose our calls.
   const int* is_ilp64 = dlsym(0, "mkl_dfti_is_ilp64");
   if (is_ilp64 && *is_ilp64 != INTERFACE_LAYER) {
     STOP("this code needs " NAME(INTERFACE_LAYER) " integers, but another library in this process "
@@ -35,7 +35,7 @@ __attribute__((constructor)) static void GLUE(void) {
       "-o 'mkl/*:interface=...', or put MKL's lib/cmake on CMAKE_MODULE_PATH for the reason.");
 #elif defined(GFORTRAN)
   KEEP(zdotc_);
-  // The first library of the process that has a name serves all.
+  // A symbol resolves to the first library that defines it, for the whole process.
   struct place found = {0};
   if (dladdr(dlsym(0, "zdotc_"), &found) && strstr(found.file, "/libmkl_intel_")) {
     STOP(
@@ -47,7 +47,7 @@ __attribute__((constructor)) static void GLUE(void) {
   KEEP(mkl_cdft_DftiCommitDescriptorDM);
   KEEP(MKLMPI_Get_wrappers);
 #else
-  // Static MKL leaves a destructor with each thread that it ran on, which may outlive a dlclose.
+  // Static MKL registers thread-exit destructors, so this library must stay loaded after dlclose.
   struct place here = {0};
   if (dladdr((const void*)GLUE, &here)) dlopen(here.file, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 #endif

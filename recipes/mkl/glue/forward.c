@@ -1,5 +1,5 @@
-// An interface layer without its FFTW functions. Intel's file may not be changed, so this library
-// stands in its place, opens it privately, and has one jump for each of its other functions.
+// An interface layer without its FFTW functions. Intel's file may not be modified, so this library
+// replaces it at link time, loads it with RTLD_LOCAL, and has a trampoline for each other function.
 #include "system.h"
 
 struct slot {
@@ -22,7 +22,7 @@ extern __attribute__((visibility("hidden"))) struct slot first[] __asm__("__star
 extern __attribute__((visibility("hidden"))) struct slot last[] __asm__("__stop_mkl_slots");
 
 __attribute__((constructor)) static void open_the_layer(void) {
-  // The layer does not name the two beneath it, and looks for them among the global libraries.
+  // The interface layer expects the core and threading libraries in the global scope.
   const int beneath =
       dlopen(CORE, RTLD_LAZY | RTLD_GLOBAL) && dlopen(THREAD, RTLD_LAZY | RTLD_GLOBAL);
   void* layer = beneath ? dlopen(LAYER, RTLD_LAZY) : 0;

@@ -1,5 +1,5 @@
-// From 2026 on, MKL's SYCL library for vector maths opens the single dynamic library by itself,
-// which would then load the default layers. This tells it ours, and keeps it out of the link.
+// From 2026 on, MKL's SYCL library for vector maths dlopens libmkl_rt, which would then load the
+// default layers. This selects the package's layers, without linking libmkl_rt.
 #include "system.h"
 
 typedef int (*Select)(int layer);

@@ -35,12 +35,12 @@ static inline void say_bytes(const char* text, unsigned long size) { write(2, te
 // constructors, which every linker keeps under --gc-sections.
 #define KEEP(symbol) __asm__ volatile("" : : "r"(symbol))
 
-// The linker names this function when it misses the symbol.
+// On musl the link fails, and the error shows this function's name as the explanation.
 __attribute__((constructor)) static void mkl_needs_glibc_not_musl(void) {
   KEEP(gnu_get_libc_version);
 }
 
-// A runtime's threads outlive the plugin that started them, so its code must too.
+// Keep the runtime loaded after dlclose, since its threads outlive the plugin that started them.
 __attribute__((constructor)) static void pin_the_runtime(void) {
 #ifdef THREADING_GNU
   dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
@@ -55,7 +55,7 @@ double log(double x);
 int omp_get_max_threads(void);
 int TBB_runtime_interface_version(void);
 
-// MKL's shared layers name neither libm nor their OpenMP runtime, and have no path to TBB.
+// MKL's shared layers have no DT_NEEDED for libm or their OpenMP runtime, and no RPATH to TBB.
 static inline void keep_the_runtime(void) {
   KEEP(log);
 #if defined(THREADING_GNU) || defined(THREADING_INTEL)

@@ -1,4 +1,4 @@
-# Intel's wheels. ../conandata.yml describes the keys, save `sycl`, which is the release of the
+# Intel's wheels. ../conandata.yml describes the keys, except `sycl`, which is the release of the
 # SYCL runtime that they were built for.
 sources:
   "3.13.2":

@@ -14,7 +14,7 @@ class OneDnnWithSycl(Prebuilt):
     test_package_folder = "../test_package"
 
     def requirements(self) -> None:
-        # For a build that does not exist, our reason is clearer than a clash of runtimes.
+        # With no matching binary, require nothing: validate() is clearer than a runtime conflict.
         if self.binary:
             super().requirements()
             sycl.require(self, self.pinned["sycl"])

@@ -1,9 +1,11 @@
-# The variables and targets of Intel's file of this name. There the inputs choose the link line.
-# Here Conan has chosen it, so for a project that asks for another one MKL is not found.
+# Defines the same variables and targets as Intel's MKLConfig.cmake. In Intel's file the input
+# variables choose the link line. Here Conan has already chosen it, so MKL is reported as not found
+# if the project asks for a different one.
 #
-# Conan's generators include this once they have made MKL::MKL. It also works by itself.
+# Conan's generators include this file after creating MKL::MKL. It also works without them.
 cmake_policy(VERSION 3.15...4.0)
-# Another package's generated module asks for us by that name too, in a loop over _DEPENDENCY.
+# Handle find_package(BLAS), unless it comes from another package's generated module, which loads
+# its dependencies in a loop over _DEPENDENCY.
 if(CMAKE_FIND_PACKAGE_NAME STREQUAL "BLAS" AND NOT _DEPENDENCY STREQUAL "BLAS")
   include("${CMAKE_CURRENT_LIST_DIR}/as-blas.cmake")
   return()
@@ -13,7 +15,7 @@ foreach(_mkl_file built requests targets sycl install-runtime)
 endforeach()
 get_filename_component(MKL_ROOT "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 
-# The output of an earlier call is no request: Fortran may have been enabled since.
+# Do not mistake an earlier call's output for a request: Fortran may have been enabled since.
 if(MKL_INTERFACE_FULL STREQUAL _mkl_earlier_interface)
   unset(MKL_INTERFACE_FULL)
 endif()

@@ -11,8 +11,8 @@ foreach(_mkl_name LIBRARIES INCLUDE_DIR INCLUDE_DIRS DEFINITIONS VERSION_STRING)
 endforeach()
 include("${_mkl_modules}/FindBLAS.cmake")
 
-# Conan's file ends by setting BLAS_FOUND, whatever we have found. The DETAILS above keep it from
-# saying so.
+# Conan's FindBLAS.cmake ends by setting BLAS_FOUND unconditionally, so a variable watch resets it.
+# FIND_PACKAGE_MESSAGE_DETAILS_BLAS, set above, suppresses its "Found" message.
 if(NOT BLAS_FOUND)
   macro(_mkl_stay_not_found variable access value file stack)
     if("${access}" STREQUAL "MODIFIED_ACCESS" AND _mkl_is_not_found AND "${file}" MATCHES "FindBLAS")

@@ -1,5 +1,5 @@
-# Holds what a project asks of find_package(MKL) against the package. Each request that is not met
-# adds a line to _mkl_unmet. CMake prints a line as it is if it starts with a space.
+# Checks a project's inputs to find_package(MKL) against the package. Each mismatch adds a line to
+# _mkl_unmet. The lines start with a space, so that CMake does not re-wrap them.
 macro(_mkl_refuse reason)
   string(APPEND _mkl_unmet " ${reason}\n")
   set(_mkl_unmet "${_mkl_unmet}" PARENT_SCOPE)
@@ -7,7 +7,7 @@ endmacro()
 
 set(_mkl_no_f95 "Intel builds the Fortran 95 interfaces for its own compiler, and its wheels lack their source. Call the plain BLAS and LAPACK.")
 
-# The options that give one of Intel's values.
+# Sets `cure` to advice that names the Conan options for this value of one of Intel's variables.
 function(_mkl_cure name value)
   set(cure "Unset it")
   if(value MATCHES "^(i?lp64|sequential|gnu|intel|tbb|intelmpi|openmpi)(_thread)?$")
@@ -23,7 +23,7 @@ function(_mkl_cure name value)
   set(cure "${cure}" PARENT_SCOPE)
 endfunction()
 
-# Why the package lacks a feature or one of Intel's libraries; empty if it has it.
+# Sets `why` to the reason that the package lacks a feature or library; empty if it has it.
 function(_mkl_lacks name)
   string(TOLOWER "${name}" name)
   string(REGEX REPLACE "^(mkl::)?(mkl_)?" "" name "${name}")

@@ -4,7 +4,7 @@ function(_mkl_define_sycl)
   if(TARGET MKL::MKL_SYCL)
     return()
   endif()
-  # Conan's MKL::MKL links the runtime already. The one that stands alone does not.
+  # Conan's MKL::MKL already links the SYCL runtime, but the one from _mkl_define_alone does not.
   _mkl_runtime_file(runtime "${MKL_ROOT}" libsycl.so)
   set(intels "$<CXX_COMPILER_ID:IntelLLVM>")
   add_library(MKL::MKL_SYCL INTERFACE IMPORTED GLOBAL)

@@ -1,6 +1,6 @@
 # The targets are global, as Intel's are. What a later call needs is kept in MKL::MKL's properties.
 
-# A file of the threading runtime: beside MKL in a deployed folder, or where Conan's toolchain says.
+# Finds a runtime's file, beside MKL in a deployed folder or on the library path from Conan.
 function(_mkl_runtime_file out root name)
   file(TO_CMAKE_PATH "$ENV{LIBRARY_PATH}" ambient)
   foreach(lib "${root}/lib" ${CMAKE_LIBRARY_PATH} ${ambient})
@@ -40,7 +40,7 @@ function(_mkl_define_libraries)
   endforeach()
 endfunction()
 
-# MKL::MKL as Conan's generators make it, but for every build type.
+# Defines MKL::MKL without Conan's generators. Unlike theirs, it works in every build type.
 function(_mkl_define_alone)
   set(libraries "")
   foreach(name IN LISTS _mkl_built_LIBS)
@@ -65,7 +65,7 @@ function(_mkl_define_alone)
       return()
     endif()
     list(APPEND libraries "${file}")
-    # Intel's OpenMP answers for -lgomp there.
+    # That folder has a libgomp.so which redirects -lgomp to Intel's OpenMP.
     get_filename_component(folders "${file}" DIRECTORY)
     if(runtime STREQUAL "intel")
       include("${folders}/cmake/one-openmp.cmake" OPTIONAL)
@@ -105,8 +105,9 @@ function(_mkl_lead_with item)
   endif()
 endfunction()
 
-# gfortran returns complex numbers in its own way. As in Intel's package, a project that has it
-# gets that layer for all its targets. `compiler` is the Fortran compiler's id.
+# Chooses the interface layer. gfortran has its own convention for returning complex numbers, so, as
+# with Intel's package, a project that enables it gets mkl_gf for all its targets. `compiler` is the
+# Fortran compiler's id.
 function(_mkl_choose_layer compiler)
   foreach(name LIB SUFFIX GF WIDTH ASKED CLUSTER)
     get_property(${name} TARGET MKL::MKL PROPERTY MKL_${name})
@@ -237,7 +238,7 @@ function(_mkl_define_targets)
   endif()
   _mkl_choose_layer("${compiler}")
 
-  # Callers of plain BLAS choose their own kinds.
+  # Projects that call find_package(BLAS) choose their Fortran integer kind themselves.
   if(_mkl_built_INTERFACE STREQUAL "ilp64" AND NOT _mkl_as)
     set_property(TARGET MKL::MKL APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
       $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-fdefault-integer-8>
@@ -245,8 +246,8 @@ function(_mkl_define_targets)
   endif()
 endfunction()
 
-# Conan makes MKL::MKL before we are asked. A project that tests only for the target must not link
-# an MKL that was not found, so it leads with a target that CMake will report as missing.
+# Conan creates MKL::MKL before this file runs. A project that tests only for the target must not
+# link an MKL that was rejected, so make it depend on a target that CMake will report as missing.
 function(_mkl_withdraw_target)
   if(TARGET MKL::MKL)
     get_property(earlier TARGET MKL::MKL PROPERTY MKL_LAYER)
