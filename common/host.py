@@ -97,6 +97,6 @@ def release_tbb_rule(recipe: ConanFile) -> tuple[bool, str]:
     name = tbb and tbb.ref.name
     return (
         bool(tbb and tbb.settings.get_safe("build_type") == "Debug"),
-        f"Intel's {recipe.name} loads TBB by its release name, which a Debug {name} lacks. "
-        f"Set -s '{name}/*:build_type=Release'.",
+        f"Intel's {recipe.name} loads TBB by its release name, and a Debug {name} has a different "
+        f"file name. Set -s '{name}/*:build_type=Release'.",
     )

@@ -67,13 +67,13 @@ DEFAULTS = {
 DESCRIPTIONS = {
     "shared": "A shared library, or a static one",
     "fPIC": "Position-independent code; a shared library always has it",
-    "threading": "The threading runtime; with threadpool the consumer brings the threads",
+    "threading": "The threading runtime; with threadpool the consumer supplies the threads",
     "workload": "inference leaves out the backward passes",
-    "primitives": f"all, or a comma list out of {', '.join(PRIMITIVES)}",
-    "isa": "The newest x86-64 instruction set that gets kernels",
+    "primitives": f"all, or a comma-separated list from {', '.join(PRIMITIVES)}",
+    "isa": "The newest x86-64 instruction set to compile kernels for",
     "graph": "The graph API; on by default wherever it can be built",
     "verbose": "Support for the ONEDNN_VERBOSE log",
-    "blas": "What runs the GEMM calls",
+    "blas": "The library that runs GEMM calls",
     "gpu": "sycl is Intel's SYCL build, which computes on OpenCL and Level Zero devices",
     "ukernel": "The experimental micro-kernel API (BRGeMM), which PyTorch needs",
     "sparse": "Sparse memory and matmul; experimental before oneDNN 3.9",
@@ -115,7 +115,8 @@ class OneDnn(Recipe):
             (not names, "primitives is empty. Set -o 'onednn/*:primitives=all'."),
             (
                 "all" in names and len(names) > 1,
-                "primitives has 'all' beside other names. Set -o 'onednn/*:primitives=all'.",
+                "primitives cannot combine 'all' with other names. Set -o "
+                "'onednn/*:primitives=all'.",
             ),
             (
                 bool(self.options.shared and not self.options.fPIC),

@@ -14,7 +14,10 @@ from .recipe import Recipe
 LABEL = "-mkl"
 # None leaves the choice to MKL's own option.
 OPTIONS = {"shared": [None, True, False], "fPIC": [True, False]}
-DESCRIPTIONS = {"shared": "Whether MKL must be shared", "fPIC": "Any will do: MKL always has it"}
+DESCRIPTIONS = {
+    "shared": "Whether MKL must be shared",
+    "fPIC": "Any value is accepted: MKL is always position-independent",
+}
 
 
 class Replacement(Recipe):
@@ -66,7 +69,8 @@ class Replacement(Recipe):
             ),
             (
                 shared is not None and self.mkl_options.shared != shared,
-                f"{self.name} has shared={shared}, and is MKL. Set -o 'mkl/*:shared={shared}'.",
+                f"{self.name} has shared={shared}, so the MKL that it wraps must match. Set -o "
+                f"'mkl/*:shared={shared}'.",
             ),
         ]
 

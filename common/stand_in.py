@@ -38,12 +38,12 @@ def build_rules(recipe: ConanFile) -> list[tuple[bool, str]]:
     return [
         (
             not asked and bool(named),
-            f"Here {recipe.name} would be built with {named}. Take the real binary from a remote, "
-            "or build it on the target's own system.",
+            f"Here {recipe.name} would be built with {named}. Install the real binary from a "
+            "remote, or build it on the target's own system.",
         ),
         (
             not named and msvc_elsewhere,
-            f"For compiler=msvc {recipe.name} is built on Windows only. Take the binary from a "
+            f"For compiler=msvc {recipe.name} is built on Windows only. Install the binary from a "
             "remote, or build a stand-in with -pr windows-msvc.",
         ),
         (

@@ -33,7 +33,7 @@ def compiler_rule(recipe: ConanFile, release: str, cure: str) -> tuple[bool, str
     compiler, library = Version(recipe.settings.compiler.version), Version(release)
     return (
         compiler.major != library.major or compiler < library,
-        f"{recipe.name}/{recipe.version} is for the SYCL runtime of {release}, and icpx {compiler} "
-        f"has another. Use icpx {release} or a later one of {library.major} (-s "
-        f"compiler.version=...), or {cure}.",
+        f"{recipe.name}/{recipe.version} is for the SYCL runtime of {release}, but icpx "
+        f"{compiler} uses a different one. Use icpx {release} or a later one of {library.major} "
+        f"(-s compiler.version=...), or {cure}.",
     )

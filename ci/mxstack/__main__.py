@@ -63,7 +63,7 @@ def main() -> int:
         print(f"mxstack: {error}{conan.hint(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt as interrupt:
-        print("mxstack: interrupted. Run it again to go on.", file=sys.stderr)
+        print("mxstack: interrupted. Run the command again to continue.", file=sys.stderr)
         return 143 if isinstance(interrupt, Terminated) else 130
     return 0
 

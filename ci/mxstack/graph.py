@@ -127,7 +127,7 @@ def misspelt(options: list[str], graphs: list[Graph]) -> Iterator[str]:
             for known in each.json["options_definitions"]
         }
         if not known:
-            yield f"No package of this graph takes the option '{option}'. Correct or drop it."
+            yield f"No package of this graph takes the option '{option}'. Correct or remove it."
         elif name not in known:
             nearest = get_close_matches(name, known, n=1)
             listed = f"It has {', '.join(sorted(known))}."

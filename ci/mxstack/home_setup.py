@@ -55,7 +55,8 @@ def add_index(conan: Conan) -> None:
     if present:
         if "://" in present.url:
             raise Failure(
-                f"the remote {INDEX} is a server of yours. Rename it, and run this again."
+                f"the remote name {INDEX} is already used for a server of yours. Rename it, and "
+                "run this again."
             )
         current = Path(present.url) == ROOT and present.allowed_packages == allowed
         if current and present is remotes[-1]:

@@ -12,7 +12,7 @@ from mxstack.project import RECIPES
 CORE = RECIPES / "mxnet-core"
 CONAN_CENTER = "conancenter"
 PASSED_ON = {
-    "profile": ("-pr", "a host profile; several add up"),
+    "profile": ("-pr", "a host profile; repeat it to combine several"),
     "options": ("-o", "an option, such as 'mkl/*:interface=ilp64'"),
     "settings": ("-s", "a setting, such as build_type=Debug"),
     "conf": ("-c", "a conf, such as user.mxstack:compiler_launcher=ccache"),
@@ -22,12 +22,12 @@ PASSED_ON = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, (flag, text) in PASSED_ON.items():
         parser.add_argument(flag, f"--{name}", action="append", default=[], help=text)
-    text = "use only these remotes, and their recipes before ours (default: all but conancenter)"
+    text = "use only these remotes, and prefer their recipes to ours (default: all but conancenter)"
     parser.add_argument("-r", "--remote", action="append", default=[], help=text)
 
 
 def add_references(parser: argparse.ArgumentParser) -> None:
-    text = "NAME or NAME/VERSION, each with all that it needs (default: mxnet-core)"
+    text = "NAME or NAME/VERSION, each with its dependencies (default: mxnet-core)"
     parser.add_argument("references", metavar="REF", nargs="*", help=text)
     add_arguments(parser)
 

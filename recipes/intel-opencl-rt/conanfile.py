@@ -21,7 +21,7 @@ DRIVER = (
 
 class IntelOpenClRuntime(wheels.FromWheels):
     name = "intel-opencl-rt"
-    description = "The OpenCL loader and Intel's driver for processors, repackaged unmodified"
+    description = "The OpenCL loader and Intel's driver for CPUs, repackaged unmodified"
     license = "LicenseRef-Intel-End-User-License-Agreement-for-Developer-Tools"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/overview.html"
     package_type = "shared-library"

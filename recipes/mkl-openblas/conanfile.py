@@ -33,8 +33,8 @@ class MklOpenBlas(replacement.Replacement):
         "build_lapack": "Whether LAPACK is needed; MKL always has it",
         "dynamic_arch": "Whether kernels must be chosen at run time; MKL always does so",
         "use_locking": "Whether threads may call at once; with MKL they always may",
-        "use_thread": "False asks for sequential MKL; True leaves its threading option alone",
-        **dict.fromkeys((*IGNORED, "target"), "How OpenBLAS is built; any will do"),
+        "use_thread": "False selects sequential MKL; True does not change MKL's threading option",
+        **dict.fromkeys((*IGNORED, "target"), "A build option of OpenBLAS; any value is accepted"),
     }
 
     def layout(self) -> None:

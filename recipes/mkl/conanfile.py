@@ -34,7 +34,7 @@ FFTW_INCLUDES = ["include/fftw-checked", "include/fftw"]
 
 class Mkl(wheels.FromWheels):
     name = "mkl"
-    description = "Intel oneAPI Math Kernel Library for processors and SYCL, repackaged unmodified"
+    description = "Intel oneAPI Math Kernel Library for CPUs and SYCL, repackaged unmodified"
     license = "LicenseRef-Intel-Simplified-Software-License"
     homepage = "https://www.intel.com/content/www/us/en/developer/tools/oneapi/onemkl.html"
     package_type = "library"
@@ -65,12 +65,12 @@ class Mkl(wheels.FromWheels):
         "sdl": "Link the single dynamic library, mkl_rt; the default only with MinGW",
         "interface": "The width of MKL_INT: 32 bits with lp64, 64 with ilp64",
         "threading": "The threading layer; by default the compiler's own, or tbb with SYCL",
-        "isa": "The kernels to keep beside the generic ones",
+        "isa": "The kernels to keep in addition to the generic ones",
         "domains": "vector keeps only vector maths and statistics (VML and VSL)",
         "fortran": "The headers and modules for Fortran",
         "fftw": "MKL's FFTW headers and functions; False leaves those names to the real FFTW",
         "mpi": "The MPI for ScaLAPACK, BLACS, the cluster FFT and the cluster sparse solver",
-        "sycl": "The SYCL libraries, with the SYCL and OpenCL runtimes beneath them",
+        "sycl": "The SYCL libraries, with the SYCL and OpenCL runtimes that they need",
     }
     carries = ("sycl_mkl",)
 
@@ -197,8 +197,9 @@ class Mkl(wheels.FromWheels):
             ),
             (
                 options.mpi != "none" and (options.sdl or options.domains != "all"),
-                "The cluster libraries need MKL's layers and all its domains. "
-                "Set -o 'mkl/*:sdl=False' and -o 'mkl/*:domains=all', or -o 'mkl/*:mpi=none'.",
+                "The cluster libraries need MKL's separate layers, not mkl_rt, and all its "
+                "domains. Set -o 'mkl/*:sdl=False' and -o 'mkl/*:domains=all', or -o "
+                "'mkl/*:mpi=none'.",
             ),
             *(self._sycl_rules() if options.sycl else ()),
         )
@@ -222,12 +223,13 @@ class Mkl(wheels.FromWheels):
             ),
             (
                 not options.fftw,
-                "The SYCL libraries load all of MKL's functions. Set -o 'mkl/*:fftw=True'.",
+                "The SYCL libraries load Intel's interface layer, so its FFTW functions cannot be "
+                "hidden. Set -o 'mkl/*:fftw=True'.",
             ),
             (
                 str(options.threading) not in ("tbb", "sequential"),
-                "The OpenCL driver for processors runs on TBB, and a graph can hold only one "
-                "threading runtime. Set -o '*:threading=tbb' or -o 'mkl/*:threading=sequential'.",
+                "The OpenCL driver for CPUs runs on TBB, and a graph can hold only one threading "
+                "runtime. Set -o '*:threading=tbb' or -o 'mkl/*:threading=sequential'.",
             ),
             sycl.compiler_rule(self, release, cure),
         ]
@@ -278,7 +280,9 @@ class Mkl(wheels.FromWheels):
         root = Path(named).expanduser()
         conf = f"{ROOT_CONF}={root}"
         if not (root / "include/mkl_version.h").is_file():
-            raise ConanException(f"{conf} has no include/mkl_version.h. Name MKL's own folder.")
+            raise ConanException(
+                f"{conf} has no include/mkl_version.h. Set it to MKL's own folder."
+            )
         if not f"{self.version}.".startswith(f"{facts_mkl.release(root)}."):
             raise ConanException(f"{conf} holds MKL {facts_mkl.release(root)}, not {self.version}.")
         wanted = {**wanted, "share/doc/mkl/licensing/*": "licenses"}

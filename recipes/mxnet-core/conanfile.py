@@ -43,10 +43,10 @@ class MxnetCore(Recipe):
         "fPIC": "Position-independent code; shared libraries, the extension and python need it",
         "with_mkl": "Run vector maths on MKL; on wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
-        "extension": "Build the library that stock MXNet loads; on wherever it is safe to load",
-        "python": "Build the Python package, of which `mxstack wheel` makes a wheel",
+        "extension": "Build the extension for Apache MXNet; on wherever it is safe to load",
+        "python": "Build the Python package that `mxstack wheel` puts into a wheel",
         "onednn_version": "Any listed oneDNN 3, or source; by default the newest that has a binary",
-        "threading": "The threading runtime, and the default for MKL and oneDNN beneath",
+        "threading": "The threading runtime, and the default for the core's MKL and oneDNN",
         **stand_in.DESCRIPTION,
     }
     test_package_folder = "../../test_package"
@@ -175,8 +175,9 @@ class MxnetCore(Recipe):
             ),
             (
                 options.shared and self._static_runtime,
-                "A DLL with a static C runtime has a heap of its own, and the core hands over C++ "
-                "objects. Set -o 'mxnet-core/*:shared=False' or -s compiler.runtime=dynamic.",
+                "A DLL with a static C runtime has a heap of its own, and the core passes C++ "
+                "objects across the DLL boundary. Set -o 'mxnet-core/*:shared=False' or -s "
+                "compiler.runtime=dynamic.",
             ),
             (
                 blas != self._blas,
@@ -225,8 +226,8 @@ class MxnetCore(Recipe):
             ),
             (
                 theirs.threading == "threadpool",
-                "The core has no thread pool to lend to oneDNN. "
-                f"Set -o 'onednn/*:threading={self.options.threading}'.",
+                "The core has no thread pool that oneDNN could use. Set -o "
+                f"'onednn/*:threading={self.options.threading}'.",
             ),
         ]
 

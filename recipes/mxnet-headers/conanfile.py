@@ -41,7 +41,7 @@ class MxnetHeaders(wheels.FromWheels):
     options: Any = {"blas": ["none", "mkl"], "mkldnn": [False, True]}
     default_options = {"blas": "none", "mkldnn": False}
     options_description = {
-        "blas": "The BLAS behind mshadow; sets every MKL macro",
+        "blas": "The BLAS that mshadow uses; sets every MKL macro",
         "mkldnn": "Sets MXNET_USE_MKLDNN, for which MXNet's headers need oneDNN 2.x",
     }
     carries = ("default_mkl",)

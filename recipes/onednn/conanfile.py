@@ -117,8 +117,8 @@ class OneDnn(Prebuilt):
             ),
             (
                 not self.options.sparse and version >= "3.9",
-                f"oneDNN {version} has no switch to leave sparse memory out. "
-                "Set -o 'onednn/*:sparse=True'.",
+                f"oneDNN {version} cannot be built without sparse memory. Set -o "
+                "'onednn/*:sparse=True'.",
             ),
             (
                 self.options.graph and self.primitives != ["all"],

@@ -50,7 +50,7 @@ def test_our_profiles_are_updated_and_the_users_are_kept(tmp_path):
 def test_a_server_with_the_name_of_the_index_is_kept(fresh_home):
     fresh_home.conan("remote", "remove", "mxstack-recipes")
     fresh_home.conan("remote", "add", "mxstack-recipes", "http://127.0.0.1/unused")
-    assert "is a server of yours" in fresh_home.mxstack("setup", check=False).stderr
+    assert "already used for a server of yours" in fresh_home.mxstack("setup", check=False).stderr
     assert remotes(fresh_home)[0]["url"] == "http://127.0.0.1/unused"
 
 

@@ -25,9 +25,9 @@ def right(log):
 @pytest.mark.parametrize(
     ("references", "asked", "parts"),
     [
-        (MKLS[-1:], [ICX], ["and icpx 2025.3 has another", f"require {MKLS[0]}"]),
-        (MKLS[:1], [ICX, "-s=compiler.version=2025.1"], ["and icpx 2025.1 has another"]),
-        (ONEDNNS[-1:], [ICX], ["and icpx 2025.3 has another", f"require {ONEDNNS[0]}"]),
+        (MKLS[-1:], [ICX], ["icpx 2025.3 uses a different", f"require {MKLS[0]}"]),
+        (MKLS[:1], [ICX, "-s=compiler.version=2025.1"], ["icpx 2025.1 uses a different"]),
+        (ONEDNNS[-1:], [ICX], ["icpx 2025.3 uses a different", f"require {ONEDNNS[0]}"]),
         (["intel-sycl-rt/[<2026]"], [ICX, "-s=compiler.version=2026.0"], ["cannot run on"]),
         ([MKLS[0], ONEDNNS[-1]], [], ["Version conflict", "intel-sycl-rt"]),
         (["mkl/2024.2.2"], [], ["are not packaged", MKLS[0]]),

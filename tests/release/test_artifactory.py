@@ -65,7 +65,7 @@ def test_publish_records_build_info_once(site, built, stocked, licence):
 @pytest.mark.parametrize(
     ("announced", "refused", "said"),
     [
-        (COMMUNITY, "api/build", "takes no build info"),
+        (COMMUNITY, "api/build", "does not support build info"),
         ("Another edition", "properties", "Recorded the build info"),
     ],
 )

@@ -102,7 +102,7 @@ def test_on_gitea_a_binary_would_revive_an_older_recipe(site, built, stocked, gi
     with (root / "recipes/intel-tbb/conanfile.py").open("a") as recipe:
         recipe.write("# A later revision.\n")
     site(root=root, release=url).mxstack(*publish, "--recipes-only")
-    assert "as the latest again" in old.fails(*publish)
+    assert "the latest again" in old.fails(*publish)
     assert "has a later revision" in old.fails(*PROMOTE, "--no-metadata")
     assert old.latest(TBB, "release") != old.latest(TBB, "staging")
     old.mxstack(*PROMOTE, "--no-metadata", "--allow-older")

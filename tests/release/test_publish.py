@@ -75,7 +75,7 @@ def test_bad_credentials(site, built, server, kind, request):
     assert "needs a login" in log and "CONAN_PASSWORD_TEAM" in log
     log = publisher.fails(*publish, env={"CONAN_PASSWORD": "wrong-secret"})
     assert "refused the user or the password" in log and "wrong-secret" not in log
-    assert "no right" in publisher.fails(*publish, env={"CONAN_LOGIN_USERNAME": "reader"})
+    assert "no permission" in publisher.fails(*publish, env={"CONAN_LOGIN_USERNAME": "reader"})
     assert not server.files()
     # Conan kept the reader's token, and the credentials that are given now must win over it.
     assert "[2/2] Uploading" in publisher.mxstack(*publish).stdout

@@ -51,7 +51,7 @@ def test_a_build_adds_only_its_own_recipes_and_replaces_its_earlier_ones(site, t
     for _ in range(2):
         with (root / "recipes/intel-tbb/conanfile.py").open("a") as recipe:
             recipe.write("# Edited\n")
-        assert "apart" not in machine.mxstack("deploy", TBB, "--to", tmp_path / "out").log
+        assert "separate cache" not in machine.mxstack("deploy", TBB, "--to", tmp_path / "out").log
         revisions.append(taken(machine))
     assert list(cached(machine)) == [TBB] and len(set(revisions)) == 2
 

@@ -68,7 +68,7 @@ def draw(rows: Sequence[Row], title: str, file: Path) -> None:
     axes.plot([row.goal for row in rows], places, "k|", markersize=10, label="goal")
     axes.axvline(1, color="grey", linewidth=0.5)
     axes.set_yticks(places, [f"{r.work}, {r.threads} thr., against {r.peer}" for r in rows])
-    axes.set(xscale="log", xlabel="the peer's figure over ours", title=title)
+    axes.set(xscale="log", xlabel="the peer's time or memory divided by ours", title=title)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.invert_yaxis()
     axes.legend()

@@ -19,9 +19,9 @@ MAX_VERSION, MAX_URL = 40, 2000
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    text = "as the source calls itself, such as 3.8.1; a fork adds a label, as in 3.8.1-team.1"
+    text = "the version in the source, such as 3.8.1; a fork adds a label, as in 3.8.1-team.1"
     add("version", metavar="VERSION", help=text)
-    add("--url", required=True, help="of a tar or zip archive with one folder at its top")
+    add("--url", required=True, help="the URL of a tar or zip archive with one top-level folder")
     add("--sha256", required=True, metavar="HASH", help="of that archive")
     request.add_arguments(parser)
 
@@ -33,14 +33,14 @@ def origin(url: str, sha256: str) -> dict[str, str]:
         parts = urlsplit("")
     if parts.username or parts.password:
         raise Failure(
-            "--url holds a login, which would be committed. Take it out, and put it in Conan's "
+            "--url holds a login, which would be committed. Move the credentials to Conan's "
             "source_credentials.json."
         )
     plain = len(url) <= MAX_URL and url.isprintable() and " " not in url
     if not (plain and parts.scheme in ("https", "http", "file") and parts.path):
         raise Failure(
-            f"--url must start with https://, http:// or file://, and have no space and at most "
-            f"{MAX_URL} signs."
+            "--url must start with https://, http:// or file://, have no spaces, and be at most "
+            f"{MAX_URL} characters long."
         )
     if not re.fullmatch(r"[0-9a-f]{64}", sha256):
         raise Failure("--sha256 must be 64 hexadecimal digits, as `sha256sum` prints them.")

@@ -37,8 +37,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     text = f"of {', '.join(SUITES)} (default: the first three; the last two build oneDNN)"
     add("suites", nargs="*", metavar="SUITE", help=text)
-    add("--only", default="", metavar="REGEX", help="only the work whose name matches")
-    add("--rounds", type=int, default=5, help="how often each side is timed (default: 5)")
+    add("--only", default="", metavar="REGEX", help="run only the cases whose name matches")
+    add(
+        "--rounds",
+        type=int,
+        default=5,
+        help="how many times each implementation is timed (default: 5)",
+    )
     add("--json", type=Path, metavar="FILE", help="also write every figure as JSON")
     add("--chart", type=Path, metavar="FILE", help="also draw the ratios, as .svg, .png or .pdf")
     request.add_arguments(parser)
@@ -82,7 +87,7 @@ def run(args: argparse.Namespace) -> None:
         context = Context(resolver, asked, shown, only, args.rounds, Path(scratch), notes)
         rows = [row for suite in args.suites or USUAL for row in SUITES[suite](context)]
     if not rows:
-        raise Failure(f"no work of these suites matches --only {args.only}.")
+        raise Failure(f"no benchmark in these suites matches --only {args.only}.")
     print(*(f"{key}: {value}" for key, value in notes.items()), "", results.render(rows), sep="\n")
     if args.json:
         figures = [{**asdict(row), "ratio": row.ratio} for row in rows]

@@ -17,7 +17,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     request.add_references(parser)
     steps.add_arguments(parser)
     add = parser.add_argument
-    add("--to", required=True, type=Path, metavar="DIR", help="a new, empty or deployed folder")
+    add(
+        "--to",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="a folder that is new, empty, or written by an earlier deploy",
+    )
     text = "also put oneDNN's headers in include/mkldnn, as MXNet's own packaging does"
     only = parser.add_mutually_exclusive_group().add_argument
     only("--mxnet-layout", action="store_true", help=text)
@@ -51,4 +57,4 @@ def run(args: argparse.Namespace) -> None:
     if notice:
         print(notice)
     if OPENCL_DRIVER in files:
-        print(f"For SYCL on the processor, set OCL_ICD_FILENAMES to the path of {OPENCL_DRIVER}.")
+        print(f"For SYCL on the CPU, set OCL_ICD_FILENAMES to the path of {OPENCL_DRIVER}.")

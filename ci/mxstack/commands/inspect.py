@@ -12,7 +12,7 @@ from mxstack.release.caches import OWN_CACHE
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    text = "NAME, NAME/VERSION or NAME/VERSION[#REVISION]:PACKAGE_ID; an id may be cut short"
+    text = "NAME, NAME/VERSION or NAME/VERSION[#REVISION]:PACKAGE_ID; a prefix of the id is enough"
     parser.add_argument("reference", metavar="REF", help=text)
     parser.add_argument("-f", "--format", choices=["table", "json"], default="table")
 

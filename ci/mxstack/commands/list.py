@@ -32,4 +32,4 @@ def run(args: argparse.Namespace) -> None:
     for offer in found:
         print(f"{offers.render(offer, reasons=reasons)}\n")
     why = "" if reasons else " `mxstack list NAME` says why."
-    print(f"* is the default. What is in parentheses is refused for this profile.{why}")
+    print(f"* is the default. Values in parentheses are refused for this profile.{why}")

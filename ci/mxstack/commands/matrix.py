@@ -22,7 +22,13 @@ GITHUB_JOB_LIMIT = 256
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", type=Path, default=plan.MATRIX, help="default: ci/matrix.yml")
-    add("-r", "--remote", action="append", default=[], help="leave out what this remote has")
+    add(
+        "-r",
+        "--remote",
+        action="append",
+        default=[],
+        help="skip the binaries that this remote already has",
+    )
     add("-pr", "--profile", action="append", default=[], help="plan only for this profile")
     add("-c", "--conf", action="append", default=[], help="a conf for every build")
     steps.add_arguments(parser)
@@ -43,7 +49,7 @@ def for_github(matrix: Matrix, jobs: Sequence[plan.Job]) -> str:
         stages[stage[job.package] - 1].append(entry)
     if len(stages) > STAGES or max(map(len, stages)) > GITHUB_JOB_LIMIT:
         raise Failure(
-            f"the workflow takes {STAGES} stages of {GITHUB_JOB_LIMIT} jobs, and this plan has "
+            f"the workflow allows {STAGES} stages of {GITHUB_JOB_LIMIT} jobs, and this plan has "
             f"stages of {', '.join(str(len(each)) for each in stages)}. Split it with -pr."
         )
     return json.dumps({f"stage{n}": {"include": each} for n, each in enumerate(stages, 1)})

@@ -27,10 +27,17 @@ COMPILED = ("mxnet-core/", "onednn/")
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     text = (
-        "NAME or NAME/VERSION, each with what it needs by default (default: every version of all)"
+        "NAME or NAME/VERSION, each with its default dependencies (default: every version of every "
+        "package)"
     )
     add("references", metavar="REF", nargs="*", help=text)
-    add("--to", required=True, type=Path, metavar="DIR", help="a new, empty or mirrored folder")
+    add(
+        "--to",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="a folder that is new, empty, or written by an earlier mirror",
+    )
     add("--system", action="append", choices=SYSTEMS, help="only for this host (default: all)")
     add(
         "-c",
@@ -41,7 +48,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     )
     text = "pip's tag for the site's build machines, such as win_amd64 (default: this machine's)"
     add("--tools-platform", action="append", default=[], metavar="TAG", help=text)
-    add("--tools-python", metavar="X.Y", help="their Python (default: this one)")
+    add(
+        "--tools-python",
+        metavar="X.Y",
+        help="the Python version of those machines (default: this one)",
+    )
 
 
 def tools(folder: Path, args: argparse.Namespace) -> None:
@@ -58,7 +69,7 @@ def tools(folder: Path, args: argparse.Namespace) -> None:
 
 def libcxx(cache: Path) -> list[Path]:
     """Fetch libc++'s source. Failing is not fatal: it needs Debian, and only MSVC builds use it."""
-    print("Fetching the C++ library for building for MSVC on Linux")
+    print("Fetching libc++, for cross-compiling to MSVC from Linux")
     script = PROFILES / "from-linux/msvc/libcxx-source.cmake"
     try:
         printed = downloads.client("cmake", f"-DMXSTACK_DOWNLOAD_CACHE={cache}", "-P", str(script))

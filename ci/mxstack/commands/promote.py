@@ -22,7 +22,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     text = "promote only what one of these public keys signed"
     add("--trust", action="append", default=[], type=Path, metavar="FILE", help=text)
     add("--allow-older", action="store_true", help="let an older revision become the latest")
-    add("--no-metadata", action="store_true", help="for a target that refuses it, such as Gitea")
+    add(
+        "--no-metadata",
+        action="store_true",
+        help="copy no metadata, for a target that refuses it, such as Gitea",
+    )
     add("--dry-run", action="store_true", help="list what would be promoted")
 
 

@@ -22,7 +22,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     steps.add_arguments(parser)
     add = parser.add_argument
     add("--to", required=True, metavar="REMOTE", help="the Conan remote to upload to")
-    text = "publish all of a matrix that this machine can build (default: ci/matrix.yml)"
+    text = "publish every binary of a matrix that this machine can build (default: ci/matrix.yml)"
     add("--matrix", nargs="?", type=Path, const=plan.MATRIX, metavar="FILE", help=text)
     add("--job", help="with --matrix: only this job of `mxstack matrix --github`")
     add("--alone", action="store_true", help="with --job: fail if the remote lacks a dependency")
@@ -32,7 +32,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--allow-untested", action="store_true", help="upload binaries that cannot run here")
     text = f"sign with the private key in this file (default: ${KEY})"
     add("--key", type=Path, default=os.environ.get(KEY) or None, metavar="FILE", help=text)
-    add("--no-metadata", action="store_true", help="for a server that refuses it, such as Gitea")
+    add(
+        "--no-metadata",
+        action="store_true",
+        help="upload no metadata, for a server that refuses it, such as Gitea",
+    )
     add("--records", type=Path, metavar="DIR", help="also write the lockfile and the SBOMs here")
     add("--build-name", default="mxstack", help="for Artifactory's build info")
     add("--build-number", help="for Artifactory's build info (default: a hash of the revisions)")

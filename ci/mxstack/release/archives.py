@@ -88,7 +88,7 @@ def require_sound(packed: Packed, origin: str) -> None:
     broken = (tarfile.TarError, zlib.error, lzma.LZMAError, OSError, EOFError, RecursionError)
     try:
         if names := differences(packed):
-            raise ValueError(f"{names[0][:200]!r} is not as its manifest says")
+            raise ValueError(f"{names[0][:200]!r} does not match its manifest")
     except TooLarge as error:
         raise Failure(f"{download} has {error}.") from error
     except (ValueError, KeyError, *broken) as error:

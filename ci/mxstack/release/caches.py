@@ -102,8 +102,9 @@ class Caches:
             self._displaced[item] = None if harmless else latest
             if latest and not harmless:
                 self.notify(
-                    f"Plain Conan takes {latest.label} from {served[0] if served else 'the cache'}"
-                    f", so {item.label} is built apart, in {self.own.storage}."
+                    f"Plain Conan takes {latest.label} from "
+                    f"{served[0] if served else 'the cache'}, so {item.label} is built in a "
+                    f"separate cache, {self.own.storage}."
                 )
         return self._displaced[item]
 

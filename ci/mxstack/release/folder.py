@@ -84,7 +84,9 @@ class Folder:
         try:
             ledger = json.loads((self.path / LEDGER).read_bytes())
             if ledger["format"] > FORMAT:
-                raise Failure(f"{self.path} was written by a later mxstack. Use that one.")
+                raise Failure(
+                    f"{self.path} was written by a later mxstack. Upgrade mxstack to update it."
+                )
             self.ours = {name: list(hashes) for name, hashes in ledger["files"].items()}
             known = ledger["kind"] == self.kind
         except (ValueError, KeyError, TypeError, AttributeError):

@@ -54,11 +54,12 @@ def require_newest(remote: Remote, recipes: Sequence[Item], *, allow_older: bool
             later.append(latest.label)
         elif latest:
             print(
-                f"{recipe.label} is to be the latest of {remote.name}, in place of {latest.label}."
+                f"{recipe.label} will become the latest revision on {remote.name}, in place of "
+                f"{latest.label}."
             )
     if later:
         raise Failure(
-            f"{remote.name} has {', '.join(later)} from a later source than this one, and serves "
-            "as the latest whatever it got last. Nothing was published. Update this checkout, or "
-            "to go back, pass --allow-older."
+            f"{remote.name} has {', '.join(later)} from a later source than this one, and this "
+            "upload would replace that as the latest revision. Nothing was published. Update this "
+            "checkout, or pass --allow-older to roll back."
         )

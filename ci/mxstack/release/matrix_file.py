@@ -80,7 +80,9 @@ class Reader:
         self.count(node)
         text = node.value.strip() if isinstance(node, ScalarNode) else ""
         if not text or len(text) > 500 or not text.isprintable():
-            raise Mistake(node.start_mark, "expected one value, on one line of at most 500 signs.")
+            raise Mistake(
+                node.start_mark, "expected one value, on one line of at most 500 characters."
+            )
         return text
 
     def several(self, node: Node) -> Sequence[Node]:
@@ -88,7 +90,7 @@ class Reader:
         self.count(node)
         nodes: Sequence[Node] = node.value if isinstance(node, SequenceNode) else [node]
         if not nodes:
-            raise Mistake(node.start_mark, "the list is empty. Fill it, or drop its key.")
+            raise Mistake(node.start_mark, "the list is empty. Add a value, or remove its key.")
         return nodes
 
     def mapping(self, node: Node | None, spell: Any) -> dict[str, Node]:
@@ -208,7 +210,7 @@ def read(file: Path, catalogue: Catalogue, profiles: Collection[str]) -> Matrix:
         # lines later.
         if (at := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
             line = data.count(b"\n", 0, at) + 1
-            raise Failure(f"{file}:{line}: replace the no-break space by a plain one.") from None
+            raise Failure(f"{file}:{line}: replace the no-break space with a plain one.") from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise Failure(f"{file}:{line}: not valid YAML: {error.problem}.") from None
     except yaml.reader.ReaderError as error:

@@ -15,7 +15,7 @@ BUILDING = ("build", "deploy", "matrix", "publish")
 def faults() -> list[str]:
     ledger = json.loads((MIRROR / "mxstack.json").read_bytes())
     if not ledger["complete"]:
-        return ["it was not written to its end"]
+        return ["it is incomplete"]
     found = []
     for name, hashes in ledger["files"].items():
         file = MIRROR / name

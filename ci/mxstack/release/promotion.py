@@ -61,7 +61,7 @@ def release(source: Remote, recipes: Sequence[Item]) -> list[Item]:
     for recipe in dict.fromkeys(recipes):
         revisions = source.revisions(recipe)
         if recipe not in revisions or not source.is_whole(recipe):
-            lack = f"{source.name} does not have {recipe}, or only a part."
+            lack = f"{source.name} does not have {recipe}, or has only a part of it."
             raise Failure(lack + source.hint_at_login())
         position = revisions.index(recipe)
         dated.append((-position, revisions[position]))
@@ -114,8 +114,8 @@ def plan(source: Remote, target: Remote, recipes: Sequence[Item], *, older: bool
     behind = [item.label for item in lacking if is_older(source, target, item)]
     if behind and not older:
         raise Failure(
-            f"{target.name} has a later revision than {', '.join(behind)}, and serves as the "
-            "latest whatever it got last. Nothing was promoted. To go back, pass --allow-older."
+            f"{target.name} has a later revision than {', '.join(behind)}, and promoting would "
+            "replace it as the latest. Nothing was promoted. To roll back, pass --allow-older."
         )
     for recipe in (item for item in whole if not item.is_package and not behind):
         if target.is_superseded(recipe):
@@ -131,8 +131,8 @@ def carry_out(promotion: Promotion, trusted: Sequence[Path], *, bare: bool) -> N
         promotion_ways.through_here(source, target, moved, trusted, bare=bare)
     if lost := [item.label for item in moved if not target.has(item)]:
         raise Failure(
-            f"{target.name} took {', '.join(lost)}, but does not list it yet. Run this again; on "
-            "Artifactory, recalculate the repository's index if that does not help."
+            f"{target.name} accepted {', '.join(lost)}, but does not list it yet. Run this again; "
+            "on Artifactory, recalculate the repository's index if that does not help."
         )
     # Check again: conan_server lists a revision's files only once the revision is complete.
     for item in moved if trusted else ():
@@ -141,5 +141,5 @@ def carry_out(promotion: Promotion, trusted: Sequence[Path], *, bare: bool) -> N
     if behind := [recipe.label for recipe in newest if target.is_superseded(recipe)]:
         raise Failure(
             f"{target.name} has {', '.join(behind)}, but serves another revision as the latest. "
-            "Remove the one that should not be, with `conan remove`."
+            "Remove the unwanted revision with `conan remove`."
         )

@@ -82,7 +82,7 @@ def on_server(
                 return False
             if target.checksums(item, name).get("sha256") != hashes[item][name]:
                 raise Failure(
-                    f"{name} of {item.label} changed between its check and its copy. "
-                    f"Remove that revision from {target.remote.name}."
+                    f"{name} of {item.label} changed after it was verified and before it was "
+                    f"copied. Remove that revision from {target.remote.name}."
                 )
     return True

@@ -57,7 +57,7 @@ def signed_hashes(item: Item, files: Mapping[str, Path]) -> dict[str, str]:
             listed = inputs.json_object(inputs.read(files[STATEMENT]))["files"]
             signed |= {f"metadata/{name}": digest for name, digest in listed.items()}
         if not all(map(items.is_inside, signed)):
-            raise ValueError("it names a file that cannot be one")
+            raise ValueError("it has an invalid file name")
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise Failure(f"the signature of {item.label} is damaged: {error}.") from error
     return signed

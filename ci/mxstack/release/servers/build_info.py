@@ -56,7 +56,7 @@ def record(
         return
     for item in published if server.is_pro else ():
         if not server.add_properties(item, {"build.name": name, "build.number": number}):
-            print(f"{server.remote.name} takes no properties on {item.label}.")
+            print(f"{server.remote.name} does not accept properties on {item.label}.")
     now = datetime.now(timezone.utc)
     info = {
         "version": "1.0.1",
@@ -67,6 +67,9 @@ def record(
         "modules": [module(server, item) for item in published],
     }
     if server.call("record the build info", "put", "build", json=info) is None:
-        print(f"The licence of {server.remote.name} takes no build info, so none was recorded.")
+        print(
+            f"The licence of {server.remote.name} does not support build info, so none was "
+            "recorded."
+        )
     else:
         print(f"Recorded the build info {name}/{number}.")

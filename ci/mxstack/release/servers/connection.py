@@ -42,7 +42,7 @@ class Connection:
             raise Failure(f"the remote {name} is a folder, not a server.")
         if "@" in urlsplit(self.url).netloc:
             raise Failure(
-                f"the URL of {name} holds credentials, which logs would show. Take them out with "
+                f"the URL of {name} holds credentials, which logs would show. Remove them with "
                 f"`conan remote update`. {self.cure}"
             )
         self.transport = transport.Transport(conan, verify=self._remote.verify_ssl)
@@ -58,10 +58,12 @@ class Connection:
 
     def _gave_up(self, why: str) -> ServerError:
         tries = self.transport.tries
-        return errors.Unavailable(f"{why}. Gave up after {tries} tries; run this again to go on.")
+        return errors.Unavailable(
+            f"{why}. Gave up after {tries} tries; run the command again to continue."
+        )
 
     def _needs_login(self) -> ServerError:
-        return errors.NeedsLogin(f"it needs a login, and has no valid one. {self.cure}")
+        return errors.NeedsLogin(f"it needs a login, and there is no valid one. {self.cure}")
 
     def _typed(self, error: Exception) -> ServerError:
         if isinstance(error, ServerError):
@@ -88,13 +90,13 @@ class Connection:
         # Gitea answers 401 to a user who is logged in and may not write.
         if status in (401, 403):
             cure = "Ask the server's administrator."
-            return errors.Forbidden(f"this user has no right to do that. {cure}")
+            return errors.Forbidden(f"this user has no permission to do that. {cure}")
         if status in transport.BUSY:
             return self._gave_up(f"it answered {status}")
         if status == 405 and "/api/conan/" in self.url:
             return errors.ReadOnly(
-                "the repository takes no upload. Name a local one, or a virtual one that has a "
-                "default deployment repository."
+                "the repository does not accept uploads. Name a local one, or a virtual one that "
+                "has a default deployment repository."
             )
         reason = self._shown(text.decode(errors="replace")) or "it gave no reason."
         return errors.Rejected(f"it answered {status}: {reason}")

@@ -41,7 +41,9 @@ def from_file(conan: Conan, name: str) -> tuple[str, str] | None:
         listed = {e["remote"]: (e["user"], e["password"]) for e in json.loads(text)["credentials"]}
     except (TemplateError, ValueError, KeyError, TypeError) as error:
         # The error's own text may quote a password.
-        raise Failure(f"{file} is not as Conan documents it ({type(error).__name__}).") from None
+        raise Failure(
+            f"{file} is not in Conan's documented format ({type(error).__name__})."
+        ) from None
     return listed.get(name)
 
 

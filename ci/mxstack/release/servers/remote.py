@@ -68,7 +68,7 @@ class Remote:
             # CONAN_PASSWORD applies to every remote, including public ones that lack this user.
             if not self._shows_ours():
                 raise
-            print(f"{error} Going on with what it shows without.", file=sys.stderr)
+            print(f"{error} Continuing without a login.", file=sys.stderr)
             return False
         return True
 
@@ -79,7 +79,7 @@ class Remote:
 
     def hint_at_login(self) -> str:
         """A hint to append to a "not found" message if we are not logged in."""
-        hint = f" It may hide packages from those who are not logged in. {self.connection.cure}"
+        hint = f" It may hide packages from users who are not logged in. {self.connection.cure}"
         return "" if self.connection.token else hint
 
     def _references(self, pattern: str) -> list[str]:
@@ -122,9 +122,9 @@ class Remote:
             found = self._json(f"{path_of(item)}/files")
             names = [] if found is None else [name.replace("\\", "/") for name in found["files"]]
             if len(names) > MAX_FILES:
-                raise BadAnswer(f"it has more than the limit of {MAX_FILES}.")
+                raise BadAnswer(f"it has more than the limit of {MAX_FILES} files.")
             if odd := [n for n in names if not (items.is_inside(n) and n.isprintable())]:
-                raise BadAnswer(f"{odd[0][:200]!r} cannot be the name of one.")
+                raise BadAnswer(f"{odd[0][:200]!r} is not a valid file name.")
         # These two are Artifactory's own bookkeeping files.
         return [name for name in names if name not in (".timestamp", "index.json")]
 

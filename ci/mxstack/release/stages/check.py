@@ -91,8 +91,8 @@ def run(resolver: Resolver, job: Job, built: Built, steps: Steps) -> Checked:
     own = files(built)[0]
     if (mark := package.folder / helpers.check.STAND_IN).exists():
         raise Failure(
-            f"{job.package.label} was built with {mark.read_text('utf-8')}, so it serves "
-            "only to find errors. Publish from the target's own system."
+            f"{job.package.label} was built with {mark.read_text('utf-8')}, so it is only for "
+            "testing. Publish from the target's own system."
         )
     folder = built.resolved.conan.metadata_folder(package.item) / "mxstack"
     if passed_before(folder / RECEIPT, package.item):

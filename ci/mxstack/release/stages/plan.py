@@ -157,7 +157,9 @@ def possible_here(jobs: Iterable[Job]) -> list[Job]:
     possible = []
     left: set[Item] = set()
     for job in jobs:
-        waits = "it needs a package that is left too." if left.intersection(job.depends) else ""
+        waits = (
+            "it needs a package that was also skipped." if left.intersection(job.depends) else ""
+        )
         if reason := job.obstacle or waits:
             print(f"Left for another machine: {job.package.label}: {reason}")
             left.add(job.package)

@@ -48,7 +48,7 @@ class Resolved:
     @property
     def stand_in_notice(self) -> str:
         names = " and ".join(each.name for each in self.graph.packages if each.is_stand_in)
-        return names and f"A stand-in, to test with: {names}, built with {self.stand_in}."
+        return names and f"A stand-in, for testing only: {names}, built with {self.stand_in}."
 
     @property
     def compiles_untested_source(self) -> bool:

@@ -41,7 +41,7 @@ def require_signed(remote: Remote, present: Sequence[Item]) -> None:
     names = {item: remote.files(item) for item in present}
     if unsigned := [item.label for item in present if signing.SIGNATURE not in names[item]]:
         raise Failure(
-            f"{remote.name} already has these unsigned, and nothing published is ever changed: "
+            f"{remote.name} already has these unsigned, and a published revision is never changed: "
             f"{', '.join(unsigned)}. Remove them there, or publish with no key."
         )
     for item in present:
@@ -54,8 +54,8 @@ def require_allowed(remote: Remote, jobs: Sequence[Job], *, alone: bool, unteste
     needed = {package for job in jobs for package in job.depends}
     if alone and (lacked := [job.package.label for job in jobs if job.package in needed]):
         raise Failure(
-            f"this job needs {', '.join(lacked)}, which {remote.name} lacks. "
-            "Mend the job that builds it, and run both again."
+            f"this job needs {', '.join(lacked)}, which {remote.name} lacks. Fix the job that "
+            "builds it, and run both again."
         )
     if not untested and (foreign := [job.package.label for job in jobs if not job.can_run]):
         raise Failure(
@@ -64,6 +64,6 @@ def require_allowed(remote: Remote, jobs: Sequence[Job], *, alone: bool, unteste
         )
     if revived := ", ".join(job.package.label for job in jobs if remote.revives(job.package)):
         raise Failure(
-            f"{remote.name} has later recipes, and with {revived} it would serve these older ones "
-            "as the latest again. Publish from the later commit."
+            f"{remote.name} has later recipes, and uploading {revived} would make these older ones "
+            "the latest again. Publish from the later commit."
         )

@@ -12,7 +12,7 @@ from mxstack.release.servers.remote import Remote
 from mxstack.release.stages.pack import Packed
 from mxstack.table import megabytes
 
-NO_METADATA = "If it takes no metadata files, as Gitea does not, pass --no-metadata."
+NO_METADATA = "If the server rejects metadata files, as Gitea does, pass --no-metadata."
 
 
 @dataclass(frozen=True)
