@@ -16,7 +16,7 @@ def installed(pins: object, install: Callable[[Path], object]) -> Path:
     """The `bin` of a folder that is named after the pins, and that `install` fills on first use."""
     folder = CACHE / "tools" / hashlib.sha256(repr((pins, sys.version)).encode()).hexdigest()[:12]
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with files.turn(folder.with_suffix(".lock"), folder):
+    with files.locked(folder.with_suffix(".lock"), folder):
         if not (folder / "installed").exists():
             shutil.rmtree(folder, ignore_errors=True)
             install(folder)
