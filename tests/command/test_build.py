@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,14 @@ from support import versions
 from support.home import Home, copy_checkout, run
 
 SMALLEST = ("-o", "with_mkl=False", "-o", "with_onednn=False", "-o", "extension=False")
+
+
+@pytest.fixture
+def bare(tmp_path_factory):
+    """A path with Python's tools and git, which lists the checkout's files, but no compiler."""
+    folder = tmp_path_factory.mktemp("git")
+    (folder / "git").symlink_to(shutil.which("git"))
+    return {"PATH": f"{Path(sys.executable).parent}:{folder}"}
 
 
 def assert_clear(done, message):
@@ -113,16 +122,15 @@ def test_a_misspelt_option_in_a_profile_is_refused(throwaway_home, tmp_path):
         ("windows-mingw", "g++-mingw-w64-x86-64-posix wine wine64"),
     ],
 )
-def test_a_missing_toolchain_is_named_with_its_package(throwaway_home, profile, packages):
-    only_python = {"PATH": str(Path(sys.executable).parent)}
-    done = throwaway_home.mxstack("build", "-pr", profile, env=only_python, check=False)
+def test_a_missing_toolchain_is_named_with_its_package(throwaway_home, bare, profile, packages):
+    done = throwaway_home.mxstack("build", "-pr", profile, env=bare, check=False)
     assert_clear(done, f"apt-get install {packages}")
 
 
-def test_without_a_compiler_no_default_profile_is_written(tmp_path):
+def test_without_a_compiler_no_default_profile_is_written(tmp_path, bare):
     home = Home(tmp_path, index=False)
     (tmp_path / "profiles/default").unlink()
-    done = home.mxstack("build", env={"PATH": str(Path(sys.executable).parent)}, check=False)
+    done = home.mxstack("build", env=bare, check=False)
     assert_clear(done, "apt-get install g++")
     assert not (tmp_path / "profiles/default").exists()
 
