@@ -57,13 +57,18 @@ def fetch(recipe: ConanFile, name: str, sha256: str) -> Path:
     )
 
 
-def unpack(recipe: ConanFile, pins: Mapping[str, str], to: Path) -> None:
-    """Extract these packages into one installation prefix."""
+def unpack(
+    recipe: ConanFile, pins: Mapping[str, str], to: Path, *only: str, part: str = "pkg"
+) -> None:
+    """Unpack these packages into one folder: all their files, or `only` some folders.
+
+    A package has two parts: `pkg` is what conda installs, and `info` is metadata and licences.
+    """
     to.mkdir(parents=True, exist_ok=True)
     for name, sha256 in pins.items():
         with TemporaryDirectory(dir=to) as scratch:
             # Python reads Zstandard only from 3.14 on.
             archive = fetch(recipe, name, sha256).resolve()
             downloads.client("cmake", "-E", "tar", "xf", str(archive), cwd=Path(scratch))
-            files = Path(scratch, f"pkg-{name}.tar.zst")
-            downloads.client("cmake", "-E", "tar", "xf", str(files), cwd=to)
+            files = Path(scratch, f"{part}-{name}.tar.zst")
+            downloads.client("cmake", "-E", "tar", "xf", str(files), *only, cwd=to)

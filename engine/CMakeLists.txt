@@ -5,7 +5,7 @@ project(mxnet_core LANGUAGES CXX)
 
 foreach(name IN ITEMS USE_MKLDNN USE_BLAS USE_OPENMP USE_THREADING USE_EXTENSION USE_PYTHON
                       USE_ARCH OPENMP_COMPILE_OPTIONS OPENMP_LINK_OPTIONS
-                      MXNET_LIB_API_SOURCE MXNET_CORE_VERSION)
+                      MXNET_LIB_API_SOURCE MXNET_CORE_VERSION EMBEDDED_INCLUDE_DIR)
   if(NOT DEFINED ${name})
     list(APPEND missing ${name})
   endif()
@@ -86,6 +86,8 @@ endforeach()
 add_subdirectory(src/kernels/isa)
 target_compile_features(engine PUBLIC cxx_std_17)
 target_include_directories(engine PUBLIC include PRIVATE src)
+# RapidJSON and xxHash, which the recipe has unpacked.
+target_include_directories(engine SYSTEM PRIVATE "${EMBEDDED_INCLUDE_DIR}")
 target_link_libraries(engine PUBLIC mxnet::headers)
 if(BUILD_SHARED_LIBS)
   target_compile_definitions(engine PRIVATE MXNET_CORE_BUILDING)

@@ -78,11 +78,22 @@ def assert_tidy(home, tmp_path, graphs, option, files):
             flags += [f"-D{define}" for define in info["defines"] or ()]
             revisions.append(node["ref"])
     flags += [f"-I{ROOT}/engine/{folder}" for folder in ("include", "src", "extension", "tests")]
-    flags += ["-isystem/usr/include/doctest"]
+    # The working copy unpacks the core's header libraries.
+    home.conan(
+        "install",
+        ROOT,
+        f"--output-folder={tmp_path / 'core'}",
+        "-c=tools.cmake.cmaketoolchain:user_presets=",
+    )
+    [embedded] = tmp_path.glob("core/**/embedded/include")
+    flags += [f"-isystem{embedded}", "-isystem/usr/include/doctest"]
     flags += [f"-I{ROOT}/recipes/mkl-openblas/include/openblas"]
 
     # A file that passed is not read again until something that could change the verdict does.
-    shared = [*tracked("*.h", ".clang-tidy", "pyproject.toml"), ROOT / "tests/test_clang_tidy.py"]
+    shared = [
+        *tracked("*.h", ".clang-tidy", "pyproject.toml", "recipes/mxnet-core/*.yml"),
+        ROOT / "tests/test_clang_tidy.py",
+    ]
     context = str(revisions).encode() + b"".join(file.read_bytes() for file in shared)
     (CACHE / "clang-tidy").mkdir(exist_ok=True)
 

@@ -75,6 +75,16 @@ TEST_CASE("JSON's escapes in a name become UTF-8") {
   CHECK(model.input_names().at(0) == "\xC3\xA9/\xF0\x9F\x98\x80");
 }
 
+TEST_CASE("a name keeps the control characters that MXNet writes unescaped, also through a save") {
+  const Network network = block();
+  const std::string name = "a\x01\x1F\x1B";
+  const core::Model model = core::Model::from_memory(
+      replaced(network.symbol(), R"("n0")", '"' + name + '"'), network.params());
+  const Folder folder;
+  model.save(folder / "net.json", folder / "net.params");
+  CHECK(core::Model::load(folder / "net.json", folder / "net.params").input_names().at(0) == name);
+}
+
 TEST_CASE("a file that is cut anywhere is refused") {
   const Network network = block();
   const std::string symbol = network.symbol(), params = network.params();
@@ -91,6 +101,9 @@ TEST_CASE("a refusal names its cause") {
       {"", "empty"},
       {"\xFF\xFE{", "UTF-16"},
       {params, "holds arrays"},
+      {"{\n\n\"nodes\" []}", "Line 3: Missing a colon"},
+      {R"({"nodes": [{"op": 1}]})", "Expected a string"},
+      {replaced(symbol, "[1,0]", "[-1,0]"), "-1 is out of range"},
       {replaced(symbol, "relu", "no_such_operator"), "no_such_operator"},
       {replaced(symbol, "[1,0]", "[99,0]"), "reads node 99"},
       {replaced(symbol, "[0,0]", "[2,0]"), "depends on itself"},

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from runpy import run_path
 from typing import Any
@@ -13,7 +14,7 @@ required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common import check, compiling, facts_core, host, onednn, runtimes, stand_in
+    from common import check, compiling, conda, facts_core, host, onednn, runtimes, stand_in
     from common.recipe import Recipe
 
 NEEDED_PRIMITIVES = {"convolution", "inner_product", "reorder"}
@@ -24,7 +25,7 @@ CLASH_WITH_MXNET = ("intel", "llvm")
 class MxnetCore(Recipe):
     name = "mxnet-core"
     description = "Runs MXNet's models and operators on MKL and oneDNN, without MXNet or within it"
-    license = "Apache-2.0"
+    license = "Apache-2.0 AND MIT AND BSD-2-Clause"
     package_type = "library"
     settings: Any = ("os", "arch", "compiler", "build_type")
     options: Any = {
@@ -63,6 +64,13 @@ class MxnetCore(Recipe):
     @property
     def _static_runtime(self) -> bool:
         return bool(self.settings.get_safe("compiler.runtime") == "static")
+
+    @property
+    def _embedded(self) -> dict[str, str]:
+        return dict(self.conan_data["embedded"][str(self.version)])
+
+    def inputs(self, systems: list[str]) -> Iterator[Path]:
+        return (conda.fetch(self, name, sha256) for name, sha256 in self._embedded.items())
 
     def export_sources(self) -> None:
         self.export_tracked_sources("engine")
@@ -237,6 +245,8 @@ class MxnetCore(Recipe):
     def generate(self) -> None:
         threading = str(self.options.threading)
         headers = Path(self.dependencies["mxnet-headers"].package_folder)
+        embedded = Path(self.generators_folder, "embedded")
+        conda.unpack(self, self._embedded, embedded, "include")
         toolchain = compiling.toolchain(self)
         # Variables, not cache variables: these must hold for anyone who uses the toolchain file.
         toolchain.variables.update(
@@ -251,6 +261,7 @@ class MxnetCore(Recipe):
             OPENMP_LINK_OPTIONS=";".join(compiling.link_line(self)),
             MXNET_LIB_API_SOURCE=(headers / "src/lib_api.cc").as_posix(),
             MXNET_CORE_VERSION=str(self.version),
+            EMBEDDED_INCLUDE_DIR=(embedded / "include").as_posix(),
         )
         toolchain.generate()
         CMakeDeps(self).generate()
@@ -264,6 +275,10 @@ class MxnetCore(Recipe):
         CMake(self).install()
         licenses = Path(self.package_folder, "licenses")
         copy(self, "LICENSE", str(Path(self.source_folder).parent), str(licenses))
+        for name, sha256 in self._embedded.items():
+            info = Path(self.build_folder, name)
+            conda.unpack(self, {name: sha256}, info, "info/licenses", part="info")
+            copy(self, "*", str(info / "info/licenses"), str(licenses / name.partition("-")[0]))
         check.verify(self, facts_core.read)
 
     def package_info(self) -> None:

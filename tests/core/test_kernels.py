@@ -18,6 +18,7 @@ TOOLCHAIN = {
     "OPENMP_LINK_OPTIONS": "",
     "MXNET_LIB_API_SOURCE": "lib_api.cc",
     "MXNET_CORE_VERSION": "0.1.0",
+    "EMBEDDED_INCLUDE_DIR": "include",
 }
 
 # What a oneDNN built with workload=inference answers.

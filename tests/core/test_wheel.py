@@ -102,6 +102,8 @@ def test_it_has_its_licences_and_types(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     owners = {name.split("/")[2] for name in names if ".dist-info/licenses/" in name}
     assert owners >= {"mxnet-core", "mxnet-headers", "mkl", "onednn", "gcc"}
+    for licence in ("rapidjson/license.txt", "xxhash/LICENSE"):
+        assert any(name.endswith(f"licenses/mxnet-core/{licence}") for name in names)
     assert "mxnet_core/py.typed" in names
 
 

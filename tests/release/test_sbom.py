@@ -55,6 +55,8 @@ def test_the_default_stack(site, server, tmp_path):
         versions.MKL: "pkg:pypi/mkl-static",
         versions.NEWEST: "pkg:conda/onednn",
     }
+    embedded = [each["purl"].partition("@")[0] for each in found["mxnet-core/0.1.0"]["components"]]
+    assert embedded == ["pkg:conda/rapidjson", "pkg:conda/xxhash"]
 
 
 @pytest.mark.full("release")

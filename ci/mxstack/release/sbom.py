@@ -123,6 +123,8 @@ def component(package: Package, conf: Json) -> Json:
     }
     if downloads:
         made["pedigree"] = {"ancestors": downloads}
+    if embedded := recipe.get("conandata", {}).get("embedded", {}).get(item.version):
+        made["components"] = [conda_package(name, digest) for name, digest in embedded.items()]
     if item.name in CPES:
         release = item.version.removesuffix(SHARED_ONLY)
         made["cpe"] = f"cpe:2.3:a:{CPES[item.name]}:{release}:*:*:*:*:*:*:*"

@@ -1,10 +1,12 @@
-// NAME-symbol.json, through the JSON parser that MXNet itself reads it with.
+// Reads and writes NAME-symbol.json. The writer is MXNet's own, whose parser knows only the escapes
+// that this one makes.
 #include <dmlc/json.h>
 
+#include <limits>
 #include <locale>
 #include <sstream>
 
-#include "formats/escapes.h"
+#include "formats/json_reader.h"
 #include "formats/symbol.h"
 
 namespace core = mxnet::core;
@@ -80,20 +82,19 @@ constexpr int kDeepest = 8;
 
 class SymbolReader {
  public:
-  explicit SymbolReader(std::istream& text) : text_(text), json_(&text) {}
+  explicit SymbolReader(std::string_view text) : json_(text) {}
 
   Symbol symbol(int depth) {
     if (depth > kDeepest)
       refuse("its subgraphs are nested more than " + std::to_string(kDeepest) + " deep");
     Symbol result;
-    for_each_key([&](const std::string& key) {
-      if (key == "nodes") return for_each_item([&] { result.nodes.push_back(node(depth)); });
-      if (key == "heads") return for_each_item([&] { result.heads.push_back(entry()); });
-      if (key == "attrs") return for_each_key([&](const std::string& name) { note(name, result); });
+    json_.object([&](const std::string& key) {
+      if (key == "nodes") return json_.array([&] { result.nodes.push_back(node(depth)); });
+      if (key == "heads") return json_.array([&] { result.heads.push_back(entry()); });
+      if (key == "attrs") return json_.object([&](const std::string& name) { note(name, result); });
       if (key != "arg_nodes" && key != "node_row_ptr") refuse_key(key);
-      skip(0);
+      json_.skip(kDeepest);
     });
-    if (text_.eof()) refuse("it ends too soon");
     if (result.heads.empty()) refuse("it has no outputs, under \"heads\"");
     check_references(result);
     // Format 1 has no version field, but it writes empty subgraph lists, which MXNet never does.
@@ -106,52 +107,38 @@ class SymbolReader {
   }
 
  private:
-  template <typename Read>
-  void for_each_key(const Read& read) {
-    json_.BeginObject();
-    for (std::string key; json_.NextObjectItem(&key);) read(key);
-  }
-
-  template <typename Read>
-  void for_each_item(const Read& read) {
-    json_.BeginArray();
-    while (json_.NextArrayItem()) read();
-  }
-
   [[noreturn]] static void refuse_key(const std::string& key) {
     refuse("it is not an MXNet symbol: unknown key \"" + printable(key) + "\"");
   }
 
-  void skip(int depth) {
-    if (depth > kDeepest)
-      refuse("its lists are nested more than " + std::to_string(kDeepest) + " deep");
-    const int first = (text_ >> std::ws).peek();
-    if (first == '[') return for_each_item([&] { skip(depth + 1); });
-    std::string text;
-    double number = 0;
-    first == '"' ? json_.ReadString(&text) : json_.ReadNumber(&number);
+  int integer() {
+    using Limits = std::numeric_limits<int>;
+    return static_cast<int>(json_.integer(Limits::min(), Limits::max()));
   }
 
-  // An attribute of the whole graph, such as ["int", 10901].
+  std::size_t index() {
+    return static_cast<std::size_t>(json_.integer(0, std::numeric_limits<std::uint32_t>::max()));
+  }
+
+  // An attribute of the whole graph is its type and its value, such as ["int", 10901].
   void note(const std::string& name, Symbol& symbol) {
-    const auto read = [&](auto& value) {
-      std::pair<std::string, std::decay_t<decltype(value)>> typed;
-      json_.Read(&typed);
-      value = std::move(typed.second);
+    const auto value = [&](const auto& read) {
+      int items = 0;
+      json_.array([&] { ++items == 2 ? static_cast<void>(read()) : json_.skip(kDeepest); });
+      if (items != 2) refuse("its attribute " + name + " is not a type and a value");
     };
-    if (name == "mxnet_version") return read(symbol.version);
-    if (name == "core_format") return read(symbol.saved_format);
-    if (name == "core_inputs") return read(symbol.saved_inputs);
-    if (name != "is_np_shape") return skip(0);
-    int flag = 0;
-    read(flag);
-    symbol.numpy_shapes = flag != 0;
+    if (name == "mxnet_version") return value([&] { symbol.version = integer(); });
+    if (name == "is_np_shape") return value([&] { symbol.numpy_shapes = integer() != 0; });
+    if (name == "core_format") return value([&] { symbol.saved_format = integer(); });
+    if (name != "core_inputs") return json_.skip(kDeepest);
+    value([&] { json_.array([&] { symbol.saved_inputs.push_back(json_.string()); }); });
   }
 
   Entry entry() {
     std::vector<std::size_t> numbers;
-    json_.Read(&numbers);
-    if (numbers.size() < 2 || numbers.size() > 3) refuse("an input is not two or three numbers");
+    const auto wrong = [] { refuse("an input is not two or three numbers"); };
+    json_.array([&] { numbers.size() < 3 ? numbers.push_back(index()) : wrong(); });
+    if (numbers.size() < 2) wrong();
     numbers.resize(3);
     return {numbers[0], numbers[1], numbers[2]};
   }
@@ -160,22 +147,25 @@ class SymbolReader {
     if (++nodes_ > kMostNodes) refuse("it has more than " + std::to_string(kMostNodes) + " nodes");
     SymbolNode result;
     const auto attribute = [&](const std::string& name) {
-      json_.ReadString(&result.attributes[name]);
+      result.attributes[name] = json_.string();
     };
-    for_each_key([&](const std::string& key) {
-      if (key == "op") return json_.ReadString(&result.op);
-      if (key == "name") return json_.ReadString(&result.name);
+    json_.object([&](const std::string& key) {
+      if (key == "op" || key == "name") {
+        (key == "op" ? result.op : result.name) = json_.string();
+        return;
+      }
       // MXNet 0.8 has `param`, and before 1.0 there is `attr`.
-      if (key == "attrs" || key == "attr" || key == "param") return for_each_key(attribute);
-      if (key == "inputs") return for_each_item([&] { result.inputs.push_back(entry()); });
-      if (key == "control_deps") return json_.Read(&result.control_deps);
+      if (key == "attrs" || key == "attr" || key == "param") return json_.object(attribute);
+      if (key == "inputs") return json_.array([&] { result.inputs.push_back(entry()); });
+      if (key == "control_deps")
+        return json_.array([&] { result.control_deps.push_back(index()); });
       if (key == "subgraphs") {
-        for_each_item([&] { result.subgraphs.push_back(symbol(depth + 1)); });
+        json_.array([&] { result.subgraphs.push_back(symbol(depth + 1)); });
         lists_no_subgraphs_ = lists_no_subgraphs_ || result.subgraphs.empty();
         return;
       }
       if (key != "backward_source_id") refuse_key(key);
-      skip(0);
+      json_.skip(kDeepest);
     });
     if (result.op.empty()) refuse("the node " + printable(result.name) + " has no \"op\"");
     return result;
@@ -194,40 +184,19 @@ class SymbolReader {
     for (const Entry& head : symbol.heads) check("an output", head.node);
   }
 
-  std::istream& text_;
-  dmlc::JSONReader json_;
+  JsonReader json_;
   std::size_t nodes_ = 0;
   bool lists_no_subgraphs_ = false;
 };
 
-// dmlc's message starts with a time and a place in its source, and may end with a stack.
-std::string cause_in(std::string message) {
-  message.erase(std::min(message.size(), message.find("\nStack trace")));
-  const std::size_t place = message.find("Error at ");
-  message.erase(0, place != std::string::npos ? place + 9 : message.rfind(": ") + 2);
-  message.erase(message.find_last_not_of('\n') + 1);
-  std::replace_if(message.begin(), message.end(), [](unsigned char c) { return c > 127; }, '?');
-  return printable(message);
-}
-
-Symbol parsed(std::istream& text) {
+Symbol parsed(std::string_view text) {
   // An editor on Windows may have added a byte order mark.
-  for (const int byte : {0xEF, 0xBB, 0xBF}) {
-    if (text.peek() == byte) text.get();
-  }
-  if (text.peek() == 0xFF || text.peek() == 0xFE) refuse("it is in UTF-16; save it as UTF-8");
-  if (text.peek() == 0x12)
+  if (text.substr(0, 3) == "\xEF\xBB\xBF") text.remove_prefix(3);
+  if (text.empty()) refuse("it is empty");
+  if (text[0] == '\xFF' || text[0] == '\xFE') refuse("it is in UTF-16; save it as UTF-8");
+  if (text[0] == 0x12)
     refuse("it holds arrays; pass the symbol file first, and then the parameters");
-  if (text.eof()) refuse("it is empty");
-  // The parser treats the end of the file as a closing bracket, and reads ahead to quote a line.
-  const char* const cut = "the file is truncated, or corrupt at its end";
-  try {
-    return SymbolReader(text).symbol(0);
-  } catch (const dmlc::Error& error) {
-    refuse(text.eof() ? cut : "the JSON is corrupt: " + cause_in(error.what()));
-  } catch (const std::invalid_argument& error) {
-    refuse(text.eof() ? cut : error.what());
-  }
+  return SymbolReader(text).symbol(0);
 }
 
 }  // namespace
@@ -239,8 +208,7 @@ Symbol read_symbol(Source& source) {
       refuse("it is over " + std::to_string(kMostMegabytes) + " MB");
     std::string text(static_cast<std::size_t>(source.size()), ' ');
     if (!source.stream().read(text.data(), source.size())) refuse("reading it failed");
-    text = with_plain_escapes(std::move(text));
-    symbol = parsed(Source(source.name(), text).stream());
+    symbol = parsed(text);
   });
   return symbol;
 }

@@ -6,7 +6,7 @@
 
 namespace mxnet::core {
 
-/// A fast, non-cryptographic hash of every bit.
+/// XXH3 of every bit, in blocks that are hashed in parallel.
 std::uint64_t digest_of(const float* data, Index count);
 
 }  // namespace mxnet::core

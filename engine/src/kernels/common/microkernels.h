@@ -333,6 +333,7 @@ struct Kernels {
   /// Words [first, first + count) of Philox4x32-10 under the key `seed`, and the rest of the last
   /// group of kPhiloxGroup. `first` is a multiple of 4.
   void (*philox)(std::uint64_t seed, Index first, Index count, std::uint32_t* out);
+  std::uint64_t (*hash)(const void* data, Index bytes);
   /// As `product`, with the same results, but skips the zeros of `a`. Runs must be contiguous, and
   /// `b` is several whole panels. `carried` is scratch of the result's size. Null on instruction
   /// sets that lack this kernel.

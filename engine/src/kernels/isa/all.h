@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/common/micro_hash.h"
 #include "kernels/conv/micro_depthwise.h"
 #include "kernels/conv/micro_tap_gradients.h"
 #include "kernels/conv/micro_winograd.h"
@@ -38,7 +39,8 @@ Kernels all_kernels() {
           weighted_squares<V>,
           {read_patch<V, 2>, write_tile<V, 2>},
           {read_patch<V, 4>, write_tile<V, 4>},
-          philox};
+          philox,
+          hash<V>};
 }
 
 }  // namespace mxnet::core::micro
