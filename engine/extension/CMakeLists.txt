@@ -23,8 +23,8 @@ set_target_properties(extension PROPERTIES
   CXX_VISIBILITY_PRESET default POSITION_INDEPENDENT_CODE ON)
 
 # The extension stays one file, so it holds its Python. Each module comes after those it imports.
-foreach(module IN ITEMS passes environment norms ranks fitting history learning marks blocks
-                       executors loading operators reports symbols __init__)
+foreach(module IN ITEMS passes environment norms ranks partitioning history running_stats
+                       grad_req blocks executors loading operators reports symbols __init__)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mxnet_core_hooks/${module}.py)
   file(READ mxnet_core_hooks/${module}.py source)
   string(APPEND modules "{\"${module}\", R\"python(${source})python\"},\n")

@@ -78,14 +78,15 @@ class State final : public ext::CustomStatefulOp {
         has_guards_(raw.count(MX_STR_EXTRA_INPUTS) != 0),
         shielded_(raw.count(kShielded) != 0),
         imperative_(raw.count(kImperative) != 0) {
-    if (!imperative_) objection_ = objection_of_mirroring();
-    if (!imperative_ && !shielded_ && objection_ == nullptr) objection_ = objection_of_cap();
+    if (!imperative_) objection_ = why_mirroring_breaks_gradients();
+    if (!imperative_ && !shielded_ && objection_ == nullptr)
+      objection_ = why_cap_breaks_gradients();
     context_.mutates = true;
     context_.records = is_recording();
     if (raw.count(kEnclosed) != 0) {
       // The hooks set no mode for statistics that nothing references any more. Skip their update.
-      context_.learning = [this](const void* mean) {
-        return learning_of(mean).value_or(Learning{context_.training, false});
+      context_.batch_norm_mode = [this](const void* mean) {
+        return batch_norm_mode_of(mean).value_or(BatchNormBackwardMode{context_.training, false});
       };
     }
     if (has_signal_ || op_->mode() != Mode::kFollows) return;
@@ -147,7 +148,7 @@ class State final : public ext::CustomStatefulOp {
   // Conservative: most rejected backward passes would be correct, but MXNet does not show which.
   void require_guards() const {
     const char* objection =
-        objection_ != nullptr || shielded_ ? objection_ : objection_of_late_loading();
+        objection_ != nullptr || shielded_ ? objection_ : why_late_loading_breaks_gradients();
     if (objection == nullptr && !has_guards_)
       objection = "MXNet does not tell an extension whether grad_req is \"add\".";
     if (objection == nullptr) return;

@@ -63,24 +63,26 @@ bool sums_gradients_in_place() {
 
 void keep_gradient_sums_out_of_place() { setenv(kCap, kNoCap, /*replace=*/0); }
 
-const char* objection_of_mirroring() {
+const char* why_mirroring_breaks_gradients() {
   return is_other_than("0", "MXNET_BACKWARD_DO_MIRROR")
              ? "MXNET_BACKWARD_DO_MIRROR runs nodes twice, and ours would drop other units each "
                "time."
              : nullptr;
 }
 
-const char* objection_of_cap() { return is_other_than(kNoCap, kCap) ? kSumsInPlace : nullptr; }
+const char* why_cap_breaks_gradients() {
+  return is_other_than(kNoCap, kCap) ? kSumsInPlace : nullptr;
+}
 
-const char* objection_of_late_loading() {
+const char* why_late_loading_breaks_gradients() {
   static const bool in_place = sums_gradients_in_place();
   return in_place ? kSumsInPlace : nullptr;
 }
 
 const char* why_stock_must_train() {
-  if (const char* objection = objection_of_mirroring()) return objection;
-  if (const char* objection = objection_of_cap()) return objection;
-  return objection_of_late_loading();
+  if (const char* objection = why_mirroring_breaks_gradients()) return objection;
+  if (const char* objection = why_cap_breaks_gradients()) return objection;
+  return why_late_loading_breaks_gradients();
 }
 
 void warn(const std::string& text) {

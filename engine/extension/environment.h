@@ -12,10 +12,10 @@ void keep_gradient_sums_out_of_place();
 
 // Each returns a reason not to train on the core, or null. The first two read the environment, so
 // do not call them on MXNet's worker threads: the user's thread may be changing it.
-const char* objection_of_mirroring();
-const char* objection_of_cap();
+const char* why_mirroring_breaks_gradients();
+const char* why_cap_breaks_gradients();
 /// The first call binds an executor, to see whether MXNet had read its limit already.
-const char* objection_of_late_loading();
+const char* why_late_loading_breaks_gradients();
 /// The first objection of the three, or null.
 const char* why_stock_must_train();
 

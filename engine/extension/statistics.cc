@@ -9,29 +9,29 @@
 namespace mxnet::core::extension {
 namespace {
 
-struct Orders {
+struct ModeRegistry {
   // Never destroyed: MXNet's workers may still run an operator while the process exits.
-  static Orders& all() {
-    static auto* const orders = new Orders;
-    return *orders;
+  static ModeRegistry& all() {
+    static auto* const registry = new ModeRegistry;
+    return *registry;
   }
 
   std::mutex mutex;
-  std::map<const void*, Learning> by_address;
+  std::map<const void*, BatchNormBackwardMode> by_address;
 };
 
-ext::MXReturnValue give_order(const RawAttributes& raw, std::vector<ext::MXTensor>* inputs,
-                              std::vector<ext::MXTensor>* /*outputs*/,
-                              const ext::OpResource& /*resource*/) {
+ext::MXReturnValue set_mode(const RawAttributes& raw, std::vector<ext::MXTensor>* inputs,
+                            std::vector<ext::MXTensor>* /*outputs*/,
+                            const ext::OpResource& /*resource*/) {
   return guarded([&] {
     Attributes attributes(raw);
     const std::optional<bool> trains = attributes.boolean("trains");
-    const bool moves = attributes.boolean("moves").value_or(false);
-    Orders& orders = Orders::all();
-    const std::lock_guard lock(orders.mutex);
+    const bool updates_statistics = attributes.boolean("updates").value_or(false);
+    ModeRegistry& registry = ModeRegistry::all();
+    const std::lock_guard lock(registry.mutex);
     for (const ext::MXTensor& statistic : *inputs) {
-      orders.by_address.erase(statistic.data_ptr);
-      if (trains) orders.by_address[statistic.data_ptr] = {*trains, moves};
+      registry.by_address.erase(statistic.data_ptr);
+      if (trains) registry.by_address[statistic.data_ptr] = {*trains, updates_statistics};
     }
   });
 }
@@ -42,11 +42,11 @@ int count_of(const RawAttributes& raw) {
 
 }  // namespace
 
-std::optional<Learning> learning_of(const void* statistic) {
-  Orders& orders = Orders::all();
-  const std::lock_guard lock(orders.mutex);
-  const auto found = orders.by_address.find(statistic);
-  return found != orders.by_address.end() ? std::optional(found->second) : std::nullopt;
+std::optional<BatchNormBackwardMode> batch_norm_mode_of(const void* statistic) {
+  ModeRegistry& registry = ModeRegistry::all();
+  const std::lock_guard lock(registry.mutex);
+  const auto found = registry.by_address.find(statistic);
+  return found != registry.by_address.end() ? std::optional(found->second) : std::nullopt;
 }
 
 void register_statistics() {
@@ -69,7 +69,7 @@ void register_statistics() {
           std::iota(inputs->begin(), inputs->end(), 0);
         });
       })
-      .setForward(give_order, "cpu");
+      .setForward(set_mode, "cpu");
 }
 
 }  // namespace mxnet::core::extension

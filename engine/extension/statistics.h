@@ -12,7 +12,7 @@ namespace mxnet::core::extension {
 constexpr const char* kEnclosed = "__core_enclosed__";
 
 /// The mode that the opening call set for the statistic at this address, until the closing call.
-std::optional<Learning> learning_of(const void* statistic);
+std::optional<BatchNormBackwardMode> batch_norm_mode_of(const void* statistic);
 
 void register_statistics();
 

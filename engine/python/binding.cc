@@ -58,8 +58,8 @@ int interruptible(const Interpreter* python, const Body& body) {
   return status;
 }
 
-// An array descriptor. It must match Described in _binding.py.
-struct Described {
+// An array descriptor. It must match ArrayDescriptor in _binding.py.
+struct ArrayDescriptor {
   const char* name;
   void* data;
   const Index* shape;
@@ -71,9 +71,9 @@ struct Described {
   ArrayType array_type() const { return {{shape, shape + rank}, dtype_of_flag(type)}; }
 };
 
-Model::Inputs views(const Described* inputs, std::size_t count) {
+Model::Inputs views(const ArrayDescriptor* inputs, std::size_t count) {
   Model::Inputs given;
-  for (const Described* input = inputs; input != inputs + count; ++input) {
+  for (const ArrayDescriptor* input = inputs; input != inputs + count; ++input) {
     ArrayType type = input->array_type();
     given.emplace(input->name, ArrayView(input->data, type.type, std::move(type.shape)));
   }
@@ -124,7 +124,7 @@ EXPORTED int mxnet_core_copy(const Model* model, Model** other) {
 
 /// Each sample has as many inputs as `counts` says.
 EXPORTED int mxnet_core_quantize(const Interpreter* python, const Model* model,
-                                 const Described* const* samples, const std::size_t* counts,
+                                 const ArrayDescriptor* const* samples, const std::size_t* counts,
                                  std::size_t count, const char* const* exclude, Model** other) {
   return interruptible(python, [&] {
     std::vector<Model::Inputs> all;
@@ -151,8 +151,9 @@ EXPORTED const char* mxnet_core_item(const Model* model, int list, std::size_t i
   return index < items.size() ? items[index].c_str() : nullptr;
 }
 
-EXPORTED int mxnet_core_run(const Interpreter* python, const Model* model, const Described* inputs,
-                            std::size_t count, Described* outputs) {
+EXPORTED int mxnet_core_run(const Interpreter* python, const Model* model,
+                            const ArrayDescriptor* inputs, std::size_t count,
+                            ArrayDescriptor* outputs) {
   return interruptible(python, [&] {
     for (const Array& result : model->run(views(inputs, count))) {
       // NumPy has no bfloat16.
@@ -168,10 +169,11 @@ EXPORTED int mxnet_core_run(const Interpreter* python, const Model* model, const
   });
 }
 
-EXPORTED int mxnet_core_explain(const Model* model, const Described* inputs, std::size_t count) {
+EXPORTED int mxnet_core_explain(const Model* model, const ArrayDescriptor* inputs,
+                                std::size_t count) {
   return guarded([&] {
     Model::InputTypes types;
-    for (const Described* input = inputs; input != inputs + count; ++input)
+    for (const ArrayDescriptor* input = inputs; input != inputs + count; ++input)
       types.emplace(input->name, input->array_type());
     text = model->explain(types);
   });

@@ -7,11 +7,11 @@ load.
 
 from mxnet_core_hooks.blocks import hook_blocks
 from mxnet_core_hooks.executors import hook_executors
-from mxnet_core_hooks.learning import hook_autograd, hook_executor_passes
+from mxnet_core_hooks.grad_req import hook_mark_variables
 from mxnet_core_hooks.loading import hook_loading
-from mxnet_core_hooks.marks import hook_marks
 from mxnet_core_hooks.operators import hook_operators
 from mxnet_core_hooks.ranks import hook_shape_inference
+from mxnet_core_hooks.running_stats import hook_autograd, hook_executor_passes
 from mxnet_core_hooks.symbols import hook_symbols
 
 hook_autograd()
@@ -19,7 +19,7 @@ hook_blocks()
 hook_executor_passes()
 hook_executors()
 hook_loading()
-hook_marks()
+hook_mark_variables()
 hook_operators()
 hook_shape_inference()
 hook_symbols()

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import mxnet as mx
 
 from mxnet_core_hooks.environment import MIRROR, hidden
-from mxnet_core_hooks.fitting import Input, Model, nodes_of
-from mxnet_core_hooks.learning import expect_backward
-from mxnet_core_hooks.marks import is_written
+from mxnet_core_hooks.grad_req import is_written
 from mxnet_core_hooks.norms import TRUE
+from mxnet_core_hooks.partitioning import Input, Model, nodes_of
+from mxnet_core_hooks.running_stats import expect_backward
 
 StockCachedOp = mx.nd.CachedOp
 
@@ -19,8 +19,8 @@ class Call(NamedTuple):
     """The signature of a call, and how it was partitioned."""
 
     inputs: list[Input]
-    learnt: frozenset[str] | None = None  # The argument of Model.options.
-    why_all_is_left: str | None = None
+    trainable: frozenset[str] | None = None  # The argument of Model.options.
+    fallback_reason: str | None = None
 
 
 class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
@@ -33,7 +33,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         self.latest: Call | None = None
         self._flags = dict(flags)
         self._hook: tuple[Any, ...] | None = None
-        self._fitted: dict[Any, tuple[Any, Call]] = {}
+        self._partitioned: dict[Any, tuple[Any, Call]] = {}
         # A block makes a new CachedOp when the types of its parameters change.
         data = self._flags.get("data_indices")
         self._data = data if isinstance(data, (list, tuple)) else None
@@ -45,15 +45,17 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             return super().__call__(*args, **kwargs)
         data = args if self._data is None else [args[i] for i in self._data]
         arrays = dict(zip(model.inputs, args)) if mx.autograd.is_recording() else None
-        learnt = None if arrays is None else learnt_among(model, arrays)
+        trainable = None if arrays is None else trainable_among(model, arrays)
         written = frozenset() if arrays is None else written_among(model, args)
-        key = (learnt, written, *map(kind_of, data))
-        if key not in self._fitted:
-            self._fitted[key] = self._fit(model, list(map(Input.of, args)), learnt, written)
-        cached, self.latest = self._fitted[key]
-        if arrays and model.norms.all and not self.latest.why_all_is_left:
+        key = (trainable, written, *map(kind_of, data))
+        if key not in self._partitioned:
+            self._partitioned[key] = self._partition(
+                model, list(map(Input.of, args)), trainable, written
+            )
+        cached, self.latest = self._partitioned[key]
+        if arrays and model.norms.all and not self.latest.fallback_reason:
             expect_backward(model.norms, model.inputs, arrays)
-        if not self.latest.why_all_is_left:
+        if not self.latest.fallback_reason:
             return cached(*args, **kwargs)
         # A CachedOp never mirrors (recomputes nodes), so the remaining core nodes need not refuse.
         with hidden([MIRROR]):
@@ -62,21 +64,21 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
     def _register_op_hook(self, callback: Any, monitor_all: bool = False) -> None:
         super()._register_op_hook(callback, monitor_all)
         self._hook = callback, monitor_all
-        for cached, _ in self._fitted.values():
+        for cached, _ in self._partitioned.values():
             cached._register_op_hook(*self._hook)
 
     def _is_inlined_by_stock(self, model: Model) -> bool:
         static = str(self._flags.get("static_alloc")) in TRUE
         return not static and len(nodes_of(model.opened)) <= int(self._flags.get("inline_limit", 2))
 
-    def _fit(
+    def _partition(
         self,
         model: Model,
         inputs: list[Input],
-        learnt: frozenset[str] | None,
+        trainable: frozenset[str] | None,
         written: frozenset[str],
     ) -> tuple[Any, Call]:
-        flags, recording = dict(self._flags), learnt is not None
+        flags, recording = dict(self._flags), trainable is not None
         if recording:
             # With static_shape, MXNet loses gradients in the step after one with two calls.
             flags["static_shape"] = False
@@ -85,7 +87,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             symbol = model.on_stock()
             reason = "stock inlines a block this small, for the gradient of a gradient"
         else:
-            symbol, reason = model.fitted(inputs, learnt, written)
+            symbol, reason = model.partitioned(inputs, trainable, written)
             # A grouped graph has few nodes, so MXNet might inline it, which changes the gradient of
             # an input that is also an output.
             flags["inline_limit"] = 0
@@ -93,10 +95,10 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
         cached = StockCachedOp(symbol, list(flags.items()))
         if self._hook:
             cached._register_op_hook(*self._hook)
-        return cached, Call(inputs, learnt, reason)
+        return cached, Call(inputs, trainable, reason)
 
 
-def learnt_among(model: Model, arrays: dict[str, Any]) -> frozenset[str]:
+def trainable_among(model: Model, arrays: dict[str, Any]) -> frozenset[str]:
     names = (name for norm in model.norms.all for name in norm.parameters)
     return frozenset(name for name in names if arrays[name].grad is not None)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Sequence
 import mxnet as mx
 
 from mxnet_core_hooks.environment import MIRROR, backend_hidden, hidden
-from mxnet_core_hooks.fitting import Input, Model
+from mxnet_core_hooks.partitioning import Input, Model
 from mxnet_core_hooks.passes import is_on_the_core
 
 
@@ -56,7 +56,7 @@ def inferred_arrays(symbol: Any, call: dict[str, Any]) -> tuple[dict[str, Input]
     return inputs, {name for name, req in requests.items() if req != "null"}
 
 
-class Fitted(NamedTuple):
+class Partitioned(NamedTuple):
     """What is bound in place of the user's symbol."""
 
     symbol: Any
@@ -64,12 +64,12 @@ class Fitted(NamedTuple):
     hidden: Sequence[str] = ()  # Environment variables to hide from MXNet as it binds.
 
 
-def fit(model: Model, inputs: dict[str, Input], learnt: set[str]) -> Fitted:
+def partition(model: Model, inputs: dict[str, Input], trainable: set[str]) -> Partitioned:
     if not all(name in inputs for name in model.inputs):
-        return Fitted(model.guarded())  # Let MXNet report the missing input.
-    symbol, reason = model.fitted([inputs[name] for name in model.inputs], learnt or None)
-    norms = model.norms.all if learnt and not reason else []
-    return Fitted(
+        return Partitioned(model.guarded())  # Let MXNet report the missing input.
+    symbol, reason = model.partitioned([inputs[name] for name in model.inputs], trainable or None)
+    norms = model.norms.all if trainable and not reason else []
+    return Partitioned(
         symbol,
         [name for norm in norms for name in norm.statistics],
         # A node with a pinned mode cannot go back to MXNet, and mirroring must not run it twice.
@@ -89,12 +89,12 @@ def hooked(stock: Any, describe: Any) -> Any:
         if model is None:
             with backend_hidden():
                 return stock(*args, **kwargs)
-        fitted = fit(model, *describe(symbol, call.arguments))
-        call.arguments["self"] = fitted.symbol
-        with backend_hidden(), hidden(fitted.hidden):
+        partitioned = partition(model, *describe(symbol, call.arguments))
+        call.arguments["self"] = partitioned.symbol
+        with backend_hidden(), hidden(partitioned.hidden):
             executor = stock(*call.args, **call.kwargs)
         executor._symbol = copy.deepcopy(symbol)
-        executor.core_fitted = fitted
+        executor.core_partitioned = partitioned
         return executor
 
     return bind
@@ -108,9 +108,9 @@ def hook_executors() -> None:
 
     @functools.wraps(stock_reshape)
     def reshape(self: Any, *args: Any, **kwargs: Any) -> Any:
-        with hidden(self.core_fitted.hidden):
+        with hidden(self.core_partitioned.hidden):
             reshaped = stock_reshape(self, *args, **kwargs)
-        reshaped.core_fitted = self.core_fitted
+        reshaped.core_partitioned = self.core_partitioned
         return reshaped
 
-    executor.core_fitted, executor.reshape = Fitted(None), reshape
+    executor.core_partitioned, executor.reshape = Partitioned(None), reshape

@@ -13,19 +13,19 @@ class Norm(NamedTuple):
     node: int
     parameters: list[str]
     statistics: list[str]
-    is_stocks: bool  # True for MXNet's BatchNorm, false for core_BatchNorm.
+    is_mxnets: bool  # True for MXNet's BatchNorm, false for core_BatchNorm.
 
 
-def learns_statistics(attributes: dict[str, Any]) -> bool:
+def updates_statistics(attributes: dict[str, Any]) -> bool:
     """Whether a BatchNorm updates its running statistics in the backward pass."""
     fixed = any(str(attributes.get(key)) != "None" for key in ("training", "__core_training__"))
     return not fixed and str(attributes.get("use_global_stats")) not in TRUE
 
 
-def learns(node: dict[str, Any]) -> bool:
+def is_updating_norm(node: dict[str, Any]) -> bool:
     attributes = node.get("attrs", {})
     ours = "BatchNorm" if "__core_opened__" in attributes else "core_BatchNorm"
-    return bool(node["op"] == ours and learns_statistics(attributes))
+    return bool(node["op"] == ours and updates_statistics(attributes))
 
 
 class Norms:
@@ -35,7 +35,7 @@ class Norms:
         self.all = [
             Norm(i, self._names(i, 1), self._names(i, 3), node["op"] == "BatchNorm")
             for i, node in enumerate(nodes)
-            if learns(node)
+            if is_updating_norm(node)
         ]
 
     def _names(self, node: int, first: int) -> list[str]:

@@ -7,9 +7,8 @@ from typing import Any
 
 import mxnet as mx
 
-from mxnet_core_hooks.norms import learns_statistics
-
-PREFIX = "core_"
+from mxnet_core_hooks.norms import updates_statistics
+from mxnet_core_hooks.passes import PREFIX
 
 
 def differentiable(name: str, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -20,8 +19,8 @@ def hooked(name: str, ours: Any) -> Any:
     @functools.wraps(ours)
     def call(*inputs: Any, **attributes: Any) -> Any:
         recording = mx.autograd.is_recording()
-        learns = name == "core_BatchNorm" and (recording or mx.autograd.is_training())
-        if learns and learns_statistics(attributes):
+        trains = name == "core_BatchNorm" and (recording or mx.autograd.is_training())
+        if trains and updates_statistics(attributes):
             attributes.pop("training", None)
             return mx.nd.BatchNorm(*inputs, **attributes)
         # MXNet may keep an array in a oneDNN layout, which an extension cannot overwrite in place.

@@ -12,6 +12,7 @@ import mxnet as mx
 import numpy as np
 from mxnet.base import _LIB, c_array, c_handle_array, c_str, c_str_array, check_call
 
+PREFIX = "core_"
 OURS = re.compile(rb'"op": "(?:_core_model"|core_)')
 
 
@@ -21,8 +22,17 @@ def json_of(handle: Any) -> bytes:
     return text.value or b""
 
 
+def parse(text: bytes) -> dict[str, Any]:
+    return dict(json.loads(text, strict=False))
+
+
 def graph_of(symbol: Any) -> dict[str, Any]:
-    return dict(json.loads(json_of(symbol.handle), strict=False))
+    return parse(json_of(symbol.handle))
+
+
+def graph_if_on_the_core(symbol: Any) -> dict[str, Any] | None:
+    text = json_of(symbol.handle)
+    return parse(text) if OURS.search(text) else None
 
 
 def is_on_the_core(handle: Any) -> bool:

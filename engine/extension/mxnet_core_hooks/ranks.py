@@ -8,9 +8,7 @@ from typing import Any
 
 import mxnet as mx
 
-from mxnet_core_hooks.passes import graph_of, is_on_the_core
-
-PREFIX = "core_"
+from mxnet_core_hooks.passes import PREFIX, graph_if_on_the_core
 
 
 def make_stock(node: dict[str, Any]) -> bool:
@@ -39,7 +37,9 @@ def refuse(node: dict[str, Any], source: dict[str, Any]) -> None:
 
 def require_ranks(symbol: Any, shapes: dict[str, Any]) -> None:
     """Raise if an input of a core_ operator has an unknown rank, as MXNet's operators infer it."""
-    graph = graph_of(symbol) if is_on_the_core(symbol.handle) else {"nodes": []}
+    graph = graph_if_on_the_core(symbol)
+    if graph is None:
+        return
     nodes, computed = graph["nodes"], []
     for node in filter(make_stock, nodes):
         for entry in node["inputs"]:

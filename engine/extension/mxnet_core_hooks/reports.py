@@ -5,22 +5,22 @@ from __future__ import annotations
 from typing import Any, Iterator
 
 from mxnet_core_hooks.blocks import CachedOp
-from mxnet_core_hooks.fitting import fit, nodes_of, without_variables
+from mxnet_core_hooks.partitioning import nodes_of, partition, without_variables
 
 NOT_ASKED = 'the block has not been through optimize_for(x, backend="core")'
 
 
 def places_in(cached: CachedOp) -> Iterator[tuple[list[tuple[str, str]], str]]:
     assert cached.latest
-    inputs, learnt, reason = cached.latest
+    inputs, trainable, reason = cached.latest
     symbol = cached.model.opened if cached.model else cached.symbol
     if reason:
         yield [(node["name"], node["op"]) for node in nodes_of(symbol)], reason
         return
     named = dict(zip(cached.symbol.list_inputs(), inputs))
     name = "_core_refit" if cached.model else "core"
-    options = cached.model.options(learnt) if cached.model else {"gradients": False}
-    for node in nodes_of(fit(symbol, name, named, explain=True, **options)):
+    options = cached.model.options(trainable) if cached.model else {"gradients": False}
+    for node in nodes_of(partition(symbol, name, named, explain=True, **options)):
         objection = node.get("attrs", {}).get("__core_reason__")
         if node["op"] == "_core_model":
             members = without_variables(node["subgraphs"][0])

@@ -8,7 +8,7 @@ namespace mxnet::core::extension {
 namespace {
 
 // What MXNet has inferred of a value. It infers nothing unless it is given arrays.
-struct Facts {
+struct InferredType {
   Index type = kUnknown;
   std::optional<Shape> shape;
 };
@@ -18,8 +18,8 @@ Shape numbers(const std::string& tuple) {
 }
 
 // Parses MXNet's dtype and shape attributes, such as "[0,4]" and "[[2,3],None]".
-std::vector<Facts> facts_of(const SymbolNode& node) {
-  std::vector<Facts> facts;
+std::vector<InferredType> facts_of(const SymbolNode& node) {
+  std::vector<InferredType> facts;
   // A group of format 1 has incomplete lists in these attributes.
   if (node.is_group() || !node.has(MX_STR_DTYPE) || !node.has(MX_STR_SHAPE)) return facts;
   const std::string& shapes = node.attributes.at(MX_STR_SHAPE);
@@ -27,7 +27,7 @@ std::vector<Facts> facts_of(const SymbolNode& node) {
   for (const Index type : numbers(node.attributes.at(MX_STR_DTYPE))) {
     const bool ranked = shapes.at(first) == '[';
     const std::size_t last = shapes.find(ranked ? ']' : 'e', first);
-    Facts& one = facts.emplace_back(Facts{type, {}});
+    InferredType& one = facts.emplace_back(InferredType{type, {}});
     if (ranked) one.shape = numbers(shapes.substr(first, last + 1 - first));
     if (ranked && std::count(one.shape->begin(), one.shape->end(), kUnknown) != 0) one.shape = {};
     first = last + 2;
@@ -56,9 +56,9 @@ bool gives_sparse(const SymbolNode& node, const std::vector<bool>& sparse) {
                      [&](const Entry& input) { return sparse[input.node]; });
 }
 
-class Chooser {
+class NodeSelector {
  public:
-  Chooser(const Symbol& symbol, const Choice& choice)
+  NodeSelector(const Symbol& symbol, const Choice& choice)
       : symbol_(symbol), choice_(choice), frozen_(inputs_at(symbol, choice.frozen)) {
     const std::set<std::size_t> given_sparse = inputs_at(symbol, choice.sparse);
     for (const SymbolNode& node : symbol.nodes) {
@@ -79,7 +79,7 @@ class Chooser {
     Shapes shapes;
     DTypes types;
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const Facts known = facts(node.inputs[i]);
+      const InferredType known = facts(node.inputs[i]);
       if (sparse_[node.inputs[i].node]) refuse("an input may be sparse");
       if (frozen_.count(node.inputs[i].node) != 0)
         refuse("it learns statistics, and has no gradient");
@@ -94,12 +94,12 @@ class Chooser {
   }
 
  private:
-  Facts facts(const Entry& entry) const {
-    const std::vector<Facts>& all = facts_[entry.node];
-    return entry.output < all.size() ? all[entry.output] : Facts();
+  InferredType facts(const Entry& entry) const {
+    const std::vector<InferredType>& all = facts_[entry.node];
+    return entry.output < all.size() ? all[entry.output] : InferredType();
   }
 
-  void require_fit(const Facts& value, bool integer) const {
+  void require_fit(const InferredType& value, bool integer) const {
     if (choice_.refit && (value.type == kUnknown || !value.shape))
       refuse("a shape depends on the data");
     if (value.shape && value.shape->empty()) refuse("an array has no axes");
@@ -110,7 +110,7 @@ class Chooser {
 
   void compare(const Shapes& ours, std::size_t node) const {
     for (std::size_t i = 0; i < ours.size(); ++i) {
-      const Facts expected = facts({node, i});
+      const InferredType expected = facts({node, i});
       require_fit(expected, false);
       if (!is_known(ours[i])) refuse("its shape is inferred from the nodes that read it");
       if (expected.shape.value_or(ours[i]) != ours[i]) refuse("the core would give another shape");
@@ -127,7 +127,7 @@ class Chooser {
 
   const Symbol& symbol_;
   const Choice& choice_;
-  std::vector<std::vector<Facts>> facts_;
+  std::vector<std::vector<InferredType>> facts_;
   std::vector<bool> sparse_;
   std::set<std::size_t> frozen_;
 };
@@ -153,7 +153,7 @@ void leave_lone_constants(const Symbol& symbol, std::vector<std::string>& object
 }  // namespace
 
 std::vector<std::string> choose(const Symbol& symbol, const Choice& choice) {
-  const Chooser chooser(symbol, choice);
+  const NodeSelector chooser(symbol, choice);
   const std::size_t count = symbol.nodes.size();
   // How many of each node's outputs are read.
   std::vector<std::size_t> read(count);

@@ -23,7 +23,7 @@ DTYPES: list[np.dtype[Any]] = [
 ERRORS = (ValueError, MemoryError, RuntimeError)
 
 
-class Described(ctypes.Structure):
+class ArrayDescriptor(ctypes.Structure):
     _fields_ = (
         ("name", c_char_p),
         ("data", c_void_p),
@@ -95,7 +95,7 @@ def interruptible(name: str, *arguments: Any) -> Any:
     return call
 
 
-Strings, Handle, Arrays = POINTER(c_char_p), POINTER(c_void_p), POINTER(Described)
+Strings, Handle, Arrays = POINTER(c_char_p), POINTER(c_void_p), POINTER(ArrayDescriptor)
 load = checked(
     "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, c_bool, Strings, Strings, Handle
 )
@@ -150,7 +150,7 @@ def as_input(name: str, given: ArrayLike) -> NDArray[Any]:
 
 def described(arrays: dict[str, NDArray[Any]]) -> Any:
     """The caller keeps the arrays alive."""
-    result = (Described * len(arrays))()
+    result = (ArrayDescriptor * len(arrays))()
     for one, (name, array) in zip(result, arrays.items(), strict=True):
         one.name, one.data = encoded(name), array.ctypes.data
         one.shape, one.rank = (c_int64 * array.ndim)(*array.shape), array.ndim
@@ -161,7 +161,7 @@ def described(arrays: dict[str, NDArray[Any]]) -> Any:
 class Output:
     """Owns an output's memory, and exposes it to NumPy without a copy."""
 
-    def __init__(self, output: Described) -> None:
+    def __init__(self, output: ArrayDescriptor) -> None:
         self.owner, self.free = output.owner, free_array
         self.__array_interface__ = {
             "version": 3,

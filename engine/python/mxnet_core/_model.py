@@ -79,7 +79,7 @@ class Model:
     def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[NDArray[Any]]:
         """Run the model on inputs given by name, or in the order of `input_names`."""
         given = self._named(arrays, named)
-        outputs = (binding.Described * self._output_count)()
+        outputs = (binding.ArrayDescriptor * self._output_count)()
         binding.run(self._handle, binding.described(given), len(given), outputs)
         return [np.asarray(binding.Output(output)) for output in outputs]
 

@@ -53,9 +53,9 @@ void watch_for_forks() {
 }
 
 template <typename T>
-struct Setting {
-  Setting(T& place, T value) : variable(place), before(std::exchange(place, value)) {}
-  ~Setting() { variable = before; }
+struct ScopedAssignment {
+  ScopedAssignment(T& place, T value) : variable(place), before(std::exchange(place, value)) {}
+  ~ScopedAssignment() { variable = before; }
 
   T& variable;
   T before;
@@ -97,17 +97,17 @@ void Call::pause() {
 
 void Call::outside(const std::function<void()>& body) {
   if (current == nullptr) return body();
-  const Setting<Call*> no_call(current, nullptr);
-  const Setting<const std::function<void()>*> no_poll(current_poll, nullptr);
-  const struct Away {
-    Away() { --at_work; }
-    ~Away() { enter(); }
+  const ScopedAssignment<Call*> no_call(current, nullptr);
+  const ScopedAssignment<const std::function<void()>*> no_poll(current_poll, nullptr);
+  const struct Suspension {
+    Suspension() { --at_work; }
+    ~Suspension() { enter(); }
   } away;
   body();
 }
 
 void Call::polling(const std::function<void()>& poll, const std::function<void()>& body) {
-  const Setting setting(current_poll, &poll);
+  const ScopedAssignment setting(current_poll, &poll);
   body();
 }
 

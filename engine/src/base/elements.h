@@ -15,7 +15,7 @@ constexpr bool is_float(DType type) {
 }
 
 /// The type in which the engine stores values of this type.
-constexpr DType held(DType type) { return is_float(type) ? DType::kFloat32 : type; }
+constexpr DType storage_type(DType type) { return is_float(type) ? DType::kFloat32 : type; }
 
 /// NumPy's result for two types, except that any float outranks any integer.
 DType promoted(DType a, DType b);
@@ -41,9 +41,9 @@ auto* bytes_of(const BasicArrayView<Void>& view) {
 
 /// An array's elements as T: its own memory if it has that type, and otherwise a copy.
 template <typename T>
-class As {
+class ElementsAs {
  public:
-  explicit As(const ArrayView& view) {
+  explicit ElementsAs(const ArrayView& view) {
     if (view.type() != dtype_of<T>()) copy_ = converted(view, dtype_of<T>());
     data_ = static_cast<const T*>(copy_ ? copy_->raw() : view.raw());
   }

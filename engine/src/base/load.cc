@@ -17,7 +17,7 @@ constexpr double kPeriod = 0.1;
 // The fraction of a CPU that other processes may use before it counts as busy.
 constexpr double kSlack = 0.4;
 
-class Meter {
+class LoadMeter {
  public:
   double per_call() {
     const std::lock_guard lock(mutex_);
@@ -64,7 +64,7 @@ class Meter {
 int spare_threads(int most) {
   if (most == 1) return 1;
   // Never destroyed: a thread may still run a model while the process exits.
-  static auto* const meter = new Meter;
+  static auto* const meter = new LoadMeter;
   return static_cast<int>(std::clamp<double>(meter->per_call(), 1, most));
 }
 

@@ -96,7 +96,8 @@ void bind_parameters(Imported& model, std::unordered_map<std::string, Array> arr
     // Model::save writes any float as float32, and declares what it was.
     if (array.type() != DType::kFloat32 || !is_float(value.type.type))
       value.type.type = array.type();
-    value.array = array.type() == held(array.type()) ? array : converted(array, DType::kFloat32);
+    value.array =
+        array.type() == storage_type(array.type()) ? array : converted(array, DType::kFloat32);
   }
   graph.inputs = std::move(inputs);
   const auto has_dot = [](const auto& entry) { return entry.first.find('.') != std::string::npos; };

@@ -14,7 +14,7 @@ std::vector<Entry> open_into(Symbol& symbol, SymbolNode outer) {
   Symbol& inner = outer.subgraphs[0];
   std::vector<Entry> places;
   std::vector<bool> outside;
-  const auto moved = [&](const Entry& entry) {
+  const auto renumbered = [&](const Entry& entry) {
     return outside[entry.node] ? places[entry.node] : Entry{places[entry.node].node, entry.output};
   };
   std::size_t variables = 0;
@@ -25,11 +25,11 @@ std::vector<Entry> open_into(Symbol& symbol, SymbolNode outer) {
     }
     places.push_back(outside.back() ? outer.inputs[variables++] : Entry{symbol.nodes.size()});
     if (outside.back()) continue;
-    std::transform(node.inputs.begin(), node.inputs.end(), node.inputs.begin(), moved);
+    std::transform(node.inputs.begin(), node.inputs.end(), node.inputs.begin(), renumbered);
     for (std::size_t& earlier : node.control_deps) earlier = places[earlier].node;
     symbol.nodes.push_back(std::move(node));
   }
-  std::transform(inner.heads.begin(), inner.heads.end(), inner.heads.begin(), moved);
+  std::transform(inner.heads.begin(), inner.heads.end(), inner.heads.begin(), renumbered);
   return inner.heads;
 }
 
@@ -98,7 +98,7 @@ Symbol inlined(Symbol symbol, const std::function<bool(SymbolNode&)>& opens) {
   Symbol result{{}, {}, symbol.version, symbol.numpy_shapes};
   std::vector<std::size_t> places;
   std::unordered_map<std::size_t, std::vector<Entry>> outputs_of_opened;
-  const auto moved = [&](const Entry& entry) {
+  const auto renumbered = [&](const Entry& entry) {
     const auto found = outputs_of_opened.find(entry.node);
     if (found == outputs_of_opened.end())
       return Entry{places[entry.node], entry.output, entry.version};
@@ -106,7 +106,7 @@ Symbol inlined(Symbol symbol, const std::function<bool(SymbolNode&)>& opens) {
     return found->second[entry.output];
   };
   for (SymbolNode& node : symbol.nodes) {
-    std::transform(node.inputs.begin(), node.inputs.end(), node.inputs.begin(), moved);
+    std::transform(node.inputs.begin(), node.inputs.end(), node.inputs.begin(), renumbered);
     for (std::size_t& earlier : node.control_deps) earlier = places[earlier];
     if (node.subgraphs.size() == 1 && opens(node)) {
       outputs_of_opened[places.size()] = open_into(result, std::move(node));
@@ -115,7 +115,7 @@ Symbol inlined(Symbol symbol, const std::function<bool(SymbolNode&)>& opens) {
     }
     places.push_back(result.nodes.size() - 1);
   }
-  for (const Entry& head : symbol.heads) result.heads.push_back(moved(head));
+  for (const Entry& head : symbol.heads) result.heads.push_back(renumbered(head));
   return pruned(std::move(result));
 }
 

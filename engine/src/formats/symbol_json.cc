@@ -21,7 +21,7 @@ struct Handler<core::Entry> {
 };
 
 // A graph's own attributes, each with its type.
-struct Notes {
+struct GraphAttributes {
   void Save(JSONWriter* writer) const {
     const auto note = [&](const char* name, const char* type, const auto& value) {
       writer->WriteObjectKeyValue(name, std::pair(std::string(type), value));
@@ -67,7 +67,7 @@ void Handler<core::Symbol>::Write(JSONWriter* writer, const core::Symbol& symbol
   writer->WriteObjectKeyValue("nodes", symbol.nodes);
   writer->WriteObjectKeyValue("arg_nodes", variables);
   writer->WriteObjectKeyValue("heads", symbol.heads);
-  if (file) writer->WriteObjectKeyValue("attrs", Notes{symbol});
+  if (file) writer->WriteObjectKeyValue("attrs", GraphAttributes{symbol});
   writer->EndObject();
 }
 

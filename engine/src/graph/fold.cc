@@ -14,12 +14,12 @@ bool is_foldable(const Graph& graph, const Node& node) {
 Index bytes_of_outputs(const Graph& graph, const Node& node) {
   Index bytes = 0;
   for (const ValueId id : node.outputs)
-    bytes += 64 + graph.size(id) * size_of(graph.held_type(id).type);
+    bytes += 64 + graph.size(id) * size_of(graph.stored_type(id).type);
   return bytes;
 }
 
 std::vector<Array> computed(const Graph& graph, const Node& node) {
-  if (graph.only_renames(node)) {
+  if (graph.is_alias(node)) {
     const Array& input = graph.array(node.inputs[0]);
     return {Array(input.memory(), input.type(), graph.shape(node.outputs[0]))};
   }
@@ -28,13 +28,13 @@ std::vector<Array> computed(const Graph& graph, const Node& node) {
   Forward call{{}, {}, context, saved};
   for (const ValueId id : node.inputs) {
     const std::optional<Array>& array = graph.values[id].array;
-    call.inputs.push_back(array ? ArrayView(*array) : without_elements(graph.held_type(id)));
+    call.inputs.push_back(array ? ArrayView(*array) : without_elements(graph.stored_type(id)));
   }
   std::vector<Array> results;
   for (const ValueId id : node.outputs) {
-    call.outputs.push_back(results.emplace_back(graph.held_type(id).type, graph.shape(id)));
+    call.outputs.push_back(results.emplace_back(graph.stored_type(id).type, graph.shape(id)));
   }
-  node.blamed([&] { run_forward(*node.op, call); });
+  node.naming_errors([&] { run_forward(*node.op, call); });
   return results;
 }
 
@@ -45,7 +45,7 @@ void fold(Graph& graph, Index budget) {
   std::vector<Node> left;
   for (Node& node : graph.nodes) {
     const bool foldable = is_foldable(graph, node);
-    const Index cost = !foldable || graph.only_renames(node) ? 0 : bytes_of_outputs(graph, node);
+    const Index cost = !foldable || graph.is_alias(node) ? 0 : bytes_of_outputs(graph, node);
     if (!foldable || cost > budget) {
       left.push_back(std::move(node));
       continue;

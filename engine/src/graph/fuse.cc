@@ -48,7 +48,7 @@ class Chain {
       const std::optional<NodeId> next = uses_.reader[end];
       if (uses_.readers[end] != 1 || !next || uses_.taken[*next]) return nullptr;
       const Node& node = graph_.nodes[longer.emplace_back(*next)];
-      if (node.as<role::Identity>() && graph_.only_renames(node)) continue;
+      if (node.as<role::Identity>() && graph_.is_alias(node)) continue;
       const T* found = node.as<T>();
       if (found == nullptr || !has_nothing_empty(graph_, node) || !accept(*found, node, end))
         return nullptr;
@@ -151,7 +151,7 @@ Step step_from(const Graph& graph, Chain chain) {
     return finished({}, Step::kSingle, chain);
   // Constant weights are packed once, so they cannot absorb a BatchNorm that may change.
   if (node.is_layer())
-    return layer_step(chain, node.as<ConvolutionParam>() && !graph.is_fixed_layer(node));
+    return layer_step(chain, node.as<ConvolutionParam>() && !graph.has_constant_weights(node));
   if (norm != nullptr && on_channels(*norm)) return norm_step(chain);
   if (is_stacked_product(graph, node) || (interleaved != nullptr && !interleaved->mixes)) {
     return attention_step(graph, chain).value_or(single);

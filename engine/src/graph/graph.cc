@@ -27,7 +27,7 @@ void Node::set(const std::string& attribute, const std::string& value) {
   attributes = std::make_shared<RawAttributes>(std::move(changed));
 }
 
-void Node::blamed(const std::function<void()>& body) const {
+void Node::naming_errors(const std::function<void()>& body) const {
   try {
     body();
   } catch (const std::invalid_argument& error) {
@@ -55,12 +55,13 @@ bool Graph::is_image(ValueId id) const {
          is_float(values[id].type.type);
 }
 
-bool Graph::only_renames(const Node& node) const {
+bool Graph::is_alias(const Node& node) const {
   return (node.as<role::Identity>() || node.as<role::Reshape>()) &&
-         held(values[node.inputs[0]].type.type) == held(values[node.outputs[0]].type.type);
+         storage_type(values[node.inputs[0]].type.type) ==
+             storage_type(values[node.outputs[0]].type.type);
 }
 
-bool Graph::is_fixed_layer(const Node& node) const {
+bool Graph::has_constant_weights(const Node& node) const {
   const auto is_fixed = [&](ValueId id) {
     return is_constant(id) && is_float(values[id].type.type);
   };

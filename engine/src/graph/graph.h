@@ -17,7 +17,7 @@ struct Value {
 
   std::string name;
   Kind kind = kComputed;
-  /// MXNet's type, not the storage type (`held`). Before inference, what the model file declares.
+  /// MXNet's type, not the `storage_type`. Before inference, what the model file declares.
   ArrayType type = {{kAnyRank}};
   /// A constant's data, unless it has moved into the engine's Weights.
   std::optional<Array> array = {};
@@ -45,7 +45,7 @@ struct Node {
   }
 
   /// Whether the node is elementwise when its inputs have the same shape.
-  bool by_element() const {
+  bool is_elementwise() const {
     return as<role::Elementwise>() || as<role::Sum>() || as<role::Scale>() || as<Activation>() ||
            as<micro::QuantParams>();
   }
@@ -53,7 +53,7 @@ struct Node {
   bool is_layer() const { return as<ConvolutionParam>() || as<FullyConnectedParam>(); }
 
   /// Runs `body`, and adds the node's name to its error messages.
-  void blamed(const std::function<void()>& body) const;
+  void naming_errors(const std::function<void()>& body) const;
 
   std::string name;
   std::string kind;  ///< MXNet's name for the operator.
@@ -73,7 +73,9 @@ struct Graph {
   const Shape& shape(ValueId id) const { return values[id].type.shape; }
   Index size(ValueId id) const { return element_count(shape(id)); }
   /// The value's shape and storage type.
-  ArrayType held_type(ValueId id) const { return {shape(id), held(values[id].type.type)}; }
+  ArrayType stored_type(ValueId id) const {
+    return {shape(id), storage_type(values[id].type.type)};
+  }
   bool is_constant(ValueId id) const { return values[id].kind == Value::kConstant; }
   /// Whether the value is a non-empty float tensor of shape NCW or NCHW.
   bool is_image(ValueId id) const;
@@ -81,9 +83,9 @@ struct Graph {
   const Array& array(ValueId id) const;
 
   /// Whether the output aliases the first input, as for an identity or a reshape.
-  bool only_renames(const Node& node) const;
+  bool is_alias(const Node& node) const;
   /// Whether the node is a layer whose weight and bias are constants.
-  bool is_fixed_layer(const Node& node) const;
+  bool has_constant_weights(const Node& node) const;
 
   /// For each value, how many node inputs and graph outputs read its data.
   std::vector<int> readers() const;

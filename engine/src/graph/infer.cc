@@ -39,7 +39,7 @@ class Solver {
     bool learnt = false;
     std::vector<const Node*> waiting;
     for (const Node* node : pending_) {
-      node->blamed([&] {
+      node->naming_errors([&] {
         if (learns && !ready(*node)) learnt = learn_from(*node) || learnt;
         if (ready(*node)) return solve(*node);
         waiting.push_back(node);
@@ -99,7 +99,7 @@ class Solver {
     if (node.op->completes() && known(node.inputs[0])) {
       wanted = shapes_of(node);
       node.op->infer_shapes(wanted);
-    } else if (!(node.by_element() && node.op->completes()) && concat == nullptr) {
+    } else if (!(node.is_elementwise() && node.op->completes()) && concat == nullptr) {
       return false;
     }
     bool learnt = false;

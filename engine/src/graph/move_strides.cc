@@ -39,8 +39,8 @@ std::size_t images_of(const Graph& graph, const Node& node) {
   const auto is_alike = [&](ValueId id) {
     return graph.shape(id) == graph.shape(node.outputs[0]) && is_float(graph.values[id].type.type);
   };
-  const bool by_element = node.by_element() || node.as<role::Identity>();
-  return by_element && std::all_of(node.inputs.begin(), node.inputs.end(), is_alike)
+  const bool is_elementwise = node.is_elementwise() || node.as<role::Identity>();
+  return is_elementwise && std::all_of(node.inputs.begin(), node.inputs.end(), is_alike)
              ? node.inputs.size()
              : 0;
 }

@@ -46,7 +46,7 @@ class Quantizer {
     bool any = false;
     for (Node& node : graph_.nodes) {
       if (!node.is_layer() || left.count(node.name) != 0 || !gains(node)) continue;
-      node.blamed([&] { choose(node); });
+      node.naming_errors([&] { choose(node); });
       any = true;
     }
     return any;
@@ -135,7 +135,7 @@ class Quantizer {
   // Whether the layer is worth quantizing. FullyConnected needs no calibration: it computes a scale
   // and zero point per row at run time, which is more precise than one per tensor.
   bool gains(const Node& node) const {
-    if (!graph_.is_fixed_layer(node) || graph_.size(node.inputs[1]) == 0) return false;
+    if (!graph_.has_constant_weights(node) || graph_.size(node.inputs[1]) == 0) return false;
     const std::size_t rank = graph_.shape(node.inputs[1]).size();
     const auto* param = node.as<ConvolutionParam>();
     return param == nullptr ? rank == 2

@@ -15,12 +15,12 @@ class SwapSkipper {
     for (Step& step : steps) {
       if (step.nodes.size() != 1) continue;
       const Node& node = node_of(step);
-      if (!graph.only_renames(node) && !is_swap(node)) continue;
+      if (!graph.is_alias(node) && !is_swap(node)) continue;
       writer_[node.outputs[0]] = reader_[node.inputs[0]] = &step;
     }
   }
 
-  void around(Step& step) {
+  void split_at_axis(Step& step) {
     const Node &scoring = node_of(step), &mixing = graph_.nodes[step.mixing];
     if (scoring.as<DotParam>()) {
       step.unswapped.query = before(scoring.inputs[0]);
@@ -89,7 +89,7 @@ class SwapSkipper {
 void skip_swaps(const Graph& graph, std::vector<Step>& steps) {
   SwapSkipper skipper(graph, steps);
   for (Step& step : steps) {
-    if (step.kind == Step::kAttention) skipper.around(step);
+    if (step.kind == Step::kAttention) skipper.split_at_axis(step);
   }
   const auto is_taken = [](const Step& step) { return step.nodes.empty(); };
   steps.erase(std::remove_if(steps.begin(), steps.end(), is_taken), steps.end());

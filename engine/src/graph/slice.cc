@@ -11,9 +11,9 @@ constexpr Index kCachedFloats = Index{1} << 21;
 
 // A placeholder operator for slices and joins. The pass sets their shapes, and `lay_out` needs only
 // their roles.
-class Marker final : public Operator {
+class PlaceholderOperator final : public Operator {
  public:
-  explicit Marker(Role role) : role_(std::move(role)) {}
+  explicit PlaceholderOperator(Role role) : role_(std::move(role)) {}
 
   Role role() const override { return role_; }
   void forward(const Forward& /*call*/) const override {
@@ -45,7 +45,7 @@ bool by_sample(const Graph& graph, const Node& node, const std::vector<bool>& is
     return cut(inputs[0]) && std::all_of(inputs.begin() + 1, inputs.end(), whole);
   }
   const auto* concat = node.as<role::Concat>();
-  return (node.by_element() || node.as<role::Identity>() || node.as<PoolingParam>() ||
+  return (node.is_elementwise() || node.as<role::Identity>() || node.as<PoolingParam>() ||
           (concat != nullptr && concat->axis > 0)) &&
          std::all_of(inputs.begin(), inputs.end(), cut);
 }
@@ -92,8 +92,8 @@ bool slice(Graph& graph, const std::vector<Step>& steps, Index threads) {
       return std::vector{pieces[whole].emplace_back(graph.add(std::move(piece)))};
     };
     const role::Part part{graph.size(slicing.source) / batch * first};
-    nodes.emplace_back("", "slice", std::make_shared<Marker>(part), std::vector{slicing.source},
-                       piece_of(slicing.source));
+    nodes.emplace_back("", "slice", std::make_shared<PlaceholderOperator>(part),
+                       std::vector{slicing.source}, piece_of(slicing.source));
     for (const NodeId id : slicing.nodes) {
       Node& node = nodes.emplace_back(graph.nodes[id]);
       for (ValueId& input : node.inputs) {
@@ -103,7 +103,7 @@ bool slice(Graph& graph, const std::vector<Step>& steps, Index threads) {
     }
   }
   std::vector<bool> sliced(graph.nodes.size());
-  const auto join = std::make_shared<Marker>(role::Concat{0});
+  const auto join = std::make_shared<PlaceholderOperator>(role::Concat{0});
   for (const NodeId id : slicing.nodes) {
     const Node& node = graph.nodes[id];
     nodes.emplace_back(node.name, "join", join, pieces[node.outputs[0]], node.outputs);

@@ -62,8 +62,8 @@ Index apply(Arithmetic function, Index a, Index b) {
 
 void compute(Arithmetic function, const ArrayView& a, const ArrayView& b, const ArrayTarget& out) {
   if (is_float(out.type()) && has_kernel(function)) {
-    return binary_forward(static_cast<Binary>(function), {As<float>(a).data(), a.shape()},
-                          {As<float>(b).data(), b.shape()}, out);
+    return binary_forward(static_cast<Binary>(function), {ElementsAs<float>(a).data(), a.shape()},
+                          {ElementsAs<float>(b).data(), b.shape()}, out);
   }
   with_element(out.type(), [&](auto zero) {
     using T = decltype(zero);

@@ -58,8 +58,8 @@ void BatchNormOperator::forward(const Forward& call) const {
   if (trains(mode(), call.context) && in[0].size() != 0) {
     saved.of_batch = {{DType::kFloat32, in[3].shape()}, {DType::kFloat32, in[3].shape()}};
     batch_moments(param_, in[0], saved.of_batch[0], saved.of_batch[1]);
-    if (call.context.mutates && moves_in_forward(call.context))
-      move_statistics(in, saved.moments(in));
+    if (call.context.mutates && updates_in_forward(call.context))
+      update_statistics(in, saved.moments(in));
   }
   const Moments used = saved.moments(in);
   if (fused_) {
@@ -79,29 +79,29 @@ void BatchNormOperator::forward(const Forward& call) const {
 void BatchNormOperator::backward(const Backward& call) const {
   const std::vector<ArrayView>& in = call.inputs;
   const auto& saved = std::any_cast<const Normalized&>(call.saved);
-  const Learning step = learning(call);
+  const BatchNormBackwardMode step = batch_norm_mode(call);
   const Moments used = step.trains ? saved.moments(in) : Moments{in[3], in[4]};
   const NormGradients grads{call.grad_inputs[0], call.grad_inputs[1], call.grad_inputs[2]};
   fused_
       ? by_rows::backward(param_, saved.map, *fused_, call.grad_outputs[0], in[0], in[1], used,
                           step.trains, grads)
       : batch_norm_backward(param_, call.grad_outputs[0], in[0], in[1], used, step.trains, grads);
-  if (step.moves && !saved.of_batch.empty()) move_statistics(in, used);
+  if (step.updates_statistics && !saved.of_batch.empty()) update_statistics(in, used);
   fill(call.grad_inputs[3], 0);
   fill(call.grad_inputs[4], 0);
 }
 
 // MXNet updates the running mean and variance in the backward pass, so a forward-only call leaves
 // them unchanged.
-bool BatchNormOperator::moves_in_forward(const Context& context) const {
+bool BatchNormOperator::updates_in_forward(const Context& context) const {
   return mode_ == Mode::kTrains || context.moves_statistics;
 }
 
-Learning BatchNormOperator::learning(const Backward& call) const {
-  if (mode() == Mode::kFollows && call.context.learning)
-    return call.context.learning(call.inputs[3].raw());
+BatchNormBackwardMode BatchNormOperator::batch_norm_mode(const Backward& call) const {
+  if (mode() == Mode::kFollows && call.context.batch_norm_mode)
+    return call.context.batch_norm_mode(call.inputs[3].raw());
   const bool of_batch = trains(mode(), call.context);
-  if (of_batch && !moves_in_forward(call.context)) {
+  if (of_batch && !updates_in_forward(call.context)) {
     refuse(
         "BatchNorm updates its statistics in the backward pass, where an extension may not write "
         "them; train what optimize_for(\"stock\") gives, or set training=True");
@@ -109,8 +109,8 @@ Learning BatchNormOperator::learning(const Backward& call) const {
   return {of_batch, false};
 }
 
-void BatchNormOperator::move_statistics(const std::vector<ArrayView>& inputs,
-                                        const Moments& toward) const {
+void BatchNormOperator::update_statistics(const std::vector<ArrayView>& inputs,
+                                          const Moments& toward) const {
   // MXNet may run two calls' backward passes concurrently, since it believes that they only read.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);

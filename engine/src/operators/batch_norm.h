@@ -27,9 +27,9 @@ class BatchNormOperator final : public Differentiable {
   void backward(const Backward& call) const override;
 
  private:
-  bool moves_in_forward(const Context& context) const;
-  Learning learning(const Backward& call) const;
-  void move_statistics(const std::vector<ArrayView>& inputs, const Moments& toward) const;
+  bool updates_in_forward(const Context& context) const;
+  BatchNormBackwardMode batch_norm_mode(const Backward& call) const;
+  void update_statistics(const std::vector<ArrayView>& inputs, const Moments& toward) const;
 
   BatchNormParam param_;
   Mode mode_;

@@ -137,12 +137,12 @@ class EyeOperator final : public Constant {
   Index shift_;
 };
 
-class OfShape : public TypeKeeping {
+class ShapeOnlyOperator : public TypeKeeping {
  public:
   bool reads(std::size_t /*input*/) const override { return false; }
 };
 
-class FullLikeOperator final : public OfShape {
+class FullLikeOperator final : public ShapeOnlyOperator {
  public:
   FullLikeOperator(Attributes& attributes, std::optional<double> value)
       : value_(value ? *value : required("fill_value", attributes.real("fill_value"))) {
@@ -159,7 +159,7 @@ class FullLikeOperator final : public OfShape {
   std::optional<DType> type_;
 };
 
-class RangeLikeOperator final : public OfShape {
+class RangeLikeOperator final : public ShapeOnlyOperator {
  public:
   explicit RangeLikeOperator(Attributes& attributes)
       : range_(attributes), axis_(attributes.integer("axis")) {
@@ -178,7 +178,7 @@ class RangeLikeOperator final : public OfShape {
 };
 
 // shape_array and size_array.
-class ExtentsOperator final : public OfShape {
+class ExtentsOperator final : public ShapeOnlyOperator {
  public:
   ExtentsOperator(Attributes& /*attributes*/, bool product) : product_(product) {}
 

@@ -11,7 +11,7 @@ namespace {
 
 template <typename Function>
 void map_integers(const Forward& call, const Function& function) {
-  const As<Index> in(call.inputs[0]);
+  const ElementsAs<Index> in(call.inputs[0]);
   write_as<Index>(call.outputs[0], [&](Index* out) {
     std::transform(in.data(), in.data() + call.inputs[0].size(), out, function);
   });

@@ -38,8 +38,8 @@ void copy_rows(const ArrayView& data, const ArrayTarget& out, Index width, const
 
 void take(const ArrayView& data, Index axis, const ArrayView& indices, Outside rule,
           const ArrayTarget& out) {
-  const Around view = around("take", axis, data.shape());
-  const As<Index> index(indices);
+  const AxisSplit view = split_at_axis("take", axis, data.shape());
+  const ElementsAs<Index> index(indices);
   copy_rows(data, out, view.inner, [&, count = indices.size()](Index i) {
     return (i / count * view.extent + inside(rule, index[i % count], view.extent)) * view.inner;
   });
@@ -119,8 +119,8 @@ class PickOperator final : public TypeKeeping {
   }
 
   void forward(const Forward& call) const override {
-    const Around view = around("pick", axis_, call.inputs[0].shape());
-    const As<Index> index(call.inputs[1]);
+    const AxisSplit view = split_at_axis("pick", axis_, call.inputs[0].shape());
+    const ElementsAs<Index> index(call.inputs[1]);
     copy_rows(call.inputs[0], call.outputs[0], 1, [&](Index i) {
       return view.line(i) + inside(rule_, index[i], view.extent) * view.inner;
     });
@@ -151,7 +151,7 @@ class GatherOperator final : public TypeKeeping {
     const Shape &data = call.inputs[0].shape(), &indices = call.inputs[1].shape();
     const Index axes = indices[0], count = extent_of(indices, 1, indices.size());
     const Index width = call.outputs[0].size() / count;
-    const As<Index> index(call.inputs[1]);
+    const ElementsAs<Index> index(call.inputs[1]);
     copy_rows(call.inputs[0], call.outputs[0], width, [&](Index i) {
       Index row = 0;
       for (Index k = 0; k < axes; ++k) {
@@ -176,7 +176,7 @@ class OneHotOperator final : public Operator {
 
   void forward(const Forward& call) const override {
     const ArrayTarget& out = call.outputs[0];
-    const As<Index> index(call.inputs[0]);
+    const ElementsAs<Index> index(call.inputs[0]);
     fill(out, off_);
     for (Index i = 0; i < call.inputs[0].size(); ++i) {
       if (index[i] < 0 || index[i] >= depth_) continue;

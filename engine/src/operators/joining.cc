@@ -8,7 +8,7 @@
 namespace mxnet::core {
 namespace {
 
-enum class Joint {
+enum class JoinKind {
   kConcat,
   kNumpy,  ///< np.concatenate, which flattens its inputs if the axis is None.
   kStack,  ///< Along a new axis.
@@ -21,21 +21,21 @@ enum class Joint {
 
 class JoinOperator final : public Operator {
  public:
-  JoinOperator(Attributes& attributes, Joint joint)
+  JoinOperator(Attributes& attributes, JoinKind joint)
       : joint_(joint),
         count_(attributes.input_count()),
-        flattens_(joint == Joint::kNumpy && attributes.is_none("axis")),
-        axis_(joint == Joint::kConcat   ? attributes.integer("dim").value_or(1)
-              : joint == Joint::kBehind ? 2
-              : joint == Joint::kBeside || joint == Joint::kColumns
+        flattens_(joint == JoinKind::kNumpy && attributes.is_none("axis")),
+        axis_(joint == JoinKind::kConcat   ? attributes.integer("dim").value_or(1)
+              : joint == JoinKind::kBehind ? 2
+              : joint == JoinKind::kBeside || joint == JoinKind::kColumns
                   ? 1
                   : attributes.integer("axis").value_or(0)) {}
 
   std::size_t input_count() const override { return count_; }
-  bool differentiable() const override { return joint_ == Joint::kConcat; }
+  bool differentiable() const override { return joint_ == JoinKind::kConcat; }
 
   Role role() const override {
-    return joint_ >= Joint::kStack || flattens_ ? Role() : role::Concat{axis_};
+    return joint_ >= JoinKind::kStack || flattens_ ? Role() : role::Concat{axis_};
   }
 
   DTypes infer_types(const DTypes& inputs) const override { return {common_type(inputs)}; }
@@ -76,20 +76,20 @@ class JoinOperator final : public Operator {
 
  private:
   Index axis_in(const Shape& part) const {
-    return joint_ == Joint::kBeside && part.size() == 1 ? 0 : axis_;
+    return joint_ == JoinKind::kBeside && part.size() == 1 ? 0 : axis_;
   }
 
   Shape as_part(Shape shape) const {
     if (flattens_) return {element_count(shape)};
-    if (joint_ < Joint::kStack) return shape;
-    if (joint_ == Joint::kStack) return with_axis(std::move(shape), axis_);
+    if (joint_ < JoinKind::kStack) return shape;
+    if (joint_ == JoinKind::kStack) return with_axis(std::move(shape), axis_);
     if (shape.empty()) shape = {1};
-    if (shape.size() == 1 && joint_ != Joint::kBeside)
-      shape = with_axis(shape, joint_ == Joint::kColumns ? 1 : 0);
-    return shape.size() == 2 && joint_ == Joint::kBehind ? with_axis(shape, 2) : shape;
+    if (shape.size() == 1 && joint_ != JoinKind::kBeside)
+      shape = with_axis(shape, joint_ == JoinKind::kColumns ? 1 : 0);
+    return shape.size() == 2 && joint_ == JoinKind::kBehind ? with_axis(shape, 2) : shape;
   }
 
-  Joint joint_;
+  JoinKind joint_;
   std::size_t count_;
   bool flattens_;
   Index axis_;
@@ -98,13 +98,13 @@ class JoinOperator final : public Operator {
 }  // namespace
 
 void add_joining(Catalogue& catalogue) {
-  catalogue.add<JoinOperator>({"Concat", "concat", "_rnn_param_concat"}, Joint::kConcat);
-  catalogue.add<JoinOperator>("_npi_concatenate", Joint::kNumpy);
-  catalogue.add<JoinOperator>({"stack", "_npi_stack"}, Joint::kStack);
-  catalogue.add<JoinOperator>("_npi_hstack", Joint::kBeside);
-  catalogue.add<JoinOperator>("_npi_vstack", Joint::kBelow);
-  catalogue.add<JoinOperator>("_npi_column_stack", Joint::kColumns);
-  catalogue.add<JoinOperator>("_npi_dstack", Joint::kBehind);
+  catalogue.add<JoinOperator>({"Concat", "concat", "_rnn_param_concat"}, JoinKind::kConcat);
+  catalogue.add<JoinOperator>("_npi_concatenate", JoinKind::kNumpy);
+  catalogue.add<JoinOperator>({"stack", "_npi_stack"}, JoinKind::kStack);
+  catalogue.add<JoinOperator>("_npi_hstack", JoinKind::kBeside);
+  catalogue.add<JoinOperator>("_npi_vstack", JoinKind::kBelow);
+  catalogue.add<JoinOperator>("_npi_column_stack", JoinKind::kColumns);
+  catalogue.add<JoinOperator>("_npi_dstack", JoinKind::kBehind);
 }
 
 }  // namespace mxnet::core

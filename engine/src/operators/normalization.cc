@@ -107,7 +107,7 @@ class GroupNormOperator final : public Operator {
     for_each_block(lines, items_per_task(2 * n), [&](Index first, Index count) {
       for (Index line = first; line < first + count; ++line) {
         const float* x = call.inputs[0].data() + line * n;
-        const Spread spread = spread_of(x, n, eps_);
+        const MeanDeviation spread = mean_deviation(x, n, eps_);
         const float scale = call.inputs[1].data()[line % groups] / spread.deviation;
         const float shift = call.inputs[2].data()[line % groups];
         simd::fill(n, call.outputs[0].data() + line * n,
@@ -135,8 +135,8 @@ class L2NormalizationOperator final : public Operator {
   void forward(const Forward& call) const override {
     const Shape& shape = call.inputs[0].shape();
     const Index rows = extent_of(shape, 0, mode_ == "spatial" ? 2 : 1);
-    const Around view = mode_ == "channel" ? around("L2Normalization", 1, shape)
-                                           : Around{rows, call.inputs[0].size() / rows, 1};
+    const AxisSplit view = mode_ == "channel" ? split_at_axis("L2Normalization", 1, shape)
+                                              : AxisSplit{rows, call.inputs[0].size() / rows, 1};
     for_each_block(view.lines(), items_per_task(2 * view.extent), [&](Index first, Index count) {
       Lines in(view), out(view);
       for (Index line = first; line < first + count; ++line) {

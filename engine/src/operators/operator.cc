@@ -69,7 +69,7 @@ void require_float(DType type) {
 DType common_type(const DTypes& types) {
   DType common = types[0];
   for (const DType type : types) {
-    if (held(type) != held(common)) {
+    if (storage_type(type) != storage_type(common)) {
       refuse(std::string("the inputs are ") + name_of(common) + " and " + name_of(type) +
              ", expected one type");
     }

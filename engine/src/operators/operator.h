@@ -19,9 +19,9 @@ constexpr Index kUnknown = -1;
 constexpr Index kAnyRank = -2;
 
 /// The mode of a backward pass through a BatchNorm that follows Context::training.
-struct Learning {
+struct BatchNormBackwardMode {
   bool trains;
-  bool moves;  ///< Whether to update the running mean and variance.
+  bool updates_statistics;  ///< Whether to update the running mean and variance.
 };
 
 /// What the caller tells every operator of a call.
@@ -36,10 +36,10 @@ struct Context {
   bool records = false;
   /// Looks up a BatchNorm by the address of its running mean. Empty unless a backward pass may
   /// write the statistics.
-  std::function<Learning(const void*)> learning = {};
+  std::function<BatchNormBackwardMode(const void*)> batch_norm_mode = {};
 };
 
-/// The arrays have their storage types (`held`), and the shapes that the operator inferred.
+/// The arrays have their `storage_type`, and the shapes that the operator inferred.
 struct Forward {
   std::vector<ArrayView> inputs;
   std::vector<ArrayTarget> outputs;

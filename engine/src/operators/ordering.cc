@@ -43,9 +43,10 @@ class ExtremeOperator final : public Operator {
 
   void forward(const Forward& call) const override {
     const ArrayView& data = call.inputs[0];
-    const Around view = around("argmax", axis_.value_or(0), flattened_unless(axis_, data.shape()));
+    const AxisSplit view =
+        split_at_axis("argmax", axis_.value_or(0), flattened_unless(axis_, data.shape()));
     with_element(data.type(), [&](auto zero) {
-      const As<decltype(zero)> in(data);
+      const ElementsAs<decltype(zero)> in(data);
       write_as<Index>(call.outputs[0], [&](Index* out) {
         for_each_block(view.lines(), items_per_task(view.extent), [&](Index first, Index count) {
           for (Index i = first; i < first + count; ++i)
@@ -57,7 +58,7 @@ class ExtremeOperator final : public Operator {
 
  private:
   template <typename T>
-  Index find(const T* line, const Around& view) const {
+  Index find(const T* line, const AxisSplit& view) const {
     Index place = 0;
     T best = line[0];
     for (Index i = 1; i < view.extent && !is_nan(best); ++i) {
@@ -114,12 +115,13 @@ class TopOperator final : public Operator {
 
   void forward(const Forward& call) const override {
     const ArrayView& data = call.inputs[0];
-    const Around view = around("topk", axis_.value_or(0), flattened_unless(axis_, data.shape()));
-    const Around top{view.outer, count_ > 0 ? count_ : view.extent, view.inner};
+    const AxisSplit view =
+        split_at_axis("topk", axis_.value_or(0), flattened_unless(axis_, data.shape()));
+    const AxisSplit top{view.outer, count_ > 0 ? count_ : view.extent, view.inner};
     Shape places(static_cast<std::size_t>(top.lines() * top.extent));
     with_element(data.type(), [&](auto zero) {
       using T = decltype(zero);
-      const As<T> in(data);
+      const ElementsAs<T> in(data);
       rank(in.data(), view, top, places.data());
       if (result_ == kIndices) return;
       write_as<T>(call.outputs[0], [&](T* out) {
@@ -137,7 +139,7 @@ class TopOperator final : public Operator {
 
  private:
   template <typename T>
-  void rank(const T* in, const Around& view, const Around& top, Index* places) const {
+  void rank(const T* in, const AxisSplit& view, const AxisSplit& top, Index* places) const {
     for_each_block(view.lines(), items_per_task(8 * view.extent), [&](Index first, Index count) {
       Shape order(static_cast<std::size_t>(view.extent));
       for (Index line = first; line < first + count; ++line) {

@@ -44,8 +44,8 @@ class PadOperator final : public TypeKeeping {
       T constant = zero;
       fill({&constant, {}}, value_);
       write_as<T>(call.outputs[0], [&](T* out) {
-        pad(As<T>(call.inputs[0]).data(), call.inputs[0].shape(), constant, call.outputs[0].shape(),
-            out);
+        pad(ElementsAs<T>(call.inputs[0]).data(), call.inputs[0].shape(), constant,
+            call.outputs[0].shape(), out);
       });
     });
   }

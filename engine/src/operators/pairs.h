@@ -19,7 +19,7 @@ enum class Pairing {
 template <typename T, typename Result = T, typename Combine>
 void for_each_pair(const ArrayView& a, const ArrayView& b, const ArrayTarget& out,
                    const Combine& combine) {
-  const As<T> left(a), right(b);
+  const ElementsAs<T> left(a), right(b);
   const Strided view_a = Strided::broadcast(a.shape(), out.shape());
   const Strided view_b = Strided::broadcast(b.shape(), out.shape());
   write_as<Result>(out, [&](Result* result) {

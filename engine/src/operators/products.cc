@@ -123,11 +123,11 @@ class NumpyDotOperator final : public Operator {
     if (a.shape().empty() || b.shape().empty()) {
       return binary_forward(Binary::kMultiply, a, b, call.outputs[0]);
     }
-    std::optional<Array> turned;
+    std::optional<Array> transposed_b;
     if (b.shape().size() > 2) {
-      turned.emplace(DType::kFloat32, transpose_shape(sum_first(b.shape()), b.shape()));
-      transpose_forward(sum_first(b.shape()), b, *turned);
-      b = turned->floats();
+      transposed_b.emplace(DType::kFloat32, transpose_shape(sum_first(b.shape()), b.shape()));
+      transpose_forward(sum_first(b.shape()), b, *transposed_b);
+      b = transposed_b->floats();
     }
     dot_forward({}, a, b, {call.outputs[0].data(), dot_shape({}, a.shape(), b.shape())});
   }

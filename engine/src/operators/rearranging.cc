@@ -8,7 +8,7 @@
 namespace mxnet::core {
 namespace {
 
-class TransposeOperator final : public Viewing {
+class TransposeOperator final : public ViewOperator {
  public:
   explicit TransposeOperator(Attributes& attributes)
       : axes_(attributes.integers("axes").value_or(Shape())) {}
@@ -30,7 +30,7 @@ class TransposeOperator final : public Viewing {
   Shape axes_;
 };
 
-class SwapAxesOperator final : public Viewing {
+class SwapAxesOperator final : public ViewOperator {
  public:
   explicit SwapAxesOperator(Attributes& attributes)
       : first_(attributes.integer("dim1").value_or(0)),
@@ -53,7 +53,7 @@ class SwapAxesOperator final : public Viewing {
   Index second_;
 };
 
-class MoveAxesOperator final : public Viewing {
+class MoveAxesOperator final : public ViewOperator {
  public:
   explicit MoveAxesOperator(Attributes& attributes)
       : from_(required("source", attributes.integers("source"))),
@@ -80,7 +80,7 @@ class MoveAxesOperator final : public Viewing {
   Shape to_;
 };
 
-class ReverseOperator final : public Viewing {
+class ReverseOperator final : public ViewOperator {
  public:
   ReverseOperator(Attributes& attributes, bool numpy) : axes_(attributes.integers("axis")) {
     if (!numpy) required("axis", axes_);
@@ -99,7 +99,7 @@ class ReverseOperator final : public Viewing {
   std::optional<Shape> axes_;
 };
 
-class TileOperator final : public Viewing {
+class TileOperator final : public ViewOperator {
  public:
   explicit TileOperator(Attributes& attributes)
       : counts_(required("reps", attributes.integers("reps"))) {}
@@ -124,7 +124,7 @@ class TileOperator final : public Viewing {
   Shape counts_;
 };
 
-class RepeatOperator final : public Viewing {
+class RepeatOperator final : public ViewOperator {
  public:
   explicit RepeatOperator(Attributes& attributes)
       : count_(required("repeats", attributes.integer("repeats"))),
@@ -146,7 +146,7 @@ class RepeatOperator final : public Viewing {
   std::optional<Index> axis_;
 };
 
-class Broadcasting : public Viewing {
+class Broadcasting : public ViewOperator {
   virtual Shape target(const Shape& data, const Shape& like) const = 0;
 
   View view(const Shape& data, const Shape& like) const final {
@@ -227,7 +227,7 @@ class BroadcastLikeOperator final : public Broadcasting {
 };
 
 // depth_to_space, and its inverse.
-class DepthOperator final : public Viewing {
+class DepthOperator final : public ViewOperator {
  public:
   DepthOperator(Attributes& attributes, bool to_space)
       : block_(required("block_size", attributes.positive("block_size"))), to_space_(to_space) {}

@@ -27,9 +27,9 @@ enum Summary {
 };
 
 // Merges the reduced axes into one, with a transposed copy if they are not adjacent.
-class Gathered {
+class ReductionView {
  public:
-  Gathered(const ArrayView& data, const std::vector<bool>& reduced) : data_(data) {
+  ReductionView(const ArrayView& data, const std::vector<bool>& reduced) : data_(data) {
     const Shape& shape = data.shape();
     Shape order = all_axes(shape);
     const auto kept = [&](Index axis) { return !reduced[static_cast<std::size_t>(axis)]; };
@@ -38,9 +38,9 @@ class Gathered {
     if (!std::all_of(last, order.end(), kept)) {
       first = std::stable_partition(order.begin(), order.end(), kept);
       last = order.end();
-      View turned(shape);
-      turned.permute(order);
-      turned.copy(data, copy_.emplace(data.type(), turned.extents));
+      View reordered(shape);
+      reordered.permute(order);
+      reordered.copy(data, copy_.emplace(data.type(), reordered.extents));
     }
     const auto product = [&](auto from, auto to) {
       return element_count(permuted({from, to}, shape));
@@ -50,7 +50,7 @@ class Gathered {
 
   ArrayView data() const { return copy_ ? ArrayView(*copy_) : data_; }
 
-  Around view{};
+  AxisSplit view{};
 
  private:
   ArrayView data_;
@@ -59,7 +59,7 @@ class Gathered {
 
 // out[line] = step(out[line], x, line) for each x of each line. The inner loop is across lines.
 template <typename T, typename Wide, typename Step>
-void accumulate(const Around& view, const T* in, Wide start, Wide* out, const Step& step) {
+void accumulate(const AxisSplit& view, const T* in, Wide start, Wide* out, const Step& step) {
   const Index task = std::max(items_per_task(view.extent), std::min<Index>(view.inner, 64));
   for_each_block(view.lines(), task, [&](Index line, Index count) {
     std::fill_n(out + line, count, start);
@@ -74,7 +74,7 @@ void accumulate(const Around& view, const T* in, Wide start, Wide* out, const St
 }
 
 template <typename Term>
-void sum_floats(const Around& view, const float* in, double* out, const Term& term) {
+void sum_floats(const AxisSplit& view, const float* in, double* out, const Term& term) {
   if (view.inner > 1) {
     const auto add = [&](double sum, float x, Index line) { return sum + term(x, line); };
     return accumulate(view, in, 0.0, out, add);
@@ -87,14 +87,14 @@ void sum_floats(const Around& view, const float* in, double* out, const Term& te
   });
 }
 
-void average(const Around& view, const float* in, double* out) {
+void average(const AxisSplit& view, const float* in, double* out) {
   sum_floats(view, in, out, [](float x, Index /*line*/) { return x; });
   for (Index i = 0; i < view.lines(); ++i) out[i] /= static_cast<double>(view.extent);
 }
 
 // The reductions that also support integers.
 template <typename T, typename Wide>
-void reduce_exactly(Summary function, const Around& view, const T* in, Wide* out) {
+void reduce_exactly(Summary function, const AxisSplit& view, const T* in, Wide* out) {
   using Limits = std::numeric_limits<Wide>;
   // Unsigned, so that integer overflow wraps around.
   using Ring = std::conditional_t<std::is_integral_v<T>, std::uint64_t, double>;
@@ -167,14 +167,14 @@ class Reduction final : public Operator {
   }
 
   void forward(const Forward& call) const override {
-    const Gathered lines(call.inputs[0], reduced(call.inputs[0].shape()));
+    const ReductionView lines(call.inputs[0], reduced(call.inputs[0].shape()));
     if (!is_float(call.inputs[0].type()) && function_ != kMean && function_ < kNorm1) {
       return write_as<Index>(call.outputs[0], [&](Index* out) {
-        reduce_exactly(function_, lines.view, As<Index>(lines.data()).data(), out);
+        reduce_exactly(function_, lines.view, ElementsAs<Index>(lines.data()).data(), out);
       });
     }
     write_as<double>(call.outputs.back(), [&](double* out) {
-      reduce(lines.view, As<float>(lines.data()).data(), out, call);
+      reduce(lines.view, ElementsAs<float>(lines.data()).data(), out, call);
     });
   }
 
@@ -185,7 +185,7 @@ class Reduction final : public Operator {
     return gone;
   }
 
-  void reduce(const Around& view, const float* in, double* out, const Forward& call) const {
+  void reduce(const AxisSplit& view, const float* in, double* out, const Forward& call) const {
     if (function_ == kMean) return average(view, in, out);
     if (function_ == kSum) return sum_floats(view, in, out, [](float x, Index) { return x; });
     if (function_ < kNorm1) return reduce_exactly(function_, view, in, out);
@@ -230,7 +230,7 @@ class CumulativeSum final : public Operator {
 
   void forward(const Forward& call) const override {
     const ArrayTarget& out = call.outputs[0];
-    const Around view = around("cumsum", axis_.value_or(0), out.shape());
+    const AxisSplit view = split_at_axis("cumsum", axis_.value_or(0), out.shape());
     with_element(out.type(), [&](auto zero) {
       using T = decltype(zero);
       using Ring = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;

@@ -21,7 +21,7 @@ class Reshaping : public TypeKeeping {
 };
 
 // The special values in a target shape, apart from -1, which infers an extent.
-struct Codes {
+struct SpecialExtents {
   std::optional<Index> keep;   ///< Copies one axis.
   std::optional<Index> rest;   ///< Copies all remaining axes.
   std::optional<Index> merge;  ///< Merges two axes.
@@ -30,7 +30,7 @@ struct Codes {
 };
 
 // Empty if the numbers do not fit the data.
-std::optional<Shape> decode(const Codes& codes, const Shape& numbers, const Shape& data) {
+std::optional<Shape> decode(const SpecialExtents& codes, const Shape& numbers, const Shape& data) {
   Shape out;
   std::size_t axis = 0;
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -79,7 +79,7 @@ class ReshapeOperator final : public Reshaping {
     reverse_ = false;
   }
 
-  ReshapeOperator(Attributes& attributes, const Codes& codes)
+  ReshapeOperator(Attributes& attributes, const SpecialExtents& codes)
       : codes_(codes),
         numbers_(required("newshape", attributes.integers("newshape"))),
         reverse_(attributes.boolean("reverse").value_or(false)) {
@@ -99,7 +99,7 @@ class ReshapeOperator final : public Reshaping {
   }
 
  private:
-  Codes codes_;
+  SpecialExtents codes_;
   Shape numbers_;
   bool reverse_;
 };
@@ -189,8 +189,8 @@ class ReshapeLikeOperator final : public Reshaping {
 
 void add_reshaping(Catalogue& catalogue) {
   catalogue.add<ReshapeOperator>({"Reshape", "reshape"});
-  catalogue.add<ReshapeOperator>("_np_reshape", Codes());
-  catalogue.add<ReshapeOperator>("_npx_reshape", Codes{-2, -4, -5, -6, -3});
+  catalogue.add<ReshapeOperator>("_np_reshape", SpecialExtents());
+  catalogue.add<ReshapeOperator>("_npx_reshape", SpecialExtents{-2, -4, -5, -6, -3});
   catalogue.add<FlattenOperator>({"Flatten", "flatten"});
   catalogue.add<ExpandOperator>("expand_dims");
   catalogue.add<SqueezeOperator>("squeeze", false);

@@ -67,9 +67,9 @@ class NearestOperator final : public Operator {
 };
 
 // UpSampling's "bilinear" mode: a depthwise Deconvolution with weights from the model.
-class LearntOperator final : public Operator {
+class BilinearDeconvolutionOperator final : public Operator {
  public:
-  explicit LearntOperator(Index scale) : scale_(scale) {}
+  explicit BilinearDeconvolutionOperator(Index scale) : scale_(scale) {}
 
   std::size_t input_count() const override { return 2; }
   bool is_weight(std::size_t input) const override { return input == 1; }
@@ -104,7 +104,7 @@ std::unique_ptr<Operator> make_upsampling(Attributes& attributes) {
       "nearest") {
     return std::make_unique<NearestOperator>(scale, count, sums);
   }
-  return std::make_unique<LearntOperator>(scale);
+  return std::make_unique<BilinearDeconvolutionOperator>(scale);
 }
 
 class BilinearOperator final : public Operator {

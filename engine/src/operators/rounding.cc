@@ -19,7 +19,7 @@ Loop loop_of(Function function) {
 }
 
 void map_floats(const Loop& loop, const Forward& call) {
-  const As<float> in(call.inputs[0]);
+  const ElementsAs<float> in(call.inputs[0]);
   write_as<float>(call.outputs[0], [&](float* out) {
     for_each_block(call.inputs[0].size(), kBlock,
                    [&](Index first, Index count) { loop(count, in.data() + first, out + first); });

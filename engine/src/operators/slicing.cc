@@ -7,7 +7,7 @@ namespace mxnet::core {
 namespace {
 
 // Follows Python's slice rules.
-class SliceOperator final : public Viewing {
+class SliceOperator final : public ViewOperator {
  public:
   explicit SliceOperator(Attributes& attributes)
       : begin_(attributes.bounds("begin")),
@@ -51,7 +51,7 @@ void take_range(View& view, std::size_t axis, Index first, Index last) {
   view.narrow(axis, first, last - first);
 }
 
-class SliceAxisOperator final : public Viewing {
+class SliceAxisOperator final : public ViewOperator {
  public:
   explicit SliceAxisOperator(Attributes& attributes)
       : axis_(required("axis", attributes.integer("axis"))),
@@ -72,7 +72,7 @@ class SliceAxisOperator final : public Viewing {
   std::optional<Index> end_;
 };
 
-class SliceLikeOperator final : public Viewing {
+class SliceLikeOperator final : public ViewOperator {
  public:
   explicit SliceLikeOperator(Attributes& attributes)
       : axes_(attributes.integers("axes").value_or(Shape())) {}
@@ -94,7 +94,7 @@ class SliceLikeOperator final : public Viewing {
   Shape axes_;
 };
 
-class CropOperator final : public Viewing {
+class CropOperator final : public ViewOperator {
  public:
   explicit CropOperator(Attributes& attributes)
       : count_(attributes.input_count()),

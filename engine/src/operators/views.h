@@ -42,7 +42,7 @@ struct View {
 };
 
 /// Its output is a view of its first input. Of any other input it needs only the shape.
-class Viewing : public TypeKeeping {
+class ViewOperator : public TypeKeeping {
  public:
   bool reads(std::size_t input) const override { return input == 0; }
 

@@ -49,7 +49,7 @@ kernels::Heads heads_of(const Graph& graph, const Step& step) {
   const Node &scoring = graph.nodes[step.nodes.front()], &mixing = graph.nodes[step.mixing];
   const auto shape = [&](ValueId id) -> const Shape& { return graph.shape(id); };
   const auto stack = [&](ValueId operand, std::optional<ValueId> unswapped, bool transposed) {
-    return unswapped ? kernels::side_by_side(shape(*unswapped), transposed)
+    return unswapped ? kernels::interleaved_heads(shape(*unswapped), transposed)
                      : kernels::stacked(shape(operand), transposed);
   };
   kernels::Heads heads;
@@ -123,7 +123,7 @@ Run pool(PoolingParam param, Shape data, Shape out) {
 Run norm(const Graph& graph, const Node& node, const Activation& activation, Index block) {
   const auto shared = [](ChannelMap map) { return std::make_shared<ChannelMap>(std::move(map)); };
   return [map = channel_map(graph, node, 1, shared), activation, block,
-          view = around("BatchNorm", 1, graph.shape(node.inputs[0]))](Frame& frame) {
+          view = split_at_axis("BatchNorm", 1, graph.shape(node.inputs[0]))](Frame& frame) {
     map_channels(*map(frame), activation, view, block, frame.floats_in(0), frame.floats_out());
   };
 }
@@ -153,7 +153,7 @@ Run in_bands(kernels::Bands bands) {
   };
 }
 
-Bind fixed_operands(bool sum, Prepared prepared) {
+Bind constant_operands(bool sum, Prepared prepared) {
   return [sum, prepared = std::move(prepared)](Frame& frame) {
     return Bound{operands(frame, sum, prepared)};
   };
@@ -183,7 +183,7 @@ Bind norm_operands(const Graph& graph, const Node& node, std::size_t parts) {
   };
 }
 
-Bind changing_operands(const Packing& packing, bool sum,
+Bind variable_operands(const Packing& packing, bool sum,
                        const std::shared_ptr<Preparation>& preparation) {
   return [packing, sum, preparation, use = ++preparation->uses](Frame& frame) {
     Prepared& prepared = frame.prepared[preparation->place];

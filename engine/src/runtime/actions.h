@@ -31,7 +31,7 @@ Run kernel(const kernels::Kernel& kernel, Bind bind);
 Run in_bands(kernels::Bands bands);
 
 /// The data, and the addend if the kernel sums.
-Bind fixed_operands(bool sum, Prepared prepared = {});
+Bind constant_operands(bool sum, Prepared prepared = {});
 
 /// For kernels::mapping or kernels::joining. Inputs: `parts` data tensors, then gamma, beta, mean
 /// and variance.
@@ -52,7 +52,7 @@ struct Preparation {
 };
 
 /// The data, the addend if the kernel sums, and then the Preparation's.
-Bind changing_operands(const Packing& packing, bool sum,
+Bind variable_operands(const Packing& packing, bool sum,
                        const std::shared_ptr<Preparation>& preparation);
 
 /// The query, key and value, then any mask, and then any lengths.

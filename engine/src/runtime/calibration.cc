@@ -37,7 +37,7 @@ Observer Calibration::observer() {
 
 void Calibration::note(ValueId id, const ArrayView& value) {
   if (value.size() == 0) return;
-  const As<float> floats(value);
+  const ElementsAs<float> floats(value);
   const micro::Bounds now = micro::kernels().range(floats.data(), value.size());
   std::optional<Observed>& known = seen_.at(id);
   Observed& seen = known ? *known : known.emplace(Observed{now});

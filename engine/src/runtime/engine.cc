@@ -66,7 +66,7 @@ Graph Engine::whole() {
   const std::lock_guard lock(planning_);
   Graph graph = graph_;
   for (const Node& node : graph.nodes) {
-    if (!graph.is_fixed_layer(node)) continue;
+    if (!graph.has_constant_weights(node)) continue;
     Value& weight = graph.values[node.inputs[1]];
     if (weight.array) continue;
     weight.array.emplace(weights_.fixed(graph_, node.inputs[1], {}), DType::kFloat32,

@@ -28,7 +28,7 @@ std::vector<bool> sources_of_indices(const Graph& graph) {
 
 template <typename T, typename Differ>
 bool any_differ(const ArrayView& a, const ArrayView& b, const Differ& differ) {
-  const As<T> first(a), second(b);
+  const ElementsAs<T> first(a), second(b);
   return !std::equal(first.data(), first.data() + a.size(), second.data(), std::not_fn(differ));
 }
 

@@ -30,7 +30,7 @@ class Planner {
 
   Plan plan(const std::vector<Step>& steps) {
     for (const Step& step : steps) {
-      graph_.nodes[step.nodes[0]].blamed([&] { add(step); });
+      graph_.nodes[step.nodes[0]].naming_errors([&] { add(step); });
     }
     for (const ValueId id : graph_.inputs) plan_.inputs.push_back(graph_.values[id].type);
     for (const ValueId id : graph_.outputs) {
@@ -75,7 +75,7 @@ class Planner {
                   {}, std::move(draft.run), draft.overwrites};
     action.stage = std::move(draft.stage);
     action.bind = std::move(draft.bind);
-    action.own_loops = action.stage || step.kind == Step::kAttention || first.by_element() ||
+    action.own_loops = action.stage || step.kind == Step::kAttention || first.is_elementwise() ||
                        first.kind == "LayerNorm";
     for (const NodeId id : step.nodes)
       action.what += (id == step.nodes[0] ? "" : "+") + graph_.nodes[id].kind;
@@ -104,7 +104,7 @@ class Planner {
       return true;
     }
     const auto* part = node.as<role::Part>();
-    if (part == nullptr && !graph_.only_renames(node)) return false;
+    if (part == nullptr && !graph_.is_alias(node)) return false;
     const ValueId in = node.inputs[0], out = node.outputs[0];
     const bool same = graph_.shape(in) == graph_.shape(out);
     slots_.define(out, same ? slots_.of(in)
@@ -150,9 +150,9 @@ class Planner {
   Draft layer(const Step& step) {
     const Node& node = graph_.nodes[step.nodes[0]];
     const bool sum = step.addend.has_value();
-    kernels::Fusion fusion{sum, step.activation, graph_.is_fixed_layer(node)};
+    kernels::Fusion fusion{sum, step.activation, graph_.has_constant_weights(node)};
     fusion.are_finite = [&] { return weights_.are_finite(graph_, node.inputs[1]); };
-    fusion.int8 = node.has(kInt8) && fusion.fixed_weights && fusion.are_finite();
+    fusion.int8 = node.has(kInt8) && fusion.constant_weights && fusion.are_finite();
     if (step.addend) fusion.addend = slots_.layout_of(*step.addend).quant;
     fusion.out = step.quant;
     const kernels::Kernel kernel = kernel_for(node, fusion);
@@ -162,21 +162,21 @@ class Planner {
       draft.overwrites = draft.inputs.size();
       draft.inputs.push_back(slots_.in({kernel.out.block, kernel.addend}, slots_.of(*step.addend)));
     }
-    draft.bind = graph_.is_fixed_layer(node) ? fixed_operands(node, kernel, sum)
-                                             : changing_operands(step, kernel, draft.inputs);
+    draft.bind = graph_.has_constant_weights(node) ? constant_operands(node, kernel, sum)
+                                                   : variable_operands(step, kernel, draft.inputs);
     draft.run = actions::kernel(kernel, draft.bind);
     return draft;
   }
 
-  Bind fixed_operands(const Node& node, const kernels::Kernel& kernel, bool sum) {
+  Bind constant_operands(const Node& node, const kernels::Kernel& kernel, bool sum) {
     const Array bias(DType::kFloat32, {graph_.shape(node.inputs[1])[0]});
     node.inputs.size() > 2 ? convert(graph_.array(node.inputs[2]), bias) : fill(bias, 0);
-    return actions::fixed_operands(sum, {weights_.fixed(graph_, node.inputs[1], kernel.packing),
-                                         {bias.memory(), bias.data()}});
+    return actions::constant_operands(sum, {weights_.fixed(graph_, node.inputs[1], kernel.packing),
+                                            {bias.memory(), bias.data()}});
   }
 
   // It appends the parameters to the inputs.
-  Bind changing_operands(const Step& step, const kernels::Kernel& kernel,
+  Bind variable_operands(const Step& step, const kernels::Kernel& kernel,
                          std::vector<SlotId>& inputs) {
     const Node& node = graph_.nodes[step.nodes[0]];
     const bool sum = step.addend.has_value();
@@ -192,7 +192,7 @@ class Planner {
           preparations_.size() - 1, weights_.changing(), node.inputs.size() > 2,
           norm != nullptr ? std::optional(*norm->as<BatchNormParam>()) : std::nullopt});
     }
-    return actions::changing_operands(kernel.packing, sum, shared);
+    return actions::variable_operands(kernel.packing, sum, shared);
   }
 
   Draft norm(const Step& step) {
@@ -258,7 +258,7 @@ class Planner {
     const auto* pooling = node.as<PoolingParam>();
     const auto* concat = node.as<role::Concat>();
 
-    if (floats && node.by_element() &&
+    if (floats && node.is_elementwise() &&
         all([&](ValueId id) { return graph_.shape(id) == graph_.shape(out); })) {
       const Layout layout = float_layout(node.inputs[0]);
       return {all_in(layout, node), layout, actions::single(node.op), 0};
@@ -267,7 +267,7 @@ class Planner {
       const ValueId in = node.inputs[0];
       const auto kernel = kernels::pooling(*pooling, graph_.shape(in), graph_.shape(out),
                                            slots_.layout_of(in).quant, quant);
-      if (kernel) return of_kernel(*kernel, slots_.of(in), actions::fixed_operands(false));
+      if (kernel) return of_kernel(*kernel, slots_.of(in), actions::constant_operands(false));
     }
     if (pooling != nullptr && !pooling->channels_last && float_layout(node.inputs[0]).block > 1) {
       const Layout layout = float_layout(node.inputs[0]);
@@ -278,7 +278,7 @@ class Planner {
                             as_channels_last(graph_.shape(out), layout.block))};
     }
     if (joins_channels(graph_, node) && !all([&](ValueId id) { return !has_channels_last(id); }))
-      return channels_joined(node, {}, quant, actions::fixed_operands(false));
+      return channels_joined(node, {}, quant, actions::constant_operands(false));
     if (concat != nullptr && floats) return join(node, axis_of(concat->axis, graph_.shape(out)));
     Draft draft{{}, {}, actions::single(node.op)};
     append_plain(node, 0, draft.inputs);

@@ -139,11 +139,12 @@ class Model::Shared {
     std::vector<ArrayView> views;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const ArrayView& array = given.at(inputs[i]);
-      const DType type = held(made->inputs[i].type);
+      const DType type = storage_type(made->inputs[i].type);
       if (array.type() != type) copies.push_back(conversions[i].converted_to(type, array));
       views.push_back(array.type() == type ? array : ArrayView(copies.back()));
     }
-    for (const ArrayType& type : made->outputs) results.emplace_back(held(type.type), type.shape);
+    for (const ArrayType& type : made->outputs)
+      results.emplace_back(storage_type(type.type), type.shape);
     made->run(views, {results.begin(), results.end()}, {false, false, draw_seed}, pool, observer);
     for (std::size_t i = 0; i < results.size(); ++i) {
       const DType type = made->outputs[i].type;

@@ -62,7 +62,7 @@ class Arena {
 
 // An allocator that reuses a range only for tensors of the same size. Threads split those the same
 // way, so each writes cache lines that it already owns.
-class Shelves {
+class SizeClassAllocator {
  public:
   Index take(Index bytes) {
     std::vector<Index>& idle = idle_[bytes];
@@ -85,7 +85,7 @@ class Shelves {
 constexpr Index kMostOnShelves = Index{32} << 20;
 
 // In whole cache lines.
-Index room_for(const Slot& slot) { return (std::max<Index>(slot.bytes(), 1) + 63) / 64 * 64; }
+Index scratch_for(const Slot& slot) { return (std::max<Index>(slot.bytes(), 1) + 63) / 64 * 64; }
 
 class Placer {
  public:
@@ -99,7 +99,7 @@ class Placer {
   void place() {
     // Backwards, so that a chain of in-place actions that ends in an output uses its buffer.
     for (std::size_t time = plan_.actions.size(); time-- > 0;) hand_on(time);
-    if (threading::max_threads() == 1 || allocate_all<Shelves>() > kMostOnShelves)
+    if (threading::max_threads() == 1 || allocate_all<SizeClassAllocator>() > kMostOnShelves)
       allocate_all<Arena>();
     for (Slot& slot : plan_.slots) {
       if (!slot.owner) continue;
@@ -147,14 +147,14 @@ class Placer {
     for (const SlotId id : action.outputs) {
       Slot& slot = plan_.slots[id];
       if (slot.home != Slot::kArena) continue;
-      slot.offset = heirs_[from] == id ? plan_.slots[from].offset : arena.take(room_for(slot));
+      slot.offset = heirs_[from] == id ? plan_.slots[from].offset : arena.take(scratch_for(slot));
     }
     std::set<SlotId> touched(action.outputs.begin(), action.outputs.end());
     for (const SlotId id : action.inputs) touched.insert(root(id));
     for (const SlotId id : touched) {
       const Slot& slot = plan_.slots[id];
       if (slot.home == Slot::kArena && last_[id] == time && !heirs_[id]) {
-        arena.give_back(slot.offset, room_for(slot));
+        arena.give_back(slot.offset, scratch_for(slot));
       }
     }
   }

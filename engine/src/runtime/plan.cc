@@ -16,7 +16,7 @@ void check(const char* what, const std::vector<Array>& arrays,
            const std::vector<ArrayType>& types) {
   for (std::size_t i = 0; i < types.size(); ++i) {
     const Array& array = arrays.at(i);
-    if (array.type() == held(types[i].type) && array.shape() == types[i].shape) continue;
+    if (array.type() == storage_type(types[i].type) && array.shape() == types[i].shape) continue;
     refuse(what + std::to_string(i) + " is " + name_of(array.type()) + " " +
            to_string(array.shape()) + ", where the core has " + name_of(types[i].type) + " " +
            to_string(types[i].shape));

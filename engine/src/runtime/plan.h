@@ -94,7 +94,7 @@ using Observer = std::function<void(const std::string& name, const ArrayView& va
 
 /// Immutable, so any number of threads may run it at once.
 struct Plan {
-  /// The arrays have the storage types (`held`) of `inputs` and `outputs`.
+  /// The arrays have the `storage_type` of `inputs` and `outputs`.
   void run(const std::vector<ArrayView>& given, const std::vector<ArrayTarget>& results,
            const Context& context, Pool& pool, const Observer& observer = {}) const;
 

@@ -9,7 +9,7 @@ namespace mxnet::core {
 Slots::Slots(const Graph& graph, Weights& weights, Plan& plan)
     : graph_(graph), weights_(weights), plan_(plan), slots_(graph.values.size()) {
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
-    define(graph.inputs[i], add({graph.held_type(graph.inputs[i]), {}, Slot::kInput, i}));
+    define(graph.inputs[i], add({graph.stored_type(graph.inputs[i]), {}, Slot::kInput, i}));
   }
 }
 
@@ -22,7 +22,7 @@ SlotId Slots::of(ValueId id) {
   if (const std::optional<SlotId> known = slots_[id]) return *known;
   const std::optional<Array>& array = graph_.values[id].array;
   const std::shared_ptr<void> memory = array ? array->memory() : weights_.fixed(graph_, id, {});
-  return slots_[id].emplace(add({graph_.held_type(id), {}, Slot::kConstant, 0, memory}));
+  return slots_[id].emplace(add({graph_.stored_type(id), {}, Slot::kConstant, 0, memory}));
 }
 
 SlotId Slots::in(kernels::Layout layout, SlotId slot) {
@@ -47,7 +47,7 @@ SlotId Slots::in(kernels::Layout layout, SlotId slot) {
   } else {
     const kernels::Kernel kernel = kernels::mapping(type.shape, now, {}, layout.quant);
     action.stage = kernel.stage;
-    action.bind = actions::fixed_operands(false);
+    action.bind = actions::constant_operands(false);
     action.run = actions::kernel(kernel, action.bind);
   }
   plan_.actions.push_back(std::move(action));
@@ -55,7 +55,7 @@ SlotId Slots::in(kernels::Layout layout, SlotId slot) {
 }
 
 SlotId Slots::unread(ValueId id) {
-  const ArrayType type = graph_.held_type(id);
+  const ArrayType type = graph_.stored_type(id);
   const std::shared_ptr<const void> nothing(std::shared_ptr<void>(), without_elements(type).raw());
   return add({type, {}, Slot::kConstant, 0, nothing});
 }
@@ -69,7 +69,7 @@ SlotId Slots::alias(SlotId slot, const Shape& shape, kernels::Layout layout, Ind
 }
 
 SlotId Slots::fresh(ValueId id, kernels::Layout layout) {
-  const SlotId slot = add({graph_.held_type(id), layout});
+  const SlotId slot = add({graph_.stored_type(id), layout});
   define(id, slot);
   return slot;
 }
@@ -79,7 +79,7 @@ void Slots::deliver(ValueId id, std::size_t output) {
   SlotId target = plan_.slots[slot].owner.value_or(slot);
   if (plan_.slots[target].home != Slot::kArena ||
       plan_.slots[target].bytes() != plan_.slots[slot].bytes()) {
-    target = add({graph_.held_type(id)});
+    target = add({graph_.stored_type(id)});
     plan_.actions.push_back({"copy", "", {slot}, {target}, actions::copy()});
   }
   plan_.slots[target].home = Slot::kOutput;

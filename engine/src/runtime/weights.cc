@@ -89,7 +89,7 @@ Prepared WeightCache::prepare(const LayerParameters& given, const Packing& packi
 Weights::Weights(Graph& graph, WeightCache& changing) : changing_(changing) {
   const std::vector<int> readers = graph.readers();
   for (const Node& node : graph.nodes) {
-    if (!graph.is_fixed_layer(node)) continue;
+    if (!graph.has_constant_weights(node)) continue;
     const ValueId id = node.inputs[1];
 
     entries_.emplace(id, Entry{shared_floats(graph.array(id)), {}, readers[id] == 1, {}});

@@ -29,7 +29,7 @@ struct Floats {
   static constexpr Index kLanes = sizeof(FloatLanes) / sizeof(float);
   static constexpr int kPanelVectors = 4;
 
-  struct Each {
+  struct LaneArray {
     float lane[kLanes];
   };
 
@@ -38,19 +38,19 @@ struct Floats {
   /// The other lanes are zero, and their memory is not read.
   template <typename T>
   INLINED static Floats load(const T* from, Index lanes = kLanes) {
-    Each each = {};
+    LaneArray each = {};
     lanes == kLanes ? std::copy_n(from, kLanes, each.lane) : std::copy_n(from, lanes, each.lane);
     return same_bits<Floats>(each);
   }
   INLINED static Floats of_integers(const std::int32_t* from) { return load(from); }
 
   INLINED void store(float* to, Index lanes) const {
-    const auto each = same_bits<Each>(v);
+    const auto each = same_bits<LaneArray>(v);
     lanes == kLanes ? std::copy_n(each.lane, kLanes, to) : std::copy_n(each.lane, lanes, to);
   }
   /// Rounds values in [0, 255] to the nearest integer. A NaN gives 0.
   INLINED void store(std::uint8_t* to, Index lanes) const {
-    const auto each = same_bits<Each>(all(0).at_least(*this));
+    const auto each = same_bits<LaneArray>(all(0).at_least(*this));
     for (Index i = 0; i < lanes; ++i) to[i] = static_cast<std::uint8_t>(std::rint(each.lane[i]));
   }
 
@@ -70,7 +70,7 @@ struct Floats {
   }
   /// The first lanes of this, and the others of `rest`.
   INLINED Floats first_or(Index lanes, Floats rest) const {
-    auto each = same_bits<Each>(rest);
+    auto each = same_bits<LaneArray>(rest);
     store(each.lane, lanes);
     return same_bits<Floats>(each);
   }
@@ -83,11 +83,11 @@ struct Floats {
 
   INLINED float sum() const {
     float total = 0;
-    for (const float lane : same_bits<Each>(v).lane) total += lane;
+    for (const float lane : same_bits<LaneArray>(v).lane) total += lane;
     return total;
   }
   INLINED float top() const {
-    const auto each = same_bits<Each>(v);
+    const auto each = same_bits<LaneArray>(v);
     return *std::max_element(each.lane, each.lane + kLanes);
   }
 

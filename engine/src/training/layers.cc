@@ -44,7 +44,7 @@ class TrainedConvolution final : public KernelLayer {
  public:
   TrainedConvolution(Kernel kernel, const layers::Convolution& layer)
       : KernelLayer(std::move(kernel)), layer_(layer), depthwise_(layer.param.groups != 1) {
-    if (const auto back = depthwise_ ? std::nullopt : kernels::turned(layer))
+    if (const auto back = depthwise_ ? std::nullopt : kernels::input_gradient_layer(layer))
       turned_ = kernels::own_convolution(*back, for_one_run(true), {layer.out[1]});
   }
 

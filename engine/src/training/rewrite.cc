@@ -99,7 +99,8 @@ class Rewriter {
     const auto fits = [&](ValueId id) {
       return broadcasts ? graph_.shape(id).size() == out.size() : graph_.shape(id) == out;
     };
-    return (node.by_element() || (node.as<role::Identity>() && node.op->mode() == Mode::kNone)) &&
+    return (node.is_elementwise() ||
+            (node.as<role::Identity>() && node.op->mode() == Mode::kNone)) &&
            std::all_of(node.inputs.begin(), node.inputs.end(), fits);
   }
 

@@ -32,7 +32,7 @@ class Gradients {
   /// Makes `target` the buffer for the first contribution to the value's gradient.
   void place(ValueId id, const ArrayTarget& target) { places_[id] = unowned(target); }
 
-  Array room_for(ValueId id) {
+  Array scratch_for(ValueId id) {
     const std::optional<Array> place = std::exchange(places_[owner_[id]], std::nullopt);
     return place ? shaped(*place, id) : lent({graph_.shape(id)});
   }
@@ -41,7 +41,7 @@ class Gradients {
     std::optional<Array>& sum = sums_[owner_[id]];
     if (!sum) return void(sum = std::move(term));
     const auto is_ours = [](const Array& one) { return one.memory().use_count() == 1; };
-    const Array total = is_ours(*sum) ? *sum : is_ours(term) ? term : room_for(id);
+    const Array total = is_ours(*sum) ? *sum : is_ours(term) ? term : scratch_for(id);
     const Shape flat{term.size()};
     add_n({{sum->data(), flat}, {term.data(), flat}}, {total.data(), flat});
     sum = total;
@@ -51,7 +51,7 @@ class Gradients {
   Array take(ValueId id) {
     if (const std::optional<Array> sum = std::exchange(sums_[owner_[id]], std::nullopt))
       return shaped(*sum, id);
-    Array zeros = room_for(id);
+    Array zeros = scratch_for(id);
     fill(zeros, 0);
     return zeros;
   }
@@ -85,7 +85,7 @@ Tape::Tape(std::shared_ptr<const Graph> graph)
   }
   std::iota(owner_.begin(), owner_.end(), ValueId{0});
   for (const Node& node : graph_->nodes) {
-    if (node.as<role::Reshape>() && graph_->only_renames(node) && node.op->differentiable())
+    if (node.as<role::Reshape>() && graph_->is_alias(node) && node.op->differentiable())
       owner_[node.outputs[0]] = owner_[node.inputs[0]];
   }
 }
@@ -98,7 +98,7 @@ std::vector<ArrayView> Tape::views(const std::vector<ValueId>& ids) const {
   std::vector<ArrayView> result;
   result.reserve(ids.size());
   for (const ValueId id : ids) {
-    const ArrayType type = graph_->held_type(id);
+    const ArrayType type = graph_->stored_type(id);
     const void* data = data_[owner_[id]];
     // `fold` drops a constant of which only the shape is needed.
     result.push_back(data != nullptr ? ArrayView(data, type.type, type.shape)
@@ -116,10 +116,10 @@ void Tape::forward(const std::vector<ArrayView>& inputs, Context context) {
     Forward call{views(node.inputs), {}, context, saved_[id]};
     for (const ValueId output : node.outputs) {
       std::optional<Array>& memory = memory_[output];
-      if (!memory) memory = lent(graph_->held_type(output));
+      if (!memory) memory = lent(graph_->stored_type(output));
       data_[output] = call.outputs.emplace_back(*memory).raw();
     }
-    node.blamed([&] { run_forward(*node.op, call); });
+    node.naming_errors([&] { run_forward(*node.op, call); });
   }
 }
 
@@ -152,8 +152,8 @@ void Tape::backward(const Backward& call) {
       Backward step{{}, views(node.inputs), views(node.outputs), {}, call.context, saved_[id]};
       for (const Array& grad : given) step.grad_outputs.emplace_back(grad.floats());
       for (const ValueId input : node.inputs)
-        step.grad_inputs.push_back(terms.emplace_back(grads.room_for(input)));
-      node.blamed([&] { node.op->backward(step); });
+        step.grad_inputs.push_back(terms.emplace_back(grads.scratch_for(input)));
+      node.naming_errors([&] { node.op->backward(step); });
     }
     given.clear();
     for (std::size_t i = 0; i < terms.size(); ++i) grads.add(node.inputs[i], std::move(terms[i]));

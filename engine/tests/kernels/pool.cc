@@ -32,13 +32,13 @@ Reference pooled(const Param& param, const Tensor& data) {
 
 template <typename T>
 std::vector<T> nchw_to_nhwc(const std::vector<T>& values, const Shape& shape) {
-  std::vector<T> moved(values.size());
+  std::vector<T> byte_offset(values.size());
   const Index channels = shape[1], pixels = shape[2] * shape[3];
   for (Index i = 0; i < static_cast<Index>(values.size()); ++i) {
     const Index sample = i / pixels / channels, channel = i / pixels % channels;
-    moved.data()[(sample * pixels + i % pixels) * channels + channel] = values.data()[i];
+    byte_offset.data()[(sample * pixels + i % pixels) * channels + channel] = values.data()[i];
   }
-  return moved;
+  return byte_offset;
 }
 
 }  // namespace

@@ -155,7 +155,7 @@ def test_a_reshaped_executor_learns():
 
 
 def test_the_statistics_of_a_dropped_block_are_let_go():
-    learners = sys.modules["mxnet_core_hooks.learning"].LEARNERS
+    learners = sys.modules["mxnet_core_hooks.running_stats"].RECORDED
     counts = []
     for _ in range(4):
         gc.collect()

@@ -21,7 +21,7 @@ class Packed {
     std::fill_n(memory_.get(), depth * panels_.whole_width(), 0.0F);
   }
 
-  void take(blas::Factor b) {
+  void take(blas::GemmOperand b) {
     for (Index panel = 0; panel < panels_.count(); ++panel) {
       const Index first = panels_.first(panel), width = panels_.width(panel);
       const Index columns = panels_.columns(panel);
@@ -42,11 +42,11 @@ class Packed {
     }
   }
 
-  void multiply(Index rows, blas::Factor a, blas::Result c) const {
+  void multiply(Index rows, blas::GemmOperand a, blas::Result c) const {
     const Index run = 0, lead = a.stride * 4;
     micro::Product product{rows,
                            0,
-                           moved(a.data, 0),
+                           byte_offset(a.data, 0),
                            a.transposed ? 4 : lead,
                            nullptr,
                            a.transposed ? lead : 4,
@@ -56,7 +56,7 @@ class Packed {
     product.c_row = c.stride;
     for (Index panel = 0; panel < panels_.count(); ++panel) {
       product.columns = panels_.columns(panel);
-      product.b = moved(memory_.get() + panels_.first(panel) * depth_, 0);
+      product.b = byte_offset(memory_.get() + panels_.first(panel) * depth_, 0);
       product.b_row = panels_.width(panel) * 4;
       product.c = c.data + panels_.first(panel);
       micro::kernels().product(product);
@@ -75,7 +75,7 @@ Stack stacked(const Shape& array, bool transposed) {
   return {0, array[array.size() - 2] * array.back(), array.back(), transposed};
 }
 
-Stack side_by_side(const Shape& array, bool transposed) {
+Stack interleaved_heads(const Shape& array, bool transposed) {
   const Index row = array[2] * array[3];
   return {0, array[3], row, transposed, array[2], (array[1] - 1) * row};
 }

@@ -8,7 +8,7 @@ namespace mxnet::core::kernels {
 
 /// The offset and strides of the per-head matrices in an array.
 struct Stack {
-  blas::Factor factor(const float* array, Index head, Index first_row = 0) const {
+  blas::GemmOperand factor(const float* array, Index head, Index first_row = 0) const {
     return {array + start(head) + first_row * (transposed ? 1 : stride), transposed, stride};
   }
 
@@ -30,7 +30,7 @@ struct Stack {
 Stack stacked(const Shape& array, bool transposed);
 
 /// For an array of shape (batch, rows, heads, columns).
-Stack side_by_side(const Shape& array, bool transposed);
+Stack interleaved_heads(const Shape& array, bool transposed);
 
 /// Each query is (rows, depth), each key (depth, columns), and each value (columns, width).
 struct Heads {

@@ -131,7 +131,7 @@ struct Rescaling {
 };
 
 /// out = a * transpose(b), for a few rows, on a `b` that is not packed.
-struct Dots {
+struct DotProducts {
   Index rows;
   Index columns;
   Index depth;
@@ -142,7 +142,7 @@ struct Dots {
 };
 
 /// A matrix-vector product on the nonzero inputs: out = the sum of factors[i] * b[places[i], :].
-struct Picks {
+struct SparseGemv {
   Index count;
   const Index* places;  ///< Padded with kPicksAhead entries, for prefetching.
   const float* factors;
@@ -151,7 +151,7 @@ struct Picks {
   float* out;
 };
 
-constexpr Index kPicksAhead = 32;
+constexpr Index kSparseGemvPrefetch = 32;
 
 /// out = (in - mean) * scale + shift, with those three for each column, or all null.
 struct Map {
@@ -166,7 +166,7 @@ struct Map {
 };
 
 /// How a window moves along a row of pixels.
-struct Slide {
+struct WindowAxis {
   Index in;
   Index out;
   Index kernel;
@@ -178,7 +178,7 @@ struct Slide {
 struct Windows {
   Source in;
   Index height;
-  Slide across;
+  WindowAxis across;
   Index channels;
   Bounds bounds;
   Target out;
@@ -187,8 +187,8 @@ struct Windows {
 /// Pooling of one channel of an NCHW image, with a horizontal stride of 1 or 2.
 struct Plane {
   const float* in;
-  Slide down;
-  Slide across;
+  WindowAxis down;
+  WindowAxis across;
   const float* factors;  ///< Multiplies each window's sum. Null for max pooling.
   /// Scratch: `pitch` * stride floats per output row, plus one window. The caller fills the padding
   /// with the identity of the reduction.
@@ -253,7 +253,7 @@ struct TileUnit {
 /// activations are small, as they mostly are. Groups that may saturate or overflow ("large" ones)
 /// are corrected afterwards.
 struct ShortSums {
-  struct Large {
+  struct LargeGroup {
     const char* a;
     std::int32_t row;
     std::int32_t word;  ///< Counted across all runs.
@@ -272,9 +272,10 @@ struct ShortSums {
   /// Whether the product reads a Centred copy, and unsigned weights that are offset by 128.
   bool centres;
   /// Makes the copy, if any, and lists the large groups in row order. Returns the end of the list.
-  Large* (*find)(const Product& work, const Centred& copy, Large* list);
+  LargeGroup* (*find)(const Product& work, const Centred& copy, LargeGroup* list);
   /// Corrects the accumulators of a product whose first row is `top`. Returns the rest of the list.
-  const Large* (*mend)(const Product& work, Index top, const Large* list, const Large* end);
+  const LargeGroup* (*correct)(const Product& work, Index top, const LargeGroup* list,
+                               const LargeGroup* end);
 };
 
 struct IntegerKernels {
@@ -283,9 +284,9 @@ struct IntegerKernels {
   simd::Isa isa;
   /// Integers per word: 4 (uint8 `a`, int8 `b`), or 2 (int16) on processors without VNNI.
   Index per_word;
-  Index most_rows;  ///< The most rows of a Product.
-  Index side;       ///< Rows and words are read in multiples of this.
-  Index pace;       ///< Throughput in words, relative to the float kernel.
+  Index most_rows;       ///< The most rows of a Product.
+  Index side;            ///< Rows and words are read in multiples of this.
+  Index relative_speed;  ///< Throughput in words, relative to the float kernel.
   void (*product)(const Product& work);
   const TileUnit* unit = nullptr;  ///< Only for AMX.
   const ShortSums* short_sums = nullptr;
@@ -305,8 +306,8 @@ struct Kernels {
   void (*product)(const Product& work);
   IntegerKernels integers;
   void (*rescale)(const Rescaling& work);
-  void (*dots)(const Dots& work);
-  void (*picks)(const Picks& work);
+  void (*dot_products)(const DotProducts& work);
+  void (*sparse_gemv_rows)(const SparseGemv& work);
   void (*map)(const Map& work);
   void (*widen)(const std::uint8_t* in, Index count, std::int16_t* out);
   Bounds (*range)(const float* in, Index count);

@@ -49,12 +49,12 @@ Shape strides_of(const Shape& shape) {
   return strides;
 }
 
-Around around(const char* op, Index axis, const Shape& shape) {
+AxisSplit split_at_axis(const char* op, Index axis, const Shape& shape) {
   const std::size_t index = axis_index(op, axis, shape);
   return {extent_of(shape, 0, index), shape[index], extent_of(shape, index + 1, shape.size())};
 }
 
-Lines::Lines(const Around& view)
+Lines::Lines(const AxisSplit& view)
     : view_(view), copy_(static_cast<std::size_t>(view.inner == 1 ? 0 : view.extent)) {}
 
 const float* Lines::read(const float* tensor, Index line) {

@@ -21,7 +21,7 @@ Shape permuted(const Shape& order, const Shape& values);
 Shape strides_of(const Shape& shape);
 
 /// A tensor seen as (outer, extent, inner).
-struct Around {
+struct AxisSplit {
   Index outer;
   Index extent;
   Index inner;
@@ -31,12 +31,12 @@ struct Around {
   Index lines() const { return outer * inner; }
 };
 
-Around around(const char* op, Index axis, const Shape& shape);
+AxisSplit split_at_axis(const char* op, Index axis, const Shape& shape);
 
 /// Gives contiguous access to each 1-D slice along an axis, copying only if the slice is strided.
 class Lines {
  public:
-  explicit Lines(const Around& view);
+  explicit Lines(const AxisSplit& view);
 
   const float* read(const float* tensor, Index line);
   /// A buffer for the line's results. Call `store` afterwards.
@@ -44,7 +44,7 @@ class Lines {
   void store(float* tensor, Index line) const;
 
  private:
-  Around view_;
+  AxisSplit view_;
   std::vector<float> copy_;
 };
 

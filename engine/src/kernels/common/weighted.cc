@@ -7,7 +7,7 @@
 
 namespace mxnet::core {
 
-void fill_with_bias(const Around& layout, const float* bias, float* out) {
+void fill_with_bias(const AxisSplit& layout, const float* bias, float* out) {
   for (Index i = 0; i < layout.outer; ++i) {
     for (Index channel = 0; channel < layout.extent; ++channel) {
       out = std::fill_n(out, layout.inner, bias != nullptr ? bias[channel] : 0.0F);
@@ -15,7 +15,7 @@ void fill_with_bias(const Around& layout, const float* bias, float* out) {
   }
 }
 
-void add_bias(const Around& layout, const float* bias, float* out) {
+void add_bias(const AxisSplit& layout, const float* bias, float* out) {
   const Index planes = layout.outer * layout.extent;
   for_each_block(planes, items_per_task(layout.inner), [&](Index first, Index count) {
     for (Index plane = first; plane < first + count; ++plane) {
@@ -25,7 +25,7 @@ void add_bias(const Around& layout, const float* bias, float* out) {
   });
 }
 
-void bias_gradient(const Around& layout, const float* grad_out, float* grad_bias) {
+void bias_gradient(const AxisSplit& layout, const float* grad_out, float* grad_bias) {
   if (layout.inner == 1) {
     const auto [sums] = column_sums<1>(layout.outer, layout.extent, [=](Index row, Index j) {
       return std::array{grad_out[row * layout.extent + j]};

@@ -11,11 +11,11 @@ namespace mxnet::core {
 // `layout` is the output as (outer, channels, inner), with one bias per channel.
 
 /// Sets every element to its channel's bias, or to zero if `bias` is null.
-void fill_with_bias(const Around& layout, const float* bias, float* out);
+void fill_with_bias(const AxisSplit& layout, const float* bias, float* out);
 
-void add_bias(const Around& layout, const float* bias, float* out);
+void add_bias(const AxisSplit& layout, const float* bias, float* out);
 
-void bias_gradient(const Around& layout, const float* grad_out, float* grad_bias);
+void bias_gradient(const AxisSplit& layout, const float* grad_out, float* grad_bias);
 
 void check_forward(const char* op, const Input& data, const Input& weight,
                    const std::optional<Input>& bias, const Output& out, const Shape& out_shape,

@@ -11,8 +11,8 @@ std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
   const bool usual = (across.kernel == 3 || across.kernel == 5 || across.kernel == 7) &&
                      across.stride <= 2 && across.pad < across.kernel;
   if (!usual || down.dilate != 1 || across.dilate != 1 || fusion.sum) return std::nullopt;
-  const FusedActivation finish(fusion.activation);
-  Stage stage{layer.data, layer.out, down, {}, {}, finish.has_pass() ? QuantParams() : fusion.out};
+  const FusedActivation fused(fusion.activation);
+  Stage stage{layer.data, layer.out, down, {}, {}, fused.has_pass() ? QuantParams() : fusion.out};
   stage.row_cycles = layer.out.width * ceil_div(channels, micro::kernels().lanes) * taps;
   stage.weight_bytes = channels * taps * 4;
   stage.run = [=, in = layer.data, out = layer.out, quant = stage.out_quant](const Operands& at,
@@ -22,16 +22,17 @@ std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
       const Index top = std::clamp<Index>(start, 0, in.height);
       const Index height = std::clamp<Index>(start + down.kernel, 0, in.height) - top;
       const Index first = row / out.height * in.height + top - part.data_first;
-      char* target = moved(at.out, (row - part.rows.first) * out.row_size() * element_bytes(quant));
+      char* target =
+          byte_offset(at.out, (row - part.rows.first) * out.row_size() * element_bytes(quant));
       micro::kernels().depthwise(
-          {{moved(at.data, first * in.row_size() * 4), in.row_size(), {}},
+          {{byte_offset(at.data, first * in.row_size() * 4), in.row_size(), {}},
            height,
            {in.width, out.width, across.kernel, across.stride, across.pad},
            channels,
-           finish.bounds(),
+           fused.bounds(),
            {target, 0, quant}},
           at.weights + (height > 0 ? top - start : 0) * across.kernel * channels, at.bias);
-      finish.pass(target, 1, out.row_size(), out.row_size());
+      fused.pass(target, 1, out.row_size(), out.row_size());
     }
   };
   const auto turn = [](Index rows, Index columns) {

@@ -17,15 +17,15 @@ constexpr Index kMostWords = 512;
 constexpr Index kLeastPixels = 96;
 
 // A block of the reduction dimension: several whole runs, or part of one.
-struct Piece {
+struct ReductionBlock {
   Index run;
   Index runs;
   Index skipped;
   Index depth;
 };
 
-std::vector<Piece> pieces_of(Index runs, Index depth) {
-  std::vector<Piece> pieces;
+std::vector<ReductionBlock> pieces_of(Index runs, Index depth) {
+  std::vector<ReductionBlock> pieces;
   const Index cuts = ceil_div(depth, kMostWords);
   const Index groups = ceil_div(runs, std::max<Index>(1, kMostWords / depth));
   for (Index group = 0; group < groups; ++group) {
@@ -42,17 +42,17 @@ class Direct {
  public:
   Direct(const Geometry& layer, const Fusion& fusion, Layout given)
       : layer_(layer),
-        filters_{layer.out.channels, layer.data.channels, layer.taps(), fusion.turned},
+        filters_{layer.out.channels, layer.data.channels, layer.taps(), fusion.transposed_weights},
         panels_(filters_.count),
         patches_(layer, fusion.int8 ? &integer_kernels(given.quant, layer.taps()) : nullptr, given),
-        finish_(fusion.activation),
+        activation_(fusion.activation),
         given_(given) {
     const auto runs = static_cast<Index>(patches_.runs().size());
     if (fusion.int8) {
       integers_.emplace(filters_, runs, integer_kernels(given.quant, layer.taps()));
       unit_ = integers_->kernels->unit;
       addend_ = fusion.addend;
-      out_ = finish_.has_pass() ? QuantParams() : fusion.out;
+      out_ = activation_.has_pass() ? QuantParams() : fusion.out;
       // Up to four rows use an unfused loop, which reads the weights faster.
       rescales_ = integers_->kernels->rescale && in_bytes(given.quant) &&
                   layer.out.rows() * layer.out.width > 4;
@@ -76,12 +76,13 @@ class Direct {
     Stage stage{layer_.data, layer_.out, layer_.down, given_.quant, addend_, out_};
     stage.reads_whole = given_.block != filters_.channels;
     stage.most_shares = panels_.count();
-    const Index lanes = micro::kernels().lanes, pace = integers_ ? integers_->kernels->pace : 1;
+    const Index lanes = micro::kernels().lanes,
+                relative_speed = integers_ ? integers_->kernels->relative_speed : 1;
     // Each thread gathers its own rows.
     stage.unshared_row_cycles = unit_ != nullptr ? layer_.out.width * 2 * words_ / lanes : 0;
     stage.row_cycles =
         stage.unshared_row_cycles +
-        layer_.out.width * panels_.whole_width() * (words_ / pace + 8) / (2 * lanes) + 1;
+        layer_.out.width * panels_.whole_width() * (words_ / relative_speed + 8) / (2 * lanes) + 1;
     stage.weight_bytes = weight_bytes();
     stage.least_rows = streams() ? block_rows_ : ceil_div(kLeastPixels / 2, layer_.out.width);
     stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
@@ -95,50 +96,52 @@ class Direct {
   void run(const Operands& at, const Part& part) const {
     const Range own = panels_.of(part);
     const Index blocks = parts_of_about(block_rows_, part.rows);
-    Patches::Room room = patches_.room_for(ceil_div(part.rows.size(), blocks));
+    Patches::Scratch scratch = patches_.scratch_for(ceil_div(part.rows.size(), blocks));
     std::vector<Clipped> kinds;
     if (unit_ != nullptr) unit_->start();
     for (Index block = 0; block < blocks; ++block) {
       const Range rows = even_part(part.rows, block, blocks);
       micro::Product product{};
-      patches_.lend(at.data, part.data_first, rows, room, product);
+      patches_.describe_input(at.data, part.data_first, rows, scratch, product);
       product.depth = depth_;
       if (clips_) sort_by_clipping(layer_, rows, product.starts, kinds);
       const Buffer gathered = unit_ != nullptr ? gather(words_, product) : nullptr;
-      if (in_bytes(given_.quant)) room.quants.assign(1, given_.quant);
-      LargeGroups large(integers_ ? integers_->kernels->short_sums : nullptr, product, room.quants);
+      if (in_bytes(given_.quant)) scratch.quants.assign(1, given_.quant);
+      LargeGroups large(integers_ ? integers_->kernels->short_sums : nullptr, product,
+                        scratch.quants);
       const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
       const Buffer carried =
           !integers_ && is_sparse(product, panels_)
               ? borrow(product.rows * micro::kMostSparsePanels * micro::kernels().panel)
               : nullptr;
       for (Index panel = own.first, count = 0; panel < own.end; panel += count) {
-        count = carried ? side_by_side(panels_, {panel, own.end}) : 1;
+        count = carried ? panels_per_call(panels_, {panel, own.end}) : 1;
         const Index first = panels_.first(panel), end = panels_.first(panel + count);
         product.columns = std::min(end, filters_.count) - first;
-        product.b = moved(at.weights, first * words_ * 4);
+        product.b = byte_offset(at.weights, first * words_ * 4);
         product.b_row = panels_.width(panel) * 4;
         const Operands here{nullptr, at.weights, at.bias + first,
-                            moved(at.addend, (top + first) * element_bytes(addend_)),
-                            moved(at.out, (top + first) * element_bytes(out_))};
+                            byte_offset(at.addend, (top + first) * element_bytes(addend_)),
+                            byte_offset(at.out, (top + first) * element_bytes(out_))};
         // Prefetch the next panel, unless it is in cache already.
         const bool last = panel + count == own.end;
         const Index next = !last                             ? end
                            : streams() && block + 1 < blocks ? panels_.first(own.first)
                                                              : -1;
-        product.ahead =
-            next >= 0 && (block == 0 || streams()) ? moved(at.weights, next * words_ * 4) : nullptr;
+        product.ahead = next >= 0 && (block == 0 || streams())
+                            ? byte_offset(at.weights, next * words_ * 4)
+                            : nullptr;
         if (!integers_) {
           in_floats(product, here, count > 1 ? carried.get() : nullptr);
         } else if (rescales_) {
           in_one_pass(*integers_, product, here, first, kinds);
         } else {
-          in_integers(*integers_, product, here, first, room.quants, large);
+          in_integers(*integers_, product, here, first, scratch.quants, large);
         }
       }
       const Index left = panels_.first(own.first);
-      finish_.pass(moved(at.out, (top + left) * element_bytes(out_)), product.rows,
-                   std::min(filters_.count, panels_.first(own.end)) - left, filters_.count);
+      activation_.pass(byte_offset(at.out, (top + left) * element_bytes(out_)), product.rows,
+                       std::min(filters_.count, panels_.first(own.end)) - left, filters_.count);
     }
     if (unit_ != nullptr) unit_->stop();
   }
@@ -150,14 +153,14 @@ class Direct {
     product.c_row = product.addend_row = filters_.count;
     product.bias = at.bias;
     product.addend = static_cast<const float*>(at.addend);
-    for (const Piece& piece : pieces_) {
+    for (const ReductionBlock& piece : pieces_) {
       const bool last = &piece == &pieces_.back();
       const Index bytes = piece.runs * piece.depth * product.b_row;
       product.a = a + piece.skipped * 4;
       product.runs = patches_.runs().data() + piece.run;
       product.run_count = piece.runs;
       product.depth = piece.depth;
-      product.bounds = last ? finish_.bounds() : micro::kUnbounded;
+      product.bounds = last ? activation_.bounds() : micro::kUnbounded;
       product.ahead = last ? next_panel : product.b + bytes;
       product.ahead_bytes = product.ahead != nullptr ? bytes : 0;
       carried != nullptr ? micro::kernels().sparse_product(product, words_ * product.b_row, carried)
@@ -180,9 +183,9 @@ class Direct {
             at.weights + packed.totals() + first,
             at.weights + packed.scales() + first,
             at.bias,
-            {moved(at.addend, top * row * element_bytes(addend_)), row, addend_},
-            finish_.bounds(),
-            {moved(at.out, top * row * element_bytes(out_)), row, out_}};
+            {byte_offset(at.addend, top * row * element_bytes(addend_)), row, addend_},
+            activation_.bounds(),
+            {byte_offset(at.out, top * row * element_bytes(out_)), row, out_}};
   }
 
   void in_one_pass(const IntegerPanels& packed, micro::Product product, const Operands& at,
@@ -216,7 +219,7 @@ class Direct {
       const Range some{sides.first * side, std::min(rows, sides.end * side)};
       product.rows = some.size();
       packed.kernels->product(product);
-      large.mend(product, some.first);
+      large.correct(product, some.first);
       micro::Rescaling work = rescaling(packed, at, first, some.first, quants[0]);
       work.rows = some.size();
       work.columns = product.columns;
@@ -233,7 +236,7 @@ class Direct {
   Filters filters_;
   Panels panels_;
   Patches patches_;
-  FusedActivation finish_;
+  FusedActivation activation_;
   Layout given_;
   std::optional<IntegerPanels> integers_;
   const micro::TileUnit* unit_ = nullptr;
@@ -243,7 +246,7 @@ class Direct {
   QuantParams out_ = {};
   Index depth_;  ///< Words per run.
   Index words_;
-  std::vector<Piece> pieces_;
+  std::vector<ReductionBlock> pieces_;
   Index block_rows_;
 };
 

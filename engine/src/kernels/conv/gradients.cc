@@ -173,7 +173,7 @@ void data_gradient(const Geometry& layer, const float* grad_out, const float* we
   }
 }
 
-std::optional<layers::Convolution> turned(const layers::Convolution& layer) {
+std::optional<layers::Convolution> input_gradient_layer(const layers::Convolution& layer) {
   layers::Convolution back{layer.param, layer.out, layer.weight, layer.data};
   std::swap(back.weight[0], back.weight[1]);
   for (std::size_t axis = 0; axis < back.param.pad.size(); ++axis) {

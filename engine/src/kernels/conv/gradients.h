@@ -10,13 +10,14 @@ namespace mxnet::core::kernels {
 void weight_gradient(const Geometry& layer, const float* grad_out, const float* data,
                      float* grad_weights);
 
-/// Handles any window. With stride 1, running the layer that `turned` returns is faster.
+/// Handles any window. With stride 1, running the layer that `input_gradient_layer` returns is
+/// faster.
 void data_gradient(const Geometry& layer, const float* grad_out, const float* weights,
                    float* grad_data);
 
 /// The input gradient as a forward convolution of the output gradient, if there is one. It uses the
-/// same weights, transposed and flipped as Fusion::turned describes.
-std::optional<layers::Convolution> turned(const layers::Convolution& layer);
+/// same weights, transposed and flipped as Fusion::transposed_weights describes.
+std::optional<layers::Convolution> input_gradient_layer(const layers::Convolution& layer);
 
 /// Computes the input and weight gradients together.
 void depthwise_gradients(const Geometry& layer, const float* grad_out, const float* data,

@@ -17,8 +17,8 @@ constexpr int kSpan = 8 / kSideBySide<V>;
 /// Accumulates one kernel row into kSpan outputs, for one vector of channels. Only the columns in
 /// [from, to) are not padding, and `in` points at the first of those.
 template <int kKernel, int kStride, bool kNearEdge, typename V>
-INLINED void slide_over(const float* in, Index from, Index to, const float* weights, Index channels,
-                        Index lanes, V (&sums)[kSpan<V>]) {
+INLINED void window_axis(const float* in, Index from, Index to, const float* weights,
+                         Index channels, Index lanes, V (&sums)[kSpan<V>]) {
   V taps[kKernel];
   UNROLLED for (int k = 0; k < kKernel; ++k) taps[k] = V::load(weights + k * channels, lanes);
   UNROLLED for (int column = 0; column < (kSpan<V> - 1) * kStride + kKernel; ++column) {
@@ -55,8 +55,8 @@ void depthwise_as(const Windows work, const float* weights, const float* bias) {
       const float *row = in + at, *taps = weights + at;
       for (Index y = 0; y < work.height; ++y, row += work.in.row, taps += kKernel * channels) {
         UNROLLED for (int j = 0; j < kVectors; ++j) {
-          slide_over<kKernel, kStride, kNearEdge>(row + j * V::kLanes, from, to,
-                                                  taps + j * V::kLanes, channels, lanes, sums[j]);
+          window_axis<kKernel, kStride, kNearEdge>(row + j * V::kLanes, from, to,
+                                                   taps + j * V::kLanes, channels, lanes, sums[j]);
         }
       }
       UNROLLED for (int x = 0; x < kSpan<V>; ++x) {

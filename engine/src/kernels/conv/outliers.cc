@@ -23,7 +23,7 @@ Outliers::Outliers(const Tiling& tiling, const Operands& at, const Part& part, c
   known_.end = known_.first;
 }
 
-bool Outliers::spoil(Index tile) {
+bool Outliers::needs_direct_sum(Index tile) {
   const Image& in = tiling_.layer.data;
   const Tiling::Tile own = tiling_.tile(tile);
   // Compute energies lazily, so that the rows are still in cache for the input transform.
@@ -35,11 +35,11 @@ bool Outliers::spoil(Index tile) {
                                       energies_.get() + known_.size() * in.width);
     known_.end = end;
   }
-  return tiling_.size == 2 ? spoil<2>(own) : spoil<4>(own);
+  return tiling_.size == 2 ? needs_direct_sum<2>(own) : needs_direct_sum<4>(own);
 }
 
 template <std::size_t kSize>
-bool Outliers::spoil(Tiling::Tile tile) const {
+bool Outliers::needs_direct_sum(Tiling::Tile tile) const {
   constexpr std::size_t kSide = kSize + 2;
   const Geometry& layer = tiling_.layer;
   const auto inside = [](Index first, std::size_t i, Index extent) {

@@ -15,11 +15,11 @@ class Outliers {
 
   /// Whether the tile needs direct convolution: a window has far less energy than the patch, one
   /// pixel dominates the patch, or the transforms might overflow. Call it in tile order.
-  bool spoil(Index tile);
+  bool needs_direct_sum(Index tile);
 
  private:
   template <std::size_t kSize>
-  bool spoil(Tiling::Tile tile) const;
+  bool needs_direct_sum(Tiling::Tile tile) const;
 
   const Tiling& tiling_;
   const float* data_;

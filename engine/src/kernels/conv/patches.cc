@@ -30,7 +30,7 @@ Patches::Patches(const Geometry& layer, const micro::IntegerKernels* integers, L
   }
 }
 
-Patches::Room Patches::room_for(Index rows) const {
+Patches::Scratch Patches::scratch_for(Index rows) const {
   const Index samples = std::min(rows, ceil_div(rows, layer_.out.height) + 1);
   const Index read = (rows - samples) * layer_.down.stride +
                      samples * std::max(layer_.down.extent(), layer_.down.stride);
@@ -47,7 +47,8 @@ void Patches::pad(char* to, Index pixels) const {
   }
 }
 
-void Patches::copy_row(const void* data, Index row, Index data_first, char* to, Room& room) const {
+void Patches::copy_row(const void* data, Index row, Index data_first, char* to,
+                       Scratch& scratch) const {
   const micro::Kernels& kernels = micro::kernels();
   const auto [samples, height, width, channels] = layer_.data;
   const Index size = width * channels;
@@ -56,10 +57,10 @@ void Patches::copy_row(const void* data, Index row, Index data_first, char* to, 
         static_cast<const float*>(data) + row / height * height * size + row % height * width;
     return interleave(planes, height * width, channels, width, reinterpret_cast<float*>(to));
   }
-  const char* from = moved(data, (row - data_first) * size * element_bytes(given_.quant));
+  const char* from = byte_offset(data, (row - data_first) * size * element_bytes(given_.quant));
   if (int8_ && !in_bytes(given_.quant)) {
     // A row that is not finite gets a NaN scale, and so NaN results.
-    const QuantParams quant = room.quants.emplace_back(
+    const QuantParams quant = scratch.quants.emplace_back(
         quant_params_for(kernels.range(reinterpret_cast<const float*>(from), size)));
     std::vector<char> narrow(static_cast<std::size_t>(element_ == 1 ? 0 : size));
     kernels.map({1,
@@ -79,8 +80,8 @@ void Patches::copy_row(const void* data, Index row, Index data_first, char* to, 
                 reinterpret_cast<std::int16_t*>(to));
 }
 
-void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
-                   micro::Product& product) const {
+void Patches::describe_input(const void* data, Index data_first, Range rows, Scratch& scratch,
+                             micro::Product& product) const {
   const Window &down = layer_.down, &across = layer_.across;
   const Image &in = layer_.data, &out = layer_.out;
   product.rows = rows.size() * out.width;
@@ -89,14 +90,14 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
   product.run_count = static_cast<Index>(runs_.size());
   product.starts = nullptr;
   if (!copies_ && in.height == out.height && in.width == out.width) {
-    product.a = moved(data, (rows.first - data_first) * row_bytes_);
+    product.a = byte_offset(data, (rows.first - data_first) * row_bytes_);
     product.a_row = pixel_bytes_;
     return;
   }
-  room.quants.clear();
-  room.starts.resize(static_cast<std::size_t>(product.rows));
-  Index* start = room.starts.data();
-  char* const copy = reinterpret_cast<char*>(room.copy.get());
+  scratch.quants.clear();
+  scratch.starts.resize(static_cast<std::size_t>(product.rows));
+  Index* start = scratch.starts.data();
+  char* const copy = reinterpret_cast<char*>(scratch.copy.get());
   Index copied = 0;
   for (Index row = rows.first; row < rows.end;) {
     const Index sample = row / out.height, top = row % out.height;
@@ -111,7 +112,7 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
       }
       pad(copy + copied, across.pad);
       copy_row(data, sample * in.height + y, data_first, copy + copied + across.pad * pixel_bytes_,
-               room);
+               scratch);
       pad(copy + copied + (across.pad + in.width) * pixel_bytes_, across.pad);
     }
     for (Index y = 0; y < count; ++y, first += down.stride * row_bytes_) {
@@ -120,7 +121,7 @@ void Patches::lend(const void* data, Index data_first, Range rows, Room& room,
     row += count;
   }
   product.a = copies_ ? copy : static_cast<const char*>(data);
-  product.starts = room.starts.data();
+  product.starts = scratch.starts.data();
 }
 
 Buffer gather(Index words, micro::Product& product) {

@@ -10,7 +10,7 @@ namespace mxnet::core::kernels {
 class Patches {
  public:
   /// Per-thread scratch memory for a block of rows.
-  struct Room {
+  struct Scratch {
     Buffer copy;
     std::vector<Index> starts;
     /// Each row's scale and zero point, when float input is quantized at run time.
@@ -24,14 +24,14 @@ class Patches {
   const std::vector<Index>& runs() const { return runs_; }
   Index element_size() const { return element_; }
 
-  Room room_for(Index rows) const;
+  Scratch scratch_for(Index rows) const;
 
   /// Sets the fields of `product` that describe `a`, for these output rows.
-  void lend(const void* data, Index data_first, Range rows, Room& room,
-            micro::Product& product) const;
+  void describe_input(const void* data, Index data_first, Range rows, Scratch& scratch,
+                      micro::Product& product) const;
 
  private:
-  void copy_row(const void* data, Index row, Index data_first, char* to, Room& room) const;
+  void copy_row(const void* data, Index row, Index data_first, char* to, Scratch& scratch) const;
   void pad(char* to, Index pixels) const;
 
   Geometry layer_;

@@ -7,14 +7,14 @@
 namespace mxnet::core::kernels {
 namespace {
 
-// Calls `turn(NCHW offset, NHWC offset, pixels)` for each sample's part of `rows`.
-template <typename Turn>
-void for_each_sample(const Image& image, Range rows, const Turn& turn) {
+// Calls `transpose(NCHW offset, NHWC offset, pixels)` for each sample's part of `rows`.
+template <typename Transpose>
+void for_each_sample(const Image& image, Range rows, const Transpose& transpose) {
   for (Index row = rows.first, count = 0; row < rows.end; row += count) {
     const Index y = row % image.height;
     count = std::min(image.height - y, rows.end - row);
-    turn((row - y) * image.row_size() + y * image.width, (row - rows.first) * image.row_size(),
-         count * image.width);
+    transpose((row - y) * image.row_size() + y * image.width, (row - rows.first) * image.row_size(),
+              count * image.width);
   }
 }
 
@@ -23,13 +23,14 @@ void run_band(const Stage& stage, const Operands& at, Part part) {
   const Range read = stage.reads_whole ? Range{0, 0} : stage.reads(part.rows);
   const Index size = part.rows.size() * out.row_size(), plane = out.height * out.width;
   const Buffer memory = borrow(size + read.size() * in.row_size());
-  float *const result = memory.get(), *const turned = result + size;
+  float *const result = memory.get(), *const channels_last = result + size;
   for_each_sample(in, read, [&](Index planar, Index last, Index pixels) {
     interleave(static_cast<const float*>(at.data) + planar, in.height * in.width, in.channels,
-               pixels, turned + last);
+               pixels, channels_last + last);
   });
   part.data_first = read.first;
-  stage.run({stage.reads_whole ? at.data : turned, at.weights, at.bias, nullptr, result}, part);
+  stage.run({stage.reads_whole ? at.data : channels_last, at.weights, at.bias, nullptr, result},
+            part);
   const Panels panels(out.channels);
   const Range own = panels.of(part);
   const Index end = std::min(out.channels, panels.first(own.end));

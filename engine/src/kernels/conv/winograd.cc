@@ -87,7 +87,7 @@ class Tiled {
   Tiled(const Geometry& layer, const Fusion& fusion, Index size)
       : layer_(layer),
         panels_(layer.out.channels),
-        finish_(fusion.activation),
+        activation_(fusion.activation),
         size_(size),
         points_((size + 2) * (size + 2)),
         tiling_(layer, size),
@@ -102,8 +102,8 @@ class Tiled {
 
   /// The transformed panels, each (points, channels, width), then `float_panels` for the direct
   /// fallback, then the per-channel weights of Outliers.
-  Packing packing(bool turned) const {
-    const Filters filters{layer_.out.channels, layer_.data.channels, 9, turned};
+  Packing packing(bool transposed_weights) const {
+    const Filters filters{layer_.out.channels, layer_.data.channels, 9, transposed_weights};
     return {{kWinograd, filters.count, size_},
             squares_offset() + filters.channels,
             [layer = *this, filters](const float* in, float* out) { layer.pack(filters, in, out); },
@@ -160,12 +160,12 @@ class Tiled {
     const Buffer scratch = borrow(points_ * (in_step + out_step));
     float *const points = scratch.get(), *const products = points + points_ * in_step;
     Outliers outliers(tiling_, at, part, at.weights + squares_offset());
-    std::vector<Index> spoilt;
+    std::vector<Index> direct_tiles;
     for (Index batch = 0; batch < batches; ++batch) {
       const Range some = even_part(all, batch, batches);
-      spoilt.clear();
+      direct_tiles.clear();
       for (Index i = some.first; i < some.end; ++i) {
-        if (outliers.spoil(i)) spoilt.push_back(i);
+        if (outliers.needs_direct_sum(i)) direct_tiles.push_back(i);
       }
       read(at, part, some, points, in_step);
       for (Index panel = own.first; panel < own.end; ++panel) {
@@ -174,13 +174,13 @@ class Tiled {
         };
         multiply(some.size(), panels_.width(panel), points, in_step, weights_of(panel),
                  weights_of(panel + 1 < own.end ? panel + 1 : own.first), products, out_step);
-        write(at, part, some, spoilt, panel, products, out_step);
+        write(at, part, some, direct_tiles, panel, products, out_step);
       }
-      for (const Index tile : spoilt) sum_directly(at, part, tile, points);
+      for (const Index tile : direct_tiles) sum_directly(at, part, tile, points);
     }
     const Index first = panels_.first(own.first), filters = layer_.out.channels;
-    finish_.pass(static_cast<float*>(at.out) + first, part.rows.size() * layer_.out.width,
-                 std::min(filters, panels_.first(own.end)) - first, filters);
+    activation_.pass(static_cast<float*>(at.out) + first, part.rows.size() * layer_.out.width,
+                     std::min(filters, panels_.first(own.end)) - first, filters);
   }
 
   void read(const Operands& at, const Part& part, Range some, float* points, Index step) const {
@@ -196,34 +196,35 @@ class Tiled {
                 const float* next_weights, float* products, Index out_step) const {
     const Index channels = layer_.data.channels, cuts = ceil_div(channels, kMostTerms), run = 0;
     micro::Product product{count, width, nullptr, channels * 4, nullptr, 4, &run, 1};
-    product.b = moved(weights, 0);
+    product.b = byte_offset(weights, 0);
     product.b_row = width * 4;
     product.c_row = product.addend_row = width;
     for (Index point = 0; point < points_; ++point) {
       product.c = products + point * out_step;
       for (Index cut = 0; cut < cuts; ++cut) {
         const Range terms = even_part({0, channels}, cut, cuts);
-        product.a = moved(points + point * in_step + terms.first, 0);
+        product.a = byte_offset(points + point * in_step + terms.first, 0);
         product.depth = terms.size();
         product.addend = cut == 0 ? nullptr : products + point * out_step;
         product.ahead_bytes = terms.size() * product.b_row;
         const bool last = point + 1 == points_ && cut + 1 == cuts;
-        product.ahead = last ? moved(next_weights, 0) : product.b + product.ahead_bytes;
+        product.ahead = last ? byte_offset(next_weights, 0) : product.b + product.ahead_bytes;
         micro::kernels().product(product);
         product.b += product.ahead_bytes;
       }
     }
   }
 
-  void write(const Operands& at, const Part& part, Range some, const std::vector<Index>& spoilt,
-             Index panel, const float* products, Index step) const {
+  void write(const Operands& at, const Part& part, Range some,
+             const std::vector<Index>& direct_tiles, Index panel, const float* products,
+             Index step) const {
     const Image& out = layer_.out;
     const Index first = panels_.first(panel);
     const float* addend =
         at.addend != nullptr ? static_cast<const float*>(at.addend) + first : nullptr;
     std::array<Index, kMostPoints> pixels{};
     for (Index i = some.first; i < some.end; ++i, products += panels_.width(panel)) {
-      if (std::binary_search(spoilt.begin(), spoilt.end(), i)) continue;
+      if (std::binary_search(direct_tiles.begin(), direct_tiles.end(), i)) continue;
       const Tiling::Tile own = tiling_.tile(i);
       Index* pixel = pixels.data();
       for (Index y = own.y; y < own.y + size_; ++y) {
@@ -233,7 +234,7 @@ class Tiled {
           *pixel++ = x < width ? (row + x) * out.channels : -1;
       }
       transforms().write(products, step, panels_.columns(panel), pixels.data(), at.bias + first,
-                         addend, finish_.bounds(), static_cast<float*>(at.out) + first);
+                         addend, activation_.bounds(), static_cast<float*>(at.out) + first);
     }
   }
 
@@ -264,14 +265,15 @@ class Tiled {
       for (Index y = 0; y < std::min(size_, out.height - own.y); ++y) {
         const Index row = own.sample * out.height + own.y + y - part.rows.first;
         const Index start = (row * out.width + own.x) * out.channels + first;
-        product.c = moved(at.out, start * 4);
+        product.c = byte_offset(at.out, start * 4);
         product.bias = at.bias + first;
         product.addend =
             at.addend != nullptr ? static_cast<const float*>(at.addend) + start : nullptr;
         for (Index tap = 0; tap < 9; ++tap) {
-          product.a = moved(patch, ((y + tap / 3) * (size_ + 2) + tap % 3) * channels * 4);
-          product.b = moved(at.weights + taps_offset(), (first * 9 + tap * width) * channels * 4);
-          product.bounds = tap == 8 ? finish_.bounds() : micro::kUnbounded;
+          product.a = byte_offset(patch, ((y + tap / 3) * (size_ + 2) + tap % 3) * channels * 4);
+          product.b =
+              byte_offset(at.weights + taps_offset(), (first * 9 + tap * width) * channels * 4);
+          product.bounds = tap == 8 ? activation_.bounds() : micro::kUnbounded;
           micro::kernels().product(product);
           product.bias = nullptr;
           product.addend = static_cast<const float*>(product.c);
@@ -282,7 +284,7 @@ class Tiled {
 
   Geometry layer_;
   Panels panels_;
-  FusedActivation finish_;
+  FusedActivation activation_;
   Index size_;
   Index points_;
   Tiling tiling_;
@@ -307,7 +309,7 @@ std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Inde
     if (cycles > least / 8 * 7) continue;
     least = cycles;
     best = kernel_of(size == 2 ? "winograd 2" : "winograd 4", std::move(stage),
-                     tiled.packing(fusion.turned));
+                     tiled.packing(fusion.transposed_weights));
   }
   return best;
 }

@@ -17,10 +17,10 @@ class TiledBytes {
       : tiling_(layer, 2),
         panels_(layer.out.channels),
         packed_(IntegerPanels::in_points({layer.out.channels, layer.data.channels, 9})),
-        finish_(fusion.activation),
+        activation_(fusion.activation),
         given_(given),
         addend_(fusion.addend),
-        out_(finish_.has_pass() ? QuantParams() : fusion.out),
+        out_(activation_.has_pass() ? QuantParams() : fusion.out),
         zeros_(static_cast<std::size_t>(layer.data.channels),
                static_cast<std::uint8_t>(given.zero_point)),
         batch_(weight_bytes() > micro::cache_bytes() / 2 ? 48 : 24) {}
@@ -55,7 +55,7 @@ class TiledBytes {
     auto* const points = reinterpret_cast<std::int16_t*>(scratch.get());
     auto* const products = reinterpret_cast<std::int32_t*>(scratch.get() + kPoints * in_step);
     const auto weights_of = [&](Index panel) {
-      return moved(at.weights, panels_.first(panel) * packed_.words() * 4);
+      return byte_offset(at.weights, panels_.first(panel) * packed_.words() * 4);
     };
     const Index channels = packed_.filters.channels, filters = packed_.filters.count, run = 0;
     for (Index batch = 0; batch < batches; ++batch) {
@@ -81,7 +81,7 @@ class TiledBytes {
         product.c_row = micro::kernels().panel;
         product.ahead_bytes = packed_.depth * product.b_row;
         for (Index point = 0; point < kPoints; ++point, product.b += product.ahead_bytes) {
-          product.a = moved(points, point * in_step * 4);
+          product.a = byte_offset(points, point * in_step * 4);
           product.c = products + point * out_step;
           const bool last = point + 1 == kPoints && panel + 1 == own.end;
           product.ahead = last ? weights_of(own.first) : product.b + product.ahead_bytes;
@@ -91,9 +91,9 @@ class TiledBytes {
       }
     }
     const Index first = panels_.first(own.first);
-    finish_.pass(moved(at.out, first * element_bytes(out_)),
-                 part.rows.size() * tiling_.layer.out.width,
-                 std::min(filters, panels_.first(own.end)) - first, filters);
+    activation_.pass(byte_offset(at.out, first * element_bytes(out_)),
+                     part.rows.size() * tiling_.layer.out.width,
+                     std::min(filters, panels_.first(own.end)) - first, filters);
   }
 
   // Uses the scratch memory after `products` for the output accumulators.
@@ -120,9 +120,9 @@ class TiledBytes {
              at.weights + packed_.totals() + first,
              at.weights + packed_.scales() + first,
              at.bias + first,
-             {moved(at.addend, place * element_bytes(addend_)), out.channels, addend_},
-             finish_.bounds(),
-             {moved(at.out, place * element_bytes(out_)), out.channels, out_}});
+             {byte_offset(at.addend, place * element_bytes(addend_)), out.channels, addend_},
+             activation_.bounds(),
+             {byte_offset(at.out, place * element_bytes(out_)), out.channels, out_}});
       }
     }
   }
@@ -130,7 +130,7 @@ class TiledBytes {
   Tiling tiling_;
   Panels panels_;
   IntegerPanels packed_;
-  FusedActivation finish_;
+  FusedActivation activation_;
   QuantParams given_;
   QuantParams addend_;
   QuantParams out_;

@@ -10,7 +10,7 @@
 namespace mxnet::core {
 namespace {
 
-using blas::Factor;
+using blas::GemmOperand;
 
 const char* name_of(const DotParam& param) { return param.batch ? "batch_dot" : "dot"; }
 
@@ -50,7 +50,7 @@ Products describe(const DotParam& param, const Shape& a, const Shape& b) {
   return {count, element_count(rows), element_count(columns), k, out.empty() ? Shape{1} : out};
 }
 
-void multiply(Index count, Index m, Index n, Index k, Factor a, Factor b, float* c) {
+void multiply(Index count, Index m, Index n, Index k, GemmOperand a, GemmOperand b, float* c) {
   if (m == 0 || n == 0 || k == 0) {
     std::fill_n(c, count * m * n, 0.0F);
     return;
@@ -90,8 +90,8 @@ void dot_backward(const DotParam& param, const Input& grad_out, const Input& a, 
   check_shape(op, "grad_b", grad_b.shape(), b.shape());
   check_disjoint(op, {{"grad_a", grad_a}, {"grad_b", grad_b}},
                  {{"grad_out", grad_out}, {"a", a}, {"b", b}});
-  const Factor dy = blas::plain(grad_out.data());
-  const Factor dy_transposed = blas::transposed(grad_out.data());
+  const GemmOperand dy = blas::plain(grad_out.data());
+  const GemmOperand dy_transposed = blas::transposed(grad_out.data());
   if (param.transpose_a) {
     multiply(p.count, p.k, p.m, p.n, {b.data(), param.transpose_b}, dy_transposed, grad_a.data());
   } else {

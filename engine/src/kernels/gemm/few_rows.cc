@@ -15,12 +15,12 @@ using layers::FullyConnected;
 constexpr Index kUnits = 48;
 
 // The epilogue: bias, addend and activation. `sums` has a row stride of `row`.
-void complete(const FullyConnected& layer, const FusedActivation& finish, const Operands& at,
+void complete(const FullyConnected& layer, const FusedActivation& fused, const Operands& at,
               Range rows, Range units, const float* sums, Index row) {
   const Index first = rows.first * layer.units + units.first, count = units.size();
   float* const out = static_cast<float*>(at.out) + first;
   const float* addend = at.addend ? static_cast<const float*>(at.addend) + first : nullptr;
-  simd::run([=, bias = at.bias + units.first, bounds = finish.bounds(), step = layer.units] {
+  simd::run([=, bias = at.bias + units.first, bounds = fused.bounds(), step = layer.units] {
     for (Index i = 0; i < rows.size(); ++i) {
       for (Index j = 0; j < count; ++j) {
         const float x = sums[i * row + j] + bias[j] + (addend ? addend[i * step + j] : 0);
@@ -28,7 +28,7 @@ void complete(const FullyConnected& layer, const FusedActivation& finish, const 
       }
     }
   });
-  finish.pass(out, rows.size(), count, layer.units);
+  fused.pass(out, rows.size(), count, layer.units);
 }
 
 // Splits `count` items over as many threads as the layer's size justifies.
@@ -45,19 +45,20 @@ void for_each_group(const FullyConnected& layer, const std::function<void(Range)
   });
 }
 
-void by_dots(const FullyConnected& layer, const FusedActivation& finish, const Operands& at) {
+void by_dots(const FullyConnected& layer, const FusedActivation& fused, const Operands& at) {
   for_each_group(layer, [&](Range units) {
     std::vector<float> sums(static_cast<std::size_t>(layer.rows * kUnits));
-    micro::kernels().dots({layer.rows, units.size(), layer.features,
-                           static_cast<const float*>(at.data),
-                           at.weights + units.first * layer.features, sums.data(), kUnits});
-    complete(layer, finish, at, {0, layer.rows}, units, sums.data(), kUnits);
+    micro::kernels().dot_products({layer.rows, units.size(), layer.features,
+                                   static_cast<const float*>(at.data),
+                                   at.weights + units.first * layer.features, sums.data(), kUnits});
+    complete(layer, fused, at, {0, layer.rows}, units, sums.data(), kUnits);
   });
 }
 
 // Computes the transposed product: the weights are the A matrix, which needs no packing, and the
 // data is packed as B.
-void turned(const FullyConnected& layer, const FusedActivation& finish, const Operands& at) {
+void by_transposed_product(const FullyConnected& layer, const FusedActivation& fused,
+                           const Operands& at) {
   constexpr Index kWidest = 64, kMostTerms = 2048;
   const micro::Kernels& kernels = micro::kernels();
   const Panels panels(layer.rows);
@@ -83,16 +84,16 @@ void turned(const FullyConnected& layer, const FusedActivation& finish, const Op
       product.ahead_bytes = next_bytes / (cuts * panels.count());
       for (Index cut = 0; cut < cuts; ++cut) {
         const Range terms = even_part({0, features}, cut, cuts);
-        product.a = moved(weights + terms.first, 0);
+        product.a = byte_offset(weights + terms.first, 0);
         product.depth = terms.size();
-        product.b = moved(data.get() + first * features + terms.first * width, 0);
+        product.b = byte_offset(data.get() + first * features + terms.first * width, 0);
         product.addend = cut == 0 ? nullptr : sums;
-        product.ahead =
-            moved(weights + units.size() * features, (panel * cuts + cut) * product.ahead_bytes);
+        product.ahead = byte_offset(weights + units.size() * features,
+                                    (panel * cuts + cut) * product.ahead_bytes);
         kernels.product(product);
       }
       kernels.transpose(units.size(), panels.columns(panel), sums, width, rows, kUnits);
-      complete(layer, finish, at, {first, first + panels.columns(panel)}, units, rows, kUnits);
+      complete(layer, fused, at, {first, first + panels.columns(panel)}, units, rows, kUnits);
     }
   });
 }
@@ -100,17 +101,18 @@ void turned(const FullyConnected& layer, const FusedActivation& finish, const Op
 }  // namespace
 
 Kernel unpacked(const FullyConnected& layer, const Fusion& fusion) {
-  const auto way = 2 * layer.rows < micro::kernels().lanes ? by_dots : turned;
-  const auto run = [=, finish = FusedActivation(fusion.activation)](const Operands& at) {
-    way(layer, finish, at);
+  const auto way = 2 * layer.rows < micro::kernels().lanes ? by_dots : by_transposed_product;
+  const auto run = [=, fused = FusedActivation(fusion.activation)](const Operands& at) {
+    way(layer, fused, at);
   };
   return {"unpacked", {}, {}, {}, run};
 }
 
 Kernel sparse_gemv(const FullyConnected& layer, const Fusion& fusion) {
   const Panels panels(layer.units);
-  const auto run = [=, finish = FusedActivation(fusion.activation)](const Operands& at) {
-    std::vector<Index> places(static_cast<std::size_t>(layer.features + micro::kPicksAhead));
+  const auto run = [=, fused = FusedActivation(fusion.activation)](const Operands& at) {
+    std::vector<Index> places(
+        static_cast<std::size_t>(layer.features + micro::kSparseGemvPrefetch));
     std::vector<float> factors(places.size());
     Index count = 0;
     for (Index i = 0; i < layer.features; ++i) {
@@ -122,9 +124,10 @@ Kernel sparse_gemv(const FullyConnected& layer, const Fusion& fusion) {
       std::vector<float> sums(static_cast<std::size_t>(micro::kernels().panel));
       for (Index panel = own.first; panel < own.end; ++panel) {
         const Index first = panels.first(panel), columns = panels.columns(panel);
-        micro::kernels().picks({count, places.data(), factors.data(),
-                                at.weights + first * layer.features, columns, sums.data()});
-        complete(layer, finish, at, {0, 1}, {first, first + columns}, sums.data(), 0);
+        micro::kernels().sparse_gemv_rows({count, places.data(), factors.data(),
+                                           at.weights + first * layer.features, columns,
+                                           sums.data()});
+        complete(layer, fused, at, {0, 1}, {first, first + columns}, sums.data(), 0);
       }
     });
   };

@@ -8,7 +8,7 @@
 namespace mxnet::core::kernels {
 namespace {
 
-using blas::Factor;
+using blas::GemmOperand;
 using blas::Write;
 
 // The block size of the reduction dimension.
@@ -19,7 +19,7 @@ constexpr Index kLeastProducts = 4;
 constexpr Index kRunStart = 0;
 
 // What one thread computes.
-struct Share {
+struct ThreadTask {
   Range rows;
   Range panels;
   Range terms;
@@ -35,7 +35,7 @@ Index threads_for(Index m, Index n, Index k) {
 }
 
 // Chooses a 2-D thread partition. Each thread reads A for its rows, and packs B for its columns.
-std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threads) {
+std::vector<ThreadTask> shares_of(Index m, const Panels& panels, Index k, Index threads) {
   const auto cost = [&](Index across) {
     const Index rows = ceil_div(m, threads / across);
     const Index columns = panels.whole_width() / panels.count() * ceil_div(panels.count(), across);
@@ -46,7 +46,7 @@ std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threa
     if (cost(more) < cost(across)) across = more;
   }
   const Index down = std::min(m, threads / across);
-  std::vector<Share> shares;
+  std::vector<ThreadTask> shares;
   shares.reserve(static_cast<std::size_t>(down * across));
   for (Index i = 0; i < down * across; ++i) {
     shares.push_back({even_part({0, m}, i / across, down),
@@ -57,8 +57,8 @@ std::vector<Share> shares_of(Index m, const Panels& panels, Index k, Index threa
 }
 
 // The strides of `a` and `c` must be set.
-void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b, Write write,
-               blas::Result c, const float* row_bias) {
+void run_share(const ThreadTask& share, const Panels& panels, GemmOperand a, const Fill& b,
+               Write write, blas::Result c, const float* row_bias) {
   const Index cuts = ceil_div(share.terms.size(), kMostTerms);
   const Index depth = ceil_div(share.terms.size(), cuts);
   const Index blocks = ceil_div(share.rows.size(), micro::cache_bytes() / 8 / kMostTerms);
@@ -76,18 +76,18 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
       if (a.transposed) {
         copy_rows(terms.size(), rows.size(), a.data + terms.first * a.stride + rows.first, a.stride,
                   left, pitch);
-        product.a = moved(left, 0);
+        product.a = byte_offset(left, 0);
         product.a_step = pitch * 4;
         // If the next block of A is contiguous, each panel's product prefetches a part of it.
         if (a.stride == rows.size() && cut + 1 < cuts) {
-          product.ahead = moved(a.data + terms.end * a.stride, 0);
+          product.ahead = byte_offset(a.data + terms.end * a.stride, 0);
           product.ahead_bytes = (depth - 1) * a.stride * 4 / share.panels.size();
         }
       } else {
-        product.a = moved(a.data + rows.first * a.stride + terms.first, 0);
+        product.a = byte_offset(a.data + rows.first * a.stride + terms.first, 0);
         product.a_row = a.stride * 4;
       }
-      product.b = moved(panel, 0);
+      product.b = byte_offset(panel, 0);
       product.row_bias = cut == 0 && row_bias != nullptr ? row_bias + rows.first : nullptr;
       product.c_row = product.addend_row = c.stride;
       for (Index i = share.panels.first; i < share.panels.end; ++i) {
@@ -106,7 +106,7 @@ void run_share(const Share& share, const Panels& panels, Factor a, const Fill& b
 
 }  // namespace
 
-Fill fill_of(Index n, Index k, Factor b) {
+Fill fill_of(Index n, Index k, GemmOperand b) {
   return [b, lead = b.lead(k, n)](Range terms, Range columns, Index width, float* panel) {
     if (b.transposed) {
       return micro::kernels().transpose(columns.size(), terms.size(),
@@ -118,14 +118,14 @@ Fill fill_of(Index n, Index k, Factor b) {
   };
 }
 
-void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, blas::Result c,
+void multiply(Index m, Index n, Index k, GemmOperand a, const Fill& b, Write write, blas::Result c,
               const float* row_bias) {
   const Panels panels(n);
   const Index threads = threads_for(m, n, k);
   a.stride = a.lead(m, k);
   c.stride = c.lead(n);
   if (k / threads < 2 * std::max(m, n)) {
-    const std::vector<Share> shares = shares_of(m, panels, k, threads);
+    const std::vector<ThreadTask> shares = shares_of(m, panels, k, threads);
     return for_each_block(static_cast<Index>(shares.size()), 1, [&](Index i, Index /*one*/) {
       run_share(shares.data()[i], panels, a, b, write, c, row_bias);
     });
@@ -146,17 +146,18 @@ void multiply(Index m, Index n, Index k, Factor a, const Fill& b, Write write, b
 
 bool prefer_own_kernels() { return micro::kernels().lanes >= 8 || !blas::is_tuned_here(); }
 
-void library_gemm(Index m, Index n, Index k, Factor a, Factor b, Write write, blas::Result c) {
+void library_gemm(Index m, Index n, Index k, GemmOperand a, GemmOperand b, Write write,
+                  blas::Result c) {
   if (const blas::Sgemm library = blas::sgemm()) return library(m, n, k, a, b, write, c);
   multiply(m, n, k, a, fill_of(n, k, b), write, c);
 }
 
-void gemm(Index m, Index n, Index k, Factor a, Factor b, Write write, blas::Result c) {
+void gemm(Index m, Index n, Index k, GemmOperand a, GemmOperand b, Write write, blas::Result c) {
   if (m < kLeastRows || !prefer_own_kernels()) return library_gemm(m, n, k, a, b, write, c);
   multiply(m, n, k, a, fill_of(n, k, b), write, c);
 }
 
-SharedFactor::SharedFactor(Index n, Index k, Factor b, Index products)
+SharedFactor::SharedFactor(Index n, Index k, GemmOperand b, Index products)
     : n_(n), k_(k), b_(b), panels_(n) {
   if (products < kLeastProducts || !prefer_own_kernels()) return;
   packed_ = borrow(panels_.whole_width() * k);
@@ -174,7 +175,7 @@ SharedFactor::SharedFactor(Index n, Index k, Factor b, Index products)
 void SharedFactor::add_product(Index m, const float* a, float* c) {
   if (!packed_) return kernels::gemm(m, n_, k_, blas::plain(a), b_, Write::kAdd, c);
   const Index cuts = ceil_div(k_, kMostTerms);
-  const std::vector<Share> shares = shares_of(m, panels_, k_, threads_for(m, n_, k_));
+  const std::vector<ThreadTask> shares = shares_of(m, panels_, k_, threads_for(m, n_, k_));
   for_each_block(static_cast<Index>(shares.size()), 1, [&](Index own, Index /*one*/) {
     const auto [rows, some, all_terms] = shares.data()[own];
     const auto panel_at = [&, some = some](Index i) {
@@ -187,18 +188,18 @@ void SharedFactor::add_product(Index m, const float* a, float* c) {
       const Index panel = panel_at(i);
       float* const out = c + rows.first * n_ + panels_.first(panel);
       product.columns = panels_.columns(panel);
-      product.b = moved(start_of(panel), 0);
+      product.b = byte_offset(start_of(panel), 0);
       product.b_row = panels_.width(panel) * 4;
       product.addend = out;
       product.c = out;
       for (Index cut = 0; cut < cuts; ++cut) {
         const Range terms = even_part(all_terms, cut, cuts);
-        product.a = moved(a + rows.first * k_ + terms.first, 0);
+        product.a = byte_offset(a + rows.first * k_ + terms.first, 0);
         product.depth = terms.size();
         product.ahead_bytes = terms.size() * product.b_row;
         product.ahead = cut + 1 < cuts
                             ? product.b + product.ahead_bytes
-                            : moved(start_of(panel_at(std::min(i + 1, some.size() - 1))), 0);
+                            : byte_offset(start_of(panel_at(std::min(i + 1, some.size() - 1))), 0);
         micro::kernels().product(product);
         product.b += product.ahead_bytes;
       }

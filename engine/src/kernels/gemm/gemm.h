@@ -11,10 +11,10 @@ namespace mxnet::core::kernels {
 using Fill = std::function<void(Range terms, Range columns, Index width, float* panel)>;
 
 /// The Fill for a matrix of shape (k, n).
-Fill fill_of(Index n, Index k, blas::Factor b);
+Fill fill_of(Index n, Index k, blas::GemmOperand b);
 
 /// c (m, n) = or += a (m, k) * b (k, n) + a bias for each row, on all threads. No extent is zero.
-void multiply(Index m, Index n, Index k, blas::Factor a, const Fill& b, blas::Write write,
+void multiply(Index m, Index n, Index k, blas::GemmOperand a, const Fill& b, blas::Write write,
               blas::Result c, const float* row_bias = nullptr);
 
 /// Whether our own kernels are faster here than those of oneDNN or MKL, where they apply.
@@ -22,17 +22,17 @@ bool prefer_own_kernels();
 
 /// The SGEMM of oneDNN or MKL, or our kernels in a build with neither. This is for products of any
 /// shape: on narrow or tiny matrices the libraries are several times as fast.
-void library_gemm(Index m, Index n, Index k, blas::Factor a, blas::Factor b, blas::Write write,
-                  blas::Result c);
+void library_gemm(Index m, Index n, Index k, blas::GemmOperand a, blas::GemmOperand b,
+                  blas::Write write, blas::Result c);
 
 /// The same for the wide products of layers, on our kernels where those are faster.
-void gemm(Index m, Index n, Index k, blas::Factor a, blas::Factor b, blas::Write write,
+void gemm(Index m, Index n, Index k, blas::GemmOperand a, blas::GemmOperand b, blas::Write write,
           blas::Result c);
 
 /// A B matrix that is packed once for several GEMMs. It must not change between them.
 class SharedFactor {
  public:
-  SharedFactor(Index n, Index k, blas::Factor b, Index products);
+  SharedFactor(Index n, Index k, blas::GemmOperand b, Index products);
 
   /// c (m, n) += a (m, k) * b.
   void add_product(Index m, const float* a, float* c);
@@ -40,7 +40,7 @@ class SharedFactor {
  private:
   Index n_;
   Index k_;
-  blas::Factor b_;
+  blas::GemmOperand b_;
   Panels panels_;
   /// Null if packing would not pay.
   Buffer packed_;

@@ -6,7 +6,7 @@
 namespace mxnet::core::micro {
 
 template <typename V, int kRows, int kColumns>
-void dots_tile(const Dots& work, Index top, Index left) {
+void dots_tile(const DotProducts& work, Index top, Index left) {
   const Index depth = work.depth;
   const float *a = work.a + top * depth, *b = work.b + left * depth;
   V sums[kRows][kColumns] = {};
@@ -39,7 +39,7 @@ template <typename V>
 constexpr int kColumnsOfRows = V::kLanes == 16 ? 8 : 4;
 
 template <typename V>
-void dots(const Dots& work) {
+void dot_products(const DotProducts& work) {
   const Index most = work.rows == 1 ? kColumnsOfOneRow<V> : kColumnsOfRows<V>;
   for (Index left = 0; left < work.columns;) {
     const bool whole = left + most <= work.columns;
@@ -56,14 +56,14 @@ void dots(const Dots& work) {
 }
 
 template <typename V>
-void picks(const Picks& work) {
+void sparse_gemv_rows(const SparseGemv& work) {
   with_count<V::kPanelVectors>((work.columns + V::kLanes - 1) / V::kLanes, [&](auto vectors) {
     constexpr int kVectors = decltype(vectors)::kIs;
     V sums[kVectors] = {};
     for (Index i = 0; i < work.count; ++i) {
       const V factor = V::all(work.factors[i]);
       const float* row = work.b + work.places[i] * kVectors * V::kLanes;
-      const float* later = work.b + work.places[i + kPicksAhead] * kVectors * V::kLanes;
+      const float* later = work.b + work.places[i + kSparseGemvPrefetch] * kVectors * V::kLanes;
       UNROLLED for (int j = 0; j < kVectors; ++j) {
         V::prefetch_l2(later + j * V::kLanes);
         sums[j] = fma(factor, V::load(row + j * V::kLanes), sums[j]);

@@ -106,11 +106,11 @@ INLINED void end_tile(const Epilogue<V>& epilogue, Index top,
   epilogue.store(top, values);
 }
 
-/// The prefetch address `ahead` advances by `pace` bytes per word. Not inlined, since the loop
-/// needs nearly every register.
+/// The prefetch address `ahead` advances by `prefetch_step` bytes per word. Not inlined, since the
+/// loop needs nearly every register.
 template <typename V, typename Words, int kRows, int kVectors>
-NOT_INLINED void multiply_tile(const Product& work, Index top, const char* ahead, Index pace,
-                               const Epilogue<V>* epilogue) {
+NOT_INLINED void multiply_tile(const Product& work, Index top, const char* ahead,
+                               Index prefetch_step, const Epilogue<V>* epilogue) {
   using Vector = typename Words::Vector;
   const char* a[kRows];
   if (work.starts != nullptr) {
@@ -148,7 +148,7 @@ NOT_INLINED void multiply_tile(const Product& work, Index top, const char* ahead
         }
       }
       V::prefetch_l2(ahead);
-      ahead += pace;
+      ahead += prefetch_step;
       b += b_row;
       at += a_step;
     } while (at != end);
@@ -195,16 +195,17 @@ void multiply_tiles(const Product& work, const Epilogue<V>* epilogue) {
   const Index tiles = (work.rows + kTileRows - 1) / kTileRows;
   const Index low = work.rows / tiles, taller = work.rows % tiles;
   const Index words = work.run_count * work.depth;
-  const Index even = work.ahead_bytes / (tiles * words), pace = even < 64 ? even : 64;
-  const char* ahead = pace != 0 ? work.ahead : work.b;
+  const Index even = work.ahead_bytes / (tiles * words), prefetch_step = even < 64 ? even : 64;
+  const char* ahead = prefetch_step != 0 ? work.ahead : work.b;
   with_count<V::kPanelVectors>((work.columns + V::kLanes - 1) / V::kLanes, [&](auto vectors) {
     for (Index top = 0; top < work.rows;) {
       const bool tall = top < taller * (low + 1);
       const Index end = tall ? taller * (low + 1) : work.rows;
       with_count<kTileRows>(low + (tall ? 1 : 0), [&](auto height) {
         constexpr int kRows = decltype(height)::kIs;
-        for (; top < end; top += kRows, ahead += words * pace)
-          multiply_tile<V, Words, kRows, decltype(vectors)::kIs>(work, top, ahead, pace, epilogue);
+        for (; top < end; top += kRows, ahead += words * prefetch_step)
+          multiply_tile<V, Words, kRows, decltype(vectors)::kIs>(work, top, ahead, prefetch_step,
+                                                                 epilogue);
       });
     }
   });

@@ -34,10 +34,10 @@ void for_each_weight(const IntegerPanels& layout, const Visit& visit) {
 }
 
 // Applies a 1-D transform to the rows and then the columns of each channel's square, in place.
-template <std::size_t kFrom, typename Turn>
-void turn_squares(std::int16_t* filter, Index channels, const Turn& turn) {
+template <std::size_t kFrom, typename Transform>
+void transform_squares(std::int16_t* filter, Index channels, const Transform& transform) {
   using Line = std::array<int, kFrom>;
-  using Turned = decltype(turn(Line()));
+  using Turned = decltype(transform(Line()));
   for (std::int16_t* own = filter; own != filter + channels; ++own) {
     const auto at = [&](std::size_t i) -> std::int16_t& {
       return own[static_cast<Index>(i) * channels];
@@ -46,11 +46,11 @@ void turn_squares(std::int16_t* filter, Index channels, const Turn& turn) {
     Line line{};
     for (std::size_t i = 0; i < kFrom; ++i) {
       for (std::size_t j = 0; j < kFrom; ++j) line[j] = at(i * kFrom + j);
-      rows[i] = turn(line);
+      rows[i] = transform(line);
     }
     for (std::size_t j = 0; j < rows[0].size(); ++j) {
       for (std::size_t i = 0; i < kFrom; ++i) line[i] = rows[i][j];
-      const Turned column = turn(line);
+      const Turned column = transform(line);
       for (std::size_t i = 0; i < column.size(); ++i)
         at(i * column.size() + j) = static_cast<std::int16_t>(column[i]);
     }
@@ -87,7 +87,7 @@ void pack_integers(const IntegerPanels& layout, const float* weights, float* out
       });
       if constexpr (sizeof(Integer) == 2) {
         if (layout.has_points)
-          turn_squares<3>(rows.data() + i * per_row, layout.filters.channels, kToPoints);
+          transform_squares<3>(rows.data() + i * per_row, layout.filters.channels, kToPoints);
       }
       out[layout.totals() + filter] = static_cast<float>(total);
       out[layout.scales() + filter] = largest / 127;
@@ -116,7 +116,7 @@ void unpack_integers(const IntegerPanels& layout, const float* in, float* weight
       const Index filter = panels.first(panel) + i;
       if constexpr (sizeof(Integer) == 2) {
         if (layout.has_points)
-          turn_squares<4>(rows.data() + i * per_row, layout.filters.channels, kToTaps);
+          transform_squares<4>(rows.data() + i * per_row, layout.filters.channels, kToTaps);
       }
       for_each_weight(layout, [&](Index to, Index from) {
         weights[filter * size + to] =
@@ -131,11 +131,11 @@ void unpack_integers(const IntegerPanels& layout, const float* in, float* weight
 
 void pack_panel(const Filters& filters, Index panel, const float* weights, float* out) {
   const Panels panels(filters.count);
-  const auto [count, channels, taps, turned] = filters;
+  const auto [count, channels, taps, transposed_weights] = filters;
   const Index size = channels * taps, width = panels.width(panel), columns = panels.columns(panel);
   if (columns < width) std::fill_n(out, size * width, 0.0F);
   const auto transpose = micro::kernels().transpose;
-  if (turned) {
+  if (transposed_weights) {
     weights += panels.first(panel) * taps;
     for (Index i = 0; i < channels; ++i, weights += count * taps) {
       float* const last_tap = out + (size - channels + i) * width;

@@ -33,7 +33,7 @@ struct Filters {
   Index count;
   Index channels;
   Index taps;
-  bool turned = false;  ///< As Fusion::turned.
+  bool transposed_weights = false;  ///< As Fusion::transposed_weights.
 };
 
 /// The first number of a Packing's form. oneDNN's are positive.

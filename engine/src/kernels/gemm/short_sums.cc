@@ -6,7 +6,7 @@
 namespace mxnet::core::kernels {
 namespace {
 
-using Large = micro::ShortSums::Large;
+using LargeGroup = micro::ShortSums::LargeGroup;
 
 constexpr float kSmallZero = 16;
 constexpr Index kSampleRows = 8;
@@ -31,11 +31,11 @@ LargeGroups::LargeGroups(const micro::ShortSums* kernels, micro::Product& produc
   const Index words = product.run_count * product.depth;
   // A stride of an odd number of half cache lines spreads the rows over the cache sets.
   const Index row = kernels->centres ? (ceil_div(words + 8, 8) | 1) * 8 : 0;
-  const Index list = floats_for(product.rows * words * Index{sizeof(Large)});
+  const Index list = floats_for(product.rows * words * Index{sizeof(LargeGroup)});
   memory_ = borrow(8 + product.rows * row + list);
-  first_ = reinterpret_cast<Large*>(memory_.get() + 8 + product.rows * row);
-  const micro::ShortSums::Centred copy{quants.data(), quants.size() > 1, moved(memory_.get(), 32),
-                                       row * 4};
+  first_ = reinterpret_cast<LargeGroup*>(memory_.get() + 8 + product.rows * row);
+  const micro::ShortSums::Centred copy{quants.data(), quants.size() > 1,
+                                       byte_offset(memory_.get(), 32), row * 4};
   product.group = group_for(product, copy);
   end_ = kernels->find(product, copy, first_);
   if (!kernels->centres) return;
@@ -70,9 +70,9 @@ Index LargeGroups::group_for(const micro::Product& product, micro::ShortSums::Ce
   return sample.group;
 }
 
-void LargeGroups::mend(const micro::Product& product, Index top) {
+void LargeGroups::correct(const micro::Product& product, Index top) {
   if (top == 0) next_ = first_;
-  if (next_ != end_) next_ = kernels_->mend(product, top, next_, end_);
+  if (next_ != end_) next_ = kernels_->correct(product, top, next_, end_);
 }
 
 }  // namespace mxnet::core::kernels

@@ -18,16 +18,16 @@ class LargeGroups {
 
   /// Corrects the accumulators after a product of the rows from `top`. Within a panel, call it in
   /// row order.
-  void mend(const micro::Product& product, Index top);
+  void correct(const micro::Product& product, Index top);
 
  private:
   Index group_for(const micro::Product& product, micro::ShortSums::Centred copy) const;
 
   const micro::ShortSums* kernels_;
   Buffer memory_;
-  micro::ShortSums::Large* first_ = nullptr;
-  const micro::ShortSums::Large* next_ = nullptr;
-  const micro::ShortSums::Large* end_ = nullptr;
+  micro::ShortSums::LargeGroup* first_ = nullptr;
+  const micro::ShortSums::LargeGroup* next_ = nullptr;
+  const micro::ShortSums::LargeGroup* end_ = nullptr;
 };
 
 }  // namespace mxnet::core::kernels

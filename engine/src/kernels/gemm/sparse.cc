@@ -31,7 +31,7 @@ bool is_sparse(const micro::Product& product, const Panels& panels) {
   return 100 * zeros >= kLeastPercentOfZeros * rows * words;
 }
 
-Index side_by_side(const Panels& panels, Range remaining) {
+Index panels_per_call(const Panels& panels, Range remaining) {
   constexpr Index kLeast = micro::kLeastSparsePanels, kMost = micro::kMostSparsePanels;
   const Index all = remaining.size(), even = ceil_div(all, ceil_div(all, kMost));
   const Index count = all - even < kLeast ? std::min(all, kMost) : even;

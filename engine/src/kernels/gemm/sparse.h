@@ -9,6 +9,6 @@ namespace mxnet::core::kernels {
 bool is_sparse(const micro::Product& product, const Panels& panels);
 
 /// How many of the `remaining` panels the next sparse product takes, or 1 for a dense one.
-Index side_by_side(const Panels& panels, Range remaining);
+Index panels_per_call(const Panels& panels, Range remaining);
 
 }  // namespace mxnet::core::kernels

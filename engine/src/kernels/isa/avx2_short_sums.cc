@@ -7,7 +7,7 @@ namespace mxnet::core::micro {
 namespace {
 
 using Vector = Integers::Vector;
-using Large = ShortSums::Large;
+using LargeGroup = ShortSums::LargeGroup;
 constexpr Index kVectorBytes = 32, kPanel = Floats::kPanelVectors * Floats::kLanes;
 constexpr int kShortRows = 3;
 
@@ -47,7 +47,8 @@ struct Grouped {
   }
 
   template <int kRows>
-  INLINED static void tile(const Product& work, Index top, const char*& ahead, Index pace) {
+  INLINED static void tile(const Product& work, Index top, const char*& ahead,
+                           Index prefetch_step) {
     const char* a[kRows];
     Vector sums[kRows][kVectors];
     UNROLLED for (int i = 0; i < kRows; ++i) {
@@ -62,7 +63,7 @@ struct Grouped {
       do {
         add(a, at, b, sums);
         Floats::prefetch_l2(ahead);
-        ahead += pace;
+        ahead += prefetch_step;
         b += kVectorBytes * kGroup * kVectors;
         at += Index{4} * kGroup;
       } while (at != end);
@@ -78,17 +79,17 @@ struct Grouped {
   NOT_INLINED static void multiply(const Product& work) {
     const Index tiles = (work.rows + kShortRows - 1) / kShortRows;
     const Index even = work.ahead_bytes * kGroup / (tiles * work.run_count * work.depth);
-    const Index pace = even < 64 ? even : 64;
-    const char* ahead = pace != 0 ? work.ahead : work.b;
+    const Index prefetch_step = even < 64 ? even : 64;
+    const char* ahead = prefetch_step != 0 ? work.ahead : work.b;
     Index top = 0;
     for (; top + kShortRows <= work.rows; top += kShortRows)
-      tile<kShortRows>(work, top, ahead, pace);
-    if (work.rows - top == 2) tile<2>(work, top, ahead, pace);
-    if (work.rows - top == 1) tile<1>(work, top, ahead, pace);
+      tile<kShortRows>(work, top, ahead, prefetch_step);
+    if (work.rows - top == 2) tile<2>(work, top, ahead, prefetch_step);
+    if (work.rows - top == 1) tile<1>(work, top, ahead, prefetch_step);
   }
 
   /// Replaces a group's 16-bit sum in the accumulators with its exact sum.
-  INLINED static void mend(const Large& one, const char* b, std::int32_t* c) {
+  INLINED static void correct(const LargeGroup& one, const char* b, std::int32_t* c) {
     Vector made[1][kVectors], exact[kVectors];
     fill_tile(made, Integers::zero());
     const char* const rows[] = {one.a};
@@ -141,11 +142,12 @@ void multiply_bytes(const Product& work) {
 }
 
 template <bool kCentred>
-const Large* mend(const Product& work, Index top, const Large* list, const Large* end) {
+const LargeGroup* correct(const Product& work, Index top, const LargeGroup* list,
+                          const LargeGroup* end) {
   with_loops<kCentred>(work, [&, b = work.b, b_row = work.b_row, c = work.c](auto loops) {
     for (const Index below = top + work.rows; list != end && list->row < below; ++list) {
-      decltype(loops)::mend(*list, b + list->word * b_row,
-                            static_cast<std::int32_t*>(c) + (list->row - top) * kPanel);
+      decltype(loops)::correct(*list, b + list->word * b_row,
+                               static_cast<std::int32_t*>(c) + (list->row - top) * kPanel);
     }
   });
   return list;
@@ -175,7 +177,8 @@ INLINED std::uint64_t large_groups(Vector words, Vector zero) {
 }
 
 template <bool kCentred, int kGroup>
-Large* find_in_row(const Product& work, const ShortSums::Centred& copy, Index row, Large* list) {
+LargeGroup* find_in_row(const Product& work, const ShortSums::Centred& copy, Index row,
+                        LargeGroup* list) {
   const Index depth = work.depth;
   const int zero =
       kCentred ? _mm_cvtss_si32(_mm_set_ss(copy.quants[row * copy.quant_step].zero_point)) & 255
@@ -219,7 +222,7 @@ Large* find_in_row(const Product& work, const ShortSums::Centred& copy, Index ro
 }
 
 template <bool kCentred>
-Large* find(const Product& work, const ShortSums::Centred& copy, Large* list) {
+LargeGroup* find(const Product& work, const ShortSums::Centred& copy, LargeGroup* list) {
   with_group(work, [&](auto group) {
     for (Index row = 0; row < work.rows; ++row)
       list = find_in_row<kCentred, decltype(group)::kIs>(work, copy, row, list);
@@ -228,7 +231,7 @@ Large* find(const Product& work, const ShortSums::Centred& copy, Large* list) {
 }
 
 template <bool kCentred>
-constexpr ShortSums kShortSums = {kCentred, find<kCentred>, mend<kCentred>};
+constexpr ShortSums kShortSums = {kCentred, find<kCentred>, correct<kCentred>};
 
 template <bool kCentred>
 constexpr IntegerKernels kKernels = {

@@ -50,7 +50,7 @@ void convolution_forward(const ConvolutionParam& param, const Input& data, const
   check_forward(kOp, data, weight, bias, out, layer.out, layer.out[1]);
   if (out.size() == 0) return;
   if (data.size() == 0) {
-    fill_with_bias(around(kOp, 1, layer.out), data_or_null(bias), out.data());
+    fill_with_bias(split_at_axis(kOp, 1, layer.out), data_or_null(bias), out.data());
   } else {
     kernels::forward(layer, data.data(), weight.data(), data_or_null(bias), out.data());
   }
@@ -66,7 +66,8 @@ void convolution_backward(const ConvolutionParam& param, const Input& grad_out, 
     kernels::library().backward(layer, grad_out.data(), data.data(), weight.data(),
                                 data_or_null(grads.data), data_or_null(grads.weight));
   }
-  if (grads.bias) bias_gradient(around(kOp, 1, layer.out), grad_out.data(), grads.bias->data());
+  if (grads.bias)
+    bias_gradient(split_at_axis(kOp, 1, layer.out), grad_out.data(), grads.bias->data());
 }
 
 }  // namespace mxnet::core

@@ -61,7 +61,7 @@ Shape deconvolution_output_shape(const DeconvolutionParam& param, const Shape& d
 void deconvolution_forward(const DeconvolutionParam& param, const Input& data, const Input& weight,
                            const std::optional<Input>& bias, const Output& out) {
   const layers::Convolution layer = transposed(param, data.shape(), weight.shape());
-  const Around channels = around(kOp, 1, layer.data);
+  const AxisSplit channels = split_at_axis(kOp, 1, layer.data);
   check_forward(kOp, data, weight, bias, out, layer.data, channels.extent);
   if (out.size() == 0) return;
   if (data.size() == 0) return fill_with_bias(channels, data_or_null(bias), out.data());
@@ -72,7 +72,7 @@ void deconvolution_forward(const DeconvolutionParam& param, const Input& data, c
 void deconvolution_backward(const DeconvolutionParam& param, const Input& grad_out,
                             const Input& data, const Input& weight, const LayerGradients& grads) {
   const layers::Convolution layer = transposed(param, data.shape(), weight.shape());
-  const Around channels = around(kOp, 1, layer.data);
+  const AxisSplit channels = split_at_axis(kOp, 1, layer.data);
   check_backward(kOp, grad_out, data, weight, grads, layer.data, channels.extent);
   if (data.size() == 0 || grad_out.size() == 0) {
     zero_data_and_weight(grads);

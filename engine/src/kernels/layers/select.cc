@@ -161,18 +161,18 @@ Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion
   // With more rows, hashing the weights to reuse their packed form is cheaper than transposing the
   // input and the output.
   const Index few = layer.features * layer.units / (layer.features + layer.units);
-  if (!fusion.fixed_weights && layer.rows <= few) return unpacked(layer, fusion);
+  if (!fusion.constant_weights && layer.rows <= few) return unpacked(layer, fusion);
   if (layer.rows == 1 && layer.features * layer.units > micro::cache_bytes() / 4 &&
-      fusion.fixed_weights && fusion.are_finite())
+      fusion.constant_weights && fusion.are_finite())
     return sparse_gemv(layer, fusion);
   return on_matrices(direct(geometry, in_floats(fusion), {layer.features}));
 }
 
-Fusion for_one_run(bool turned) {
+Fusion for_one_run(bool transposed_weights) {
   Fusion fusion;
-  fusion.fixed_weights = false;
+  fusion.constant_weights = false;
   fusion.once = true;
-  fusion.turned = turned;
+  fusion.transposed_weights = transposed_weights;
   return fusion;
 }
 

@@ -28,7 +28,7 @@ Move reorder(const Shape& shape, Index from, Index to);
 
 // For weights that may differ on each call, and so are packed for one run.
 
-Fusion for_one_run(bool turned = false);
+Fusion for_one_run(bool transposed_weights = false);
 
 /// The kernel was made `for_one_run`. The weights are row-major, and a null bias is zeros.
 void run_once(const Kernel& kernel, const float* data, const float* weights, const float* bias,

@@ -19,7 +19,7 @@ void for_each_run(Index axis, const std::vector<Part>& parts, const Whole& whole
     check_disjoint("concat", {{"the whole", whole}}, {{"a part", part}});
   }
   check_shape("concat", "the whole", whole.shape(), concat_shape(axis, shapes));
-  const Around view = around("concat", axis, whole.shape());
+  const AxisSplit view = split_at_axis("concat", axis, whole.shape());
   Index start = 0;
   for (const Part& part : parts) {
     if (part.size() == 0) continue;

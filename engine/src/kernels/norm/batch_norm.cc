@@ -15,7 +15,7 @@ constexpr const char* kOp = "BatchNorm";
 
 // The sum of `term(offset)` over one channel.
 template <typename Term>
-double sum_channel(const Around& view, Index channel, Term term) {
+double sum_channel(const AxisSplit& view, Index channel, Term term) {
   double total = 0;
   for (Index i = 0; i < view.outer; ++i) {
     const Index start = (i * view.extent + channel) * view.inner;
@@ -24,15 +24,15 @@ double sum_channel(const Around& view, Index channel, Term term) {
   return total;
 }
 
-void for_each_channel(const Around& view, const std::function<void(Index)>& body) {
+void for_each_channel(const AxisSplit& view, const std::function<void(Index)>& body) {
   for_each_block(view.extent, items_per_task(view.lines()), [&](Index first, Index count) {
     for (Index channel = first; channel < first + count; ++channel) body(channel);
   });
 }
 
-bool is_by_rows(const Around& view) { return view.inner == 1 && view.outer * view.extent != 0; }
+bool is_by_rows(const AxisSplit& view) { return view.inner == 1 && view.outer * view.extent != 0; }
 
-void check_per_channel(const Around& view, std::initializer_list<Argument> arguments) {
+void check_per_channel(const AxisSplit& view, std::initializer_list<Argument> arguments) {
   for (const Argument& one : arguments) check_shape(kOp, one.name, *one.shape, {view.extent});
 }
 
@@ -83,7 +83,7 @@ void LayerParameters::combine(float* weights, float* whole_bias) const {
   });
 }
 
-void map_channels(const ChannelMap& map, const Activation& activation, const Around& view,
+void map_channels(const ChannelMap& map, const Activation& activation, const AxisSplit& view,
                   Index block, const float* in, float* out) {
   const Index planes = view.extent / block;
   const Index size = view.outer * planes * view.inner;
@@ -100,7 +100,7 @@ void map_channels(const ChannelMap& map, const Activation& activation, const Aro
 
 void batch_moments(const BatchNormParam& param, const Input& data, const Output& mean,
                    const Output& variance) {
-  const Around view = around(kOp, param.axis, data.shape());
+  const AxisSplit view = split_at_axis(kOp, param.axis, data.shape());
   check_per_channel(view, {{"mean", mean}, {"variance", variance}});
   check_disjoint(kOp, {{"mean", mean}, {"variance", variance}}, {{"data", data}});
   if (is_by_rows(view)) return by_rows::moments(data, mean, variance);
@@ -117,7 +117,7 @@ void batch_moments(const BatchNormParam& param, const Input& data, const Output&
 
 void batch_norm_forward(const BatchNormParam& param, const Input& data, const Input& gamma,
                         const Input& beta, const Moments& moments, const Output& out) {
-  const Around view = around(kOp, param.axis, data.shape());
+  const AxisSplit view = split_at_axis(kOp, param.axis, data.shape());
   check_per_channel(
       view,
       {{"gamma", gamma}, {"beta", beta}, {"mean", moments.mean}, {"variance", moments.variance}});
@@ -131,7 +131,7 @@ void batch_norm_forward(const BatchNormParam& param, const Input& data, const In
 void batch_norm_backward(const BatchNormParam& param, const Input& grad_out, const Input& data,
                          const Input& gamma, const Moments& moments, bool of_batch,
                          const NormGradients& grads) {
-  const Around view = around(kOp, param.axis, data.shape());
+  const AxisSplit view = split_at_axis(kOp, param.axis, data.shape());
   check_norm_backward(kOp, view.extent, grad_out, data, gamma, grads);
   check_per_channel(view, {{"mean", moments.mean}, {"variance", moments.variance}});
   if (is_by_rows(view))

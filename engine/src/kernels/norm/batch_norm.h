@@ -21,7 +21,7 @@ ChannelMap batch_norm_map(const BatchNormParam& param, const Input& gamma, const
                           const Moments& moments);
 
 /// Applies the map to data in the layout (outer, channels / block, inner, block), on all threads.
-void map_channels(const ChannelMap& map, const Activation& activation, const Around& view,
+void map_channels(const ChannelMap& map, const Activation& activation, const AxisSplit& view,
                   Index block, const float* in, float* out);
 
 /// A layer's parameters, with those of a BatchNorm after it that can be folded into them.

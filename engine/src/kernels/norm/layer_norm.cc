@@ -15,7 +15,7 @@ constexpr const char* kOp = "LayerNorm";
 // Also adds this row's terms to the sums for gamma and beta.
 void backward_row(const float* dy, const float* x, const float* gamma, Index n, double eps,
                   float* dx, double* grad_gamma, double* grad_beta) {
-  const Spread spread = spread_of(x, n, eps);
+  const MeanDeviation spread = mean_deviation(x, n, eps);
   simd::run([=] {
     const float inverse = 1 / spread.deviation;
     const auto normal = [=](Index i) { return (x[i] - spread.mean) * inverse; };
@@ -37,7 +37,7 @@ void backward_row(const float* dy, const float* x, const float* gamma, Index n, 
 void layer_norm_forward(const LayerNormParam& param, const Input& data, const Input& gamma,
                         const Input& beta, const Output& out, const std::optional<Output>& mean,
                         const std::optional<Output>& deviation) {
-  const Around view = around(kOp, param.axis, data.shape());
+  const AxisSplit view = split_at_axis(kOp, param.axis, data.shape());
   Shape reduced = data.shape();
   reduced[axis_index(kOp, param.axis, reduced)] = 1;
   check_shape(kOp, "gamma", gamma.shape(), {view.extent});
@@ -51,7 +51,7 @@ void layer_norm_forward(const LayerNormParam& param, const Input& data, const In
     Lines in(view), result(view);
     for (Index line = first; line < first + count; ++line) {
       const float* x = in.read(data.data(), line);
-      const Spread spread = spread_of(x, view.extent, param.eps);
+      const MeanDeviation spread = mean_deviation(x, view.extent, param.eps);
       const float inverse = 1 / spread.deviation, *a = gamma.data(), *b = beta.data();
       simd::fill(view.extent, result.target(out.data(), line),
                  [=](Index i) { return (x[i] - spread.mean) * inverse * a[i] + b[i]; });
@@ -64,7 +64,7 @@ void layer_norm_forward(const LayerNormParam& param, const Input& data, const In
 
 void layer_norm_backward(const LayerNormParam& param, const Input& grad_out, const Input& data,
                          const Input& gamma, const NormGradients& grads) {
-  const Around view = around(kOp, param.axis, data.shape());
+  const AxisSplit view = split_at_axis(kOp, param.axis, data.shape());
   const Index n = view.extent;
   check_norm_backward(kOp, n, grad_out, data, gamma, grads);
   // Each task has its own partial sums. A fixed split gives the same result on any thread count.

@@ -12,9 +12,9 @@ namespace {
 constexpr const char* kOp = "LRN";
 
 // LRN's window along the channel axis.
-class Neighbours {
+class ChannelWindow {
  public:
-  Neighbours(const LrnParam& param, Index channels)
+  ChannelWindow(const LrnParam& param, Index channels)
       : param_(param),
         channels_(channels),
         weight_(param.alpha / static_cast<double>(param.size)) {}
@@ -39,20 +39,20 @@ class Neighbours {
   double weight_;
 };
 
-Around describe(const LrnParam& param, const Shape& data) {
+AxisSplit describe(const LrnParam& param, const Shape& data) {
   if (param.size < 1 || param.size % 2 == 0) {
     refuse(kOp, "nsize is " + std::to_string(param.size) + ", expected an odd number");
   }
-  return around(kOp, 1, data);
+  return split_at_axis(kOp, 1, data);
 }
 
 }  // namespace
 
 void lrn_forward(const LrnParam& param, const Input& data, const Output& out) {
-  const Around view = describe(param, data.shape());
+  const AxisSplit view = describe(param, data.shape());
   check_shape(kOp, "out", out.shape(), data.shape());
   check_disjoint(kOp, {{"out", out}}, {{"data", data}});
-  const Neighbours window(param, view.extent);
+  const ChannelWindow window(param, view.extent);
   for_each_block(view.lines(), items_per_task(16 * view.extent), [&](Index first, Index count) {
     Lines in(view), result(view);
     for (Index line = first; line < first + count; ++line) {
@@ -66,11 +66,11 @@ void lrn_forward(const LrnParam& param, const Input& data, const Output& out) {
 
 void lrn_backward(const LrnParam& param, const Input& grad_out, const Input& data,
                   const Output& grad_data) {
-  const Around view = describe(param, data.shape());
+  const AxisSplit view = describe(param, data.shape());
   check_shape(kOp, "grad_out", grad_out.shape(), data.shape());
   check_shape(kOp, "grad_data", grad_data.shape(), data.shape());
   check_disjoint(kOp, {{"grad_data", grad_data}}, {{"grad_out", grad_out}, {"data", data}});
-  const Neighbours window(param, view.extent);
+  const ChannelWindow window(param, view.extent);
   for_each_block(view.lines(), items_per_task(16 * view.extent), [&](Index first, Index count) {
     Lines in(view), grad(view), result(view);
     // The gradient that each output sends back through its denominator.

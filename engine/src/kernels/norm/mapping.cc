@@ -7,30 +7,31 @@ namespace {
 
 // Maps one input of `columns` columns into the output, starting at column `first`.
 void map_part(micro::Source in, Index rows, Index columns, const float* weights, Index first,
-              const FusedActivation& finish, micro::Target out) {
-  const micro::Bounds bounds = finish.bounds();
+              const FusedActivation& fused, micro::Target out) {
+  const micro::Bounds bounds = fused.bounds();
   if (weights == nullptr && same_bytes(in.quant, out.quant) &&
       bounds.low == micro::kUnbounded.low && bounds.high == micro::kUnbounded.high) {
     for (Index i = 0; i < rows; ++i) {
-      std::memcpy(moved(out.data, i * out.row + first), moved(in.data, i * in.row),
+      std::memcpy(byte_offset(out.data, i * out.row + first), byte_offset(in.data, i * in.row),
                   static_cast<std::size_t>(columns));
     }
     return;
   }
   const auto vector = [&](Index i) { return weights ? weights + i * out.row + first : nullptr; };
-  micro::kernels().map({rows,
-                        columns,
-                        in,
-                        vector(0),
-                        vector(1),
-                        vector(2),
-                        bounds,
-                        {moved(out.data, first * element_bytes(out.quant)), out.row, out.quant}});
+  micro::kernels().map(
+      {rows,
+       columns,
+       in,
+       vector(0),
+       vector(1),
+       vector(2),
+       bounds,
+       {byte_offset(out.data, first * element_bytes(out.quant)), out.row, out.quant}});
 }
 
-Stage stage_for(const Image& image, const FusedActivation& finish, QuantParams from,
+Stage stage_for(const Image& image, const FusedActivation& fused, QuantParams from,
                 QuantParams to) {
-  Stage stage{image, image, {}, from, {}, finish.has_pass() ? QuantParams() : to};
+  Stage stage{image, image, {}, from, {}, fused.has_pass() ? QuantParams() : to};
   stage.row_cycles = ceil_div(image.row_size(), micro::kernels().lanes) * 3;
   return stage;
 }
@@ -41,15 +42,15 @@ Kernel mapping(const Shape& shape, Layout from, const Activation& activation, Qu
   const bool is_image = (shape.size() == 3 || shape.size() == 4) && from.block == shape[1];
   const Index last = shape.empty() ? 1 : shape.back();
   const Image image = is_image ? Image::of(shape) : Image{1, element_count(shape) / last, 1, last};
-  const FusedActivation finish(activation);
-  Stage stage = stage_for(image, finish, from.quant, to);
+  const FusedActivation fused(activation);
+  Stage stage = stage_for(image, fused, from.quant, to);
   stage.run = [=, quant = stage.out_quant](const Operands& at, const Part& part) {
     const Index size = part.rows.size() * image.row_size();
     const Index columns = at.weights != nullptr ? image.channels : size;
     const Index skipped = (part.rows.first - part.data_first) * image.row_size();
-    map_part({moved(at.data, skipped * element_bytes(from.quant)), columns, from.quant},
-             size / columns, columns, at.weights, 0, finish, {at.out, columns, quant});
-    finish.pass(at.out, 1, size, size);
+    map_part({byte_offset(at.data, skipped * element_bytes(from.quant)), columns, from.quant},
+             size / columns, columns, at.weights, 0, fused, {at.out, columns, quant});
+    fused.pass(at.out, 1, size, size);
   };
   Kernel kernel = kernel_of("", std::move(stage));
   kernel.data.block = kernel.out.block = from.block;
@@ -59,8 +60,8 @@ Kernel mapping(const Shape& shape, Layout from, const Activation& activation, Qu
 Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activation& activation,
                QuantParams to) {
   const Image image = Image::of(whole);
-  const FusedActivation finish(activation);
-  Stage stage = stage_for(image, finish, {}, to);
+  const FusedActivation fused(activation);
+  Stage stage = stage_for(image, fused, {}, to);
   stage.reads_whole = true;
   stage.run = [=, quant = stage.out_quant](const Operands& at, const Part& part) {
     // Block the pixels so that the output stays in cache while each input writes its channels.
@@ -70,14 +71,14 @@ Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activ
       const auto* data = static_cast<const void* const*>(at.data);
       const Index pixel = part.rows.first * image.width + done,
                   pixels = std::min(step, count - done);
-      void* out = moved(at.out, done * image.channels * element_bytes(quant));
+      void* out = byte_offset(at.out, done * image.channels * element_bytes(quant));
       Index first = 0;
       for (const auto& [channels, from] : parts) {
-        map_part({moved(*data++, pixel * channels * element_bytes(from)), channels, from}, pixels,
-                 channels, at.weights, first, finish, {out, image.channels, quant});
+        map_part({byte_offset(*data++, pixel * channels * element_bytes(from)), channels, from},
+                 pixels, channels, at.weights, first, fused, {out, image.channels, quant});
         first += channels;
       }
-      finish.pass(out, pixels, image.channels, image.channels);
+      fused.pass(out, pixels, image.channels, image.channels);
     }
   };
   return kernel_of("", std::move(stage));

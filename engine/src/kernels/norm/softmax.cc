@@ -38,7 +38,7 @@ void backward_row(const float* dy, const float* y, Index length, float scale, bo
 
 std::vector<std::int32_t> softmax_lengths(const ArrayView& lengths) {
   using Limits = std::numeric_limits<std::int32_t>;
-  const As<Index> wide(lengths);
+  const ElementsAs<Index> wide(lengths);
   std::vector<std::int32_t> narrow(static_cast<std::size_t>(lengths.size()));
   std::transform(wide.data(), wide.data() + lengths.size(), narrow.begin(), [](Index length) {
     return static_cast<std::int32_t>(std::clamp<Index>(length, Limits::min(), Limits::max()));
@@ -74,7 +74,7 @@ void softmax_forward(const SoftmaxParam& param, const Input& data, const Lengths
   check_lengths(param, data.shape(), lengths);
   check_same_elements(kOp, {"out", out}, {{"data", data}});
   if (out.size() == 0) return;
-  const Around view = around(kOp, param.axis, data.shape());
+  const AxisSplit view = split_at_axis(kOp, param.axis, data.shape());
   const auto scale = static_cast<float>(1 / param.temperature);
   for_each_block(view.lines(), items_per_task(4 * view.extent), [&](Index first, Index count) {
     Lines x(view), y(view);
@@ -94,7 +94,7 @@ void softmax_backward(const SoftmaxParam& param, const Input& grad_out, const In
   check_lengths(param, out.shape(), lengths);
   check_same_elements(kOp, {"grad_data", grad_data}, {{"out", out}, {"grad_out", grad_out}});
   if (out.size() == 0) return;
-  const Around view = around(kOp, param.axis, out.shape());
+  const AxisSplit view = split_at_axis(kOp, param.axis, out.shape());
   const auto scale = static_cast<float>(1 / param.temperature);
   for_each_block(view.lines(), items_per_task(4 * view.extent), [&](Index first, Index count) {
     Lines dy(view), y(view), dx(view);

@@ -82,12 +82,12 @@ void pool_rows(const PoolingParam& param, const PoolingShape& shape, Range rows,
     const Index from = (sample * down.in + read.first - data_first) * data.row;
     const Index to = (row - rows.first) * out.row;
     const micro::Windows work{
-        {moved(data.data, from * element_bytes(data.quant)), data.row, data.quant},
+        {byte_offset(data.data, from * element_bytes(data.quant)), data.row, data.quant},
         read.size(),
         across,
         channels,
         micro::kUnbounded,
-        {moved(out.data, to * element_bytes(out.quant)), 0, out.quant}};
+        {byte_offset(out.data, to * element_bytes(out.quant)), 0, out.quant}};
     if (bytes) {
       pool_bytes(work, columns.data());
     } else {

@@ -9,21 +9,21 @@
 namespace mxnet::core::kernels {
 
 /// The part of this output's window that is inside the input.
-inline Range inside(const micro::Slide& axis, Index output) {
+inline Range inside(const micro::WindowAxis& axis, Index output) {
   const Index start = output * axis.stride - axis.pad;
   return {std::clamp<Index>(start, 0, axis.in), std::clamp<Index>(start + axis.kernel, 0, axis.in)};
 }
 
 /// What a window's sum is divided by, for one axis. An empty window has the sum 0 whatever this is.
-inline Index divisor(const PoolingParam& param, const micro::Slide& axis, Index output) {
+inline Index divisor(const PoolingParam& param, const micro::WindowAxis& axis, Index output) {
   if (param.type != PoolingParam::kAverage) return 1;
   const Index padded = std::min(axis.kernel, axis.in + 2 * axis.pad - output * axis.stride);
   return std::max<Index>(1, param.count_include_pad ? padded : inside(axis, output).size());
 }
 
 struct PoolingShape {
-  micro::Slide down;
-  micro::Slide across;
+  micro::WindowAxis down;
+  micro::WindowAxis across;
   Index channels;
 };
 

@@ -59,7 +59,7 @@ INLINED void for_each_overlapping(Index count, const Body& body) {
 /// Pools vertically first, into contiguous padded rows, so that the horizontal pass is one loop.
 template <typename V, bool kSum, int kStride>
 void pool_plane_as(const Plane work) {
-  const Slide x = work.across, y = work.down;
+  const WindowAxis x = work.across, y = work.down;
   float* const columns = work.columns;
   for (Index row = 0; row < y.out; ++row) {
     const Index start = row * y.stride - y.pad, end = start + y.kernel;

@@ -19,7 +19,7 @@ constexpr const char* kOp = "Pooling";
 
 using kernels::PoolingShape;
 using kernels::Range;
-using Axis = micro::Slide;
+using Axis = micro::WindowAxis;
 
 // A trivial axis, which lets 1-D and 2-D pooling run as 3-D.
 constexpr Axis kNoAxis = {1, 1, 1, 1, 0};
@@ -121,12 +121,12 @@ void pool_as_channels(const PoolingParam& param, PoolingShape shape, Index image
   const Index size = data_size(shape), results = out_size(shape);
   const Index group = shape.channels = images / threading::max_threads() >= 16 ? 16 : 8;
   for_each_block(images, group * items_per_task(size * group), [&](Index first, Index count) {
-    const Buffer turned = borrow(size * group), pooled = borrow(results * group);
+    const Buffer interleaved = borrow(size * group), pooled = borrow(results * group);
     for (Index i = first; i < first + count; i += group) {
       const Index some = std::min(group, first + count - i);
-      if (some < group) std::fill_n(turned.get(), size * group, 0.0F);
-      micro::kernels().transpose(some, size, data + i * size, size, turned.get(), group);
-      pool_floats(param, shape, {0, shape.down.out}, turned.get(), pooled.get());
+      if (some < group) std::fill_n(interleaved.get(), size * group, 0.0F);
+      micro::kernels().transpose(some, size, data + i * size, size, interleaved.get(), group);
+      pool_floats(param, shape, {0, shape.down.out}, interleaved.get(), pooled.get());
       micro::kernels().transpose(results, some, pooled.get(), group, out + i * results, results);
     }
   });

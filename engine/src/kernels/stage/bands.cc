@@ -57,7 +57,7 @@ Bands::Schedule Bands::schedule(Range strips, Index band) const {
   const std::size_t last = stages_.size() - 1;
   Schedule made;
   // The rows currently in each stage's buffer, and their peak count.
-  std::vector<Range> held(last + 1, {0, 0});
+  std::vector<Range> buffered(last + 1, {0, 0});
   Shape most(last);
   const Index bands = std::max<Index>(1, strips.size() / band);
   for (Index i = 0; i < bands; ++i) {
@@ -65,7 +65,7 @@ Bands::Schedule Bands::schedule(Range strips, Index band) const {
     Range needed = stages_[last]->rows_of(even_part(strips, i, bands));
     for (std::size_t s = last + 1; s-- > 0 && needed.size() > 0;) {
       const Stage& stage = *stages_[s];
-      Range& own = held[s];
+      Range& own = buffered[s];
       if (needed.end <= own.end) break;
       // Round to whole strips, so that the new rows start on a strip boundary.
       needed = stage.rows_of(stage.strips_of(needed));
@@ -80,8 +80,8 @@ Bands::Schedule Bands::schedule(Range strips, Index band) const {
     }
     std::reverse(made.turns.begin() + static_cast<std::ptrdiff_t>(first_turn), made.turns.end());
     for (std::size_t t = first_turn; t < made.turns.size(); ++t) {
-      Turn& turn = made.turns[t];
-      if (turn.stage > 0) turn.part.data_first = held[turn.stage - 1].first;
+      StageRun& stage_run = made.turns[t];
+      if (stage_run.stage > 0) stage_run.part.data_first = buffered[stage_run.stage - 1].first;
     }
   }
   made.offsets = {0};
@@ -104,12 +104,12 @@ void Bands::run(const std::vector<Operands>& operands) const {
       if (s > 0) at.data = memory.get() + own.offsets[s - 1];
       const Index row = stage.out_row_bytes();
       if (is_last) {
-        at.out = moved(at.out, part.rows.first * row);
+        at.out = byte_offset(at.out, part.rows.first * row);
       } else {
         void* rows = memory.get() + own.offsets[s];
-        std::memmove(rows, moved(rows, kept.first * row),
+        std::memmove(rows, byte_offset(rows, kept.first * row),
                      static_cast<std::size_t>(kept.size() * row));
-        at.out = moved(rows, kept.size() * row);
+        at.out = byte_offset(rows, kept.size() * row);
       }
       stage.run(at, part);
     }

@@ -25,7 +25,7 @@ class Bands {
 
  private:
   // One run of a stage. It first moves the rows that are still needed to the start of its buffer.
-  struct Turn {
+  struct StageRun {
     std::size_t stage;
     Part part;
     Range kept;  ///< Relative to the start of that buffer.
@@ -33,7 +33,7 @@ class Bands {
 
   // All of one thread's work.
   struct Schedule {
-    std::vector<Turn> turns;
+    std::vector<StageRun> turns;
     /// The offset in floats of each intermediate buffer, followed by their total size.
     Shape offsets;
     Index cycles = 0;

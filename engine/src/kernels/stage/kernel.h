@@ -37,7 +37,7 @@ struct Fusion {
   bool sum = false;  ///< Whether there is an addend.
   Activation activation;
   /// Whether the weights are constant. If not, reusing their packed form costs a hash per call.
-  bool fixed_weights = true;
+  bool constant_weights = true;
   /// Whether the constant weights are all finite. It may have to scan them.
   std::function<bool()> are_finite = {};
   /// Whether to compute in int8. Float input is then quantized per row at run time.
@@ -49,7 +49,7 @@ struct Fusion {
   bool once = false;
   /// Whether the weights are (channels, filters, reversed taps), as for an input gradient. Only the
   /// core's own kernels support this.
-  bool turned = false;
+  bool transposed_weights = false;
 };
 
 /// Whether a Fusion may have this activation.

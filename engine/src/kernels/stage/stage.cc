@@ -78,7 +78,7 @@ Range Stage::strips_of(Range rows) const {
 }
 
 const void* Stage::addend_at(Index row, const void* whole) const {
-  return moved(whole, row * out.row_size() * element_bytes(addend_quant));
+  return byte_offset(whole, row * out.row_size() * element_bytes(addend_quant));
 }
 
 Kernel kernel_of(const char* name, Stage stage, Packing packing) {
@@ -87,7 +87,7 @@ Kernel kernel_of(const char* name, Stage stage, Packing packing) {
     for_each_block(static_cast<Index>(parts.size()), 1, [&](Index i, Index /*count*/) {
       const Part& part = parts.data()[i];
       shared->run({at.data, at.weights, at.bias, shared->addend_at(part.rows.first, at.addend),
-                   moved(at.out, part.rows.first * shared->out_row_bytes())},
+                   byte_offset(at.out, part.rows.first * shared->out_row_bytes())},
                   part);
     });
   };

@@ -109,10 +109,10 @@ constexpr Index parts_of_about(Index size, Range whole) {
 
 constexpr Index ceil_div(Index count, Index size) { return (count + size - 1) / size; }
 
-inline const char* moved(const void* data, Index bytes) {
+inline const char* byte_offset(const void* data, Index bytes) {
   return data != nullptr ? static_cast<const char*>(data) + bytes : nullptr;
 }
-inline char* moved(void* data, Index bytes) { return static_cast<char*>(data) + bytes; }
+inline char* byte_offset(void* data, Index bytes) { return static_cast<char*>(data) + bytes; }
 
 /// The index of the i-th of `count` evenly spaced rows.
 inline Index sampled_row(const micro::Product& product, Index i, Index count) {

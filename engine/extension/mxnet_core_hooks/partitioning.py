@@ -29,7 +29,7 @@ def without_variables(graph: dict[str, Any]) -> list[dict[str, Any]]:
     return [node for node in graph["nodes"] if node["op"] != "null"]
 
 
-def fit(symbol: Any, name: str, inputs: dict[str, Input], **options: Any) -> Any:
+def partition(symbol: Any, name: str, inputs: dict[str, Input], **options: Any) -> Any:
     """Run a graph pass with the shapes, types and storage types of these inputs."""
     shapes = {name: one.shape for name, one in inputs.items()}
     require_ranks(symbol, shapes)
@@ -68,38 +68,38 @@ class Model:
     def places(self, names: Collection[str]) -> list[int]:
         return [i for i, name in enumerate(self.opened.list_inputs()) if name in names]
 
-    def options(self, learnt: Collection[str] | None) -> dict[str, Any]:
-        """Options for `fit`. `learnt` is None, or the BatchNorm parameters with gradients."""
-        if learnt is None:
+    def options(self, trainable: Collection[str] | None) -> dict[str, Any]:
+        """For `partition`. `trainable` is None, or the BatchNorm parameters with gradients."""
+        if trainable is None:
             return {"gradients": False}
-        frozen = [norm.statistics[0] for norm in self.norms.frozen(learnt)]
+        frozen = [norm.statistics[0] for norm in self.norms.frozen(trainable)]
         return {"gradients": True, "enclosed": bool(self.norms.all), "frozen": self.places(frozen)}
 
-    def fitted(
+    def partitioned(
         self,
         inputs: list[Input],
-        learnt: Collection[str] | None,
+        trainable: Collection[str] | None,
         written: Collection[str] = (),
     ) -> tuple[Any, str | None]:
         """Partition for inputs ordered as `self.inputs`. Also return why, if MXNet runs it all."""
         named = dict(zip(self.inputs, inputs))
-        reason = None if learnt is None else self.why_stock_trains(learnt)
+        reason = None if trainable is None else self.why_stock_trains(trainable)
         if reason:
             warnings.warn("mxnet-core leaves this model to stock MXNet: " + reason, stacklevel=4)
         elif any(named[name] != one for name, one in zip(self.inputs, inputs)):
             reason = "inputs of one name differ in shape or type"
         else:
-            options = {"written": self.places(written), **self.options(learnt)}
-            return fit(self.opened, "_core_refit", named, **options), None
+            options = {"written": self.places(written), **self.options(trainable)}
+            return partition(self.opened, "_core_refit", named, **options), None
         return self.on_stock(), reason
 
-    def why_stock_trains(self, learnt: Collection[str]) -> str | None:
+    def why_stock_trains(self, trainable: Collection[str]) -> str | None:
         # Always call this here, where its probe can bind with MXNET_SUBGRAPH_BACKEND hidden.
         reason = why_stock_must_train()
         # Only MXNet knows whether a frozen BatchNorm's backward pass runs. Leaving just one to it
         # costs little.
-        frozen = self.norms.frozen(learnt)
-        if len(frozen) > 1 or not all(norm.is_stocks and norm.statistics for norm in frozen):
+        frozen = self.norms.frozen(trainable)
+        if len(frozen) > 1 or not all(norm.is_mxnets and norm.statistics for norm in frozen):
             return (
                 "it has gradients, and BatchNorms that learn statistics but neither gamma nor "
                 "beta. It predicts on the core outside autograd.record(), or when it is bound "

@@ -21,7 +21,7 @@ def is_written(array: Any) -> bool:
     return WRITTEN.get(array.handle.value) is array.handle
 
 
-def hook_marks() -> None:
+def hook_mark_variables() -> None:
     stock_call, stock = _LIB.MXAutogradMarkVariables, mx.autograd.mark_variables
 
     def call(count: int, handles: Any, *rest: Any) -> Any:

@@ -21,7 +21,7 @@ UNEQUAL = (
 )
 
 
-class Learner(NamedTuple):
+class RecordedBlock(NamedTuple):
     """A recorded call of a block whose BatchNorms update running statistics."""
 
     norms: Norms
@@ -29,7 +29,7 @@ class Learner(NamedTuple):
     inputs: list[str]
 
 
-LEARNERS: dict[tuple[int, ...], Learner] = {}
+RECORDED: dict[tuple[int, ...], RecordedBlock] = {}
 ARRAYS: dict[int, Any] = {}
 LOCK = threading.Lock()
 
@@ -38,24 +38,24 @@ def expect_backward(norms: Norms, inputs: list[str], arrays: dict[str, Any]) -> 
     statistics = {name: id(arrays[name]) for norm in norms.all for name in norm.statistics}
     with LOCK:
         ARRAYS.update({key: arrays[name] for name, key in statistics.items()})
-        LEARNERS[tuple(statistics.values())] = Learner(norms, statistics, inputs)
+        RECORDED[tuple(statistics.values())] = RecordedBlock(norms, statistics, inputs)
 
 
-def forget_unseen() -> None:
-    """Drop learners whose statistics only we reference. NDArray supports no weak references."""
+def drop_unreferenced() -> None:
+    """Drop blocks whose statistics only we reference. NDArray supports no weak references."""
     with LOCK:
         seen = {key for key in ARRAYS if sys.getrefcount(ARRAYS[key]) > 2}
-        for keys in [keys for keys in LEARNERS if seen.isdisjoint(keys)]:
-            del LEARNERS[keys]
-        for key in set(ARRAYS).difference(*LEARNERS):
+        for keys in [keys for keys in RECORDED if seen.isdisjoint(keys)]:
+            del RECORDED[keys]
+        for key in set(ARRAYS).difference(*RECORDED):
             del ARRAYS[key]
 
 
-def tell(statistics: Iterable[Any], **order: bool) -> None:
+def set_mode(statistics: Iterable[Any], **mode: bool) -> None:
     arrays = [array.as_nd_ndarray() for array in statistics]
     if arrays:
         with mx.autograd.pause():
-            mx.nd._internal._core_statistics(*arrays, count=len(arrays), **order)
+            mx.nd._internal._core_statistics(*arrays, count=len(arrays), **mode)
 
 
 @contextlib.contextmanager
@@ -64,33 +64,33 @@ def enclosed(models: list[tuple[list[Any], list[Any]]], trains: bool) -> Iterato
 
     MXNet propagates an array's error to all arrays of a call, so each model gets its own calls.
     """
-    for moving, staying in models:
-        tell(staying, trains=trains, moves=False)
-        tell(moving, trains=trains, moves=trains)
+    for updated, unchanged in models:
+        set_mode(unchanged, trains=trains, updates=False)
+        set_mode(updated, trains=trains, updates=trains)
     try:
         yield
     finally:
-        for moving, staying in models:
-            tell(moving + staying)
+        for updated, unchanged in models:
+            set_mode(updated + unchanged)
 
 
-def norms_reached(learner: Learner, calls: list[Call]) -> list[Norm]:
+def norms_reached(block: RecordedBlock, calls: list[Call]) -> list[Norm]:
     """The BatchNorms that autograd.grad reaches: it stops at its variables."""
-    statistics = {name_in_history(ARRAYS[key].handle) for key in learner.statistics.values()}
+    statistics = {name_in_history(ARRAYS[key].handle) for key in block.statistics.values()}
     reached = []
     for call in calls:
-        if statistics <= set(call.inputs) and len(call.inputs) == len(learner.inputs):
-            reached.append(learner.norms.after({learner.inputs[i] for i in call.differentiated}))
+        if statistics <= set(call.inputs) and len(call.inputs) == len(block.inputs):
+            reached.append(block.norms.after({block.inputs[i] for i in call.differentiated}))
     if any(norms != reached[0] for norms in reached):
         raise mx.MXNetError(UNEQUAL)
-    return reached[0] if reached else learner.norms.all
+    return reached[0] if reached else block.norms.all
 
 
-def divided(learner: Learner, calls: list[Call] | None) -> tuple[list[Any], list[Any]]:
-    norms = learner.norms.all if calls is None else norms_reached(learner, calls)
-    moving = {learner.statistics[name] for norm in norms for name in norm.statistics}
-    staying = set(learner.statistics.values()) - moving
-    return [ARRAYS[key] for key in moving], [ARRAYS[key] for key in staying]
+def split_statistics(block: RecordedBlock, calls: list[Call] | None) -> tuple[list[Any], list[Any]]:
+    norms = block.norms.all if calls is None else norms_reached(block, calls)
+    updated = {block.statistics[name] for norm in norms for name in norm.statistics}
+    unchanged = set(block.statistics.values()) - updated
+    return [ARRAYS[key] for key in updated], [ARRAYS[key] for key in unchanged]
 
 
 def number(argument: Any) -> int:
@@ -109,8 +109,8 @@ def hook_autograd() -> None:
     def run(*args: Any) -> None:
         heads, variables = args[1][: number(args[0])], (args[4] or [])[: number(args[3])]
         with LOCK:
-            calls = calls_before(heads, variables) if variables and LEARNERS else None
-            models = [divided(learner, calls) for learner in LEARNERS.values()]
+            calls = calls_before(heads, variables) if variables and RECORDED else None
+            models = [split_statistics(block, calls) for block in RECORDED.values()]
         with enclosed(models, bool(number(args[7]))):
             mx.base.check_call(stock(*args))
             for result in args[8:] if variables else ():
@@ -118,7 +118,7 @@ def hook_autograd() -> None:
 
     def backward(*args: Any) -> int:
         run(*args)
-        forget_unseen()
+        drop_unreferenced()
         return 0
 
     _LIB.MXAutogradBackwardEx = backward
@@ -129,7 +129,7 @@ def hook_executor_passes() -> None:
 
     @functools.wraps(stock)
     def backward(self: Any, out_grads: Any = None, is_train: bool = True) -> Any:
-        names = self.core_fitted.statistics
+        names = self.core_partitioned.statistics
         arrays = {**self.arg_dict, **self.aux_dict} if names else {}
         with enclosed([([arrays[name] for name in names], [])], bool(is_train)):
             return stock(self, out_grads, is_train)
