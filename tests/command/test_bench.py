@@ -1,9 +1,19 @@
 """`mxstack bench` measures and reports. No figure is held to a goal here."""
 
 import json
+import sys
 from xml.etree import ElementTree
 
 import pytest
+
+from support.home import ROOT, run
+
+ON_ONNXRUNTIME = """
+from mxstack.bench.in_mxnet import models
+import huggingface_hub, onnxruntime.datasets
+print(len(models.session(onnxruntime.datasets.get_example("sigmoid.onnx"), 1).get_inputs()))
+print(huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY)
+"""
 
 
 @pytest.mark.full("command")
@@ -35,6 +45,13 @@ def test_other_engines_int8_and_training(home):
     for work in "batch 1, Model", "error, squeezenet1.1, batch 1, int8", "batch 1, training":
         assert work in table
     assert "against OpenVINO or onnxruntime: " in table
+
+
+def test_the_peers_send_no_telemetry(tmp_path):
+    """With telemetry on, onnxruntime keeps a device id and a queue of events under HOME."""
+    env = {"HOME": str(tmp_path), "PYTHONPATH": str(ROOT / "ci")}
+    assert run(sys.executable, "-c", ON_ONNXRUNTIME, env=env).stdout.split() == ["1", "True"]
+    assert not list(tmp_path.rglob("*onnxruntime*"))
 
 
 @pytest.mark.parametrize(
