@@ -10,17 +10,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Shape kInput = {1, 16, 3, 4};
+Shape input_shape() { return {1, 16, 3, 4}; }
 
 Network block() {
-  Network network(kInput);
+  Network network(input_shape());
   network.add("relu", {network.normalise(network.convolve(0))});
   return network;
 }
 
 core::Array result_of(const core::Model& model) {
-  const std::vector<float> x = drawn(kInput, 0, -0.25F);
-  return model.run({{model.input_names().at(0), {x, kInput}}}).at(0);
+  const std::vector<float> x = drawn(input_shape(), 0, -0.25F);
+  return model.run({{model.input_names().at(0), {x, input_shape()}}}).at(0);
 }
 
 std::string replaced(std::string text, const std::string& old, const std::string& with) {
@@ -118,7 +118,7 @@ TEST_CASE("a refusal names its cause") {
 TEST_CASE("arrays keep their names, shapes and values") {
   const Shape shape{2, 3, 5};
   const std::vector<float> values = drawn(shape, 1, -1);
-  Network network(kInput);
+  Network network(input_shape());
   network.parameter({values.data(), shape});
   const std::vector<core::NamedArray> arrays = core::arrays_from_memory(network.params());
   REQUIRE(arrays.size() == 1);
@@ -129,8 +129,9 @@ TEST_CASE("arrays keep their names, shapes and values") {
 
 TEST_CASE("a saved model gives the same results, and only with the parameters of its own save") {
   const Folder folder;
-  const std::vector<float> x = drawn(kInput, 0, -0.25F);
-  const core::Model floats = block().loaded(0), bytes = floats.quantize({{{"n0", {x, kInput}}}});
+  const std::vector<float> x = drawn(input_shape(), 0, -0.25F);
+  const core::Model floats = block().loaded(0),
+                    bytes = floats.quantize({{{"n0", {x, input_shape()}}}});
   floats.save(folder / "floats.json", folder / "floats.params");
   bytes.save(folder / "bytes.json", folder / "bytes.params");
   const auto load = [&](const char* symbol, const char* params) {

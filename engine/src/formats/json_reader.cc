@@ -49,6 +49,9 @@ struct JsonStream {
   int escaped = 0;  ///< How many characters of the current escape have been taken.
 };
 
+// RapidJSON's templates call these methods by name, with no virtual functions.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
+
 // RapidJSON does not check what its own allocator returns.
 struct ThrowingAllocator : rapid::CrtAllocator {
   void* Realloc(void* old, std::size_t old_size, std::size_t size) {
@@ -87,6 +90,8 @@ struct JsonToken : rapid::BaseReaderHandler<rapid::UTF8<>, JsonToken> {
   std::int64_t integer = 0;
   std::string string;
 };
+
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 class JsonReader::Tokens {
  public:

@@ -14,6 +14,7 @@ Shape any_shape(Random& random) {
 // The indices of the elements that differ from element `at` only along the middle axis.
 std::vector<Index> row_through(const Shape& shape, Index at) {
   std::vector<Index> row;
+  row.reserve(static_cast<std::size_t>(shape[1]));
   const Index first = at / (shape[1] * shape[2]) * shape[1] * shape[2] + at % shape[2];
   for (Index i = 0; i < shape[1]; ++i) row.push_back(first + i * shape[2]);
   return row;
