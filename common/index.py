@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from conan.tools.scm import Version
@@ -62,10 +62,21 @@ def newest_onednn_binary() -> str:
     return str(cpu_onednn_builds()[-1]["version"])
 
 
-def faults(name: str, version: str) -> list[str]:
+class Fault(NamedTuple):
+    text: str
+    # What a program must call to be affected. None if ordinary use is.
+    function: str | None = None
+
+
+def known_faults(name: str, version: str) -> list[Fault]:
     """The known bugs of that version's prebuilt binaries."""
     pin = pins(name).get(version, {})
-    return [*filter(None, [pin.get("withdrawn")]), *pin.get("faults", ())]
+    withdrawn = [Fault(pin["withdrawn"])] if "withdrawn" in pin else []
+    return [*withdrawn, *(Fault(**each) for each in pin.get("faults", ()))]
+
+
+def faults(name: str, version: str) -> list[str]:
+    return [fault.text for fault in known_faults(name, version)]
 
 
 def sycl_onednn() -> list[str]:

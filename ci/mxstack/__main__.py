@@ -14,9 +14,6 @@ from mxstack import commands, conan, home
 from mxstack.errors import Failure
 from mxstack.project import VERSION
 
-# The tests use temporary Conan homes. Every other command locks the user's.
-WITHOUT_HOME = ("test",)
-
 
 class Terminated(KeyboardInterrupt):
     """Raised on SIGTERM, so that a command cleans up as it does after Ctrl-C."""
@@ -41,7 +38,8 @@ def parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
         module.arguments(command)
-        command.set_defaults(run=module.run, uses_home=found.name not in WITHOUT_HOME)
+        # A command locks the user's Conan home, unless its module says that it does not use it.
+        command.set_defaults(run=module.run, uses_home=getattr(module, "uses_home", lambda _: True))
     return top
 
 
@@ -54,7 +52,7 @@ def main() -> int:
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     signal.signal(signal.SIGTERM, terminate)
     try:
-        with home.locked() if args.uses_home else nullcontext():
+        with home.locked() if args.uses_home(args) else nullcontext():
             args.run(args)
     except Failure as failure:
         print(f"mxstack: {failure}", file=sys.stderr)

@@ -4,7 +4,8 @@
 #   built: the options that all of them have.
 #   builds: for each its `os`, `threading`, the sha256 of its `files`, any packages that it
 #     `requires`, and the oldest `libstdc++` that it loads on.
-#   faults: what its binaries are known to get wrong. The core is not affected.
+#   faults: what its binaries are known to get wrong, as `text`, and the `function` that a program
+#     must call to be affected. The core is not affected.
 #   withdrawn: a bug that affects ordinary use, for which the version is refused on x86-64.
 sources:
   "3.13.4":
@@ -13,7 +14,8 @@ sources:
       sha256: 1e9a4d8dbca13260344931540ad6f0f67dad781d6ca5b75d942fbf6fc3397696
     maker: conda-forge
     faults:
-      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+      - text: The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+        function: dnnl_convolution_backward_weights_primitive_desc_create
     built:
       shared: True
       fPIC: True
@@ -44,7 +46,8 @@ sources:
     maker: conda-forge
     withdrawn: On several threads, a float32 matmul that broadcasts over a batch gives wrong values.
     faults:
-      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+      - text: The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+        function: dnnl_convolution_backward_weights_primitive_desc_create
     built:
       shared: True
       fPIC: True
@@ -69,8 +72,10 @@ sources:
       sha256: 0ed141ee3ecf2856aef4966154a19b408faac50234581aeed4bd6e9dad09de68
     maker: conda-forge
     faults:
-      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
-      - With VNNI, an int8 convolution of one channel can be wrong if its left and right padding differ.
+      - text: The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+        function: dnnl_convolution_backward_weights_primitive_desc_create
+      - text: With VNNI, an int8 convolution of one channel can be wrong if its left and right padding differ.
+        function: dnnl_convolution_forward_primitive_desc_create
     built:
       shared: True
       fPIC: True
@@ -111,7 +116,8 @@ sources:
     maker: Intel
     release: "2023.2.0"
     faults:
-      - The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+      - text: The weight gradient of a 1x1 convolution with a stride can be wrong, crash or hang for nhwc data, above all with AVX2.
+        function: dnnl_convolution_backward_weights_primitive_desc_create
     built:
       shared: True
       fPIC: True

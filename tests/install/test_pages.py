@@ -51,6 +51,7 @@ def follow(page, home, checkout, folder="."):
         ("command.md", "."),
         ("deploying.md", "."),
         ("finding-mkl.md", "examples/mkl-fortran"),
+        ("inspect.md", "."),
         ("mkl.md", "examples/mkl-cmake"),
         ("mxnet-headers.md", "."),
         ("onednn.md", "examples/onednn-meson"),

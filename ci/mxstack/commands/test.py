@@ -51,6 +51,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pytest", nargs="*", help=text)
 
 
+def uses_home(_: argparse.Namespace) -> bool:
+    """The tests have Conan homes of their own."""
+    return False
+
+
 def succeeds(*command: str) -> bool:
     return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
 

@@ -1,0 +1,1 @@
+"""What a program or library would load, worked out from the files alone. Nothing is run."""
