@@ -107,6 +107,7 @@ def test_on_this_project():
     assert set().union(*affected.BUILT_BY.values()) == set(GROUPS)
     for changed, some, none in [
         ("engine/src/any/new.cc", {"core", "arm", "msvc", "wheel"}, {"numpy", "onednn"}),
+        ("engine/tests/passes.cc", {"arm", "mingw", "msvc", "manual"}, {"fuzz", "release"}),
         ("recipes/mkl/conanfile.py", {"mkl", "numpy", "core"}, {"units"}),
         ("common/facts_core.py", {"core", "stack"}, {"numpy"}),
         ("ci/mxstack/release/promotion.py", {"release", "conans"}, {"core"}),

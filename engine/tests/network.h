@@ -118,8 +118,9 @@ class Network {
     const std::vector<float> x = drawn(input_, 0, -0.25F);
     core::Model model = loaded(1);
     const core::Array fused = model.run({{"n0", {x, input_}}}).back();
+    // An observer turns off the passes that would still apply with every node as an output.
     const core::Array plain = core::Model::from_memory(with_heads(all_heads_), params())
-                                  .run({{"n0", {x, input_}}})
+                                  .run({{"n0", {x, input_}}}, [](const auto&, const auto&) {})
                                   .back();
     expect(relative_error(fused, plain) <= 1e-4F, "the passes change the result: " + symbol());
     return model;

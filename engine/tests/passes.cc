@@ -31,6 +31,36 @@ TEST_CASE("layers, norms and attention are fused, unless a value has another rea
   expect_steps(attention, "batch_dot+_mul_scalar+softmax+batch_dot");
 }
 
+TEST_CASE("a BatchNorm is not folded into weights that another layer reads") {
+  Network network({1, 16, 5, 6});
+  const auto weight = network.random_parameter({16, 16, 3, 3});
+  network.convolve(network.normalise(network.convolve(0, weight)), weight);
+  expect_steps(network, "Convolution Convolution");
+}
+
+TEST_CASE("nested concats are flattened in order, and fused with what follows") {
+  Network network({2, 4, 5, 6});
+  const auto join = [&](Network::Id a, Network::Id b) {
+    return network.add("Concat", {a, b}, R"("num_args": "2", "dim": "1")");
+  };
+  const auto sine = network.add("sin", {0}), cosine = network.add("cos", {0});
+  const auto left = join(0, sine), right = join(cosine, network.add("tanh", {0}));
+  network.add("relu", {network.normalise(join(left, right))});
+  expect_steps(network, "sin cos tanh Concat+BatchNorm+relu");
+}
+
+TEST_CASE("strides move ahead of the pointwise layers, and multiply") {
+  Network network({1, 16, 25, 19});
+  const auto pointwise = [&](Network::Id x, const std::string& stride) {
+    return network.add(
+        "Convolution", {x, network.random_parameter({16, 16, 1, 1})},
+        R"j("kernel": "(1, 1)", "num_filter": "16", "no_bias": "1", "stride": ")j" + stride + '"');
+  };
+  const auto sum = network.add("elemwise_mul", {0, network.convolve(0)});
+  pointwise(pointwise(sum, "(2, 3)"), "(3, 2)");
+  expect_steps(network, "Convolution Pooling elemwise_mul Convolution Convolution");
+}
+
 // The input is (batch, tokens, heads, width).
 TEST_CASE("attention does without the transposes around it") {
   const auto swap = [](Network& network, Network::Id x) {

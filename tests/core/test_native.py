@@ -31,6 +31,13 @@ def test_on_this_machine(core):
     assert instruction_sets_passed(core.installed) == ISAS
 
 
+def test_onednns_older_variable_limits_the_core_too(core):
+    code = "import mxnet_core; print(mxnet_core.runtime_info()['isa'])"
+    assert core.python("-c", code, DNNL_MAX_CPU_ISA="sse41").stdout == "portable\n"
+    both = core.python("-c", code, DNNL_MAX_CPU_ISA="SSE41", ONEDNN_MAX_CPU_ISA="ALL")
+    assert both.stdout.strip() == ISAS[-1]
+
+
 def test_without_mkl_and_onednn(home, tmp_path):
     asked = options("mxnet-core", with_mkl=False, with_onednn=False, extension=False)
     assert instruction_sets_passed(home.install("mxnet-core/0.1.0", tmp_path, *asked)) == ISAS

@@ -34,6 +34,8 @@ BUILT_BY = {
     ): WITH_ANY_RECIPE | ON_MKL_ALONE,
     ("recipes/",): ALL,
 }
+# No package is built from these, so they affect only the tests and pages that name them.
+NATIVE_TESTS = "engine/tests"
 # Where Python finds the modules that are imported by their full names.
 IMPORT_ROOTS = ("", "ci/", "tests/")
 # Tests take these by a name: the path's next part, or for a profile all the rest.
@@ -91,9 +93,11 @@ class Checkout:
         }
 
     def users_by_name(self, name: str) -> set[str]:
+        tests, pages = self.under("tests/"), set(filter(is_page, self.sources))
+        if name.startswith(NATIVE_TESTS):
+            return self.naming(NATIVE_TESTS, tests | pages)
         if not (match := NAMED.match(name)):
             return set()
-        tests, pages = self.under("tests/"), set(filter(is_page, self.sources))
         if command := match[3]:
             word = command.replace("_", "-")
             return self.naming(rf"^{word}$|mxstack {word}\b", tests | pages)
@@ -119,6 +123,8 @@ class Checkout:
         """None where only its users can tell."""
         if is_page(name):
             return frozenset()
+        if name.startswith(NATIVE_TESTS):
+            return None
         if is_test(name):
             marks = self.sources[name].marks if name in self.sources else set()
             return ALL & (marks | {OLDEST} if name in FILES_ON_THE_OLDEST else marks)

@@ -53,7 +53,8 @@ class MXNET_CORE_API Model {
   using Inputs = std::map<std::string, ArrayView>;
   using InputTypes = std::map<std::string, ArrayType>;
 
-  /// Receives each step's result, named after its last node. The view is valid until it returns.
+  /// Receives each step's result, as NODE_output for its last node. The view is valid until it
+  /// returns.
   using Observer = std::function<void(const std::string& name, const ArrayView& value)>;
 
   struct Signature {

@@ -121,7 +121,9 @@ class JsonReader::Tokens {
   [[noreturn]] void fail(const std::string& cause) const {
     const std::string_view read = stream_.text.substr(0, stream_.at);
     const auto line = 1 + std::count(read.begin(), read.end(), '\n');
-    refuse("the JSON is corrupt: Line " + std::to_string(line) + ": " + cause);
+    const std::size_t column = read.size() - (read.rfind('\n') + 1) + 1;
+    refuse("the JSON is corrupt: Line " + std::to_string(line) + ", column " +
+           std::to_string(column) + ": " + cause);
   }
 
  private:
@@ -147,7 +149,9 @@ void JsonReader::array(const std::function<void()>& read) {
   tokens_->take();
 }
 
-std::string JsonReader::string() { return tokens_->take(JsonToken::kString, "a string").string; }
+std::string JsonReader::string() {
+  return tokens_->take(JsonToken::kString, "a string in quotes").string;
+}
 
 std::int64_t JsonReader::integer(std::int64_t lowest, std::int64_t highest) {
   const std::int64_t value = tokens_->take(JsonToken::kInteger, "an integer").integer;

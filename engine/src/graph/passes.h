@@ -15,21 +15,21 @@ void infer(Graph& graph);
 /// The same for just the values that depend on no input.
 void infer_constants(Graph& graph);
 
-/// Constant folding, also of values that depend only on shapes, up to `budget` bytes.
-void fold(Graph& graph, Index budget);
-
 /// Dead code elimination, on an inferred graph.
 void prune(Graph& graph);
+
+/// Constant folding, also of values that depend only on shapes, up to `budget` bytes.
+void fold(Graph& graph, Index budget);
 
 /// Folds a BatchNorm into the preceding layer's weights and bias, if all of those are constants.
 void fold_norms(Graph& graph);
 
-/// Flattens nested channel concats, so that the inner ones have fewer readers.
-void flatten_joins(Graph& graph);
-
 /// Moves a stride, such as that of a 1 x 1 convolution, into the nodes that feed it, so that they
 /// do not compute the skipped pixels. It updates a convolution's `role` but not its `op`.
 void move_strides(Graph& graph);
+
+/// Flattens nested channel concats, so that the inner ones have fewer readers.
+void flatten_joins(Graph& graph);
 
 /// Nodes that are fused into one kernel call.
 struct Step {

@@ -9,8 +9,12 @@ namespace mxnet::core::simd {
 
 Isa isa() {
   static const Isa detected = [] {
-    const char* text = std::getenv("ONEDNN_MAX_CPU_ISA");
-    std::string limit = text != nullptr ? text : "";
+    std::string limit;
+    // oneDNN reads both names, in this order.
+    for (const char* name : {"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"}) {
+      const char* text = std::getenv(name);
+      if (limit.empty() && text != nullptr) limit = text;
+    }
     for (char& letter : limit)
       letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
     return detect(limit.c_str());

@@ -1,4 +1,4 @@
-#include <mxnet_core/convolution.h>
+#include <mxnet_core/deconvolution.h>
 #include <mxnet_core/runtime.h>
 
 #include <set>
@@ -165,6 +165,17 @@ TEST_CASE("int8 convolutions are exact on integers that fill the range") {
     CHECK(kernel_in(model, layer.data) == "int8");
     CHECK(error_of(model.run(inputs)[0].floats(), layer.forward(x, w, bias)) < 1e-6);
   }
+}
+
+TEST_CASE("Deconvolution gives the gradient of a convolution's input") {
+  Random random(10);
+  const core::ConvolutionParam param{{2, 3}, {1, 2}, {1, 0}, 2};
+  const Tensor x = random.floats({2, 4, 7, 9}), weight = random.floats({6, 2, 3, 2});
+  const Tensor y = random.floats(core::convolution_output_shape(param, x.shape, weight.shape));
+  Tensor gradient(x.shape), result(x.shape);
+  core::convolution_backward(param, y.in(), x.in(), weight.in(), {gradient.out(), {}, {}});
+  core::deconvolution_forward({param, {}, {}}, y.in(), weight.in(), std::nullopt, result.out());
+  CHECK(error_of(result.in(), {gradient.values.begin(), gradient.values.end()}) < 1e-5);
 }
 
 TEST_SUITE_END();

@@ -79,4 +79,25 @@ TEST_CASE("LayerNorm, and BatchNorm on the batch's own moments") {
   }
 }
 
+TEST_CASE("LRN") {
+  Random random(9);
+  for (int i = 0; i < 10; ++i) {
+    const Tensor x = random.floats(any_shape(random), 3);
+    const core::LrnParam param{2 * random.between(0, 3) + 1, 0.5, random.coin() ? 0.75 : 1, 2};
+    INFO("case ", i, " on ", core::to_string(x.shape));
+    Reference expected;
+    for (Index at = 0; at < x.in().size(); ++at) {
+      double squares = 0;
+      for (const Index other : row_through(x.shape, at)) {
+        if (std::abs(other - at) / x.shape[2] <= param.size / 2) squares += x[other] * x[other];
+      }
+      const double mean = squares / static_cast<double>(param.size);
+      expected.push_back(x[at] * std::pow(param.knorm + param.alpha * mean, -param.beta));
+    }
+    Tensor y(x.shape);
+    core::lrn_forward(param, x.in(), y.out());
+    CHECK(error_of(y.in(), expected) < 1e-5);
+  }
+}
+
 TEST_SUITE_END();

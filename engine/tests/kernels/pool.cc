@@ -32,13 +32,13 @@ Reference pooled(const Param& param, const Tensor& data) {
 
 template <typename T>
 std::vector<T> nchw_to_nhwc(const std::vector<T>& values, const Shape& shape) {
-  std::vector<T> byte_offset(values.size());
+  std::vector<T> reordered(values.size());
   const Index channels = shape[1], pixels = shape[2] * shape[3];
   for (Index i = 0; i < static_cast<Index>(values.size()); ++i) {
     const Index sample = i / pixels / channels, channel = i / pixels % channels;
-    byte_offset.data()[(sample * pixels + i % pixels) * channels + channel] = values.data()[i];
+    reordered.data()[(sample * pixels + i % pixels) * channels + channel] = values.data()[i];
   }
-  return byte_offset;
+  return reordered;
 }
 
 }  // namespace
@@ -72,6 +72,19 @@ TEST_CASE("pooling in NCHW and NHWC") {
     Tensor nhwc_out(core::pooling_shape(param, nhwc.shape));
     core::pooling_forward(param, nhwc.in(), nhwc_out.out());
     CHECK(error_of(nhwc_out.in(), nchw_to_nhwc(expected, out.shape)) < 2e-6);
+  }
+}
+
+TEST_CASE("each convention for pooling's output size") {
+  Param param{Param::kMax, {3}, {2}, {}};
+  Tensor data({1, 1, 6});
+  data.values = {1, 2, 3, 4, 5, 6};
+  for (const Param::Convention convention : {Param::kValid, Param::kFull, Param::kSame}) {
+    param.convention = convention;
+    Tensor out(core::pooling_shape(param, data.shape));
+    core::pooling_forward(param, data.in(), out.out());
+    const Reference expected = convention == Param::kValid ? Reference{3, 5} : Reference{3, 5, 6};
+    CHECK(error_of(out.in(), expected) == 0);
   }
 }
 
