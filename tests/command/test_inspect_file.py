@@ -151,7 +151,7 @@ def test_the_single_library_chooses_its_layers(build):
     with_gomp = build.link("with-gomp", MAIN, mkl, *intels(mkl, "rt"), "-lgomp")
     assert assert_as_it_runs(with_gomp).mkl[0].linkage == "single dynamic library"
     for variable, value, absent in (
-        ("MKL_THREADING_LAYER", "SEQUENTIAL", "libmkl_sequential"),
+        ("MKL_THREADING_LAYER", "SEQ", "libmkl_sequential"),
         ("MKL_INTERFACE_LAYER", "ILP64", "libmkl_intel_ilp64"),
     ):
         assert absent in only_problem(with_gomp, "missing library", **{variable: value}).message
@@ -159,8 +159,15 @@ def test_the_single_library_chooses_its_layers(build):
     alone = build.link("alone", MAIN, mkl, *intels(mkl, "rt"))
     assert any("libmkl_intel_thread" in each.message for each in examine(alone, {}).problems)
     assert "libmkl_intel_thread" in bare(alone, check=False).log
-    ours = build.link("ours", MAIN, mkl, "-s", "-lmkl_rt", KEEP_ALL, "-lgomp")
+    assert_as_it_runs(alone, MKL_THREADING_LAYER="GNU")
+    assert_as_it_runs(with_gomp, MKL_THREADING_LAYER="Sequential", MKL_INTERFACE_LAYER="Ilp64")
+    ours = build.link("ours", MAIN, mkl, "-s", "-lmkl_rt", "-lgomp", "-lm")
     assert_as_it_runs(ours, MKL_THREADING_LAYER="sequential")
+    chooses = MAIN.replace(
+        "  double a", "  mkl_set_threading_layer(MKL_THREADING_GNU);\n  double a"
+    )
+    found = examine(build.link("chooses", chooses, mkl, *intels(mkl, "rt")), {})
+    assert (found.mkl[0].threading, found.problems) == ("unknown", [])
 
 
 def test_a_run_path_serves_as_far_as_the_loader_lets_it(build, tmp_path):
@@ -227,7 +234,7 @@ def test_two_openmp_runtimes(build):
     assert {"libgomp", "libiomp5"} <= traced(bare, program).names
     problem = only_problem(program, "two OpenMP runtimes")
     assert re.search(
-        r"libgomp.* for \S+/program, and \S+/libiomp5.so for \S+/libpart", problem.message
+        r"libgomp.* for \S+/program, and \S+/libiomp5.so .* for \S+/libpart", problem.message
     )
     assert [each.runtime for each in examine(program, {}).openmp] == ["gnu", "intel"]
 
@@ -249,7 +256,20 @@ def test_another_blas_before_mkl(build):
     assert "DGEMM" not in bare(wrong, env={"MKL_VERBOSE": "1"}).stdout
     right = build.link("right", MAIN, mkl, *layers(mkl), SYSTEM_OPENBLAS)
     assert len(assert_as_it_runs(right).other_blas) == 1
-    only_problem(right, "another BLAS", LD_PRELOAD="libopenblas.so.0")
+    assert "LD_PRELOAD" in only_problem(right, "another BLAS", LD_PRELOAD="libopenblas.so.0").cure
+    assert_as_it_runs(build.link("lapack", MAIN, mkl, *layers(mkl), "-l:liblapack.so.3"))
+
+
+def test_two_copies_of_mkl(build, tmp_path):
+    """As when auditwheel has put one into a wheel, under a name of its own."""
+    mkl = build.mkl()
+    (tmp_path / "core.c").write_text("void mkl_serv_get_version(void) {}")
+    name = "libmkl_core-0123abcd.so.2"
+    run("gcc", "-shared", "core.c", "-o", name, f"-Wl,-soname,{name}", cwd=tmp_path)
+    build.link("libpart.so", "int part;", mkl, KEEP_ALL, f"-l:{name}")
+    program = build.link("program", MAIN, mkl, *layers(mkl), "-lpart")
+    assert name in only_problem(program, "two copies of MKL").file
+    assert len(examine(program, {}).mkl) == 2
 
 
 def test_two_integer_widths(build):
@@ -269,14 +289,27 @@ def test_gfortran_on_intels_convention(build, tmp_path):
     (tmp_path / "dot.f90").write_text(
         "complex(8) :: zdotc, x(1) = (1, 2)\nprint '(f3.1)', real(zdotc(1, x, 1, x, 1))\nend\n"
     )
-    for name, first in ("wrong", []), ("right", intels(mkl, "gf_lp64")):
-        flags = (*first, *layers(mkl), f"-Wl,-rpath,{mkl}/lib")
-        run("gfortran", "dot.f90", "-o", name, *flags, cwd=tmp_path)
-    assert "zdotc_" in only_problem(tmp_path / "wrong", "calling convention").message
-    assert bare(tmp_path / "wrong", check=False).stdout != "5.0\n"
-    found = examine(tmp_path / "right", {})
-    assert (found.mkl[0].convention, found.problems) == ("gfortran", [])
-    assert bare(tmp_path / "right").stdout == "5.0\n"
+    static = build.mkl(shared=False)
+    archives = ("-Wl,--start-group", *static.glob("lib/libmkl_[cg][on]*.a"), "-Wl,--end-group")
+
+    def linked(*flags):
+        run("gfortran", "dot.f90", *flags, "-lgomp", f"-Wl,-rpath,{mkl}/lib", cwd=tmp_path)
+        return tmp_path / "a.out"
+
+    for wrong in (
+        layers(mkl),
+        ["-s", "-static-libgfortran", *layers(mkl)],
+        [archives[0], static / "lib/libmkl_intel_lp64.a", *archives[1:]],
+    ):
+        assert "zdotc" in only_problem(linked(*wrong), "calling convention").message
+        assert bare(tmp_path / "a.out", check=False).stdout != "5.0\n"
+    for right in (
+        [*intels(mkl, "gf_lp64"), *layers(mkl)],
+        [archives[0], static / "lib/libmkl_gf_lp64.a", *archives[1:]],
+    ):
+        found = examine(linked(*right), {})
+        assert (found.mkl[0].convention, found.problems) == ("gfortran", [])
+        assert bare(tmp_path / "a.out").stdout == "5.0\n"
 
 
 @pytest.mark.parametrize("reference", [versions.NEWEST, versions.INTELS])
@@ -363,3 +396,12 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, compiler):
         with suppress(Failure):
             read.append(examine(tmp_path / "damaged", {}))
     assert 0 < len(read) < 40
+    (tmp_path / "damaged").write_bytes(whole[:5000])
+    with pytest.raises(Failure, match="damaged"):
+        examine(tmp_path / "damaged", {})
+
+
+def test_a_folder_or_a_missing_file_is_called_that(tmp_path):
+    env = {"CONAN_HOME": str(tmp_path / "home")}
+    assert "is a folder" in command(tmp_path, **env).stderr
+    assert "there is no file" in command(tmp_path / "absent", **env).stderr

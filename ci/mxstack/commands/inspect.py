@@ -36,6 +36,10 @@ def list_pattern(reference: str) -> str:
     recipe, _, revision = recipe.partition("#")
     name, _, version = recipe.partition("/")
     if name not in report.READERS:
+        if Path(reference).is_dir():
+            raise Failure(f"{reference} is a folder. Name a program or a library in it.")
+        if reference.startswith((".", "/")):
+            raise Failure(f"there is no file {reference}.")
         raise Failure(
             f"'{reference}' is not a file, and not one of our packages: "
             f"{', '.join(report.READERS)}."

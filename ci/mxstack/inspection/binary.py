@@ -9,6 +9,8 @@ from pathlib import Path
 
 from mxstack.errors import Failure
 
+UNKNOWN = "unknown"
+
 
 def mapped(path: Path) -> mmap.mmap:
     with path.open("rb") as file:

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from mxstack.inspection import mkl
-from mxstack.inspection.binary import Binary
+from mxstack.inspection.binary import UNKNOWN, Binary
+from mxstack.inspection.mkl_files import (
+    INTERFACE,
+    NAME,
+    callers,
+    component,
+    components,
+    required_width,
+)
 from mxstack.inspection.pe import Pe
 from mxstack.inspection.process import Problem, Process
 
@@ -14,7 +22,7 @@ ONE_WIDTH = "Build all of them for one width. With Conan, that is the option mkl
 
 
 def others(process: Process) -> list[Binary]:
-    libraries = (file for file in mkl.callers(process) if any(map(file.exports, PROBES)))
+    libraries = (file for file in callers(process) if any(map(file.exports, PROBES)))
     return [file for file in libraries if not mkl.has_static_copy(file)]
 
 
@@ -24,10 +32,10 @@ def before_mkl(process: Process, other: Binary) -> Binary | None:
         # Each import names its DLL, so the linker has made the choice.
         for file in process.files:
             names = {name.lower() for name in file.needed} if isinstance(file, Pe) else set()
-            if other.soname in names and any(map(mkl.NAME.fullmatch, names)):
+            if other.soname in names and any(map(NAME.fullmatch, names)):
                 return file
         return None
-    interfaces = mkl.components(process, f"rt|{mkl.INTERFACE.pattern}")
+    interfaces = components(process, f"rt|{INTERFACE.pattern}")
     if interfaces and process.files.index(other) < process.files.index(interfaces[0]):
         return process.loader_of(other)
     return None
@@ -37,18 +45,18 @@ def widths(process: Process, copies: list[mkl.Mkl]) -> dict[str, Binary]:
     """For each integer width, the first file that offers or needs it through a shared symbol."""
     found: dict[str, Binary] = {}
     statics = {copy.file: copy.interface for copy in copies if copy.linkage == "static"}
-    shares_symbols = not process.is_windows or mkl.components(process, "rt")
+    shares_symbols = not process.is_windows or components(process, "rt")
     for file in process.files if shares_symbols and copies else ():
-        if layer := mkl.INTERFACE.fullmatch(mkl.component(file)):
+        if layer := INTERFACE.fullmatch(component(file)):
             found.setdefault(layer[2], file)
         elif str(file.path) in statics:
             if not process.is_windows and any(
                 map(file.exports, (*PROBES, "mkl_serv_iface_xerbla"))
             ):
                 found.setdefault(statics[str(file.path)], file)
-        elif not mkl.component(file) and (needed := mkl.required_width(file)):
+        elif not component(file) and (needed := required_width(file)):
             found.setdefault(needed, file)
-    found.pop(mkl.UNKNOWN, None)
+    found.pop(UNKNOWN, None)
     return found
 
 
@@ -62,6 +70,10 @@ def problems(process: Process, copies: list[mkl.Mkl]) -> Iterator[Problem]:
         if culprit := before_mkl(process, other):
             message = f"{other.path} comes before MKL, so BLAS or LAPACK calls go to it."
             cure = f"Link {culprit.path.name} without it, or with MKL first."
+            if other is process.root:
+                message = f"{other.path} has another BLAS linked in, which comes before MKL."
+            elif {other.soname, str(other.path)} & set(process.search.preloaded):
+                cure = "Take it out of LD_PRELOAD."
             yield Problem("another BLAS", str(other.path), message, cure)
         elif len(by_width) == 1 and not process.is_windows:
             [(width, layer)] = by_width.items()
@@ -72,14 +84,28 @@ def problems(process: Process, copies: list[mkl.Mkl]) -> Iterator[Problem]:
                     f"{layer.path.name}, whose integers have the other width."
                 )
                 yield Problem("two integer widths", str(user), message, ONE_WIDTH)
+    yield from wrong_convention(process, copies)
 
-    if any(copy.linkage != "static" and copy.convention == "intel" for copy in copies):
-        for file in mkl.callers(process):
-            is_fortran = any(name.startswith("libgfortran") for name in file.needed)
-            if is_fortran and (functions := sorted(file.imports & RETURN_COMPLEX)):
-                message = (
-                    f"{file.path.name} was compiled by gfortran and calls {functions[0]}, but MKL "
-                    "returns complex numbers in Intel's way."
-                )
-                cure = "Link the program with MKL's gf layer first. With our package, -lmkl_gf."
-                yield Problem("calling convention", str(file.path), message, cure)
+
+def wrong_convention(process: Process, copies: list[mkl.Mkl]) -> Iterator[Problem]:
+    intels = [copy for copy in copies if copy.convention == "intel"]
+    statics = {copy.file for copy in intels if copy.linkage == "static"}
+    has_shared = any(copy.linkage != "static" for copy in intels)
+    cure = "Link MKL's layer for gfortran first: -lmkl_gf_lp64, or -lmkl_gf on our package."
+    if components(process, "rt"):
+        cure += " With Intel's mkl_rt, set MKL_INTERFACE_LAYER=GNU instead."
+    # MKL replaces the functions of another LAPACK, so that library's own calls never run.
+    unused = others(process)
+    for file in callers(process) if intels and not process.is_windows else ():
+        if file in unused or file.soname.startswith("libgfortran"):
+            continue
+        # Its library may be linked statically, and stripped.
+        is_fortran = file.contains(b"libgfortran.so") or file.contains(b"GFORTRAN_STDIN_UNIT")
+        if is_fortran and (
+            str(file.path) in statics or (has_shared and file.imports & RETURN_COMPLEX)
+        ):
+            message = (
+                f"{file.path.name} was compiled by gfortran and calls a complex function such as "
+                "zdotc, but MKL returns complex numbers in Intel's way."
+            )
+            yield Problem("calling convention", str(file.path), message, cure)

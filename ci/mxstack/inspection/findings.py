@@ -1,11 +1,11 @@
 """Everything that `mxstack inspect FILE` finds, and its text form."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from mxstack import table
-from mxstack.inspection import blas, kernels, mkl, onednn, openmp
+from mxstack.inspection import blas, kernels, mkl, mkl_layers, onednn, openmp
 from mxstack.inspection.mkl import Mkl
 from mxstack.inspection.onednn import OneDnn
 from mxstack.inspection.openmp import OpenMp
@@ -27,10 +27,11 @@ class Findings:
 
 def examine(path: Path, environment: Mapping[str, str]) -> Findings:
     process = Process(path, environment)
-    mkl.load_layers(process)
+    mkl_layers.load_layers(process)
     mkls, onednns, runtimes = mkl.copies(process), onednn.copies(process), openmp.runtimes(process)
     problems = [
-        *mkl.missing_layers(process),
+        *mkl_layers.missing_layers(process),
+        *mkl.problems(process),
         *kernels.problems(process),
         *blas.problems(process, mkls),
         *openmp.problems(process, runtimes),
@@ -49,27 +50,29 @@ def examine(path: Path, environment: Mapping[str, str]) -> Findings:
     )
 
 
-def render(found: Findings) -> str:
-    rows = []
+def rows_of(found: Findings) -> Iterator[list[str]]:
+    absent = " ".join(each.name.lower() for each in found.libraries if not each.path)
     for each in found.mkl:
-        rows += [
-            ["MKL", f"{each.release}, {each.linkage}", each.file],
-            ["  integers", each.interface, ""],
-            ["  calling convention", each.convention, ""],
-            ["  threading", each.threading, ""],
-        ]
+        yield ["MKL", f"{each.release}, {each.linkage}", each.file]
+        yield ["  integers", each.interface, ""]
+        yield ["  calling convention", each.convention, ""]
+        yield ["  threading", each.threading, ""]
+    if not found.mkl:
+        yield ["MKL", "not found" if "mkl_" in absent else "none", ""]
     for copy in found.onednn:
-        rows += [
-            ["oneDNN", f"{copy.version}, {copy.linkage}", copy.file],
-            ["  threading", copy.threading, ""],
-        ]
-    rows += [["OpenMP", each.runtime, each.file] for each in found.openmp]
-    rows += [["Other BLAS", "", file] for file in found.other_blas]
-    kinds = {"MKL": found.mkl, "oneDNN": found.onednn, "OpenMP": found.openmp}
-    rows += [[name, "none", ""] for name, present in kinds.items() if not present]
+        yield ["oneDNN", f"{copy.version}, {copy.linkage}", copy.file]
+        yield ["  threading", copy.threading, ""]
+    if not found.onednn:
+        yield ["oneDNN", "not found" if "dnnl" in absent else "none", ""]
+    yield from [["OpenMP", one.runtime, one.file] for one in found.openmp] or [
+        ["OpenMP", "none", ""]
+    ]
+    yield from (["Other BLAS", "", file] for file in found.other_blas)
 
+
+def render(found: Findings) -> str:
     lines = [f"{found.file}: {found.format}, {found.arch}", ""]
-    lines += [table.render(["library", "found", "file"], rows), ""]
+    lines += [table.render(["library", "found", "file"], rows_of(found)), ""]
     if system := [library.name for library in found.libraries if library.from_system]:
         lines.append(f"Expected from the system: {', '.join(system)}.")
     reported = " ".join(problem.message for problem in found.problems)

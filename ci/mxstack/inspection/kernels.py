@@ -3,7 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from mxstack.inspection import mkl
+from mxstack.inspection.mkl_files import (
+    INTERFACE,
+    callers,
+    components,
+    own_folders,
+    sibling,
+)
 from mxstack.inspection.process import Problem, Process
 
 # Vector maths, random numbers, statistics and data fitting, in C's and Fortran's spellings.
@@ -13,20 +19,20 @@ SERVICE = r"(?i)mkl_(serv_|[gs]et_|domain_|cbwr_|verbose|\w*(alloc|free)|finaliz
 
 def called(process: Process) -> set[str]:
     """The functions of MKL that the other files import."""
-    providers = mkl.components(process, r"\w+")
+    providers = components(process, r"\w+")
     if not process.is_windows:
-        providers = mkl.components(process, f"rt|{mkl.INTERFACE.pattern}")
+        providers = components(process, f"rt|{INTERFACE.pattern}")
     # Those of the C library, such as vsnprintf, are not among MKL's exports.
-    imported = set().union(*(file.imports for file in mkl.callers(process)))
+    imported = set().union(*(file.imports for file in callers(process)))
     return {name for name in imported if any(file.exports(name) for file in providers)}
 
 
 def problems(process: Process) -> Iterator[Problem]:
     """MKL falls back on the generic kernels, so only those must be there."""
-    for core in mkl.components(process, "core")[:1]:
-        folders = mkl.own_folders(process, core)
+    for core in components(process, "core")[:1]:
+        folders = own_folders(process, core)
         absent = [
-            n for n in ("def", "vml_def") if not process.find(mkl.sibling(core, n), core, folders)
+            n for n in ("def", "vml_def") if not process.find(sibling(core, n), core, folders)
         ]
         if not absent:
             return
@@ -37,7 +43,7 @@ def problems(process: Process) -> Iterator[Problem]:
                 yield Problem(
                     "missing kernel",
                     str(core.path),
-                    f"{mkl.sibling(core, kernel)} will not be found. MKL needs it for {users[0]}, "
+                    f"{sibling(core, kernel)} will not be found. MKL needs it for {users[0]}, "
                     "on any processor for which it has no other kernel.",
                     f"Put it and MKL's other kernels in {core.path.parent}. In CMake, "
                     "mkl_install_runtime() installs them.",

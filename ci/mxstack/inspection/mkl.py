@@ -1,22 +1,20 @@
-"""Which MKL a process has, and what MKL itself would load at its first call."""
+"""Which MKL a process has: its release, linkage and layers."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from mxstack.inspection.binary import Binary
+from mxstack.inspection.binary import UNKNOWN, Binary
+from mxstack.inspection.mkl_files import (
+    INTERFACE,
+    NAME,
+    THREADING,
+    callers,
+    component,
+    components,
+)
+from mxstack.inspection.mkl_layers import choice_of_single_library
 from mxstack.inspection.process import Problem, Process
-
-# auditwheel and delvewheel add a hash to the name.
-NAME = re.compile(r"(?:lib)?mkl_(\w+?)(?:-[0-9a-f]+)?(\.so(?:\.\d+)?|(?:\.\d+)?\.dll)")
-INTERFACE = re.compile(r"(intel|gf)_(i?lp64)(_nofftw)?")
-THREADING = {"gnu_thread": "gnu", "intel_thread": "intel", "tbb_thread": "tbb"}
-THREADING |= {"sequential": "sequential"}
-LAYER_OF = {threading: layer for layer, threading in THREADING.items()}
-# Windows's layers load these themselves.
-RUNTIME_DLLS = {"intel_thread": "libiomp5md.dll", "tbb_thread": "tbb12.dll"}
-UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -27,37 +25,6 @@ class Mkl:
     interface: str
     convention: str
     threading: str
-
-
-def component(file: Binary) -> str:
-    """What follows `mkl_` in the name of one of MKL's libraries. Empty for any other file."""
-    found = NAME.fullmatch(file.soname)
-    return found[1] if found else ""
-
-
-def components(process: Process, pattern: str) -> list[Binary]:
-    return [file for file in process.files if re.fullmatch(pattern, component(file))]
-
-
-def sibling(file: Binary, name: str) -> str:
-    """The file name of another library of the same release."""
-    suffix = NAME.sub(r"\2", file.soname)
-    return f"{'' if suffix.endswith('.dll') else 'lib'}mkl_{name}{suffix}"
-
-
-def own_folders(process: Process, file: Binary) -> list[Path]:
-    """MKL looks beside itself and beside the program, before it asks the system's loader."""
-    return [file.path.parent, *[process.root.path.parent] * process.root.is_program]
-
-
-def callers(process: Process) -> list[Binary]:
-    return [file for file in process.files if not component(file)]
-
-
-def required_width(file: Binary) -> str | None:
-    """The width that code on our package was compiled for, from a message of recipes/mkl/glue."""
-    width = file.search(rb"mkl: this code needs (I?LP64) integers")
-    return width and width.lower()
 
 
 def static_width(file: Binary) -> str:
@@ -87,66 +54,8 @@ def release(file: Binary) -> str:
     return f"build {date}"
 
 
-def choice_of_single_library(process: Process) -> tuple[str, str, str]:
-    """The width, convention and threading that mkl_rt would choose.
-
-    The first call of its functions decides, then the environment. A choice that the program makes
-    in its own code is not known.
-    """
-
-    def first(pattern: bytes) -> str | None:
-        return next(filter(None, (file.search(pattern) for file in callers(process))), None)
-
-    def is_called(function: str) -> bool:
-        return any(name.lower() == function for f in callers(process) for name in f.imports)
-
-    words = process.environment.get("MKL_INTERFACE_LAYER", "").lower().split(",")
-    width, gfortran = "ilp64" if "ilp64" in words else "lp64", "gnu" in words
-    if ours := next(filter(None, map(required_width, callers(process))), None):
-        width, gfortran = ours, bool(first(rb"mkl: this code needs gfortran's calling"))
-    convention = "gfortran" if gfortran else "intel"
-    if not ours and is_called("mkl_set_interface_layer"):
-        width = convention = UNKNOWN
-
-    # Intel documents `intel` as the default. It takes `gnu` when the process has libgomp.
-    threading = "gnu" if any(f.soname == "libgomp.so.1" for f in process.files) else "intel"
-    asked = process.environment.get("MKL_THREADING_LAYER", "").lower()
-    threading = asked if asked in LAYER_OF else threading
-    if ours := first(rb"this code was built for the threading layer ([A-Z]+)"):
-        threading = ours.lower()
-    elif is_called("mkl_set_threading_layer"):
-        threading = UNKNOWN
-    return width, convention, threading
-
-
-def load_layers(process: Process) -> None:
-    """Add the libraries that shared MKL opens by name."""
-
-    def load(name: str, file: Binary) -> None:
-        process.load(name, file, own_folders(process, file))
-
-    for single in components(process, "rt")[:1]:
-        width, convention, threading = choice_of_single_library(process)
-        load(sibling(single, "core"), single)
-        if threading == "intel" and not process.is_windows:
-            load("libiomp5.so", single)
-        if threading in LAYER_OF:
-            load(sibling(single, LAYER_OF[threading]), single)
-        if width != UNKNOWN and not process.is_windows:
-            load(
-                sibling(single, f"{'gf' if convention == 'gfortran' else 'intel'}_{width}"), single
-            )
-    for forwarder in components(process, r"\w+_nofftw"):
-        if name := forwarder.search(rb"mkl: cannot load (libmkl_[\w.]+),"):
-            process.load(name, forwarder)
-    for layer in components(process, "|".join(THREADING)) if process.is_windows else ():
-        load(sibling(layer, "core"), layer)
-        if component(layer) in RUNTIME_DLLS:
-            load(RUNTIME_DLLS[component(layer)], layer)
-
-
 def shared(process: Process) -> Iterator[Mkl]:
-    files = components(process, "core") or components(process, r"\w+")
+    files = components(process, "core") or components(process, r"\w+")[:1]
     if not files:
         return
     layers = [THREADING[component(file)] for file in components(process, "|".join(THREADING))]
@@ -165,7 +74,8 @@ def shared(process: Process) -> Iterator[Mkl]:
         convention = "intel"
     linkage = "single dynamic library" if is_single else "shared"
     threading = next(iter(layers), threading)
-    yield Mkl(str(files[0].path), release(files[0]), linkage, width, convention, threading)
+    for file in files:
+        yield Mkl(str(file.path), release(file), linkage, width, convention, threading)
 
 
 def has_static_copy(file: Binary) -> bool:
@@ -179,27 +89,22 @@ def static(file: Binary) -> Mkl:
     layer = next(layers, "") if file.contains(b"\0cdecl\0") else ""
     # The conventions differ only in functions that return a complex number.
     convention = "intel" if file.format == "PE" else UNKNOWN
-    for name, suffix in ("intel", b"_\0"), ("gfortran", b"_gf\0"):
-        if any(file.contains(f + suffix) for f in (b"cdotc", b"cdotu", b"zdotc", b"zdotu")):
+    for name, suffix in ("intel", "_"), ("gfortran", "_gf"):
+        if any(file.symbol(function + suffix) for function in ("cdotc", "cdotu", "zdotc", "zdotu")):
             convention = name
     threading = THREADING.get(layer, UNKNOWN)
     return Mkl(str(file.path), release(file), "static", static_width(file), convention, threading)
 
 
 def copies(process: Process) -> list[Mkl]:
-    """Each static copy, and the shared one."""
+    """Each static copy, and each shared one."""
     return [*map(static, filter(has_static_copy, callers(process))), *shared(process)]
 
 
-def missing_layers(process: Process) -> Iterator[Problem]:
-    """On Linux no layer names another, so a linker drops those that the program does not call."""
-    for interface in components(process, INTERFACE.pattern)[:1]:
-        absent = [lib.name for lib in process.libraries if not lib.path]
-        for what, names in ("libmkl_core", "core"), ("a threading layer", "|".join(THREADING)):
-            if not components(process, names) and not re.search(f"mkl_({names})", " ".join(absent)):
-                yield Problem(
-                    "missing library",
-                    str(process.loader_of(interface).path),
-                    f"{interface.path.name} needs {what}, which nothing loads.",
-                    "Link all three of MKL's layers, with -Wl,--no-as-needed before them.",
-                )
+def problems(process: Process) -> Iterator[Problem]:
+    """On Linux the first copy's symbols serve the other's callers too."""
+    first, *others = components(process, "core") or [process.root]
+    for other in () if process.is_windows else others:
+        users = [process.loader_of(file).path.name for file in (first, other)]
+        message = f"{first.path} is loaded for {users[0]}, and {other.path} for {users[1]}."
+        yield Problem("two copies of MKL", str(other.path), message, "Link both with one of them.")

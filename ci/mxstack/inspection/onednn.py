@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mxstack.helpers import index
-from mxstack.inspection import mkl
-from mxstack.inspection.binary import Binary
+from mxstack.inspection.binary import UNKNOWN, Binary
+from mxstack.inspection.mkl_files import (
+    callers,
+)
 from mxstack.inspection.process import Problem, Process
 
 # dnnl_version_t up to cpu_runtime, and the DNNL_RUNTIME_ constants.
@@ -51,13 +53,13 @@ def faults(file: Binary, version: str) -> list[index.Fault]:
 
 def copies(process: Process) -> dict[Binary, OneDnn]:
     found = {}
-    for file in filter(has_onednn, mkl.callers(process)):
-        version = threading = mkl.UNKNOWN
+    for file in filter(has_onednn, callers(process)):
+        version = threading = UNKNOWN
         address = version_address(file)
         fields = b"" if address is None else file.read(address, VERSION.size)
         if len(fields) == VERSION.size:
             *numbers, runtime = VERSION.unpack(fields)
-            version, threading = ".".join(map(str, numbers)), RUNTIMES.get(runtime, mkl.UNKNOWN)
+            version, threading = ".".join(map(str, numbers)), RUNTIMES.get(runtime, UNKNOWN)
         linkage = "shared" if "dnn" in file.soname and not file.is_program else "static"
         known = [fault.text for fault in faults(file, version)]
         found[file] = OneDnn(str(file.path), version, linkage, threading, known)
@@ -66,7 +68,7 @@ def copies(process: Process) -> dict[Binary, OneDnn]:
 
 def caller_of(process: Process, library: Binary, copy: OneDnn, function: str) -> Binary | None:
     """A file that may reach the function. The core avoids each fault, so it does not count."""
-    files = [file for file in mkl.callers(process) if not file.contains(b"MXNET_CORE_CACHE_MB")]
+    files = [file for file in callers(process) if not file.contains(b"MXNET_CORE_CACHE_MB")]
     for file in files:
         if file.imports & {function, "dnnl_graph_partition_compile"}:
             return file

@@ -3,10 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from mxstack.helpers import binaries
-from mxstack.inspection import mkl
 from mxstack.inspection.binary import Binary
+from mxstack.inspection.mkl_files import (
+    callers,
+    component,
+    components,
+)
 from mxstack.inspection.process import Problem, Process
 
 # The runtimes that have the entry points of each of MKL's threading layers.
@@ -30,7 +35,7 @@ def runtime_in(file: Binary) -> str | None:
 def runtimes(process: Process) -> list[OpenMp]:
     found = [
         OpenMp(runtime, str(file.path), str(process.loader_of(file).path))
-        for file in mkl.callers(process)
+        for file in callers(process)
         if (runtime := runtime_in(file))
     ]
     for library in process.libraries:
@@ -39,19 +44,25 @@ def runtimes(process: Process) -> list[OpenMp]:
     return found
 
 
+def origin(runtime: OpenMp) -> str:
+    if runtime.file == runtime.needed_by:
+        return f"{runtime.file} has a runtime linked in"
+    return f"{runtime.file} is loaded for {runtime.needed_by}"
+
+
 def problems(process: Process, found: list[OpenMp]) -> Iterator[Problem]:
     for second in found[1:]:
+        users = " and ".join(dict.fromkeys(Path(e.needed_by).name for e in (found[0], second)))
         yield Problem(
             "two OpenMP runtimes",
             second.file,
-            f"{found[0].file} is loaded for {found[0].needed_by}, and {second.file} for "
-            f"{second.needed_by}. Each starts its own threads.",
-            "Link both with one runtime. With Conan, give all packages one value of the option "
-            "threading, as in -o '*:threading=gnu'.",
+            f"{origin(found[0])}, and {origin(second)}. They do not share threads or settings.",
+            f"Build {users} for one runtime. With Conan, give all packages the same value of the "
+            "option threading.",
         )
-    for layer in mkl.components(process, "|".join(map(re.escape, SERVES))):
-        if not any(each.runtime in SERVES[mkl.component(layer)] for each in found):
-            flag = "-lgomp" if mkl.component(layer) == "gnu_thread" else "-liomp5"
+    for layer in components(process, "|".join(map(re.escape, SERVES))):
+        if not any(each.runtime in SERVES[component(layer)] for each in found):
+            flag = "-lgomp" if component(layer) == "gnu_thread" else "-liomp5"
             yield Problem(
                 "missing library",
                 str(layer.path),

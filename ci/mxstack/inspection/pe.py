@@ -6,6 +6,7 @@ from typing import Any
 
 import pefile
 
+from mxstack.errors import Failure
 from mxstack.inspection.binary import Binary
 
 MAGIC = b"MZ"
@@ -27,6 +28,9 @@ class Pe(Binary):
             for entry in (*self._directory("IMPORT", ()), *self._directory("DELAY_IMPORT", ())):
                 names = self.imports_by_dll.setdefault(entry.dll.decode("latin-1"), set())
                 names.update(each.name.decode("latin-1") for each in entry.imports if each.name)
+        ends = (each.PointerToRawData + each.SizeOfRawData for each in self._file.sections)
+        if max(ends, default=0) > len(self.data):
+            raise Failure(f"{path} is a damaged PE file: it is truncated.")
         self.soname = path.name.lower()
         self.needed = list(self.imports_by_dll)
 

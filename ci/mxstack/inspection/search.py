@@ -69,7 +69,9 @@ class LinuxSearch:
 
 
 class WindowsSearch:
-    how_to_find = "Put it beside the program, or in a folder of PATH (under Wine, of WINEPATH)."
+    how_to_find: str = (
+        "Put it beside the program, or in a folder of PATH (under Wine, of WINEPATH)."
+    )
     preloaded: Sequence[str] = ()
 
     def __init__(self, root: Binary, environment: Mapping[str, str]) -> None:
@@ -78,7 +80,9 @@ class WindowsSearch:
         if os.name == "nt":
             self._folders.append(Path(environment.get("SYSTEMROOT", ""), "System32"))
         # Since 3.8, Python does not search PATH for what a module needs.
-        if root.path.suffix.lower() != ".pyd":
+        if root.path.suffix.lower() == ".pyd":
+            self.how_to_find = "Put it beside the module, or call os.add_dll_directory first."
+        else:
             listed = environment.get("PATH" if os.name == "nt" else "WINEPATH", "")
             if os.name != "nt":
                 listed = re.sub(r"(?i)(^|;)z:", r"\1", listed).replace("\\", "/")
