@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from mxstack.helpers import downloads
+from mxstack.helpers import downloads, onednn_source
 from mxstack.project import CACHE
-from support.home import run
+from support.home import ROOT, run
 
 DEBIAN = {
     "lapack": "2ca6407a001a474d4d4d35f3a61550156050c48016d949f0da0529c0aa052422",
@@ -40,7 +40,8 @@ def source(request, tmp_path):
 
     def download(name, folder):
         if name in DEBIAN:
-            downloads.debian_source(name, "trixie", folder)
+            script = ROOT / onednn_source.DEBIAN_SCRIPT
+            run("cmake", f"-DPACKAGE={name}", "-DSUITE=trixie", "-P", script, cwd=folder)
         else:
             alone = ("--no-deps", "--no-binary=:all:", "--no-build-isolation")
             python = request.getfixturevalue("python")
