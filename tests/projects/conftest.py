@@ -54,7 +54,7 @@ def source(request, tmp_path):
         if not archive.exists():
             with TemporaryDirectory(dir=archive.parent) as folder:
                 download(name, Path(folder))
-                files = {downloads.sha256_of(f): f for f in Path(folder).iterdir()}
+                files = {downloads.sha256_of(f): f for f in Path(folder).iterdir() if f.is_file()}
                 files[sha256].replace(archive)
         (tmp_path / "source").mkdir()
         run("tar", "xf", archive, "--strip-components=1", "-C", tmp_path / "source")
