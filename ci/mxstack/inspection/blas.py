@@ -6,13 +6,12 @@ from mxstack.inspection import mkl
 from mxstack.inspection.binary import UNKNOWN, Binary
 from mxstack.inspection.mkl_files import (
     INTERFACE,
-    NAME,
     callers,
     component,
     components,
+    links_mkl,
     required_width,
 )
-from mxstack.inspection.pe import Pe
 from mxstack.inspection.process import Problem, Process
 
 # Every BLAS or LAPACK has one of these, unless it has renamed them all, as NumPy's has.
@@ -31,8 +30,7 @@ def before_mkl(process: Process, other: Binary) -> Binary | None:
     if process.is_windows:
         # Each import names its DLL, so the linker has made the choice.
         for file in process.files:
-            names = {name.lower() for name in file.needed} if isinstance(file, Pe) else set()
-            if other.soname in names and any(map(NAME.fullmatch, names)):
+            if other.soname in map(str.lower, file.needed) and links_mkl(file):
                 return file
         return None
     interfaces = components(process, f"rt|{INTERFACE.pattern}")

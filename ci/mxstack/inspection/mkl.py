@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from mxstack.inspection.binary import UNKNOWN, Binary
 from mxstack.inspection.mkl_files import (
     INTERFACE,
-    NAME,
     THREADING,
     callers,
     component,
     components,
+    links_mkl,
 )
 from mxstack.inspection.mkl_layers import choice_of_single_library
 from mxstack.inspection.process import Problem, Process
@@ -69,7 +69,7 @@ def shared(process: Process) -> Iterator[Mkl]:
         convention = "gfortran" if kind == "gf" else "intel"
     elif process.is_windows and not is_single:
         # There the interface layer is linked into each file that calls MKL.
-        users = (f for f in callers(process) if any(NAME.fullmatch(n.lower()) for n in f.needed))
+        users = filter(links_mkl, callers(process))
         width = "+".join(sorted(set(map(static_width, users)) - {UNKNOWN})) or UNKNOWN
         convention = "intel"
     linkage = "single dynamic library" if is_single else "shared"
@@ -79,8 +79,7 @@ def shared(process: Process) -> Iterator[Mkl]:
 
 
 def has_static_copy(file: Binary) -> bool:
-    is_importer = any(NAME.fullmatch(name.lower()) for name in file.needed)
-    return not is_importer and file.contains(b"MKL FATAL ERROR: ")
+    return not links_mkl(file) and file.contains(b"MKL FATAL ERROR: ")
 
 
 def static(file: Binary) -> Mkl:

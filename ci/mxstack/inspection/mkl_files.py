@@ -38,6 +38,10 @@ def callers(process: Process) -> list[Binary]:
     return [file for file in process.files if not component(file)]
 
 
+def links_mkl(file: Binary) -> bool:
+    return any(NAME.fullmatch(name.lower()) for name in file.needed)
+
+
 def required_width(file: Binary) -> str | None:
     """The width that code on our package was compiled for, from a message of recipes/mkl/glue."""
     width = file.search(rb"mkl: this code needs (I?LP64) integers")
