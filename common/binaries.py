@@ -7,14 +7,16 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from conan.errors import ConanException
 
 from . import check
 
-SYSTEMS = {"Linux": r"format elf", "Windows": r"format (pe|coff)|machine \(", "Macos": "MH_MAGIC"}
+SYSTEMS = {"Linux": r"format elf", "Windows": r"format (pe|coff)|machine \("}
 ARCHITECTURES = {"x86_64": r"x86[-_]64|\(x64\)", "armv8": r"aarch64|arm64"}
 RUNTIME_LIBRARIES = {
     "gnu": r"libgomp[.-]",
@@ -33,19 +35,27 @@ RUNTIME_SYMBOLS = {
 }
 
 
-def is_mach_o(file: Path) -> bool:
-    """Whether it is a Mach-O file, or an Apple archive, which starts with a __.SYMDEF member."""
-    with file.open("rb") as stream:
-        start = stream.read(80)
-    return start.startswith(b"\xcf\xfa\xed\xfe") or b"__.SYMDEF" in start
+class Format(NamedTuple):
+    """A file format besides ELF and PE."""
+
+    matches: Callable[[Path], bool]
+    needs_llvm: bool
+    target: Callable[[Path], dict[str, str]]
+
+
+# A recipe that may meet another format imports its module, which adds it here.
+OTHER_FORMATS: list[Format] = []
+
+
+def other_format(file: Path) -> Format | None:
+    return next((each for each in OTHER_FORMATS if file.is_file() and each.matches(file)), None)
 
 
 def run(program: str, *arguments: object) -> str:
     """Run a program on the file that is its last argument."""
-    file = Path(str(arguments[-1]))
     names = [program, f"llvm-{program}", f"llvm-{program}-19"]
-    # GNU's programs do not read Apple's files.
-    foreign = sys.platform != "darwin" and file.is_file() and is_mach_o(file)
+    other = other_format(Path(str(arguments[-1])))
+    foreign = bool(other and other.needs_llvm)
     path = next(filter(None, map(shutil.which, names[foreign:])), None)
     if not path:
         package = "llvm" if foreign else "binutils"
@@ -85,15 +95,11 @@ def is_shared(file: Path) -> bool:
 
 def target(file: Path) -> dict[str, str]:
     """The `os` and `arch` settings that the file was built for."""
-    tool = dumpbin()
-    if tool:
-        text = run(tool, "/HEADERS", file)
-    else:
-        # LLVM's objdump, which is also Apple's, refuses -f for a Mach-O file.
-        text = run(
-            "objdump", *(["--macho", "--private-header"] if is_mach_o(file) else ["-f"]), file
-        )
-    text = "\n".join(re.findall(r"file format .*|machine \(.*|MH_MAGIC_64 +\w+", text))
+    other, tool = other_format(file), dumpbin()
+    if other:
+        return other.target(file)
+    text = run(tool, "/HEADERS", file) if tool else run("objdump", "-f", file)
+    text = "\n".join(re.findall(r"file format .*|machine \(.*", text))
     if "elf64-little" in text:
         # An objdump for another processor leaves the machine unnamed.
         text += "\n".join(re.findall(r"Machine:.*", run("readelf", "-h", file)))
@@ -140,42 +146,3 @@ def threading(file: Path) -> str:
             expected = expected.replace("__kmpc_fork_call", "_vcomp_fork")
         found = matching(RUNTIME_SYMBOLS, expected)
     return "+".join(found) or "sequential"
-
-
-def lacks_parallel_regions(file: Path) -> bool:
-    """Whether it calls OpenMP but has no parallel region.
-
-    False for a DLL that imports by ordinal.
-    """
-    expected = symbols(file, undefined=True)
-    return "omp_get_max_threads" in expected and not matching(RUNTIME_SYMBOLS, expected)
-
-
-def vcomp(file: Path) -> dict[str, str]:
-    """Which of Microsoft's OpenMP runtimes the file needs, if any. `threading` calls both msvc."""
-    found = matching({"release": r"vcomp\d+\.", "debug": r"vcomp\d+d\."}, " ".join(needed(file)))
-    return {"vcomp": "+".join(found)} if found else {}
-
-
-def position_independent(library: Path) -> str:
-    """`fPIC`: whether the code is free of the relocations that a shared library cannot hold."""
-    if is_shared(library):
-        return "True"
-    if target(library)["os"] != "Linux":
-        return check.UNSEEN
-    sections = run("readelf", "--relocs", "--wide", library).split("Relocation section ")
-    code = "".join(text for text in sections if text.startswith("'.rela.text"))
-    absolute = re.search(r"R_X86_64_(32S?|TPOFF32) |R_AARCH64_TLSLE", code)
-    # Most compilers default to -fPIE. Its only trace may be a PC-relative relocation against a
-    # symbol that another library could interpose.
-    relative = re.findall(r"R_(?:X86_64_PC32|AARCH64_ADR_PREL_PG_HI21) +\w+ (\S+)", code)
-    return str(not absolute and replaceable(library).isdisjoint(relative))
-
-
-def replaceable(archive: Path) -> set[str]:
-    """The interposable symbols of an ELF archive: those that no member makes local or hidden."""
-    table = run("readelf", "--syms", "--wide", archive)
-    visible = re.findall(r"(?m) (?:GLOBAL|WEAK|UNIQUE) +DEFAULT +\w+ (\S+)$", table)
-    private = re.findall(r"(?m) (?:LOCAL +DEFAULT|HIDDEN|PROTECTED|INTERNAL) +\w+ (\S+)$", table)
-    # Skip the toolchain's symbols, such as libgcc's __cpu_model: every library gets its own copy.
-    return {name for name in visible if not name.startswith(("__", "_GLOBAL_"))} - set(private)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,8 +22,9 @@ request = json.load(sys.stdin)
 sys.path.insert(0, request["client"])
 from rattler import Channel, Client, package_streaming
 async def download():
-    url = Channel(request["channel"]).base_url + "linux-64/" + request["file"]
-    await package_streaming.download_to_path(Client.default_client(), url, request["file"])
+    client, url = Client.default_client(), Channel(request["channel"]).base_url + "linux-64/"
+    files = request["files"]
+    await asyncio.gather(*(package_streaming.download_to_path(client, url + f, f) for f in files))
 try:
     asyncio.run(download())
 except Exception as error:
@@ -34,7 +36,7 @@ os._exit(0)
 """
 
 
-def download(recipe: ConanFile, file: str, folder: Path) -> None:
+def download(recipe: ConanFile, pins: list[downloads.Pin], folder: Path) -> None:
     channel = recipe.conf.get("user.mxstack:conda_channel", default="conda-forge")
     # A standalone Conan has no usable interpreter, and py-rattler needs a newer Python than Conan
     # does.
@@ -42,19 +44,16 @@ def download(recipe: ConanFile, file: str, folder: Path) -> None:
     with TemporaryDirectory() as client:
         wheel = ("--only-binary=:all:", f"--python-version={OLDEST_PYTHON}", CLIENT)
         downloads.client("pip", "install", "--no-deps", "--no-user", f"--target={client}", *wheel)
-        request = json.dumps({"client": client, "channel": channel, "file": file})
+        files = [pin.name for pin in pins]
+        request = json.dumps({"client": client, "channel": channel, "files": files})
         python = sys.executable if usable else "python3"
         downloads.client(python, "-I", "-c", DOWNLOAD, cwd=folder, feed=request)
 
 
-def fetch(recipe: ConanFile, name: str, sha256: str) -> Path:
-    """`name` is NAME-VERSION-BUILD, as conda-forge has it for linux-64."""
-    return downloads.fetch(
-        recipe,
-        f"{name} from conda-forge",
-        sha256,
-        lambda folder: download(recipe, f"{name}.conda", folder),
-    )
+def fetch(recipe: ConanFile, pins: Mapping[str, str]) -> list[Path]:
+    """`pins` has the sha256 of each NAME-VERSION-BUILD, as conda-forge has it for linux-64."""
+    wanted = [downloads.Pin(f"{n} from conda-forge", pins[n], f"{n}.conda") for n in pins]
+    return downloads.fetch_all(recipe, wanted, partial(download, recipe))
 
 
 def unpack(
@@ -65,10 +64,9 @@ def unpack(
     A package has two parts: `pkg` is what conda installs, and `info` is metadata and licences.
     """
     to.mkdir(parents=True, exist_ok=True)
-    for name, sha256 in pins.items():
+    for name, archive in zip(pins, fetch(recipe, pins)):
         with TemporaryDirectory(dir=to) as scratch:
             # Python reads Zstandard only from 3.14 on.
-            archive = fetch(recipe, name, sha256).resolve()
-            downloads.client("cmake", "-E", "tar", "xf", str(archive), cwd=Path(scratch))
+            downloads.client("cmake", "-E", "tar", "xf", str(archive.resolve()), cwd=Path(scratch))
             files = Path(scratch, f"{part}-{name}.tar.zst")
             downloads.client("cmake", "-E", "tar", "xf", str(files), *only, cwd=to)

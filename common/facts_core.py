@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from . import binaries, check
+from . import binaries, check, compiled
 
 
 def read(folder: Path) -> dict[str, str]:
@@ -17,9 +17,9 @@ def read(folder: Path) -> dict[str, str]:
     facts = {
         **binaries.target(library),
         "shared": str(has_shared),
-        "fPIC": binaries.position_independent(library),
+        "fPIC": compiled.position_independent(library),
         "threading": binaries.threading(library),
-        **binaries.vcomp(library),
+        **compiled.vcomp(library),
         # The MKL and oneDNN back ends each export a marker symbol, which survives in a DLL.
         # Packages from earlier recipe revisions are recognised by a function that they import.
         "with_mkl": str(b"compiled_for_mkl" in code or b"vmsErf" in code),

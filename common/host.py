@@ -5,14 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from functools import lru_cache
 
 from conan import ConanFile
-from conan.tools.scm import Version
-
-from . import runtimes
 
 INTELS_SYSTEMS = ("Linux", "Windows")
 
@@ -22,15 +17,16 @@ def has_intels(recipe: ConanFile) -> bool:
     return str(recipe.settings.os) in INTELS_SYSTEMS and recipe.settings.arch == "x86_64"
 
 
-def threading_of_intels(recipe: ConanFile) -> str:
-    """The default runtime with Intel's builds of oneDNN, none of which uses LLVM's OpenMP."""
-    native = runtimes.native(recipe)
-    return "intel" if native == "llvm" else native
-
-
 def c_compiler(recipe: ConanFile) -> str:
     named = recipe.conf.get("tools.build:compiler_executables", default={})
     return str(named.get("c") or recipe.buildenv.vars(recipe).get("CC") or os.getenv("CC", "cc"))
+
+
+# Conan validates a package again for each compatible configuration that it looks for.
+@lru_cache
+def output_of(*command: str) -> str:
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False)
+    return os.fsdecode(done.stdout)
 
 
 def ask_compiler(recipe: ConanFile, *arguments: str) -> str:
@@ -41,13 +37,7 @@ def ask_compiler(recipe: ConanFile, *arguments: str) -> str:
     compiler = c_compiler(recipe)
     if recipe.settings.os != "Linux" or not shutil.which(compiler):
         return ""
-    done = subprocess.run(
-        [compiler, *arguments],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        check=False,
-    )
-    return os.fsdecode(done.stdout)
+    return output_of(compiler, *arguments)
 
 
 def glibc_rule(recipe: ConanFile) -> tuple[bool, str]:
@@ -58,20 +48,6 @@ def glibc_rule(recipe: ConanFile) -> tuple[bool, str]:
         "library, such as musl. Use a compiler for glibc, or do without them (for the core, -o "
         "'mxnet-core/*:with_mkl=False' and -o 'mxnet-core/*:onednn_version=source').",
     )
-
-
-def lacks_libstdcxx(recipe: ConanFile, build: Mapping[str, Any]) -> bool:
-    """Whether the host's libstdc++ is older than the one that a build of conandata.yml names."""
-    needed = build.get("libstdc++")
-    if not needed:
-        return False
-    settings = recipe.settings
-    if settings.compiler == "gcc" and Version(settings.compiler.version) < needed["gcc"]:
-        return True
-    # A newer compiler may still use the system's older libstdc++, as Red Hat's toolsets do.
-    library = Path(ask_compiler(recipe, "-print-file-name=libstdc++.so.6").strip())
-    symbols = f"\0{needed['symbols']}\0".encode()
-    return library.is_absolute() and symbols not in library.read_bytes()
 
 
 def linux_rule(recipe: ConanFile) -> tuple[bool, str]:

@@ -48,7 +48,10 @@ class Layout:
         self.sycl = [f"sycl_{name}" for name in SYCL_DOMAINS if options.sycl]
         self.linked = [*self.layers, *self.gf, *self.cluster, *self.rt, *self.sycl]
         tbb = ["stdc++"] * (options.threading == "tbb" and not options.shared)
-        self.system_libs = [*runtimes.system_libs(recipe), *tbb, "pthread", "m", "dl"]
+        # Only our linker scripts name libgomp. If it saw the name, Meson would take libgomp.a for
+        # `static: true`, which no shared library can link.
+        self.in_scripts = runtimes.system_libs(recipe)
+        self.system_libs = [*tbb, "pthread", "m", "dl"]
         self.suffix = ".so" if options.shared else ".a"
 
     @property
@@ -96,18 +99,19 @@ class Layout:
         def files(names: Iterable[str]) -> str:
             return " ".join(up + self.file(lib, name) for name in names)
 
+        system = " ".join(f"-l{name}" for name in (*self.in_scripts, "dl"))
         # The interface layer has stubs for the cluster FFT, so that must come first.
         before, after = (self.cluster[:-1], self.cluster[-1:]) if cluster else ([], [])
         if not self.options.shared:
             # GROUP, because the archives have circular dependencies.
             group = files([*before, *(self.gf if gf else [self.intel]), *self.layers[1:], *after])
-            return f"INPUT({up}mkl_glue.o) GROUP({group}) INPUT(-ldl)"
+            return f"INPUT({up}mkl_glue.o) GROUP({group}) INPUT({system})"
         glue = " ".join(f"{up}mkl_glue{o}.o" for o in ["", *["_gf"] * gf, *["_cluster"] * cluster])
         if self.options.sdl:
-            return f"INPUT({glue} {files(self.rt)} -ldl)"
+            return f"INPUT({glue} {files(self.rt)} {system})"
         # After gfortran's layer, Intel's is kept only for what the former lacks.
         interface = f"{files([*before, *self.gf * gf])} AS_NEEDED({files([self.intel])})"
-        return f"INPUT({glue} {interface} {files([*self.layers[1:], *after])} -ldl)"
+        return f"INPUT({glue} {interface} {files([*self.layers[1:], *after])} {system})"
 
     def _beneath(self) -> str:
         """A linker script that adds the threading runtime and the system libraries.
@@ -117,11 +121,11 @@ class Layout:
         on its search path.
         """
         files = {"intel": ["libiomp5.so"], "tbb": ["libtbb.so"]}.get(str(self.options.threading))
-        return f"INPUT({' '.join([*(files or []), *(f'-l{name}' for name in self.system_libs)])})"
+        system = (f"-l{name}" for name in (*self.in_scripts, *self.system_libs))
+        return f"INPUT({' '.join([*(files or []), *system])})"
 
     def _single_library(self, lib: Path) -> str:
-        if self.rt:
-            return f"INPUT(mkl_glue_rt.o {self.file(lib, 'rt')} -lm -ldl)"
+        """What -lmkl_rt gives in a package that lacks that library."""
         if self.options.interface == "lp64":
             return f"{self._line(lib)} {self._beneath()}"
         reason = "mkl_rt takes 32-bit integers by default. Set -o mkl/*:interface=lp64"
@@ -160,7 +164,8 @@ class Layout:
             for cluster in {False, bool(self.cluster)}
         }
         if self.options.domains == "all":
-            scripts["libmkl_rt"] = self._single_library(lib)
+            if not self.rt:
+                scripts["libmkl_rt"] = self._single_library(lib)
             scripts["libmkl_beneath"] = self._beneath()
             # FindBLAS reaches the first folder from a prefix path, and the second from MKLROOT.
             for folder, up in (("compiler/lib", "../../"), ("../compiler/lib", "../../lib/")):
@@ -181,7 +186,8 @@ class Layout:
             own = f"{self.file(lib, name)} AS_NEEDED({self.file(lib, self.intel)})"
             scripts[f"libmkl_{name}"] = f"INPUT({own})"
         for name in self.linked * bool(self.options.shared):
-            if f"libmkl_{name}" not in scripts:
+            # libmkl_rt.so is part of the glue.
+            if f"libmkl_{name}" not in scripts and name != "rt":
                 (lib / f"libmkl_{name}.so").symlink_to(self.file(lib, name))
         for name, script in scripts.items():
             (lib / f"{name}{self.suffix}").write_text(f"{script}\n")
@@ -211,6 +217,9 @@ class Layout:
             "CLUSTER": self.cluster,
             "SYCL": self.sycl,
             "LIBRARIES": (sdl or self.layers) if self.windows else self.linked,
-            "LOADED": loaded(*self.layers, *sdl, *self.cluster, *self.kernels),
+            "LOADED": [
+                *loaded(*self.layers, *sdl, *self.cluster, *self.kernels),
+                *(f"lib/libmkl_{name}.so" for name in sdl if not self.windows),
+            ],
             "LOADED_GF": loaded(*self.gf),
         }

@@ -8,7 +8,7 @@ from typing import Any
 
 from conan.tools.files import save
 
-from . import binaries, check, runtimes, stand_in
+from . import binaries, check, compiled, runtimes, stand_in, threading_flags
 from .recipe import Recipe
 
 PRIMITIVES = (
@@ -66,17 +66,17 @@ DEFAULTS = {
 }
 DESCRIPTIONS = {
     "shared": "A shared library, or a static one",
-    "fPIC": "Position-independent code; a shared library always has it",
-    "threading": "The threading runtime; with threadpool the consumer supplies the threads",
+    "fPIC": "Position-independent code. A shared library always has it",
+    "threading": "The threading runtime. With threadpool the consumer supplies the threads",
     "workload": "inference leaves out the backward passes",
     "primitives": f"all, or a comma-separated list from {', '.join(PRIMITIVES)}",
     "isa": "The newest x86-64 instruction set to compile kernels for",
-    "graph": "The graph API; on by default wherever it can be built",
+    "graph": "The graph API. On by default wherever it can be built",
     "verbose": "Support for the ONEDNN_VERBOSE log",
     "blas": "The library that runs GEMM calls",
     "gpu": "sycl is Intel's SYCL build, which computes on OpenCL and Level Zero devices",
     "ukernel": "The experimental micro-kernel API (BRGeMM), which PyTorch needs",
-    "sparse": "Sparse memory and matmul; experimental before oneDNN 3.9",
+    "sparse": "Sparse memory and matmul. Experimental before oneDNN 3.9",
     **stand_in.DESCRIPTION,
 }
 
@@ -156,7 +156,7 @@ class OneDnn(Recipe):
         info.set_property("cmake_target_name", "DNNL::dnnl")
         info.set_property("pkg_config_name", "dnnl")
         info.libs = ["dnnl"]
-        runtimes.keep_dependencies(self, info)
+        threading_flags.keep_dependencies(self, info)
 
 
 def threading(library: Path, config: dict[str, str]) -> str:
@@ -165,7 +165,7 @@ def threading(library: Path, config: dict[str, str]) -> str:
     if configured == "THREADPOOL" and linked == "sequential":
         return "threadpool"
     # Without the OpenMP flag, oneDNN still splits work by thread count, but runs only one share.
-    if configured == "OMP" and binaries.lacks_parallel_regions(library):
+    if configured == "OMP" and compiled.lacks_parallel_regions(library):
         return "OMP in dnnl_config.h but no parallel region in the library"
     if configured == cpu_runtime(linked):
         return linked
@@ -196,9 +196,9 @@ def read(folder: Path) -> dict[str, str]:
         "version": ".".join(version[f"DNNL_VERSION_{n}"] for n in ("MAJOR", "MINOR", "PATCH")),
         **binaries.target(library),
         "shared": str(binaries.is_shared(library)),
-        "fPIC": binaries.position_independent(library),
+        "fPIC": compiled.position_independent(library),
         "threading": threading(library, config),
-        **binaries.vcomp(library),
+        **compiled.vcomp(library),
         "workload": built(("training", "inference")),
         "primitives": built(PRIMITIVES) or "all",
         "isa": built(ISAS) or "all",

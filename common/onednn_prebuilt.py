@@ -12,7 +12,7 @@ from typing import Any
 from conan.tools.files import replace_in_file
 from conan.tools.scm import Version
 
-from . import conda, host, onednn, onednn_conda, runtimes, wheels
+from . import conda, host, onednn, onednn_conda, onednn_hosts, runtimes, store, wheels
 
 
 class Prebuilt(onednn.OneDnn):
@@ -27,11 +27,12 @@ class Prebuilt(onednn.OneDnn):
 
     def inputs(self, systems: list[str]) -> Iterator[Path]:
         for build in self.pinned.get("builds", ()):
-            for name, sha256 in build["files"].items() if build["os"] in systems else ():
-                if self.pinned["maker"] == "conda-forge":
-                    yield conda.fetch(self, name, sha256)
-                else:
-                    yield wheels.fetch(self, name, sha256, build["os"])
+            if build["os"] not in systems:
+                continue
+            if self.pinned["maker"] == "conda-forge":
+                yield from conda.fetch(self, build["files"])
+            else:
+                yield from wheels.fetch(self, build["files"], build["os"])
 
     @property
     def _builds(self) -> dict[str, Any]:
@@ -43,7 +44,7 @@ class Prebuilt(onednn.OneDnn):
     @property
     def _threading(self) -> str:
         """What was asked for, or else the default among the binaries."""
-        usual = host.threading_of_intels(self)
+        usual = onednn_hosts.threading_of_intels(self)
         default = usual if usual in self._builds else next(iter(self._builds), usual)
         return str(self.options.threading.value or default)
 
@@ -75,7 +76,7 @@ class Prebuilt(onednn.OneDnn):
                 f"-o '*:threading=...' to one of {', '.join(self._builds)}, or {use_source}.",
             ),
             (
-                host.lacks_libstdcxx(self, build),
+                onednn_hosts.lacks_libstdcxx(self, build),
                 f"{maker}'s build needs the libstdc++ of GCC {needed.get('gcc')} or later "
                 f"({needed.get('symbols')}). Update it and the compiler, or {use_source}.",
             ),
@@ -108,7 +109,7 @@ class Prebuilt(onednn.OneDnn):
     def requirements(self) -> None:
         runtimes.require(self)
         for reference in (self.binary or {}).get("requires", ()):
-            self.requires(reference, transitive_libs=True)
+            self.require(reference, transitive_libs=True)
 
     def package_id(self) -> None:
         super().package_id()
@@ -156,3 +157,8 @@ class Prebuilt(onednn.OneDnn):
             first = "#include <functional>"
             missing = "#include <cstdint> // Added by mxstack, for uint64_t.\n"
             replace_in_file(self, str(header), first, f"{missing}{first}")
+
+    def package_info(self) -> None:
+        if self.binary and self.pinned["maker"] != "conda-forge":
+            store.require_unchanged(self)
+        super().package_info()

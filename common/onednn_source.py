@@ -30,29 +30,29 @@ WRONG_KERNELS = {
 }
 
 
-def get(recipe: Recipe, pin: Any, folder: Path) -> None:
+def file_name(pin: Any) -> str:
+    # Conan tells the kinds of tar apart by their content.
+    return "onednn.zip" if urlsplit(pin.get("url", "")).path.endswith(".zip") else "onednn.tar.gz"
+
+
+def get(recipe: Recipe, pin: Any, _: object, folder: Path) -> None:
     if "suite" in pin:
         source = ("-DPACKAGE=onednn", f"-DSUITE={pin['suite']}")
         downloads.client("cmake", *source, "-P", str(TOP / DEBIAN_SCRIPT), cwd=folder)
     else:
-        # Conan tells the kinds of tar apart by their content.
-        name = "onednn.zip" if urlsplit(pin["url"]).path.endswith(".zip") else "onednn.tar.gz"
-        download(recipe, pin["url"], str(folder / name), retry=0)
+        download(recipe, pin["url"], str(folder / file_name(pin)), retry=0)
 
 
 def archive(recipe: Recipe) -> Path:
     named = recipe.conf.get(ORIGIN_CONF, choices=list(ORIGINS))
     listed = [name for name in ORIGINS if name in recipe.pinned]
     pins = {name: recipe.pinned[name] for name in ([named] if named in listed else listed)}
-    for pin in pins.values():
-        hit = downloads.cached(recipe, pin["sha256"])
-        if hit:
-            return hit
+    hits = downloads.cached(recipe, *(pin["sha256"] for pin in pins.values()))
     failures = []
-    for name, pin in pins.items():
-        what = f"oneDNN's source ({name})"
+    for name, pin in sorted(pins.items(), key=lambda each: each[1]["sha256"] not in hits):
+        wanted = downloads.Pin(f"oneDNN's source ({name})", pin["sha256"], file_name(pin))
         try:
-            return downloads.fetch(recipe, what, pin["sha256"], partial(get, recipe, pin))
+            return downloads.fetch_all(recipe, [wanted], partial(get, recipe, pin))[0]
         except ConanException as failure:
             failures.append(f"{name}: {failure}")
     default = recipe.carried("source_onednn")

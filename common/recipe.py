@@ -2,48 +2,32 @@
 
 from __future__ import annotations
 
-import shutil
 import sys
 from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 from runpy import run_path
 from types import ModuleType
 from typing import Any
 
 from conan import ConanFile
-from conan.errors import ConanException, ConanInvalidConfiguration
+from conan.errors import ConanInvalidConfiguration
 from conan.tools.files import copy, trim_conandata, update_conandata
 from conan.tools.scm import Version
-
-from . import shipped
 
 FOLDER = Path(__file__).parent
 # Each helper that this recipe has imported is an attribute of it.
 PACKAGE = sys.modules[__name__.partition(".")[0]]
-NOT_SOURCES = {"conandata.yml", "conanfile.py", "config.yml", "patches", "test_package", "tests"}
+
+
+def from_checkout(name: str) -> ModuleType:
+    """A helper that only an export needs. It is imported separately, so that it is not exported."""
+    with run_path(str(FOLDER / "__init__.py"))["helpers"]():
+        return import_module(f"common.{name}")
 
 
 def ask_index(question: str) -> Any:
-    """Call a function of index.py. It is imported separately, so that it is not exported."""
-    with run_path(str(FOLDER / "__init__.py"))["helpers"]():
-        from common import index
-    return index.ANSWERS[question]()
-
-
-def refuse_untracked_code(folder: Path, sources: list[Path]) -> None:
-    """Fail on source files that git does not track, which the export would silently omit."""
-    tops = {file.relative_to(folder).parts[0] for file in sources}
-    forgotten = [
-        file.relative_to(FOLDER.parent.resolve()).as_posix()
-        for file in sorted(set(shipped.present(folder)) - {*sources, folder / "conanfile.py"})
-        if shipped.is_code(file)
-        and (file.parent == folder or file.relative_to(folder).parts[0] in tops)
-    ]
-    if forgotten:
-        raise ConanException(
-            "Only files that git tracks are packaged. Run `git add` on these, or move them away:\n"
-            + "\n".join(forgotten)
-        )
+    return from_checkout("index").ANSWERS[question]()
 
 
 class Recipe(ConanFile):
@@ -82,22 +66,18 @@ class Recipe(ConanFile):
         """A range, so that a consumer can pick an older release by requiring MKL first."""
         return f"mkl/[>=2024 <={self.carried('default_mkl')}]"
 
+    def require(self, reference: str, **traits: object) -> None:
+        """Require another of our packages, under this one's user and channel."""
+        namespace = "/".join(filter(None, (self.user, self.channel)))
+        self.requires(f"{reference}@{namespace}" if namespace else reference, **traits)
+
     def inputs(self, systems: list[str]) -> Iterable[Path]:
         """Fetch all that the recipe may download for hosts with these systems, for a mirror."""
         return ()
 
     def export_tracked_sources(self, top: str = "") -> None:
         """Export the tracked sources in the recipe's folder, or in the top-level folder `top`."""
-        folder = (FOLDER.parent / top if top else Path(self.recipe_folder)).resolve()
-        own = shipped.files(FOLDER.parent, folder)
-        recipes = {file.parent.name for file in own if file.name == "conanfile.py"}
-        others = NOT_SOURCES | recipes
-        sources = [file for file in own if file.relative_to(folder).parts[0] not in others]
-        refuse_untracked_code(folder, sources)
-        for file in sources:
-            target = Path(self.export_sources_folder, top, file.relative_to(folder))
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(file, target)
+        from_checkout("sources").export(self, top)
 
     @property
     def pinned(self) -> Any:

@@ -49,7 +49,7 @@ class Replacement(Recipe):
     def require_mkl(self, **options: object) -> None:
         if self.options.shared.value is not None:
             options["shared"] = bool(self.options.shared)
-        self.requires(
+        self.require(
             self.any_mkl,
             options=options,
             transitive_headers=True,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, List
+from typing import List
 
 from conan import ConanFile
 
@@ -75,18 +75,7 @@ def require(recipe: ConanFile) -> None:
     packaged = PACKAGED.get(str(recipe.options.threading))
     if packaged:
         # Some of Intel's libraries have no DT_NEEDED for their runtime, so consumers must link it.
-        recipe.requires(f"{packaged}/[*]", transitive_headers=False, transitive_libs=True)
-
-
-def keep_dependencies(recipe: ConanFile, info: Any) -> None:
-    """Make consumers of a shared library link its dependencies too, with --no-as-needed.
-
-    The linker would drop those that the consumer does not call. But a RUNPATH applies only to
-    direct dependencies, so neither the loader nor GNU ld would then find them.
-    """
-    beneath = (each.cpp_info.libs for each in recipe.dependencies.host.values())
-    if recipe.settings.os == "Linux" and recipe.options.shared and any(beneath):
-        info.exelinkflags = info.sharedlinkflags = ["-Wl,--no-as-needed"]
+        recipe.require(f"{packaged}/[*]", transitive_headers=False, transitive_libs=True)
 
 
 def system_libs(recipe: ConanFile) -> list[str]:

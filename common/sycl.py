@@ -21,9 +21,7 @@ def has_compiler(recipe: ConanFile) -> bool:
 
 
 def require(recipe: ConanFile, release: str) -> None:
-    recipe.requires(
-        of_year("intel-sycl-rt", release), transitive_headers=True, transitive_libs=True
-    )
+    recipe.require(of_year("intel-sycl-rt", release), transitive_headers=True, transitive_libs=True)
 
 
 def compiler_rule(recipe: ConanFile, release: str, cure: str) -> tuple[bool, str]:

@@ -9,6 +9,7 @@ ROOT = CARRIED if CARRIED.is_dir() else CARRIED.parents[2]
 with run_path(str(ROOT / "common/__init__.py"))["helpers"]():
     from common import binaries as binaries
     from common import check as check
+    from common import compiled as compiled
     from common import downloads as downloads
     from common import facts_compiler as facts_compiler
     from common import facts_core as facts_core
@@ -23,4 +24,5 @@ with run_path(str(ROOT / "common/__init__.py"))["helpers"]():
     from common import replacement as replacement
     from common import shipped as shipped
     from common import stand_in as stand_in
+    from common import store as store
     from common import wheels as wheels

@@ -1,6 +1,5 @@
 """Where the recipes and profiles are, and what they list."""
 
-import os
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -15,7 +14,7 @@ RECIPES = ROOT / "recipes"
 ENGINE = ROOT / "engine"
 PROFILES = ROOT / "profiles"
 VERSION: str = run_path(str(ENGINE / "python/mxnet_core/_version.py"))["__version__"]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mxstack")
+CACHE = helpers.downloads.caches()
 # The version suffix of an MKL release that has no static libraries.
 SHARED_ONLY = "-shared"
 

@@ -36,6 +36,7 @@ class IntelCompilerRuntime(wheels.FromWheels):
         check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
+        super().package_info()
         self.cpp_info.includedirs = []
         if self.settings.os == "Linux":
             self.cpp_info.libs = ["intel_compiler_rt"]

@@ -34,8 +34,7 @@ class IntelDpcpp(Recipe):
     upload_policy = "skip"
 
     def inputs(self, systems: list[str]) -> list[Path]:
-        pins = self.pinned if "Linux" in systems else {}
-        return [conda.fetch(self, name, sha256) for name, sha256 in pins.items()]
+        return conda.fetch(self, self.pinned if "Linux" in systems else {})
 
     def validate(self) -> None:
         self.refuse(host.linux_rule(self))

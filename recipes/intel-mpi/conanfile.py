@@ -63,12 +63,13 @@ class IntelMpi(wheels.FromWheels):
         for wrapper in wrappers:
             save(self, str(package / "bin" / wrapper.name), WRAPPER)
         for program in (*wrappers, *package.glob("bin/*")):
-            program.chmod(0o755)
+            program.chmod(program.stat().st_mode | 0o111)
         (package / "bin/mpiexec").symlink_to("mpiexec.hydra")
         save(self, str(package / "lib/cmake/intel-mpi-home.cmake"), HINT)
         check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
+        super().package_info()
         self.cpp_info.libs = ["mpi"]
         self.cpp_info.set_property("pkg_config_name", "impi")
         # These hints make CMake's own FindMPI find this package before the system's MPI.

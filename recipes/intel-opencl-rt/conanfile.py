@@ -28,10 +28,8 @@ class IntelOpenClRuntime(wheels.FromWheels):
     settings: Any = ("os", "arch")
 
     def requirements(self) -> None:
-        self.requires("intel-tbb/[*]", transitive_libs=True)
-        self.requires(
-            f"intel-compiler-rt/[>={sycl.release_of(self.version)}]", transitive_libs=True
-        )
+        self.require("intel-tbb/[*]", transitive_libs=True)
+        self.require(f"intel-compiler-rt/[>={sycl.release_of(self.version)}]", transitive_libs=True)
 
     def package_id(self) -> None:
         self.info.requires.clear()
@@ -49,6 +47,7 @@ class IntelOpenClRuntime(wheels.FromWheels):
         check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
+        super().package_info()
         self.cpp_info.libs = ["OpenCL"]
         # The loader takes this driver as well as those that the system has registered.
         driver = Path(self.package_folder, "lib/libintelocl.so")

@@ -46,6 +46,7 @@ class IntelOpenMp(wheels.FromWheels):
         check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
+        super().package_info()
         self.cpp_info.libs = ["libiomp5md" if self.settings.os == "Windows" else "iomp5"]
         if self.settings.os == "Linux":
             self.cpp_info.builddirs = ["lib/cmake"]

@@ -27,7 +27,7 @@ class IntelSyclRuntime(wheels.FromWheels):
 
     def requirements(self) -> None:
         opencl = sycl.of_year("intel-opencl-rt", sycl.release_of(self.version))
-        self.requires(opencl, transitive_headers=True, transitive_libs=True)
+        self.require(opencl, transitive_headers=True, transitive_libs=True)
 
     def package_id(self) -> None:
         del self.info.settings.compiler
@@ -61,6 +61,7 @@ class IntelSyclRuntime(wheels.FromWheels):
         check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
+        super().package_info()
         self.cpp_info.libs = ["sycl"]
         if sycl.has_compiler(self):
             # Intel's compiler must use its own SYCL headers for device code.

@@ -37,6 +37,7 @@ class IntelTbb(wheels.FromWheels):
         check.verify(self, facts_runtime.read)
 
     def package_info(self) -> None:
+        super().package_info()
         self.cpp_info.set_property("cmake_file_name", "TBB")
         self.cpp_info.set_property("cmake_target_name", "TBB::tbb")
         self.cpp_info.set_property("pkg_config_name", "tbb")

@@ -30,11 +30,11 @@ class MklOpenBlas(replacement.Replacement):
     }
     options_description = {
         **replacement.DESCRIPTIONS,
-        "build_lapack": "Whether LAPACK is needed; MKL always has it",
-        "dynamic_arch": "Whether kernels must be chosen at run time; MKL always does so",
-        "use_locking": "Whether threads may call at once; with MKL they always may",
-        "use_thread": "False selects sequential MKL; True does not change MKL's threading option",
-        **dict.fromkeys((*IGNORED, "target"), "A build option of OpenBLAS; any value is accepted"),
+        "build_lapack": "Whether LAPACK is needed. MKL always has it",
+        "dynamic_arch": "Whether kernels must be chosen at run time. MKL always does so",
+        "use_locking": "Whether threads may call at once. With MKL they always may",
+        "use_thread": "False selects sequential MKL. True does not change MKL's threading option",
+        **dict.fromkeys((*IGNORED, "target"), "A build option of OpenBLAS. Any value is accepted"),
     }
 
     def layout(self) -> None:

@@ -1,4 +1,6 @@
 # The sha256 of each wheel, by version and system. Those under `sycl` are for Linux.
+# Where the shared libraries lack gfortran's layers, `gf` has the sha256 of their static archives,
+# which are then downloaded without the rest of their wheel.
 # A release without static libraries has the suffix -shared, so version ranges do not match it.
 sources:
   "2026.2.2-shared":
@@ -22,6 +24,9 @@ sources:
       mkl-include: e07acc96c043de9e8c72ddfd624455ce58f077d6bd95db7854ab2bc4f7c323f5
       mkl-static: df7274c5b5ccee7f9544f9744bb80b8e4b9801becd522c7972534053da36418f
       onemkl-license: 971d94a133e2f10184a3be19604d7150de92b8b4631182e28eccd9c573e8a06f
+    gf:
+      mkl-static:lib/libmkl_gf_ilp64.a: 691f3b870ccde7fa65464570f1983b471110fa7aacbf64d0bffa273fe8f966f8
+      mkl-static:lib/libmkl_gf_lp64.a: 71c8e9fce338d47e65a16d6085a803e20f9ada12beed352fc3264f6bf115bd6b
     sycl:
       onemkl-sycl-blas: d4b2fd07f652f8000bdd4c0d57d7fe1f40fd115952eee8188235a9deb7949387
       onemkl-sycl-datafitting: c82afeb58dc023b574c95f53476523d17f9d13115e14606f2129a0e186bd1dde

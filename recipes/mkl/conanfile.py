@@ -32,6 +32,22 @@ ROOT_CONF = "user.mxstack:mkl_root"
 FFTW_INCLUDES = ["include/fftw-checked", "include/fftw"]
 
 
+def forwarded(layer: Path) -> str:
+    """The list for glue/forward.c: an interface layer's functions, without FFTW's."""
+    functions = re.findall(r"(?m) [TW] (\w+)$", binaries.symbols(layer))
+    return "".join(f"FORWARD({name})\n" for name in functions if "fftw" not in name.lower())
+
+
+def filter_symbols(library: Path) -> str:
+    """The list for glue/filter.c: all that the single dynamic library exports."""
+    listed = binaries.run("nm", "-D", "--defined-only", "--no-sort", "--format=posix", library)
+    symbols = re.findall(r"(?m)^(\w+) ([BDRTW]) \w+ ?(\w*)", listed)
+    return "".join(
+        f"function {name}\n" if kind in "TW" else f"variable {name}, 0x0{size}\n"
+        for name, kind, size in symbols
+    )
+
+
 class Mkl(wheels.FromWheels):
     name = "mkl"
     description = "Intel oneAPI Math Kernel Library for CPUs and SYCL, repackaged unmodified"
@@ -62,13 +78,13 @@ class Mkl(wheels.FromWheels):
     }
     options_description = {
         "shared": "Shared libraries, or static ones",
-        "sdl": "Link the single dynamic library, mkl_rt; the default only with MinGW",
+        "sdl": "Link the single dynamic library, mkl_rt. The default only with MinGW",
         "interface": "The width of MKL_INT: 32 bits with lp64, 64 with ilp64",
-        "threading": "The threading layer; by default the compiler's own, or tbb with SYCL",
+        "threading": "The threading layer. By default the compiler's own, or tbb with SYCL",
         "isa": "The kernels to keep in addition to the generic ones",
         "domains": "vector keeps only vector maths and statistics (VML and VSL)",
         "fortran": "The headers and modules for Fortran",
-        "fftw": "MKL's FFTW headers and functions; False leaves those names to the real FFTW",
+        "fftw": "MKL's FFTW headers and functions. False leaves those names to the real FFTW",
         "mpi": "The MPI for ScaLAPACK, BLACS, the cluster FFT and the cluster sparse solver",
         "sycl": "The SYCL libraries, with the SYCL and OpenCL runtimes that they need",
     }
@@ -100,8 +116,8 @@ class Mkl(wheels.FromWheels):
 
     def inputs(self, systems: list[str]) -> Iterator[Path]:
         yield from super().inputs(systems)
-        for name, sha256 in self.pinned.get("sycl", {}).items() if "Linux" in systems else ():
-            yield wheels.fetch(self, name, sha256, "Linux")
+        for part in ("gf", "sycl") if "Linux" in systems else ():
+            yield from wheels.fetch(self, self.pinned.get(part, {}), "Linux")
 
     def set_version(self) -> None:
         self.version = self.version or self.carried("default_mkl")
@@ -124,7 +140,7 @@ class Mkl(wheels.FromWheels):
     def requirements(self) -> None:
         runtimes.require(self)
         if self.options.mpi == "intelmpi" and not self._windows:
-            self.requires("intel-mpi/[*]", transitive_headers=True, transitive_libs=True)
+            self.require("intel-mpi/[*]", transitive_headers=True, transitive_libs=True)
         if self.options.sycl and not any(broken for broken, _ in self._sycl_rules()):
             sycl.require(self, sycl.release_of(self.version))
 
@@ -255,27 +271,34 @@ class Mkl(wheels.FromWheels):
         layout, lib = mkl_layout.Layout(self), self._stage / "lib"
         rmdir(self, str(self._stage))
         unused = ("mkl-static",) if self.options.shared else ("mkl", "mkl-devel")
-        names = [name for name in self.wheels if name not in unused]
-        self._take(names, layout.files())
+        pins = {name: sha256 for name, sha256 in self.wheels.items() if name not in unused}
+        wanted = layout.files()
+        for archive in (f"lib/libmkl_{name}.a" for name in layout.gf if self.options.shared):
+            wanted[archive] = "glue"
+            pins.update(pin for pin in self.pinned.get("gf", {}).items() if archive in pin[0])
+        self._take(pins, wanted)
         for name in layout.gf:
-            if not any(lib.glob(f"libmkl_{name}.*")):
-                self._take(["mkl-static"], {f"lib/libmkl_{name}.a": "glue"})
+            # An installed MKL may have both forms, and Intel's shared one is better than ours.
+            if any(lib.glob(f"libmkl_{name}.so.*")):
+                (self._stage / f"glue/libmkl_{name}.a").unlink(missing_ok=True)
         if not self.options.fftw:
             rmdir(self, str(self._stage / "include/fftw"))
             for layer in (f for n in (layout.intel, *layout.gf) for f in lib.glob(f"libmkl_{n}.*")):
-                functions = re.findall(r"(?m) [TW] (\w+)$", binaries.symbols(layer))
-                lines = (f"FORWARD({name})\n" for name in functions if "fftw" not in name.lower())
-                save(self, str(self._stage / "glue" / f"{layer.name}.inc"), "".join(lines))
+                save(self, str(self._stage / "glue" / f"{layer.name}.inc"), forwarded(layer))
+        for single in lib.glob("libmkl_rt.so.*"):
+            save(self, str(self._stage / "glue/single-library.s"), filter_symbols(single))
         if self._has_glue:
             cmake = CMake(self)
             cmake.configure(build_script_folder="glue")
             cmake.build()
+        # Conan keeps the build folder, and gfortran's archive would be most of it.
+        rmdir(self, str(self._stage / "glue"))
 
-    def _take(self, names: list[str], wanted: dict[str, str]) -> None:
+    def _take(self, pins: dict[str, str], wanted: dict[str, str]) -> None:
         """Copy files to the staging folder, from these wheels or from the MKL in ROOT_CONF."""
         named = self.conf.get(ROOT_CONF)
         if not named:
-            wheels.unpack(self, {name: self.wheels[name] for name in names}, wanted, to=self._stage)
+            wheels.unpack(self, pins, wanted, to=self._stage)
             return
         root = Path(named).expanduser()
         conf = f"{ROOT_CONF}={root}"
@@ -332,6 +355,7 @@ class Mkl(wheels.FromWheels):
         }
 
     def package_info(self) -> None:
+        super().package_info()
         info, layout = self.cpp_info, mkl_layout.Layout(self)
         info.set_property("cmake_file_name", "MKL")
         info.set_property("cmake_target_name", "MKL::MKL")
@@ -348,6 +372,10 @@ class Mkl(wheels.FromWheels):
         info.sharedlinkflags = usage["FLAGS"]
         if self._windows:
             info.exelinkflags = usage["FLAGS"]
+        elif re.fullmatch(r"[\w/.+@-]+", self.package_folder):
+            # Bazel links our script from a folder of its own, and passes no -L for its members.
+            # No generator quotes a flag, hence the test. The other tools do not need this.
+            info.sharedlinkflags.append(f"-L{self.package_folder}/lib")
         if self.options.interface == "ilp64":
             # Intel tells CMake users to copy the target's compile options, not its definitions.
             info.cflags = ["-DMKL_ILP64"]

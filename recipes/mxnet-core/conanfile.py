@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from runpy import run_path
 from typing import Any
@@ -14,7 +13,18 @@ required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common import check, compiling, conda, facts_core, host, onednn, runtimes, stand_in
+    from common import (
+        check,
+        compiling,
+        conda,
+        facts_core,
+        host,
+        onednn,
+        onednn_hosts,
+        runtimes,
+        stand_in,
+        threading_flags,
+    )
     from common.recipe import Recipe
 
 NEEDED_PRIMITIVES = {"convolution", "inner_product", "reorder"}
@@ -40,13 +50,13 @@ class MxnetCore(Recipe):
     }
     default_options = {"fPIC": True, "with_onednn": True, "python": False}
     options_description = {
-        "shared": "Shared libraries, or static ones; shared unless MSVC's runtime is static",
-        "fPIC": "Position-independent code; shared libraries, the extension and python need it",
-        "with_mkl": "Run vector maths on MKL; on wherever Intel builds it",
+        "shared": "Shared libraries, or static ones. Shared unless MSVC's runtime is static",
+        "fPIC": "Position-independent code. Shared libraries, the extension and python need it",
+        "with_mkl": "Run vector maths on MKL. By default wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
-        "extension": "Build the extension for Apache MXNet; on wherever it is safe to load",
+        "extension": "Build the extension for Apache MXNet. By default wherever it is safe to load",
         "python": "Build the Python package that `mxstack wheel` puts into a wheel",
-        "onednn_version": "Any listed oneDNN 3, or source; by default the newest that has a binary",
+        "onednn_version": "Any listed oneDNN 3, or source. By default the newest that has a binary",
         "threading": "The threading runtime, and the default for the core's MKL and oneDNN",
         **stand_in.DESCRIPTION,
     }
@@ -69,8 +79,8 @@ class MxnetCore(Recipe):
     def _embedded(self) -> dict[str, str]:
         return dict(self.conan_data["embedded"][str(self.version)])
 
-    def inputs(self, systems: list[str]) -> Iterator[Path]:
-        return (conda.fetch(self, name, sha256) for name, sha256 in self._embedded.items())
+    def inputs(self, systems: list[str]) -> list[Path]:
+        return conda.fetch(self, self._embedded)
 
     def export_sources(self) -> None:
         self.export_tracked_sources("engine")
@@ -86,7 +96,7 @@ class MxnetCore(Recipe):
         if self.options.onednn_version == "source":
             # Conan lets a recipe assign only to an option that has no value.
             self.options.onednn_version.value = self.carried("source_onednn")
-        threading = (host.threading_of_intels if intel_onednn else runtimes.native)(self)
+        threading = (onednn_hosts.threading_of_intels if intel_onednn else runtimes.native)(self)
         needs_another = self.options.extension and threading in CLASH_WITH_MXNET
         on_sycl = str(self.options.onednn_version) in self.carried("sycl_onednn")
         self.default("threading", "tbb" if needs_another or on_sycl else threading)
@@ -107,13 +117,13 @@ class MxnetCore(Recipe):
         linked = {"package_id_mode": "full_mode", "transitive_libs": True}
         if self.options.with_mkl:
             layer = runtimes.for_mkl(self, threading)
-            self.requires(
+            self.require(
                 self.any_mkl, options={"threading": layer}, transitive_headers=True, **linked
             )
         if self.options.with_onednn:
-            self.requires(self._onednn, options={"threading": threading}, **linked)
+            self.require(self._onednn, options={"threading": threading}, **linked)
         blas = {"blas": self._blas}
-        self.requires("mxnet-headers/[~1.9]", options=blas, transitive_headers=True, **linked)
+        self.require("mxnet-headers/[~1.9]", options=blas, transitive_headers=True, **linked)
         runtimes.require(self)
 
     @property
@@ -128,7 +138,7 @@ class MxnetCore(Recipe):
             if usable
             and build["os"] == str(self.settings.os)
             and build["threading"] == str(self.options.threading)
-            and not host.lacks_libstdcxx(self, build)
+            and not onednn_hosts.lacks_libstdcxx(self, build)
         ]
         if not binaries:
             return f"onednn/{self.carried('source_onednn')}"
@@ -170,7 +180,7 @@ class MxnetCore(Recipe):
             self.default("onednn_version", resolved)
         blas = self.dependencies["mxnet-headers"].options.blas
         self.refuse(
-            *compiling.compile_rules(self),
+            *threading_flags.compile_rules(self),
             (
                 options.extension and not self._mxnet_host,
                 "MXNet 1.9.1, which loads the extension, runs only on Linux on x86_64. "
@@ -257,8 +267,8 @@ class MxnetCore(Recipe):
             USE_ARCH=str(self.settings.arch),
             USE_EXTENSION=bool(self.options.extension),
             USE_PYTHON=bool(self.options.python),
-            OPENMP_COMPILE_OPTIONS=";".join(compiling.compile_options(self)),
-            OPENMP_LINK_OPTIONS=";".join(compiling.link_line(self)),
+            OPENMP_COMPILE_OPTIONS=";".join(threading_flags.compile_options(self)),
+            OPENMP_LINK_OPTIONS=";".join(threading_flags.link_line(self)),
             MXNET_LIB_API_SOURCE=(headers / "src/lib_api.cc").as_posix(),
             MXNET_CORE_VERSION=str(self.version),
             EMBEDDED_INCLUDE_DIR=(embedded / "include").as_posix(),
@@ -293,9 +303,9 @@ class MxnetCore(Recipe):
         predict.set_property("pkg_config_name", "mxnet-predict")
         predict.libs = ["mxnet_predict"]
         predict.requires = ["core"]
-        runtimes.keep_dependencies(self, core)
+        threading_flags.keep_dependencies(self, core)
         if not self.options.shared:
             core.defines = ["MXNET_CORE_STATIC"]
             # Without it, Apache's header would import the functions from a DLL.
             predict.defines = ["MXNET_EXPORTS"] if self.settings.os == "Windows" else []
-            compiling.pass_on(self, core)
+            threading_flags.pass_on(self, core)

@@ -41,7 +41,7 @@ class MxnetHeaders(wheels.FromWheels):
     options: Any = {"blas": ["none", "mkl"], "mkldnn": [False, True]}
     default_options = {"blas": "none", "mkldnn": False}
     options_description = {
-        "blas": "The BLAS that mshadow uses; sets every MKL macro",
+        "blas": "The BLAS that mshadow uses. Sets every MKL macro",
         "mkldnn": "Sets MXNET_USE_MKLDNN, for which MXNet's headers need oneDNN 2.x",
     }
     carries = ("default_mkl",)
@@ -56,9 +56,9 @@ class MxnetHeaders(wheels.FromWheels):
 
     def requirements(self) -> None:
         if self.options.blas == "mkl":
-            self.requires(self.any_mkl)
+            self.require(self.any_mkl)
         if self.options.mkldnn:
-            self.requires("onednn/[>=2 <3]")
+            self.require("onednn/[>=2 <3]")
 
     def package_id(self) -> None:
         # The options stay in the id, so that they also change the ids of consumers.
@@ -93,6 +93,7 @@ class MxnetHeaders(wheels.FromWheels):
         check.verify(self, facts_headers.read)
 
     def package_info(self) -> None:
+        super().package_info()
         self.cpp_info.set_property("cmake_target_name", "mxnet::headers")
         self.cpp_info.bindirs = []
         self.cpp_info.libdirs = []

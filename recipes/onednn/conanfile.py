@@ -15,7 +15,7 @@ required_conan_version = ">=2.3.0"
 
 COMMON = next(up / "common" for up in Path(__file__).parents if (up / "common").is_dir())
 with run_path(str(COMMON / "__init__.py"))["helpers"]():
-    from common import compiling, onednn, onednn_source, runtimes, stand_in
+    from common import compiling, onednn, onednn_source, runtimes, stand_in, threading_flags
     from common.onednn_prebuilt import Prebuilt
 
 # The CMake package and target of each runtime that we package.
@@ -70,7 +70,7 @@ class OneDnn(Prebuilt):
     def requirements(self) -> None:
         super().requirements()
         if self._compiled and self.options.blas == "mkl":
-            self.requires(
+            self.require(
                 self.any_mkl,
                 options={"threading": runtimes.for_mkl(self, str(self.options.threading))},
                 transitive_libs=True,
@@ -87,7 +87,7 @@ class OneDnn(Prebuilt):
         first_ukernel = FIRST_UKERNEL.get(arch, "3")
         with_sycl = " or ".join(f"onednn/{each}" for each in self.carried("sycl_onednn"))
         self.refuse(
-            *compiling.compile_rules(self),
+            *threading_flags.compile_rules(self),
             (
                 arch not in ARCHITECTURES or self.settings.os not in ("Linux", "Windows", "Macos"),
                 f"There is no build for {self.settings.os} on {arch}. Set -s arch to x86_64 or "
@@ -151,7 +151,7 @@ class OneDnn(Prebuilt):
         if self.binary:
             return
         options, threading = self.options, str(self.options.threading)
-        compile_options = compiling.compile_options(self)
+        compile_options = threading_flags.compile_options(self)
         if runtimes.mingw(self):
             # More sections than a plain COFF object holds. For MSVC, upstream passes /bigobj.
             compile_options.append("-Wa,-mbig-obj")
@@ -163,7 +163,7 @@ class OneDnn(Prebuilt):
         if options.blas == "mkl":
             packages.append(("MKL", "MKL::MKL"))
             compile_options += ["-DUSE_CBLAS", "-DUSE_MKL"]
-        link = [target for _, target in packages] + compiling.link_line(self)
+        link = [target for _, target in packages] + threading_flags.link_line(self)
         if self.settings.os == "Linux":
             # A unit that units.cmake wrongly left out must fail here, not in a consumer.
             link.append("-Wl,--no-undefined")
@@ -237,7 +237,7 @@ class OneDnn(Prebuilt):
     def package_info(self) -> None:
         super().package_info()
         if not self.options.shared:
-            compiling.pass_on(self, self.cpp_info)
+            threading_flags.pass_on(self, self.cpp_info)
             # The C API is enough for a C program, whose linker would not add these.
             library = stdcpp_library(self)
             if library:

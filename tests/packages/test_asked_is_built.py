@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mxstack import graph, report
-from mxstack.helpers import binaries
+from mxstack.helpers import compiled
 from support import mkl, versions
 from support.home import Home, copy_checkout, options, run
 
@@ -81,7 +81,7 @@ def test_fpic_is_read_as_the_linker_would_judge_it(tmp_path, compiler, flag):
     run("ar", "rc", "libit.a", "it.o", cwd=tmp_path)
     links = not run(compiler, "-shared", "it.o", cwd=tmp_path, check=False).returncode
     assert links == (flag.lower() == "-fpic")
-    assert binaries.position_independent(tmp_path / "libit.a") == str(links)
+    assert compiled.position_independent(tmp_path / "libit.a") == str(links)
 
 
 def test_a_layer_under_the_wrong_name_is_found_out(home, tmp_path):

@@ -36,7 +36,7 @@ def test_on_linux(home, tmp_path, config, fortran):
         f.name for f in app.glob("lib*") if f not in done.loaded and not KERNELS.search(f.name)
     }
     # gfortran's layer lacks CBLAS's 64-bit names, and leaves them to Intel's.
-    spare = ["libtbbmalloc", *[f"libmkl_intel_{config.interface}"] * fortran]
+    spare = ["libtbbmalloc", "libmkl_rt", *[f"libmkl_intel_{config.interface}"] * fortran]
     assert {name.partition(".")[0] for name in unused} <= set(spare)
     for name in {"mkl", "intel-openmp", "intel-tbb"} & set(installed.nodes):
         licences = sorted(file.name for file in installed.package(name).glob("licenses/*"))

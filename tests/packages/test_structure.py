@@ -50,6 +50,7 @@ def test_onednn_exports_only_the_helpers_that_it_uses(copy):
             "__init__",
             "binaries",
             "check",
+            "compiled",
             "compiling",
             "downloads",
             "onednn",
@@ -62,11 +63,22 @@ def test_onednn_exports_only_the_helpers_that_it_uses(copy):
             "onednn_conda",
             "onednn_prebuilt",
             "onednn_source",
-            "shipped",
+            *("mach_o", "onednn_hosts", "parallel_pip", "store", "threading_flags"),
             "stand_in",
             "wheels",
         ),
     }
+
+
+def test_mkl_exports_nothing_that_only_compiled_packages_or_an_export_need(copy):
+    before = export(copy, "mkl")
+    folder = Path(copy.conan("cache", "path", before).stdout.strip())
+    exported = {file.name: file.read_text() for file in folder.glob("common/*.py")}
+    assert not re.findall(r"(?i)mach.o\b|macos|darwin|fPIC\b.*reloc|libstdcxx", str(exported))
+    for file in (copy.root / "common").glob("*.py"):
+        if file.name not in exported:
+            file.write_text(f"{file.read_text()}# Edited\n")
+    assert export(copy, "mkl") == before
 
 
 def test_two_revisions_of_a_helper_each_serve_their_own_recipe(copy):

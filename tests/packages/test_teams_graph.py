@@ -3,27 +3,12 @@
 import pytest
 
 from support import versions
-from support.consumers import project
+from support.consumers import PROVIDER, project, written
 from support.home import ROOT, options, run
 from support.loaded import assert_only_our_mkl, bare, traced
 
 FULL = pytest.mark.full("mkl")
 START = "cmake_minimum_required(VERSION 3.24)\nproject(team C)\n"
-# What cmake-conan's provider does with the generated files, once it has run `conan install`.
-PROVIDER = """
-macro(provide method name)
-  include("${GENERATED}/conan_cmakedeps_paths.cmake" OPTIONAL)
-  set(optional ${ARGN})
-  list(REMOVE_ITEM optional REQUIRED)
-  find_package(${name} ${optional} BYPASS_PROVIDER PATHS "${GENERATED}" NO_DEFAULT_PATH)
-  if(NOT ${name}_FOUND)
-    list(PREPEND CMAKE_MODULE_PATH "${GENERATED}")
-    find_package(${name} ${ARGN} BYPASS_PROVIDER)
-    list(REMOVE_ITEM CMAKE_MODULE_PATH "${GENERATED}")
-  endif()
-endmacro()
-cmake_language(SET_DEPENDENCY_PROVIDER provide SUPPORTED_METHODS FIND_PACKAGE)
-"""
 PARALLEL = """
 #include <mkl.h>
 int main(void) {
@@ -34,13 +19,6 @@ int main(void) {
 }
 """
 ON_ONEDNN = "const void* dnnl_version(void);\nint main(void) { return !dnnl_version(); }\n"
-
-
-def written(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
 
 
 def built(home, source, *arguments, check=True):

@@ -4,9 +4,11 @@ The recipe is changed only after every test has passed. The Conan cache is not c
 """
 
 import argparse
+import hashlib
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 from conan.errors import ConanException
 from conan.tools.scm import Version
@@ -48,9 +50,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def fetch(name: str, version: str, system: str, cache: Path) -> str | None:
     """Put a wheel into the download cache. Return its sha256, or None if it does not exist."""
-    with TemporaryDirectory(dir=cache, prefix="partial-") as folder:
+    with TemporaryDirectory(dir=cache, prefix=downloads.PARTIAL) as folder:
         try:
-            wheels.download(f"{name}=={version}", system, Path(folder))
+            wheels.download([f"{name}=={version}"], system, Path(folder))
         except ConanException as error:
             # pip lists versions only if it reached the index, so this wheel does not exist.
             if name not in NEEDED and re.search(r"from versions: \d", str(error)):
@@ -61,6 +63,19 @@ def fetch(name: str, version: str, system: str, cache: Path) -> str | None:
         (cache / sha256).mkdir(exist_ok=True)
         wheel.replace(cache / sha256 / wheel.name)
     return sha256
+
+
+def gf_archives(wheels_hashes: dict[str, str], cache: Path) -> dict[str, str]:
+    """The pins of gfortran's static layers, if the release has no shared ones."""
+
+    def layers(name: str) -> dict[str, str]:
+        with ZipFile(next((cache / wheels_hashes[name]).iterdir())) as wheel:
+            members = [each for each in wheel.namelist() if "/lib/libmkl_gf_" in each]
+            keys = (f"{name}:{wheels.PREFIX.sub('', each)}" for each in members)
+            hashes = (hashlib.sha256(wheel.read(each)).hexdigest() for each in members)
+            return dict(zip(keys, hashes, strict=True))
+
+    return layers("mkl-static") if "mkl-static" in wheels_hashes and not layers("mkl") else {}
 
 
 def fetch_all(version: str) -> Hashes:
@@ -74,6 +89,8 @@ def fetch_all(version: str) -> Hashes:
             print(f"{system} {name}: {sha256 or 'not published'}")
             if sha256:
                 hashes.setdefault(system, {})[name] = sha256
+    if archives := gf_archives(hashes["Linux"], cache):
+        hashes["gf"] = archives
     year, update = Version(version).main[:2]
     runtimes = map(Version, versions("intel-sycl-rt"))
     if not any(runtime.major == year and runtime.minor >= update for runtime in runtimes):

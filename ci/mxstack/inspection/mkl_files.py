@@ -11,10 +11,15 @@ NAME = re.compile(r"(?:lib)?mkl_(\w+?)(?:-[0-9a-f]+)?(\.so(?:\.\d+)?|(?:\.\d+)?\
 INTERFACE = re.compile(r"(intel|gf)_(i?lp64)(_nofftw)?")
 THREADING = {"gnu_thread": "gnu", "intel_thread": "intel", "tbb_thread": "tbb"}
 THREADING |= {"sequential": "sequential"}
+# Our package's libmkl_rt.so, which selects a threading layer and loads Intel's, and its message.
+OUR_FILTER = "rt_filter"
+OUR_THREADING_LAYER = b"this code was built for the threading layer "
 
 
 def component(file: Binary) -> str:
     """What follows `mkl_` in the name of one of MKL's libraries. Empty for any other file."""
+    if file.soname == "libmkl_rt.so" and file.contains(OUR_THREADING_LAYER):
+        return OUR_FILTER
     found = NAME.fullmatch(file.soname)
     return found[1] if found else ""
 

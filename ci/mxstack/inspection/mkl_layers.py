@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from mxstack.inspection.binary import UNKNOWN, Binary
 from mxstack.inspection.mkl_files import (
     INTERFACE,
+    OUR_FILTER,
+    OUR_THREADING_LAYER,
     THREADING,
     callers,
     component,
@@ -31,7 +33,9 @@ def choice_of_single_library(process: Process) -> tuple[str, str, str]:
     """
 
     def first(pattern: bytes) -> str | None:
-        return next(filter(None, (file.search(pattern) for file in callers(process))), None)
+        # A library's initializers run before those of the files that link it.
+        files = (*components(process, OUR_FILTER), *callers(process))
+        return next(filter(None, (file.search(pattern) for file in files)), None)
 
     def is_called(function: str) -> bool:
         return any(name.lower() == function for f in callers(process) for name in f.imports)
@@ -54,7 +58,7 @@ def choice_of_single_library(process: Process) -> tuple[str, str, str]:
     asked = re.sub("^seq$", "sequential", setting("MKL_THREADING_LAYER").strip())
     if asked in LAYER_OF and not (process.is_windows and asked == "gnu"):
         threading = asked
-    if ours := first(rb"this code was built for the threading layer ([A-Z]+)"):
+    if ours := first(OUR_THREADING_LAYER + rb"([A-Z]+)"):
         threading = ours.lower()
     elif is_called("mkl_set_threading_layer"):
         threading = UNKNOWN

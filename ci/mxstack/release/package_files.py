@@ -63,6 +63,9 @@ def deploy(graph: Any, output_folder: str, **_: object) -> None:
     folder, consumer = Path(output_folder), graph.root.conanfile
     consumer.folders.generators = "cmake"
     for dependency in consumer.dependencies.host.values():
+        # MKL has one such flag for Bazel.
+        info, in_cache = dependency.cpp_info, f"-L{dependency.package_folder}/"
+        info.sharedlinkflags = [f for f in info.sharedlinkflags if not f.startswith(in_cache)]
         dependency.set_deploy_folder(output_folder)
     files = {f"cmake/{name}": text for name, text in for_cmake(consumer).items()}
     for name, text in generated(consumer, PkgConfigDeps(consumer)).items():

@@ -1,7 +1,8 @@
 # The glue: the small objects and libraries that we add to Intel's files. They include no system
 # header and link no C library, so one build works with every compiler and runtime of a system.
 cmake_minimum_required(VERSION 3.15)
-set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+# Skip CMake's trial build. Nothing here needs its results, and it takes longer than ours.
+set(CMAKE_C_COMPILER_FORCED ON)
 project(mkl_glue LANGUAGES C)
 
 string(TOUPPER "${MKL_INTERFACE}" interface)
@@ -50,11 +51,8 @@ else()
     object(mkl_glue_stop anchor.c NOT_AS_ASKED)
   endif()
 endif()
-if(MKL_RT)
-  object(mkl_glue_rt select.c)
-endif()
+file(GLOB single RELATIVE "${MKL_STAGE}/lib" "${MKL_STAGE}/lib/libmkl_rt.so.*")
 if(MKL_SYCL)
-  file(GLOB single RELATIVE "${MKL_STAGE}/lib" "${MKL_STAGE}/lib/libmkl_rt.so.*")
   object(mkl_glue_sycl sycl.c INTERFACE_LAYER=${interface} SINGLE_LIBRARY="${single}")
 endif()
 if(MKL_GF AND NOT MKL_LINK STREQUAL "static")
@@ -70,6 +68,15 @@ function(library name suffix)
   set_target_properties(${name} PROPERTIES SUFFIX ${suffix})
   install(FILES $<TARGET_FILE:${name}> DESTINATION lib)
 endfunction()
+
+# libmkl_rt.so selects the package's threading layer, whether it is linked or opened with dlopen. It
+# is an ELF filter: it has Intel's names for the linker, and the loader takes them from Intel's file.
+if(MKL_RT)
+  library(mkl_rt .so select.c filter.c)
+  target_include_directories(mkl_rt PRIVATE "${MKL_STAGE}/glue")
+  target_link_options(mkl_rt PRIVATE "LINKER:-F,${single}" LINKER:--strip-all)
+  target_link_libraries(mkl_rt PRIVATE -Wl,--no-as-needed "${MKL_STAGE}/lib/${single}" m dl)
+endif()
 
 # For releases that have gfortran's layer only as an archive, build a shared one. It takes only the
 # functions that differ from Intel's layer; the rest of the archive cannot use the shared kernels.
