@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
@@ -97,10 +97,11 @@ class Conan:
             find = cache.package_metadata_path if item.is_package else cache.recipe_metadata_path
             return Path(find(ref))
 
-    def recipes(self, pattern: str) -> list[Item]:
-        """The revisions in the cache that a pattern of `conan list` matches."""
+    def recipes(self, pattern: str, remote: str | None = None) -> list[Item]:
+        """The revisions that a pattern of `conan list` matches, in the cache or on a remote."""
         with suppress(NotFound), quietly():
-            found = self.api.list.select(ListPattern(pattern))
+            server = self.api.remotes.get(remote) if remote else None
+            found = self.api.list.select(ListPattern(pattern), remote=server)
             return [Item(str(ref), ref.revision) for ref, _ in found.items()]
         return []
 
@@ -135,10 +136,12 @@ def query(*arguments: object) -> Any:
     return json.loads(capture(*arguments, "--format=json"))
 
 
-def succeeds(*arguments: object, on_line: Callable[[str], object]) -> bool:
+def succeeds(
+    *arguments: object, on_line: Callable[[str], object], program: Sequence[str] = COMMAND
+) -> bool:
     """Run a long command, and pass each line of its log to `on_line`."""
     with subprocess.Popen(
-        [*COMMAND, *map(str, arguments)],
+        [*program, *map(str, arguments)],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

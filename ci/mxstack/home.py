@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mxstack import files
@@ -69,10 +69,18 @@ def undo_failed_first_run(home: Path) -> None:
             file.unlink(missing_ok=True)
 
 
+def require_writable(home: Path) -> None:
+    with suppress(OSError):
+        home.mkdir(parents=True, exist_ok=True)
+    if not (home.is_dir() and os.access(home, os.W_OK)):
+        raise Failure(f"cannot write to the Conan home {home}. Set CONAN_HOME to another folder.")
+
+
 @contextmanager
 def locked() -> Iterator[None]:
     """Lock the Conan home, and its package storage, which another home may share."""
     home = location()
+    require_writable(home)
     with holding(home / "mxstack.lock"):
         undo_failed_first_run(home)
         with holding(storage(home) / "mxstack-packages.lock"):

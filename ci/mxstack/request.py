@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from mxstack import conan, graph
@@ -11,6 +12,8 @@ from mxstack.project import RECIPES
 
 CORE = RECIPES / "mxnet-core"
 CONAN_CENTER = "conancenter"
+REFERENCE = "NAME[/VERSION][@USER/CHANNEL][#REVISION]"
+CONTEXTS = ("host", "build", "all")
 PASSED_ON = {
     "profile": ("-pr", "a host profile; repeat it to combine several"),
     "options": ("-o", "an option, such as 'mkl/*:interface=ilp64'"),
@@ -19,28 +22,68 @@ PASSED_ON = {
 }
 
 
+class InContext(argparse.Action):
+    """-pr:b, -pr:a and their like. `for_build` gets the arguments for the build machine."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: object,
+        option: str | None = None,
+    ) -> None:
+        context = str(option).partition(":")[2][0]
+        if context in "ha":
+            setattr(args, self.dest, [*getattr(args, self.dest), value])
+        if context in "ba":
+            args.for_build = [*args.for_build, f"--{self.dest}:build={value}"]
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(for_build=[])
     for name, (flag, text) in PASSED_ON.items():
+        text += f"; {flag}:b is for the build machine, and {flag}:a for both"
         parser.add_argument(flag, f"--{name}", action="append", default=[], help=text)
-    text = "use only these remotes, and prefer their recipes to ours (default: all but conancenter)"
+        forms = (form for each in CONTEXTS for form in (f"{flag}:{each[0]}", f"--{name}:{each}"))
+        parser.add_argument(*forms, dest=name, action=InContext, help=argparse.SUPPRESS)
+    text = (
+        "use only these remotes, and prefer their recipes to ours (default: all for a project, "
+        "and otherwise all but conancenter)"
+    )
     parser.add_argument("-r", "--remote", action="append", default=[], help=text)
 
 
+def add_lockfile(parser: argparse.ArgumentParser) -> None:
+    text = "take the versions and revisions that this Conan lockfile pins"
+    parser.add_argument("-l", "--lockfile", type=Path, metavar="FILE", help=text)
+
+
 def add_references(parser: argparse.ArgumentParser) -> None:
-    text = "NAME or NAME/VERSION, each with its dependencies (default: mxnet-core)"
+    text = f"{REFERENCE}, each with its dependencies (default: mxnet-core)"
     parser.add_argument("references", metavar="REF", nargs="*", help=text)
     add_arguments(parser)
 
 
-def scoped(options: Iterable[str], own: str) -> tuple[str, ...]:
-    """Prefix each option that has no package pattern with that of the package `own`."""
-    return tuple(o if ":" in o.partition("=")[0] else f"{own}/*:{o}" for o in options)
+def add_references_or_path(parser: argparse.ArgumentParser, default: str) -> None:
+    text = f"our packages as {REFERENCE}, or the path of a Conan project (default: {default})"
+    parser.add_argument("references", metavar="REF|PATH", nargs="*", help=text)
+    add_arguments(parser)
+    add_lockfile(parser)
+    text = "for a project, look in the remotes for newer versions and revisions"
+    parser.add_argument("-u", "--update", action="store_true", help=text)
 
 
-def profile_arguments(args: argparse.Namespace, own: str = "mxnet-core") -> list[str]:
+def scoped(options: Iterable[str], own: str | None) -> tuple[str, ...]:
+    """Give each option without a package pattern to the package `own`, or else to the consumer."""
+    pattern = f"{own}/*" if own else "&"
+    return tuple(o if ":" in o.partition("=")[0] else f"{pattern}:{o}" for o in options)
+
+
+def profile_arguments(args: argparse.Namespace, own: str | None) -> list[str]:
     asked = {name: getattr(args, name) for name in PASSED_ON}
     asked["options"] = scoped(args.options, own)
-    return [f"--{name}={value}" for name, values in asked.items() for value in values]
+    for_host = (f"--{name}={value}" for name, values in asked.items() for value in values)
+    return [*for_host, *args.for_build]
 
 
 def remote_names(client: conan.Conan, names: Sequence[str] = ()) -> list[str]:

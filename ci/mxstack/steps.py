@@ -5,7 +5,7 @@ import re
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -65,14 +65,17 @@ class Cause:
     def __init__(self) -> None:
         self._faults: dict[str, None] = {}
         self._last: deque[str] = deque(maxlen=MOST_LINES)
-        self._advice = ""
+        self._advice, self._in_cmake_error = "", False
 
     def read(self, line: str) -> None:
         self._advice = self._advice or conan.hint(line)
         line = line.rstrip()[:LONGEST_LINE]
         if line.startswith("ERROR: "):
             self._last.clear()
-        if FAULT.search(line) and len(self._faults) < MOST_LINES:
+        # CMake gives the reason in the indented lines after its heading.
+        continues = self._in_cmake_error and not line[:1].strip()
+        self._in_cmake_error = continues or line.startswith("CMake Error")
+        if (FAULT.search(line) or (continues and line)) and len(self._faults) < MOST_LINES:
             self._faults[line] = None
         if line:
             self._last.append(line)
@@ -97,7 +100,9 @@ class Steps:
         finally:
             step.end()
 
-    def conan(self, step: Step, *arguments: object, failure: str) -> None:
+    def conan(
+        self, step: Step, *arguments: object, failure: str, program: Sequence[str] = conan.COMMAND
+    ) -> None:
         """Run a long command of Conan's as a part of this step."""
         cause = Cause()
         with self.log.open(self._mode, buffering=1, encoding="utf-8") as log:
@@ -114,5 +119,5 @@ class Steps:
                     step.warnings.append(line.strip())
 
             log.write(f"==== {step.title}\n")
-            if not conan.succeeds(*arguments, on_line=read):
+            if not conan.succeeds(*arguments, on_line=read, program=program):
                 raise conan.ConanFailed(f"{failure}:{cause}\nThe whole log is in {self.log}.")

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from mxstack.errors import Failure
@@ -10,6 +12,7 @@ from mxstack.errors import Failure
 # For a profile that names no program: each compiler's C++ driver, and its Debian package.
 COMPILERS = {"gcc": {"g++": "g++"}, "clang": {"clang++": "clang"}}
 PIP = "pip:"
+LAUNCHER = "user.mxstack:compiler_launcher"
 
 
 def require(programs: Mapping[str, str | None]) -> None:
@@ -39,6 +42,14 @@ def require_for(host: Mapping[str, Any]) -> None:
         programs = dict(COMPILERS.get(host["settings"].get("compiler"), {}))
     if os.name != "nt" and "tools.cmake.cmaketoolchain:generator" not in conf:
         programs["make"] = "make"
-    if launcher := conf.get("user.mxstack:compiler_launcher"):
+    if launcher := conf.get(LAUNCHER):
         programs[launcher] = launcher
     require(programs)
+
+
+def default_launcher(host: Mapping[str, Any]) -> list[str]:
+    """Use ccache where it is installed: most of the core's objects are the same for all options."""
+    is_usable = (
+        sys.platform == "linux" and shutil.which("ccache") and os.access(Path.home(), os.W_OK)
+    )
+    return [f"--conf={LAUNCHER}=ccache"] if is_usable and LAUNCHER not in host["conf"] else []

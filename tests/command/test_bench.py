@@ -68,3 +68,15 @@ def test_a_bad_argument_is_refused_before_measuring(home, argument, message):
     done = home.mxstack("bench", argument, check=False)
     assert done.returncode == 1
     assert message in done.stderr
+
+
+@pytest.mark.full("command")
+def test_installing_and_openblas(home, tmp_path):
+    only = "--only=downloaded|configuration|dgemm 64"
+    home.mxstack("bench", "install", "libraries", only, "--rounds=1", "--json", tmp_path / "out")
+    rows = {(r["work"], r["peer"]): r for r in json.loads((tmp_path / "out").read_text())["rows"]}
+    assert (
+        min(*rows["MKL, downloaded", "uv"]["ours"], *rows["MKL, downloaded", "uv"]["theirs"]) > 200
+    )
+    assert 0 < rows["another configuration, on disk", "a limit"]["ours"][0] < 25
+    assert rows["mkl dgemm 64", "OpenBLAS"]["ratio"] > 0

@@ -97,3 +97,12 @@ def test_a_killed_first_launch_is_finished_by_the_next(project):
             time.sleep(0.01)
         os.killpg(first.pid, signal.SIGKILL)
     assert launch(project) == project / ".venv"
+
+
+def test_a_read_only_checkout_keeps_its_tools_in_the_cache(project, tmp_path):
+    script = 'mount --bind -o ro "$0" "$0" && exec "$1" "$0/mxstack"'
+    read_only = ("unshare", "--map-root-user", "--mount", "sh", "-c", script, project, PYTHON)
+    done = run(*read_only, env={**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")})
+    assert tmp_path / "cache" in Path(done.stdout.strip()).parents
+    done = run(*read_only, env={**os.environ, "XDG_CACHE_HOME": str(project)}, check=False)
+    assert "Set XDG_CACHE_HOME" in done.stderr and "Traceback" not in done.stderr

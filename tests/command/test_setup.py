@@ -82,3 +82,8 @@ def test_what_an_interrupted_run_left_is_not_taken_for_the_users(throwaway_home,
         (folder / "profiles" / name).write_bytes(b"")
     assert "Kept" not in throwaway_home.mxstack("setup", env={"CONAN_HOME": str(folder)}).log
     assert settings(folder) == settings(throwaway_home.folder)
+
+
+def test_an_unwritable_home_names_the_setting(fresh_home):
+    env = {"CONAN_HOME": str(fresh_home.folder / "global.conf/home")}
+    assert "Set CONAN_HOME" in fresh_home.mxstack("setup", env=env, check=False).stderr

@@ -25,5 +25,5 @@ def test_no_private_name_of_conan_and_no_command_under_the_release_code():
 @pytest.mark.full("conans")
 def test_the_oldest_of_each_dependency():
     """CI has the newest Conan. `./mxstack test` gives this group a Python with the oldest."""
-    pins = dict(pin.split("==") for pin in oldest.dependencies())
+    pins = dict(pin.partition(";")[0].split("==") for pin in oldest.dependencies())
     assert {name: version(name) for name in pins} == pins

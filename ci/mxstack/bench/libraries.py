@@ -1,17 +1,21 @@
-"""Our packages' speed: one program, run alternately on our library and on the vendor's build."""
+"""Our packages' speed: one program, run alternately on our library and on another build."""
 
 import sys
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 from mxstack.bench import upstream
-from mxstack.bench.context import Context
+from mxstack.bench.context import Context, Installed
 from mxstack.bench.programs import THREADS, run
 from mxstack.bench.results import Row
 from mxstack.project import default_reference
+from mxstack.testing.tools import pip_programs
 
 SOURCE = Path(__file__).with_name("speed")
 GOAL = 0.97
+OPENBLAS = "scipy-openblas32==0.3.34.481.8"
+PRODUCTS = [f"{name} {side}" for name in ("sgemm", "dgemm") for side in (64, 512, 2048)]
 
 
 def intel_wheel(context: Context) -> Path:
@@ -29,28 +33,51 @@ LIBRARIES: tuple[tuple[str, str, Callable[[Context], Path], tuple[str, ...]], ..
 )
 
 
-def milliseconds(program: Path, work: str, threads: int, prefix: Path, others: str) -> float:
-    env = {"LD_LIBRARY_PATH": f"{prefix / 'lib'}:{others}", "OMP_NUM_THREADS": str(threads)}
-    return float(run(program, work, env=env))
+def milliseconds(program: Path, work: str, threads: int, libraries: str) -> float:
+    env = {"LD_LIBRARY_PATH": libraries, "OMP_NUM_THREADS": str(threads)}
+    env |= {"OPENBLAS_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+    return float(run(program, *work.split(), env=env))
+
+
+def built(installed: Installed, *definitions: str) -> Path:
+    build = installed.generated / "build"
+    toolchain = f"--toolchain={installed.generated / 'conan_toolchain.cmake'}"
+    settings = (f"-D{each}" for each in ("CMAKE_BUILD_TYPE=Release", *definitions))
+    run("cmake", "-GNinja", "-S", SOURCE, "-B", build, toolchain, *settings)
+    run("cmake", "--build", build)
+    return build
+
+
+def compared(
+    context: Context, package: str, works: list[str], peer: str, *sides: tuple[Path, str]
+) -> Iterator[Row]:
+    """`sides` has our program and its library path, and then the peer's."""
+    for work, threads in product(works, THREADS):
+        row = Row(f"{package} {work}", threads, peer, "ms", [], [], GOAL)
+        for _ in range(context.rounds):
+            for figures, (program, path) in zip((row.ours, row.theirs), sides, strict=True):
+                figures.append(milliseconds(program, work, threads, path))
+        yield row
+
+
+def against_openblas(context: Context) -> Iterator[Row]:
+    """What the profile replace/openblas gains or loses on this processor."""
+    if works := [work for work in PRODUCTS if context.only.search(f"mkl {work} OpenBLAS")]:
+        [library] = pip_programs(OPENBLAS).parent.rglob("libscipy_openblas.so")
+        installed = context.install(default_reference("mkl"), "mkl/*:interface=lp64")
+        build = built(installed, "LIBRARY=blas", f"OPENBLAS={library}")
+        ours = (build / "speed", installed.environment()["LD_LIBRARY_PATH"])
+        theirs = (build / "on_openblas", str(library.parent))
+        yield from compared(context, "mkl", works, "OpenBLAS", ours, theirs)
 
 
 def measure(context: Context) -> Iterator[Row]:
+    yield from against_openblas(context)
     for package, peer, get_peer, known in LIBRARIES:
-        works = [work for work in known if context.only.search(f"{package} {work}")]
-        if not works:
-            continue
-        installed = context.install(default_reference(package))
-        build = installed.generated / "build"
-        toolchain = f"--toolchain={installed.generated / 'conan_toolchain.cmake'}"
-        settings = ("-DCMAKE_BUILD_TYPE=Release", f"-DLIBRARY={package}")
-        run("cmake", "-GNinja", "-S", SOURCE, "-B", build, toolchain, *settings)
-        run("cmake", "--build", build)
-        prefixes = (installed.packages[package], get_peer(context))
-        others = installed.environment()["LD_LIBRARY_PATH"]
-        for work in works:
-            for threads in THREADS:
-                row = Row(f"{package} {work}", threads, peer, "ms", [], [], GOAL)
-                for _ in range(context.rounds):
-                    for side, prefix in zip((row.ours, row.theirs), prefixes, strict=True):
-                        side.append(milliseconds(build / "speed", work, threads, prefix, others))
-                yield row
+        if works := [work for work in known if context.only.search(f"{package} {work}")]:
+            installed = context.install(default_reference(package))
+            program = built(installed, f"LIBRARY={package}") / "speed"
+            others = installed.environment()["LD_LIBRARY_PATH"]
+            prefixes = (installed.packages[package], get_peer(context))
+            sides = ((program, f"{prefix / 'lib'}:{others}") for prefix in prefixes)
+            yield from compared(context, package, works, peer, *sides)

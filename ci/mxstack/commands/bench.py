@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mxstack import files, request, steps
-from mxstack.bench import builds, core, libraries, results
+from mxstack.bench import builds, core, install, libraries, results
 from mxstack.bench.context import Context
 from mxstack.errors import Failure
 from mxstack.home_setup import with_profiles
@@ -28,6 +28,7 @@ SUITES: dict[str, Callable[[Context], Iterator[results.Row]]] = {
         suite: partial(core.measure, suite=suite)
         for suite in (*USUAL, "exported", "int8", "training")
     },
+    "install": install.measure,
     "libraries": libraries.measure,
     "builds": builds.measure,
 }
@@ -79,7 +80,7 @@ def processor() -> str:
 def run(args: argparse.Namespace) -> None:
     only = check(args)
     conan, [asked] = with_profiles(), resolve.typed(args)
-    resolver = resolve.Resolver.for_command(conan, args.remote)
+    resolver = resolve.Resolver.for_command(conan, args)
     resolve.require_accepted([resolver.best(asked, resolve.EVERYTHING)], building=False)
     shown = steps.Steps(conan.home, "bench", verbose=False)
     with TemporaryDirectory() as scratch:

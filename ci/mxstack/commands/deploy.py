@@ -1,20 +1,28 @@
-"""Build what is missing, then write a self-contained folder that can be moved anywhere."""
+"""Build what is missing, then write a self-contained folder that can be moved anywhere.
+
+For a project, the folder has its programs with all that they load.
+"""
 
 import argparse
+import re
+from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from mxstack import helpers, request, steps
+from mxstack import helpers, report, request, steps
+from mxstack.consumer import project
 from mxstack.errors import Failure
-from mxstack.home_setup import with_profiles
+from mxstack.graph import Package
+from mxstack.home_setup import set_up, with_profiles
 from mxstack.release import deployment, system_needs
 from mxstack.release.deployment import OPENCL_DRIVER
-from mxstack.release.folder import Folder
+from mxstack.release.folder import Content, Folder
 from mxstack.release.stages import build, check, resolve
 from mxstack.table import megabytes
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    request.add_references(parser)
+    request.add_references_or_path(parser, "mxnet-core")
     steps.add_arguments(parser)
     add = parser.add_argument
     add(
@@ -31,12 +39,29 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     only("--runtime", action="store_true", help=text)
 
 
-def run(args: argparse.Namespace) -> None:
-    folder = Folder(args.to, "deploy")
+def write(folder: Folder, files: Mapping[str, Content], names: list[str], needs: str) -> None:
+    folder.write(files)
+    size = megabytes(sum(f.stat().st_size for f in files.values() if isinstance(f, Path)))
+    print(f"{folder.path} has {', '.join(names)}: {len(files)} files, {size}.")
+    print(f"From the system it needs: {needs}.")
+    if isinstance(notice := files.get(helpers.check.STAND_IN), bytes):
+        print(notice.decode(), end="")
+    if OPENCL_DRIVER in files:
+        print(f"For SYCL on the CPU, set OCL_ICD_FILENAMES to the path of {OPENCL_DRIVER}.")
+
+
+def names_of(packages: list[Package]) -> list[str]:
+    return sorted({package.name for package in packages})
+
+
+def deploy_packages(folder: Folder, args: argparse.Namespace) -> None:
+    # Imported here, since the parsers would slow the start of every command.
+    from mxstack.consumer import results
+
     conan = with_profiles()
-    resolver = resolve.Resolver.for_command(conan, args.remote)
+    resolver = resolve.Resolver.for_command(conan, args)
     resolved = resolve.to_ship(resolver, resolve.typed(args))
-    names = {package.name for package in resolved.graph.packages}
+    names = names_of(resolved.graph.packages)
     if args.mxnet_layout and "onednn" not in names:
         raise Failure(f"--mxnet-layout needs oneDNN, which {resolved.configuration} lacks.")
 
@@ -50,11 +75,40 @@ def run(args: argparse.Namespace) -> None:
         files |= deployment.for_developers(built)
     if notice := resolved.stand_in_notice:
         files[helpers.check.STAND_IN] = f"{notice}\n".encode()
-    folder.write(files)
-    size = megabytes(sum(f.stat().st_size for f in files.values() if isinstance(f, Path)))
-    print(f"{folder.path} has {', '.join(sorted(names))}: {len(files)} files, {size}.")
-    print(f"From the system it needs: {needs}.")
-    if notice:
-        print(notice)
-    if OPENCL_DRIVER in files:
-        print(f"For SYCL on the CPU, set OCL_ICD_FILENAMES to the path of {OPENCL_DRIVER}.")
+    write(folder, files, names, needs)
+    # The other packages' libraries are parts, which only a program's link line brings together.
+    cores = (package for package in built.graph.packages if package.name == resolve.CORE)
+    own = (name for core in cores for name, _ in deployment.places(core, mxnet_layout=False))
+    made = results.binaries(folder.path / n for n in own if re.fullmatch("(lib|bin)/[^/]+", n))
+    found = results.examine(made, results.windows_path(results.mingw_folders(resolved.host)))
+    results.show(each for each in found if each.problems)
+    results.require_right(found)
+
+
+def deploy_project(folder: Folder, path: Path, args: argparse.Namespace) -> None:
+    from mxstack.consumer import results, shipping
+
+    if args.mxnet_layout or args.runtime:
+        raise Failure("--mxnet-layout and --runtime go with our packages, not with a project.")
+    conan = set_up()
+    shown = steps.Steps(conan.home, "deploy", verbose=args.verbose)
+    with TemporaryDirectory() as packaged, TemporaryDirectory() as scratch:
+        built = project.build(conan, path, args, shown, Path(packaged))
+        report.require_agreement(project.reports(built))
+        own = shipping.of_project(Path(packaged), built.build_folder, path)
+        files = shipping.files(built, own, Path(scratch))
+        made = results.binaries(file for file in own.values() if isinstance(file, Path))
+        needs = system_needs.describe(files, built.packages, made)
+        write(folder, files, [path.name, *names_of(built.packages)], needs)
+    found = results.examine(results.binaries(map(folder.path.joinpath, own)), {})
+    print()
+    results.show(found)
+    results.require_right(found)
+
+
+def run(args: argparse.Namespace) -> None:
+    path, folder = project.named(args), Folder(args.to, "deploy")
+    if path:
+        deploy_project(folder, path, args)
+    else:
+        deploy_packages(folder, args)

@@ -71,8 +71,7 @@ def inspect_file(args: argparse.Namespace) -> None:
     found = findings.examine(Path(args.subject), os.environ)
     print(json.dumps(asdict(found), indent=2) if args.format == "json" else findings.render(found))
     if found.problems:
-        kinds = dict.fromkeys(problem.kind for problem in found.problems)
-        raise Failure(f"{args.subject} has problems: {', '.join(kinds)}.")
+        raise Failure(findings.verdict(found))
 
 
 def inspect_packages(args: argparse.Namespace) -> None:

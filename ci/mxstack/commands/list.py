@@ -23,7 +23,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     conan, reasons = with_profiles(), bool(args.references)
-    resolver = resolve.Resolver.for_command(conan, args.remote, log_in=False)
+    resolver = resolve.Resolver.for_command(conan, args, log_in=False)
     args.references = args.references or list(resolver.catalogue.versions)
     found = (offers.of(resolver, wanted) for wanted in resolve.typed(args))
     if args.format == "json":

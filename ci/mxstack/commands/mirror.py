@@ -57,7 +57,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def tools(folder: Path, args: argparse.Namespace) -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    pins = project["optional-dependencies"]["pinned"]
+    pinned = (pin.partition(";") for pin in project["optional-dependencies"]["pinned"])
+    # Our only marker is for Linux. pip would evaluate it for this machine.
+    for_linux = any("linux" in tag for tag in args.tools_platform or [sys.platform])
+    pins = [pin for pin, _, marker in pinned if for_linux or not marker]
     download = ["-m", "pip", "download", "--only-binary=:all:", f"--dest={folder}", *pins]
     download += [f"--platform={tag}" for tag in args.tools_platform]
     download += [f"--python-version={args.tools_python}"] if args.tools_python else []

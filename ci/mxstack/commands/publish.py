@@ -10,7 +10,7 @@ from pathlib import Path
 from mxstack import request, steps
 from mxstack.errors import Failure
 from mxstack.home_setup import with_profiles
-from mxstack.release import history, signing
+from mxstack.release import history, pins, signing
 from mxstack.release.folder import Folder
 from mxstack.release.servers.remote import Remote, sources
 from mxstack.release.sign.sign import KEY
@@ -50,6 +50,10 @@ def require_consistent(args: argparse.Namespace) -> None:
         raise Failure("--alone needs --job.")
     if args.matrix and (args.references or args.options or args.settings):
         raise Failure("with --matrix, the file names the packages, options and settings.")
+    if args.matrix and args.for_build:
+        raise Failure("with --matrix, the build machine has its default profile.")
+    if any("#" in reference for reference in args.references):
+        raise Failure("publish takes the checkout's revisions. Copy another with `promote`.")
     if args.key and args.no_metadata:
         raise Failure("signatures are metadata. Drop --no-metadata, or the key.")
     if args.key:
@@ -71,7 +75,8 @@ def run(args: argparse.Namespace) -> None:
     remote.connection.log_in()
     remote.connection.share_login()
     others = [name for name in args.remote if name != args.to]
-    resolver = resolve.Resolver(conan, [args.to, *(sources(conan, others) if others else ())])
+    remotes = [args.to, *(sources(conan, others) if others else ())]
+    resolver = resolve.Resolver(conan, remotes, pinned=pins.Pins(pins.of(args).namespace))
 
     whole = planned(resolver, args)
     whole.show_refused()

@@ -19,6 +19,7 @@ PACKAGE = "mxnet-core/*:python=True"
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     request.add_arguments(parser)
+    request.add_lockfile(parser)
     steps.add_arguments(parser)
     parser.add_argument("--to", required=True, type=Path, metavar="DIR", help="the wheel's folder")
     parser.set_defaults(references=[])
@@ -26,7 +27,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     conan = with_profiles()
-    resolver = resolve.Resolver.for_command(conan, args.remote)
+    resolver = resolve.Resolver.for_command(conan, args)
     [asked] = resolve.typed(args)
     wanted = replace(asked, options=(PACKAGE, *asked.options))
     plain = resolver.best(wanted, resolve.EVERYTHING)

@@ -50,6 +50,11 @@ def examine(path: Path, environment: Mapping[str, str]) -> Findings:
     )
 
 
+def verdict(found: Findings) -> str:
+    kinds = dict.fromkeys(problem.kind for problem in found.problems)
+    return f"{found.file} has problems: {', '.join(kinds)}."
+
+
 def rows_of(found: Findings) -> Iterator[list[str]]:
     absent = " ".join(each.name.lower() for each in found.libraries if not each.path)
     for each in found.mkl:

@@ -15,6 +15,8 @@ class Configuration:
     options: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()
     conf: tuple[str, ...] = ()
+    # Conan's own arguments for the build machine's profile.
+    for_build: tuple[str, ...] = ()
     # More references for the same graph.
     beside: tuple[str, ...] = ()
     # Forbid stand-in builds (see common/stand_in.py), even if the profile would make one.
@@ -42,4 +44,5 @@ class Configuration:
         options = ("*:stand_in=False",) * self.real + self.options
         asked = {"profile": self.profiles, "options": options, "settings": self.settings}
         asked["conf"] = (*self.conf, EVERY_BINARY)
-        return [f"--{name}={value}" for name, values in asked.items() for value in values]
+        for_host = (f"--{name}={value}" for name, values in asked.items() for value in values)
+        return [*for_host, *self.for_build]

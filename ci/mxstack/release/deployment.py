@@ -50,7 +50,7 @@ def needed_to_run(name: str, content: Content) -> bool:
 def for_developers(built: build.Built) -> dict[str, Content]:
     """The SBOM, the lockfile, and the files for CMake and pkg-config."""
     files: dict[str, Content] = {
-        check.SBOM: sbom.of(built.graph, built.resolved.host),
+        check.SBOM: sbom.of(built.graph, built.resolved.host, built.resolved.lockfile),
         check.LOCKFILE: built.resolved.lockfile,
     }
     with TemporaryDirectory() as name:

@@ -49,9 +49,9 @@ def fingerprint() -> str:
 
 def export(conan: Conan, folder: Path, reference: str) -> tuple[Any, Any]:
     """Export a recipe. Return its Conan reference and the loaded conanfile."""
-    name, version = reference.split("/")
+    parts = (None if part == "_" else part for part in Item(reference, "").path)
     with quietly():
-        ref, conanfile = conan.api.export.export(str(folder / "conanfile.py"), name, version)
+        ref, conanfile = conan.api.export.export(str(folder / "conanfile.py"), *parts)
     return ref, conanfile
 
 
@@ -73,14 +73,14 @@ def require_sources(conan: Conan, recipe: Recipe) -> None:
             conan.api.cache.restore(archive)
 
 
-def export_all(conan: Conan) -> dict[str, Recipe]:
+def export_all(conan: Conan, namespace: str = "") -> dict[str, Recipe]:
     checkout, earlier = fingerprint(), {}
     with suppress(OSError, ValueError, KeyError, TypeError):
         earlier = json.loads((conan.storage / NOTE).read_bytes())[checkout]
     recipes, note = {}, {}
     for name in package_names():
         for version, folder in index.folders(name).items():
-            reference = f"{name}/{version}"
+            reference = f"{name}/{version}{namespace}"
             entry = earlier.get(reference)
             if not (entry and conan.latest(reference) == Item(reference, entry["revision"])):
                 ref, conanfile = export(conan, folder, reference)

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mxstack import items
 from mxstack.errors import Failure
 from mxstack.items import Item
 from mxstack.project import package_names, pattern
-from mxstack.release import inputs, promotion_ways
+from mxstack.release import pins, promotion_ways
 from mxstack.release.servers.artifactory import Artifactory
 from mxstack.release.servers.remote import Remote
-
-MAX_LOCKFILE_BYTES = inputs.MIB
 
 
 @dataclass(frozen=True)
@@ -24,17 +21,9 @@ class Promotion:
 
 
 def locked(file: Path) -> list[Item]:
-    data = inputs.read(file, MAX_LOCKFILE_BYTES)
-    try:
-        # An entry that locks packages too is a list, with the recipe first.
-        entries = (e if isinstance(e, str) else e[0] for e in inputs.json_object(data)["requires"])
-        recipes = [Item(*entry.partition("%")[0].partition("#")[::2]) for entry in entries]
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise Failure(f"{file} is not a Conan lockfile: {str(error)[:200]}") from error
+    recipes = pins.locked(file, pins.read_lockfile(file))
     for recipe in recipes:
-        if not items.REFERENCE.fullmatch(recipe.reference):
-            raise Failure(f"{file} is not a Conan lockfile: it has {recipe.reference[:200]!r}.")
-        if not items.HASH.fullmatch(recipe.revision):
+        if not recipe.revision:
             raise Failure(f"{file} locks no revision of {recipe.reference}.")
     return recipes
 
@@ -44,8 +33,9 @@ def chosen(source: Remote, references: Sequence[str], lockfile: Path | None) -> 
     source.log_in_if_given()
     for text in references or ([] if lockfile else package_names()):
         reference, _, revision = text.partition("#")
-        if "/" not in reference:
-            reference = pattern(reference) if reference in package_names() else f"{reference}/*"
+        if "/" not in (name := pins.plain(reference)):
+            every = pattern(name) if name in package_names() else f"{name}/*"
+            reference = every + pins.namespace_of(reference)
         found = source.select(reference, revision or "latest")
         if references and not found:
             raise Failure(f"{source.name} has no {text}.{source.hint_at_login()}")

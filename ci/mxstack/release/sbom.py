@@ -1,6 +1,8 @@
 """Writes a graph as a CycloneDX 1.6 SBOM, with the purls and CPEs that scanners match."""
 
 import json
+import re
+import time
 import uuid
 from collections.abc import Mapping
 from datetime import datetime, timezone
@@ -133,15 +135,17 @@ def component(package: Package, conf: Json) -> Json:
     return made
 
 
-def of(graph: Graph, host: Mapping[str, Any]) -> bytes:
+def of(graph: Graph, host: Mapping[str, Any], lockfile: bytes = b"") -> bytes:
+    """With a lockfile it is reproducible: it has the date of that file's newest recipe."""
+    dates = [float(each) for each in re.findall(rb'%(\d{1,10})[.\d]*"', lockfile)]
+    date = datetime.fromtimestamp(max(dates, default=time.time()), timezone.utc)
     subject = {"type": "library", "name": " ".join(top.item.reference for top in graph.tops)}
     document = {
         "bomFormat": "CycloneDX",
         "specVersion": "1.6",
-        "serialNumber": uuid.uuid4().urn,
         "version": 1,
         "metadata": {
-            "timestamp": f"{datetime.now(timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
+            "timestamp": f"{date:%Y-%m-%dT%H:%M:%SZ}",
             "tools": {"components": [{"type": "application", "name": OURS, "version": VERSION}]},
             "component": {**subject, "bom-ref": "subject"},
         },
@@ -154,4 +158,5 @@ def of(graph: Graph, host: Mapping[str, Any]) -> bytes:
             )
         ],
     }
-    return json.dumps(document, indent=2).encode()
+    serial = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(document))
+    return json.dumps({**document, "serialNumber": serial.urn}, indent=2).encode()

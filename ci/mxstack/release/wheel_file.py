@@ -15,6 +15,16 @@ from mxstack.release.wheel_contents import Contents
 # The start of 1980, which is the earliest time that a zip file can hold.
 EPOCH = "315532800"
 
+# PyInstaller follows imports, and would leave out the libraries, which ctypes opens.
+FOR_PYINSTALLER = {
+    "mxnet_core/_pyinstaller/__init__.py": b"def folders():\n    return list(__path__)\n",
+    "mxnet_core/_pyinstaller/hook-mxnet_core.py": (
+        b"from PyInstaller.utils.hooks import collect_dynamic_libs\n\n"
+        b'binaries = collect_dynamic_libs("mxnet_core", search_patterns=["*.so*", "*.dll"])\n'
+    ),
+}
+ENTRY_POINTS = b"[pyinstaller40]\nhook-dirs = mxnet_core._pyinstaller:folders\n"
+
 
 def headers(*fields: tuple[str, object]) -> bytes:
     return "".join(f"{name}: {value}\n" for name, value in fields).encode()
@@ -41,7 +51,7 @@ def pack(files: dict[str, bytes], folder: Path) -> Path:
 def write(folder: Path, contents: Contents, summary: str) -> Path:
     # The package calls its library through ctypes, so one wheel serves every Python.
     info, tag = f"mxnet_core-{VERSION}.dist-info", f"py3-none-{contents.platform}"
-    files = dict(contents.files)
+    files = {**contents.files, **FOR_PYINSTALLER, f"{info}/entry_points.txt": ENTRY_POINTS}
     files |= {
         f"{info}/licenses/{name}": file.read_bytes() for name, file in contents.licences.items()
     }

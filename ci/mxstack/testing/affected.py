@@ -18,7 +18,7 @@ ON_MKL_ALONE = {"cluster", "netlib", "numpy", "projects", "versions"}
 ON_ONEDNN_ALONE = {"units", "untrimmed"}
 WITH_THE_CORE = ALL - ON_MKL_ALONE - ON_ONEDNN_ALONE - {"onednn"}
 # These list, resolve or publish every recipe.
-WITH_ANY_RECIPE = frozenset({"command", "conans", "mkl", "promises", "release", "stack"})
+WITH_ANY_RECIPE = frozenset({"command", "conans", "mkl", "promises", "release", "stack", "tools"})
 # What Conan builds for a test cannot be read from it. The first prefix that matches counts.
 BUILT_BY = {
     ("engine/", "test_package/", "recipes/mxnet-core/", "recipes/mxnet-headers/"): WITH_THE_CORE,

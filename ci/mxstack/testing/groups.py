@@ -26,6 +26,7 @@ GROUPS = (
     "release",
     "stack",
     "sycl",
+    "tools",
     "units",
     "untrimmed",
     "versions",

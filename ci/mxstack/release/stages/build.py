@@ -70,6 +70,7 @@ def run(resolver: Resolver, resolved: Resolved, steps: Steps) -> Built:
                     step,
                     *install_arguments(wanted, scratch),
                     *(MISSING, *resolver.remotes, *lockfile, *resolved.conan.arguments),
+                    *toolchain.default_launcher(resolved.host),
                     failure=f"could not install {reference}",
                 )
         installed = graph.read(install_cached(resolved, scratch))

@@ -66,7 +66,7 @@ def smoke_test(resolver: Resolver, built: Built, steps: Steps, *arguments: str) 
     with folder as scratch, build.locked(built.resolved) as lockfile, steps.step(title) as step:
         steps.conan(
             step,
-            *("test", resolver.catalogue.recipes[wanted.reference].test_package, wanted.reference),
+            *("test", resolver.catalogue.recipe(wanted.reference).test_package, wanted.reference),
             *(*wanted.arguments(), *arguments, *lockfile, *built.resolved.conan.arguments),
             f"--conf=tools.cmake.cmake_layout:test_folder={Path(scratch, 'smoke')}",
             failure=f"{built.graph.top.item.label} failed its smoke test",

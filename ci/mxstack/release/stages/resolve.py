@@ -15,10 +15,11 @@ from mxstack.conan import Conan, ConanFailed, quietly
 from mxstack.errors import Failure, Refused
 from mxstack.graph import Graph
 from mxstack.home_setup import INDEX
-from mxstack.release import inputs
+from mxstack.release import inputs, pins
 from mxstack.release.caches import Caches
 from mxstack.release.catalogue import Catalogue
 from mxstack.release.configuration import Configuration
+from mxstack.release.pins import Pins
 from mxstack.release.servers.remote import sources
 
 MAX_PROFILE_BYTES = inputs.MIB
@@ -60,20 +61,29 @@ class Resolved:
 
 class Resolver:
     def __init__(
-        self, conan: Conan, remotes: Sequence[str] = (), *, prefer_remotes: bool = False
+        self,
+        conan: Conan,
+        remotes: Sequence[str] = (),
+        *,
+        prefer_remotes: bool = False,
+        pinned: Pins = pins.NONE,
     ) -> None:
         """With `prefer_remotes`, the remotes' revisions of our recipes win over the checkout's."""
         servers = [name for name in remotes if name != INDEX]
-        self.caches = Caches(conan, servers, prefer_servers=prefer_remotes)
+        self.caches = Caches(conan, servers, prefer_servers=prefer_remotes, pinned=pinned)
+        self._lockfile = pinned.lockfile
         self.conan, self.catalogue = self.caches.own, Catalogue(self.caches)
         self.remotes = [f"--remote={name}" for name in servers] or ["--no-remote"]
         self._hosts: dict[Configuration, Any] = {}
 
     @classmethod
-    def for_command(cls, conan: Conan, named: Sequence[str], *, log_in: bool = True) -> "Resolver":
-        """For a command's -r arguments. Recipes on the named remotes win over the checkout's."""
+    def for_command(
+        cls, conan: Conan, args: argparse.Namespace, *, log_in: bool = True
+    ) -> "Resolver":
+        """The recipes that -r or a user and channel lead to win over the checkout's."""
+        named, pinned = args.remote, pins.of(args)
         remotes = sources(conan, named) if log_in else request.remote_names(conan, named)
-        return cls(conan, remotes, prefer_remotes=bool(named))
+        return cls(conan, remotes, prefer_remotes=bool(named or pinned.namespace), pinned=pinned)
 
     def profile(self, wanted: Configuration) -> Any:
         profiles = self.conan.api.profiles
@@ -115,12 +125,13 @@ class Resolver:
                 *(f"--lockfile={lockfile if locked else ''}", f"--lockfile-out={lockfile}"),
             )
             found = answer["graph"].serialize()
-            if not locked and self.caches.borrow(graph.names_in(found)):
-                return self._graph(conan, wanted, build)
+            if build == EVERYTHING and self.caches.borrow(graph.names_in(found)):
+                return self._graph(conan, wanted, build, locked)
             if answer["conan_error"]:
                 raise Refused(" ".join(str(answer["conan_error"]).split()))
             runs, host = can_run(answer["graph"].root.conanfile), self._host(wanted)
-            return Resolved(wanted, graph.read(found), host, runs, lockfile.read_bytes(), conan)
+            kept = self._lockfile or lockfile.read_bytes()
+            return Resolved(wanted, graph.read(found), host, runs, kept, conan)
 
     def resolve(self, wanted: Configuration, build: str = EVERYTHING) -> Resolved:
         """Resolve a graph, which may have invalid packages. Raise Refused if there is no graph.
@@ -128,7 +139,7 @@ class Resolver:
         With MISSING, this also prepares a cache for the build. Otherwise the user's is not touched.
         """
         wanted = self._with_cpp17(wanted)
-        planned = self._graph(self.conan, wanted, EVERYTHING)
+        planned = self._graph(self.conan, wanted, EVERYTHING, self._lockfile)
         if build == EVERYTHING or planned.graph.refusals(building=False):
             return planned
         conan = self.caches.to_build([package.item.recipe for package in planned.graph.every])
@@ -147,7 +158,9 @@ class Resolver:
         options = (*wanted.options, *self._host(wanted)["options"])
         if wanted.name == CORE and not any("onednn_version" in option for option in options):
             on_source = (f"{CORE}/*:onednn_version=source", *wanted.options)
-            choices.append(replace(choices[0], options=on_source))
+            source = f"onednn/{helpers.index.source_onednn()}"
+            is_locked = source in (pins.plain(each.reference) for each in self.caches.pinned)
+            choices[0 if is_locked else 1 :] = [replace(choices[0], options=on_source)]
         return choices
 
     def best(self, wanted: Configuration, build: str) -> Resolved:
@@ -175,13 +188,14 @@ def typed(args: argparse.Namespace) -> list[Configuration]:
     """A configuration for each REF on the command line. It may still lack a version."""
     return [
         Configuration(
-            text.rstrip("/"),
+            text,
             tuple(args.profile),
             request.scoped(args.options, text.partition("/")[0]),
             tuple(args.settings),
             tuple(args.conf),
+            tuple(args.for_build),
         )
-        for text in dict.fromkeys(args.references or ["mxnet-core"])
+        for text in dict.fromkeys(map(pins.plain, args.references or [CORE]))
     ]
 
 

@@ -1,0 +1,1 @@
+"""`build PATH` and `deploy PATH`: a team's own Conan project, which consumes our packages."""
