@@ -173,3 +173,13 @@ def test_another_platform(home, tmp_path, profile, platform, tags):
     output = run(*python, tmp_path / "use.py", env=env).stdout
     print(output)
     assert json.loads(output)[2]["onednn"] != "off"
+
+
+@pytest.mark.full("wheel")
+def test_pyinstaller_freezes_a_program_on_it(wheel, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "--quiet", "pyinstaller==6.22.3", wheel)
+    (tmp_path / "use.py").write_text(USE + MAPS)
+    run(tmp_path / "venv/bin/pyinstaller", "use.py", cwd=tmp_path)
+    (tmp_path / "venv").rename(tmp_path / "gone")
+    assert f"{tmp_path}/dist/use/" in run(tmp_path / "dist/use/use", env=BARE).stdout

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from support.bazel import offline_bazel
+from support.consumers import PROVIDER
 from support.home import ROOT, run
 
 SECTIONS = re.findall(
@@ -31,20 +33,36 @@ def test_every_example_has_its_commands():
     assert {name for name, _, _ in SECTIONS} == {*folders, "A project of your own"}
 
 
-SLOW = {"model-python": pytest.mark.full("wheel"), "mkl-fortran": pytest.mark.full("manual")}
+SLOW = {
+    "model-python": pytest.mark.full("wheel"),
+    "mkl-fortran": pytest.mark.full("manual"),
+    "mkl-bazel": pytest.mark.full("tools"),
+    "mkl-cmake-conan": pytest.mark.full("tools"),
+}
+# No registry has cmake-conan, so this stands in for it.
+INSTALLING = """
+set(GENERATED "${CMAKE_BINARY_DIR}/conan")
+execute_process(COMMAND conan install "${CMAKE_SOURCE_DIR}" -of "${GENERATED}" --build=missing
+                COMMAND_ERROR_IS_FATAL ANY)
+"""
 
 
 @pytest.mark.parametrize(
     ("name", "script", "printed"),
     [pytest.param(*s, id=s[0], marks=SLOW.get(s[0], ())) for s in SECTIONS],
 )
-def test_example(home, tmp_path, name, script, printed):
+def test_example(home, tmp_path, tmp_path_factory, name, script, printed):
     if (ROOT / "examples" / name).is_dir():
         shutil.copytree(ROOT / "examples" / name, tmp_path, dirs_exist_ok=True)
     if name.startswith("model-"):
         printed = printed.replace(
             "N", run(sys.executable, "-c", EXPORT, cwd=tmp_path).stdout.strip()
         )
+    if name == "mkl-bazel":
+        programs = offline_bazel(tmp_path_factory.mktemp("bazel"))
+        script = f'PATH={shlex.quote(str(programs))}:"$PATH"\n{script}'
+    if name == "mkl-cmake-conan":
+        (tmp_path / "conan_provider.cmake").write_text(INSTALLING + PROVIDER)
     last = run("sh", "-ec", COMMAND + script, env=home.env, cwd=tmp_path).stdout.splitlines()[-1]
     assert last.startswith(printed)
     assert float(last.removeprefix(printed) or 0) < 1e-5

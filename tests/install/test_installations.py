@@ -11,14 +11,15 @@ from support import versions
 from support.home import ROOT, Home, copy_checkout, listed_versions, run, tracked
 from support.strays import leaked, scatter
 
+AUTHOR = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     folder = copy_checkout(tmp_path_factory.mktemp("repository"))
     run("git", "init", "--quiet", cwd=folder)
     run("git", "add", ".", cwd=folder)
-    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
-    run("git", *author, "commit", "--quiet", "--message=test", cwd=folder)
+    run("git", *AUTHOR, "commit", "--quiet", "--message=test", cwd=folder)
     return scatter(folder)
 
 
@@ -65,6 +66,20 @@ def test_pip_install(repository, checkout_revisions, tmp_path, origin):
     assert not leaked(tmp_path)
     assert "needs the repository" in mxstack("test", check=False).stderr
     shutil.rmtree(home.folder)
+
+
+@pytest.mark.full("command")
+def test_pip_upgrades_to_a_newer_commit(repository, tmp_path):
+    run("git", "clone", "--quiet", repository, clone := tmp_path / "clone")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    pip = (sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python", "install")
+    for year in 2098, 2099:
+        (clone / "profiles/dated").write_text(str(year))
+        run("git", "add", ".", cwd=clone)
+        env = {**os.environ, "GIT_COMMITTER_DATE": f"{year}-01-01T00:00:00Z"}
+        run("git", *AUTHOR, "commit", "--quiet", "--message=test", cwd=clone, env=env)
+        run(*pip, "--no-deps", "--upgrade", f"git+{clone.as_uri()}")
+        assert next(tmp_path.glob("venv/**/carried/profiles/dated")).read_text() == str(year)
 
 
 @pytest.mark.parametrize("kind", ["dir", pytest.param("git", marks=pytest.mark.full("command"))])

@@ -10,6 +10,7 @@ import pytest
 from release.rig.artifactory import COMMUNITY, Artifactory
 from release.rig.servers import PASSWORD, conan_server
 from release.rig.tools import pip_programs
+from support.consumers import written
 from support.home import GLOBAL_CONF, ROOT, Home, copy_checkout, run
 from support.processor import ISAS
 from support.versions import TBB
@@ -26,6 +27,11 @@ network.hybridize()
 print(network(mx.nd.ones((1, 3, 224, 224))).asnumpy().argmax())
 network.export("net")
 """
+# Stands in for ConanCenter.
+ANOTHER_INDEX = {
+    "recipes/eigen/config.yml": "versions: {3.4.0: {folder: all}}",
+    "recipes/eigen/all/conanfile.py": "import conan\nclass It(conan.ConanFile): name = 'eigen'",
+}
 slow = pytest.mark.full("manual")
 
 
@@ -129,14 +135,17 @@ def test_a_first_project_without_a_checkout(newcomer, clone, tmp_path, way):
 
 def test_a_lockfile_outlives_a_pull(clone, tmp_path):
     make, use = scripts("docs/start.md", "Keeping a lockfile")
-    (tmp_path / "conanfile.txt").write_text(f"[requires]\n{TBB}\n")
+    (tmp_path / "conanfile.txt").write_text(f"[requires]\n{TBB}\neigen/3.4.0\n")
     first, second = (Home(tmp_path / name, root=clone) for name in ("first", "second"))
+    center = written(tmp_path / "center", ANOTHER_INDEX)
+    for home in first, second:
+        home.conan("remote", "add", "center", center, "--type=local-recipes-index", "--index=0")
     run("bash", "-ec", make, env=first.env, cwd=tmp_path)
     with (clone / "recipes/intel-tbb/conanfile.py").open("a") as recipe:
         recipe.write("# A later revision.\n")
     commit(clone)
 
-    failed = second.conan("install", ".", "-r=mxstack-recipes", cwd=tmp_path, check=False)
+    failed = second.conan("install", ".", cwd=tmp_path, check=False)
     assert failed.returncode and "not resolved" in failed.log, failed.log
     locked = re.search(rf"{TBB}#\w+", (tmp_path / "conan.lock").read_text())[0]
     assert locked in run("bash", "-ec", use, env=second.env, cwd=tmp_path).log

@@ -48,6 +48,7 @@ def follow(page, home, checkout, folder="."):
 @pytest.mark.parametrize(
     ("page", "folder"),
     [
+        ("caches.md", "."),
         ("command.md", "."),
         ("deploying.md", "."),
         ("finding-mkl.md", "examples/mkl-fortran"),
@@ -55,8 +56,10 @@ def follow(page, home, checkout, folder="."):
         ("mkl.md", "examples/mkl-cmake"),
         ("mxnet-headers.md", "."),
         ("onednn.md", "examples/onednn-meson"),
+        ("other-tools.md", "."),
         ("platforms.md", "."),
         ("runtimes.md", "."),
+        ("teams.md", "."),
     ],
 )
 def test_the_opening_example(fresh_home, tmp_path, page, folder):
