@@ -1,7 +1,8 @@
-"""Checks, before anything is built, that the programs which a host profile needs are installed."""
+"""The programs that a host profile needs: whether they are installed, and what they come with."""
 
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,6 +46,14 @@ def require_for(host: Mapping[str, Any]) -> None:
     if launcher := conf.get(LAUNCHER):
         programs[launcher] = launcher
     require(programs)
+
+
+def runtime_library(host: Mapping[str, Any], name: str) -> Path | None:
+    """The C++ compiler's own copy of a library, such as libgomp."""
+    named = host["conf"].get("tools.build:compiler_executables", {})
+    asked = [named.get("cpp") or os.environ.get("CXX", "c++"), f"-print-file-name={name}"]
+    file = Path(os.fsdecode(subprocess.run(asked, capture_output=True, check=False).stdout).strip())
+    return file if file.is_absolute() else None
 
 
 def default_launcher(host: Mapping[str, Any]) -> list[str]:

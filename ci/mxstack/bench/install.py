@@ -88,7 +88,7 @@ def with_uv(folder: Path) -> Cost:
 
 
 def with_pip(folder: Path) -> Cost:
-    pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-cache-dir")
+    pip = (sys.executable, "-m", "pip", "install", "--quiet", "--quiet", "--no-cache-dir")
     return cost(*pip, "--ignore-installed", f"--prefix={folder}", requirement())
 
 

@@ -1,11 +1,11 @@
 """Finds the programs and libraries that a build made, and runs `inspect` on them."""
 
 import os
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from mxstack import toolchain
 from mxstack.errors import Failure
 from mxstack.graph import Package
 from mxstack.inspection import findings, mkl_files, process
@@ -45,11 +45,8 @@ def mingw_folders(host: Mapping[str, Any]) -> list[Path]:
     """Where MinGW has the DLLs of its runtime, which Windows lacks."""
     if (host["settings"]["os"], host["settings"].get("compiler")) != ("Windows", "gcc"):
         return []
-    compiler = host["conf"].get("tools.build:compiler_executables", {}).get("cpp", "g++")
-    asked = ([compiler, f"-print-file-name={name}"] for name in MINGW_RUNTIME)
-    said = (subprocess.run(each, capture_output=True, check=True).stdout for each in asked)
-    files = (Path(os.fsdecode(each).strip()) for each in said)
-    return [file.resolve().parent for file in files if file.is_absolute()]
+    files = (toolchain.runtime_library(host, name) for name in MINGW_RUNTIME)
+    return [file.resolve().parent for file in files if file]
 
 
 def windows_path(folders: Iterable[Path]) -> dict[str, str]:

@@ -1,8 +1,6 @@
 """What goes into the wheel of mxnet_core, and on which systems that runs."""
 
-import os
 import re
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 
 from conan.tools.scm import Version
 
-from mxstack import helpers
+from mxstack import helpers, toolchain
 from mxstack.errors import Failure
 from mxstack.graph import Package
 from mxstack.helpers import binaries
@@ -75,18 +73,13 @@ def shared_libraries(package: Package) -> dict[str, Path]:
 
 def of_the_compiler(library: str, host: Mapping[str, Any]) -> tuple[Path, dict[str, Path]]:
     """Find one of the compiler's runtime libraries, and its licence files."""
-    named = host["conf"].get("tools.build:compiler_executables", {})
-    compiler = named.get("cpp") or os.environ.get("CXX", "c++")
     for project, (pattern, places) in RUNTIMES.items():
         if re.fullmatch(pattern, library):
-            asked = [compiler, f"-print-file-name={library}"]
-            file = Path(
-                subprocess.run(asked, capture_output=True, text=True, check=False).stdout.strip()
-            )
+            file = toolchain.runtime_library(host, library)
             texts = {
                 f"{project}/{text.name}": text for place in places for text in Path("/").glob(place)
             }
-            if file.is_absolute() and texts:
+            if file and texts:
                 return file, texts
     raise Failure(
         f"the wheel would need {library}, and this machine has no copy of it with a licence. "

@@ -24,6 +24,27 @@ endif()
 
 add_compile_options(-g0 -fno-lto -fno-sanitize=all -fno-stack-protector)
 
+# A shared library that finds Intel's beside itself. The remaining arguments are its sources.
+set(CMAKE_SHARED_LINKER_FLAGS "-nostdlib -Wl,-z,noexecstack")
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH $ORIGIN)
+function(library name suffix)
+  add_library(${name} SHARED ${ARGN})
+  set_target_properties(${name} PROPERTIES SUFFIX ${suffix})
+  install(FILES $<TARGET_FILE:${name}> DESTINATION lib)
+endfunction()
+
+# libmkl_rt.so selects the package's threading layer, whether it is linked or opened with dlopen. It
+# is an ELF filter: it has Intel's names for the linker, and the loader takes them from Intel's file.
+# It takes longer than all the other targets together, so it comes first.
+file(GLOB single RELATIVE "${MKL_STAGE}/lib" "${MKL_STAGE}/lib/libmkl_rt.so.*")
+if(MKL_RT)
+  library(mkl_rt .so select.c filter.c)
+  target_include_directories(mkl_rt PRIVATE "${MKL_STAGE}/glue")
+  target_link_options(mkl_rt PRIVATE "LINKER:-F,${single}" LINKER:--strip-all)
+  target_link_libraries(mkl_rt PRIVATE -Wl,--no-as-needed "${MKL_STAGE}/lib/${single}" m dl)
+endif()
+
 # An object for the linker scripts. The remaining arguments are its macros.
 function(object name source)
   add_library(${name} OBJECT ${source})
@@ -51,31 +72,11 @@ else()
     object(mkl_glue_stop anchor.c NOT_AS_ASKED)
   endif()
 endif()
-file(GLOB single RELATIVE "${MKL_STAGE}/lib" "${MKL_STAGE}/lib/libmkl_rt.so.*")
 if(MKL_SYCL)
   object(mkl_glue_sycl sycl.c INTERFACE_LAYER=${interface} SINGLE_LIBRARY="${single}")
 endif()
 if(MKL_GF AND NOT MKL_LINK STREQUAL "static")
   object(mkl_glue_beneath anchor.c BENEATH)
-endif()
-
-# A shared library that finds Intel's beside itself. The remaining arguments are its sources.
-set(CMAKE_SHARED_LINKER_FLAGS "-nostdlib -Wl,-z,noexecstack")
-set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
-set(CMAKE_INSTALL_RPATH $ORIGIN)
-function(library name suffix)
-  add_library(${name} SHARED ${ARGN})
-  set_target_properties(${name} PROPERTIES SUFFIX ${suffix})
-  install(FILES $<TARGET_FILE:${name}> DESTINATION lib)
-endfunction()
-
-# libmkl_rt.so selects the package's threading layer, whether it is linked or opened with dlopen. It
-# is an ELF filter: it has Intel's names for the linker, and the loader takes them from Intel's file.
-if(MKL_RT)
-  library(mkl_rt .so select.c filter.c)
-  target_include_directories(mkl_rt PRIVATE "${MKL_STAGE}/glue")
-  target_link_options(mkl_rt PRIVATE "LINKER:-F,${single}" LINKER:--strip-all)
-  target_link_libraries(mkl_rt PRIVATE -Wl,--no-as-needed "${MKL_STAGE}/lib/${single}" m dl)
 endif()
 
 # For releases that have gfortran's layer only as an archive, build a shared one. It takes only the
