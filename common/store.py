@@ -66,7 +66,7 @@ def link(recipe: ConanFile, entry: Path, member: ZipInfo, file: Path) -> bool:
     return False
 
 
-def add(file: Path, entry: Path) -> None:
+def add(file: Path, entry: Path) -> bool:
     """Make a finished file the store's entry. That is one atomic link, so a kill leaves no part."""
     mode = file.stat().st_mode
     file.chmod(mode & ~WRITABLE)
@@ -74,8 +74,9 @@ def add(file: Path, entry: Path) -> None:
         entry.parent.mkdir(parents=True, exist_ok=True)
         os.link(file, entry)
     except OSError:
-        # Links are impossible here, or another process was first. The package keeps its own copy.
         file.chmod(mode)
+        return False
+    return True
 
 
 def extract(wheel: ZipFile, member: ZipInfo, file: Path) -> None:
@@ -92,8 +93,10 @@ def unpack(recipe: ConanFile, download: Path, member: ZipInfo, file: Path) -> No
     with ZipFile(download) as wheel:
         extract(wheel, member, file)
     set_date(file, member.CRC)
-    if entry:
-        add(file, entry)
+    # If another process was first, take its file. If links are impossible, keep our own copy.
+    theirs = file.with_name(f"{file.name}.link")
+    if entry and not add(file, entry) and link(recipe, entry, member, theirs):
+        theirs.replace(file)
 
 
 def md5_of(file: Path) -> str:

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from mxstack import conan, graph
@@ -54,8 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_lockfile(parser: argparse.ArgumentParser) -> None:
-    text = "take the versions and revisions that this Conan lockfile pins"
-    parser.add_argument("-l", "--lockfile", type=Path, metavar="FILE", help=text)
+    text = "take the versions and revisions that this Conan lockfile pins; empty for none"
+    parser.add_argument("-l", "--lockfile", metavar="FILE", help=text)
 
 
 def add_references(parser: argparse.ArgumentParser) -> None:

@@ -332,7 +332,7 @@ def test_a_known_fault_is_a_problem_for_a_program_that_can_reach_it(build, tmp_p
     [copy] = examine(safe, {"LD_LIBRARY_PATH": path}).onednn
     assert (copy.version, copy.threading) == (installed.run(safe).stdout, "openmp")
     done = command(safe, LD_LIBRARY_PATH=path)
-    assert done.returncode == 0 and "does not reach: The weight gradient" in done.stdout
+    assert done.returncode == 0 and "nothing here calls: The weight gradient" in done.stdout
     problem = only_problem(affected, "known fault", LD_LIBRARY_PATH=path)
     assert "libdnnl" in problem.file and versions.SOURCE in problem.cure
 

@@ -1,6 +1,7 @@
 """`build PATH` and `deploy PATH`."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -16,6 +17,13 @@ project(wrong CXX)
 find_package(MKL REQUIRED)
 add_executable(wrong solve.cc)
 target_link_libraries(wrong -Wl,--no-as-needed openblas lapack MKL::MKL)
+"""
+RULES = """
+install(DIRECTORY DESTINATION var/log)
+install(FILES solve.cc DESTINATION share)
+install(FILES solve.cc DESTINATION etc PERMISSIONS OWNER_READ)
+install(DIRECTORY DESTINATION keys DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+install(FILES solve.cc DESTINATION keys)
 """
 WITHOUT_A_LAYOUT = """
 from conan import ConanFile
@@ -90,6 +98,37 @@ def test_the_template_and_a_meson_project(home, tmp_path):
 
 
 @FULL
+def test_only_what_the_project_builds_and_installs_now_is_deployed(home, tmp_path):
+    source, out = example("mkl-cmake", tmp_path), tmp_path / "out"
+    lists = source / "CMakeLists.txt"
+    home.mxstack("build", source)
+    renamed = re.sub(r"\bsolve\b(?!\.)", "renamed", lists.read_text())
+    lists.write_text(renamed + RULES)
+    home.mxstack("deploy", source, "--to", out)
+    assert [file.name for file in (out / "bin").iterdir()] == ["renamed"]
+    assert (out / "var/log").is_dir() and (out / "share/solve.cc").stat().st_mode & 0o044
+    assert not any((out / top / "solve.cc").stat().st_mode & 0o077 for top in ("etc", "keys"))
+
+    for rule, message in (
+        (f'DESTINATION "{tmp_path}/outside"', f"installs {tmp_path}/outside/solve.cc"),
+        ("DESTINATION . RENAME conan.lock", "installs conan.lock"),
+    ):
+        lists.write_text(f"{renamed}install(FILES solve.cc {rule})\n")
+        assert message in home.mxstack("deploy", source, "--to", out, check=False).stderr
+    assert not (tmp_path / "outside").exists()
+
+
+@FULL
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_lockfile_counts_however_it_was_saved(home, tmp_path, encoding):
+    source = example("mkl-cmake", tmp_path)
+    locked = {"version": "0.5", "requires": ["other/1.0"]}
+    (source / "conan.lock").write_text(json.dumps(locked), encoding)
+    assert "not in lockfile" in home.mxstack("build", source, check=False).stderr
+    assert "Asked = built" in home.mxstack("build", source, "--lockfile=").stdout
+
+
+@FULL
 def test_a_wrong_program_fails_both_commands(home, tmp_path):
     source = written(example("mkl-cmake", tmp_path), {"CMakeLists.txt": TWO_BLAS})
     for command in ("build", source), ("deploy", source, "--to", tmp_path / "out"):
@@ -103,6 +142,7 @@ def test_a_recipe_that_builds_among_its_sources(home, tmp_path):
     source = written(example("mkl-cmake", tmp_path), {"conanfile.py": WITHOUT_A_LAYOUT})
     (source / "conanfile.txt").unlink()
     assert f"{source}/b: ELF" in home.mxstack("build", source, "-o=name=b").stdout
+    assert "-o '*:sdl=True'" in home.mxstack("build", source, "-o=sdl=True", check=False).stderr
     refused = home.mxstack("deploy", source, "--to", tmp_path / "out", check=False)
     assert "Give its recipe a package() method" in refused.stderr
 
@@ -111,9 +151,10 @@ def test_a_recipe_that_builds_among_its_sources(home, tmp_path):
     ("arguments", "message"),
     [
         (["./missing"], "there is no conanfile.py or conanfile.txt at ./missing"),
-        ([".", "mkl"], "not both"),
+        ([".", "mkl"], "one project at a time"),
         ([".", "-o=mkl/*:interfase=ilp64"], "Did you mean 'interface'?"),
         ([".", "-o=mkl/*:sdl=True", "-o=mkl/*:shared=False"], "has no static form"),
+        ([".", "-o=threading=tbb"], "write -o '*:threading=tbb'"),
         ([".", "-pr:b=missing"], "Profile not found: missing"),
         ([".", "--lockfile=solve.cc"], "solve.cc"),
     ],

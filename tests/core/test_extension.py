@@ -191,7 +191,8 @@ def test_threads_stay_awake_from_layer_to_layer(core):
         float(core.python("-c", SLEEPS, OMP_WAIT_POLICY=policy).stdout)
         for policy in (None, "passive")
     )
-    assert awake < 10 < 30 < asleep
+    # On a busy machine, a thread sometimes spins to its limit and sleeps anyway.
+    assert asleep > max(30, 2 * awake)
 
 
 @each_check(

@@ -1,6 +1,7 @@
 """Downloads are pinned, checked and cached, and an installed MKL is used only when named."""
 
 import hashlib
+import re
 import shutil
 import socket
 import zlib
@@ -64,7 +65,8 @@ def test_a_wrong_hash_fails_and_is_not_kept(tmp_path):
     done = create_tbb(home, tmp_path / "downloads", check=False)
     assert done.returncode
     assert f"wrong sha256: expected {'f' * 64}" in done.log
-    assert not any((tmp_path / "downloads").iterdir())
+    kept = [file.parent.name for file in (tmp_path / "downloads").glob("*/*")]
+    assert kept == [re.search(r"tbb-devel: (\w+)", pins.read_text())[1]]
 
 
 def test_onednns_source_comes_from_debian(fresh_home, tmp_path):

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from mxstack.project import CACHE
+from support.consumers import written
 from support.home import Home
 from support.versions import MKL, TBB
 
@@ -63,12 +64,16 @@ def test_a_change_through_one_package_stops_every_other_and_is_cured(machine):
 
 
 def test_damage_that_keeps_the_date_and_the_mode_is_found_in_the_store(machine):
-    one = library(machine.home("first"))
+    one = library(first := machine.home("first"))
     right, before = one.read_bytes(), one.stat()
     overwrite(one)
     one.chmod(before.st_mode)
     os.utime(one, (before.st_atime, before.st_mtime))
     assert library(machine.home("second")).read_bytes() == right
+
+    project = written(machine.folder / "project", {"conanfile.txt": f"[requires]\n{TBB}\n"})
+    done = first.mxstack("deploy", project, "--to", machine.folder / "out", check=False)
+    assert done.returncode == 1 and "has changed in the cache" in done.stderr
 
 
 def test_without_links_a_package_has_writable_copies(machine):
@@ -141,3 +146,10 @@ def test_processes_at_once_and_kills_lose_nothing(machine):
     assert {each["prev"] for each in packages} == {
         alone.install(MKL, alone.folder / "out").nodes["mkl"]["prev"]
     }
+    for file in (file for each in packages for file in Path(each["package_folder"]).glob("lib/*")):
+        assert file.stat().st_nlink > 2 or file.stat().st_size < 5e6 or file.is_symlink()
+
+    for home in homes:
+        home.conan("remove", "*", "-c")
+        home.conan("cache", "clean")
+    assert all(file.stat().st_nlink == 1 for file in machine.store.rglob("*.so.*"))

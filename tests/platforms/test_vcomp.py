@@ -48,7 +48,10 @@ def test_the_check_tells_them_apart(home, tmp_path):
     swap = f"__import__('shutil').copy(r'{package}/bin/dnnl.dll', self.package_folder + '/bin')"
     file.write_text(file.read_text().replace("check.verify(", f"{swap}; check.verify("))
     done = Home(tmp_path / "home", root=checkout).create(
-        "onednn", f"--version={versions.INTELS_VERSION}", "-pr=windows-msvc-debug", check=False
+        *("onednn", f"--version={versions.INTELS_VERSION}", "-pr=windows-msvc-debug"),
+        # The swap would otherwise write to the file that the other tests' packages link to.
+        "-c=user.mxstack:store=False",
+        check=False,
     )
     assert done.returncode
     assert "vcomp: asked release, built debug" in done.log

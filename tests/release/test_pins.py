@@ -91,6 +91,9 @@ def test_a_fork_is_published_promoted_and_deployed_under_its_channel(
     [
         (["mkl@a/b/c"], "no valid user and channel"),
         (["mkl#"], "no valid revision"),
+        ([f"{TBB}#0123abcd"], "the whole revision"),
+        ([f"intel-tbb#{'0' * 32}"], "Give the version"),
+        (["intel-tbb@acme/stabel"], "no recipe under @acme/stabel"),
         ([f"mkl{ACME}", "onednn"], "the same user and channel"),
         (["intel-tbb", "-pr:b=missing"], "Profile not found: missing"),
         (["intel-tbb", "-pr:a=missing"], "Profile not found: missing"),

@@ -39,8 +39,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     only("--runtime", action="store_true", help=text)
 
 
-def write(folder: Folder, files: Mapping[str, Content], names: list[str], needs: str) -> None:
-    folder.write(files)
+def describe(folder: Folder, files: Mapping[str, Content], names: list[str], needs: str) -> None:
     size = megabytes(sum(f.stat().st_size for f in files.values() if isinstance(f, Path)))
     print(f"{folder.path} has {', '.join(names)}: {len(files)} files, {size}.")
     print(f"From the system it needs: {needs}.")
@@ -60,6 +59,8 @@ def deploy_packages(folder: Folder, args: argparse.Namespace) -> None:
 
     conan = with_profiles()
     resolver = resolve.Resolver.for_command(conan, args)
+    if not args.lockfile:
+        resolver.caches.require_known_namespace()
     resolved = resolve.to_ship(resolver, resolve.typed(args))
     names = names_of(resolved.graph.packages)
     if args.mxnet_layout and "onednn" not in names:
@@ -75,7 +76,8 @@ def deploy_packages(folder: Folder, args: argparse.Namespace) -> None:
         files |= deployment.for_developers(built)
     if notice := resolved.stand_in_notice:
         files[helpers.check.STAND_IN] = f"{notice}\n".encode()
-    write(folder, files, names, needs)
+    folder.write(files)
+    describe(folder, files, names, needs)
     # The other packages' libraries are parts, which only a program's link line brings together.
     cores = (package for package in built.graph.packages if package.name == resolve.CORE)
     own = (name for core in cores for name, _ in deployment.places(core, mxnet_layout=False))
@@ -94,12 +96,15 @@ def deploy_project(folder: Folder, path: Path, args: argparse.Namespace) -> None
     shown = steps.Steps(conan.home, "deploy", verbose=args.verbose)
     with TemporaryDirectory() as packaged, TemporaryDirectory() as scratch:
         built = project.build(conan, path, args, shown, Path(packaged))
+        check.require_intact(conan, [package.item for package in built.ours])
         report.require_agreement(project.reports(built))
         own = shipping.of_project(Path(packaged), built.build_folder, path)
         files = shipping.files(built, own, Path(scratch))
         made = results.binaries(file for file in own.values() if isinstance(file, Path))
         needs = system_needs.describe(files, built.packages, made)
-        write(folder, files, [path.name, *names_of(built.packages)], needs)
+        folder.write(files, shipping.permissions(Path(packaged)))
+        shipping.add_empty_folders(Path(packaged), folder.path)
+        describe(folder, files, [path.name, *names_of(built.packages)], needs)
     found = results.examine(results.binaries(map(folder.path.joinpath, own)), {})
     print()
     results.show(found)

@@ -11,12 +11,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from mxstack import graph, helpers, report, request, toolchain
-from mxstack.conan import Conan, quietly
+from mxstack.conan import Conan, ConanFailed, quietly
 from mxstack.errors import Failure, Refused
 from mxstack.graph import Graph, Package
 from mxstack.home_setup import INDEX
 from mxstack.project import is_ours, package_names
-from mxstack.release import pins
+from mxstack.release import inputs, pins
 from mxstack.release.servers.remote import sources
 from mxstack.steps import Steps
 
@@ -34,6 +34,10 @@ class Built:
     build_folder: Path | None
     host: Mapping[str, Any]
     lockfile: bytes
+
+    @property
+    def ours(self) -> list[Package]:
+        return list(filter(is_made_by_us, self.packages))
 
     @property
     def stand_in_notice(self) -> str:
@@ -59,7 +63,7 @@ def named(args: argparse.Namespace) -> Path | None:
         return None
     text, *others = args.references
     if others:
-        raise Failure("name one project, or some of our packages, but not both.")
+        raise Failure("name one project at a time, and no package beside it.")
     if not conanfile_at(Path(text)):
         raise Failure(f"there is no {' or '.join(CONANFILES)} at {text}.")
     return Path(text).resolve()
@@ -78,7 +82,20 @@ def is_made_by_us(package: Package) -> bool:
 
 
 def reports(built: Built) -> list[report.Report]:
-    return report.of_graph(Graph((), tuple(filter(is_made_by_us, built.packages))))
+    return report.of_graph(Graph((), tuple(built.ours)))
+
+
+def given_lockfile(path: Path, args: argparse.Namespace) -> bytes:
+    beside = (path if path.is_dir() else path.parent) / "conan.lock"
+    named = beside if args.lockfile is None and beside.is_file() else args.lockfile
+    if not named:
+        return b""
+    data = pins.read_lockfile(Path(named))
+    try:
+        inputs.json_object(data)
+    except ValueError as error:
+        raise Failure(f"{named} is not a Conan lockfile: {error}") from error
+    return data
 
 
 def conan_arguments(conan: Conan, path: Path, args: argparse.Namespace) -> list[str]:
@@ -87,7 +104,6 @@ def conan_arguments(conan: Conan, path: Path, args: argparse.Namespace) -> list[
         str(path),
         *request.profile_arguments(args, None),
         *(f"--remote={name}" for name in dict.fromkeys(remotes)),
-        *([f"--lockfile={args.lockfile.absolute()}"] if args.lockfile else []),
         "--build=missing",
         # Conan's output is captured, so a password prompt would be invisible.
         "--core-conf=core:non_interactive=True",
@@ -106,20 +122,36 @@ def folder_arguments(root: Any, host: Mapping[str, Any], path: Path) -> list[str
     return [f"--conf={FOLDER_VARS}={[f'settings.{name}' for name in MACHINE]}"]
 
 
+def not_its_own(option: str) -> Refused:
+    return Refused(
+        f"The project has no option '{option.partition('=')[0]}'. To set it for the packages that "
+        f"have it, write -o '*:{option}'."
+    )
+
+
 def resolve(conan: Conan, arguments: list[str], args: argparse.Namespace) -> tuple[Any, Any, bytes]:
     """Refuse what cannot be built. Return the root's conanfile, the host profile and a lockfile."""
     with quietly():
         names = args.profile or [conan.api.profiles.get_default_host()]
         host = conan.api.profiles.get_profile(names, args.settings, conf=args.conf, context="host")
+    bare = {o.partition("=")[0]: o for o in args.options if ":" not in o.partition("=")[0]}
     with TemporaryDirectory() as scratch:
         lockfile = Path(scratch, "conan.lock")
         more = (f"--lockfile-out={lockfile}", *["--update"] * args.update)
-        answer = conan.run("graph", "info", *arguments, *more)
+        try:
+            answer = conan.run("graph", "info", *arguments, *more)
+        except ConanFailed as error:
+            for name in (n for n in bare if f"option '{n}' doesn't exist" in str(error)):
+                raise not_its_own(bare[name]) from None
+            raise
         if answer["conan_error"]:
             raise Refused(" ".join(str(answer["conan_error"]).split()))
         locked = lockfile.read_bytes()
     found, root = answer["graph"].serialize(), answer["graph"].root.conanfile
     own = found["nodes"]["0"]["options_definitions"]
+    # Conan ignores them for a conanfile.txt.
+    if unknown := sorted(bare.keys() - own.keys()):
+        raise not_its_own(bare[unknown[0]])
     typed = (o for o in args.options if ":" in o and o.partition("=")[0].split(":")[-1] not in own)
     request.require_accepted(host.serialize(), typed, [graph.read(found)])
     return root, host.serialize(), locked
@@ -128,21 +160,22 @@ def resolve(conan: Conan, arguments: list[str], args: argparse.Namespace) -> tup
 def build(
     conan: Conan, path: Path, args: argparse.Namespace, steps: Steps, package_to: Path | None = None
 ) -> Built:
-    given = args.lockfile or (path if path.is_dir() else path.parent) / "conan.lock"
-    kept = pins.read_lockfile(given) if args.lockfile or given.is_file() else b""
-    arguments = conan_arguments(conan, path, args)
-    with steps.step(f"Resolving {path.name}"):
-        root, host, lockfile = resolve(conan, arguments, args)
-        toolchain.require_for(host)
-    with TemporaryDirectory() as scratch, steps.step(f"Building {path.name}") as step:
-        result = Path(scratch, "result.json")
-        steps.conan(
-            step,
-            *(result, package_to or "", *arguments, *folder_arguments(root, host, path)),
-            *["--update"] * args.update,
-            failure=f"could not build {path}",
-            program=DRIVER,
-        )
+    kept = given_lockfile(path, args)
+    with TemporaryDirectory() as scratch:
+        result, copy = Path(scratch, "result.json"), Path(scratch, "conan.lock")
+        copy.write_bytes(kept)
+        arguments = [*conan_arguments(conan, path, args), f"--lockfile={copy if kept else ''}"]
+        with steps.step(f"Resolving {path.name}"):
+            root, host, lockfile = resolve(conan, arguments, args)
+            toolchain.require_for(host)
+        with steps.step(f"Building {path.name}") as step:
+            steps.conan(
+                step,
+                *(result, package_to or "", *arguments, *folder_arguments(root, host, path)),
+                *["--update"] * args.update,
+                failure=f"could not build {path}",
+                program=DRIVER,
+            )
         made = json.loads(result.read_bytes())
     nodes = made["graph"]["nodes"]
     needed = (each for each in graph.read(made["graph"]).packages if each.json is not nodes["0"])

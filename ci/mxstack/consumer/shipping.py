@@ -4,17 +4,19 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from functools import reduce
+from operator import and_
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 
 from mxstack import helpers, toolchain
-from mxstack.consumer import project, results
+from mxstack.consumer import project, results, targets
 from mxstack.errors import Failure
 from mxstack.graph import Package
 from mxstack.inspection import process
 from mxstack.inspection.elf import Elf
 from mxstack.release import deployment
-from mxstack.release.folder import Content, Link, content_of
+from mxstack.release.folder import LEDGER, Content, Link, content_of
 from mxstack.release.stages.check import LOCKFILE
 
 SHARED = re.compile(r".+\.(so(\.\d+)*|dll)", re.IGNORECASE)
@@ -27,14 +29,15 @@ def in_one_folder(file: Path) -> Content:
 
 
 def of_project(packaged: Path, build_folder: Path | None, source: Path) -> dict[str, Content]:
-    """What the project packages or installs. If that has no binary, those in its build folder."""
+    """What the project packages or installs. If that has no binary, those that it builds."""
     every = [file for file in sorted(packaged.rglob("*")) if file.is_symlink() or file.is_file()]
     files = {file.relative_to(packaged).as_posix(): content_of(file) for file in every}
     if results.binaries(every):
         return files
-    # Among the sources, there is no telling what the build made.
-    is_apart = build_folder and not source.resolve().is_relative_to(build_folder.resolve())
-    built = list(results.files_under(build_folder)) if build_folder and is_apart else []
+    current = targets.files(build_folder) if build_folder else set()
+    # A versioned library has links beside it.
+    near = (file for folder in {each.parent for each in current} for file in folder.glob("*"))
+    built = sorted(file for file in near if file.resolve() in current)
     made = {binary.path: binary for binary in results.binaries(built)}
     if not made:
         raise Failure(
@@ -47,6 +50,22 @@ def of_project(packaged: Path, build_folder: Path | None, source: Path) -> dict[
             if files.setdefault(name, in_one_folder(file)) != in_one_folder(file):
                 raise Failure(f"the build has two files named {file.name}. Give it install rules.")
     return files
+
+
+def permissions(packaged: Path) -> dict[str, int]:
+    """What the project installs as private, by itself or through its folder, stays private."""
+    limits = {}
+    for name in (file.relative_to(packaged) for file in packaged.rglob("*")):
+        modes = ((packaged / each).lstat().st_mode for each in (name, *name.parents[:-1]))
+        limits[name.as_posix()] = reduce(and_, modes, 0o777) | 0o700
+    return limits
+
+
+def add_empty_folders(packaged: Path, deployed: Path) -> None:
+    for folder in sorted(packaged.rglob("*/")):
+        copy = deployed / folder.relative_to(packaged)
+        if not (folder.is_symlink() or os.path.lexists(copy)):
+            copy.mkdir(folder.stat().st_mode | 0o700)
 
 
 def of_package(package: Package) -> Iterator[tuple[str, Content]]:
@@ -94,6 +113,8 @@ def with_mingws_runtime(dlls: dict[str, Content], own: list[Path], folders: list
 
 def files(built: project.Built, own: dict[str, Content], scratch: Path) -> dict[str, Content]:
     """All of the folder. `own` has the project's files, and `scratch` gets the edited copies."""
+    for name in own.keys() & {LEDGER, LOCKFILE}:
+        raise Failure(f"the project installs {name}, which deploy writes. Move it to a subfolder.")
     others: dict[str, Content] = {}
     for package in built.packages:
         is_ours = project.is_made_by_us(package)

@@ -83,7 +83,10 @@ def render(found: Findings) -> str:
     reported = " ".join(problem.message for problem in found.problems)
     for copy in found.onednn:
         unreached = (fault for fault in copy.known_faults if fault not in reported)
-        lines += [f"A known fault of oneDNN that this does not reach: {f}" for f in unreached]
+        lines += [
+            f"This oneDNN has a known fault, in a function that nothing here calls: {f}"
+            for f in unreached
+        ]
     for problem in found.problems:
         lines += [f"PROBLEM, {problem.kind}: {problem.message}", f"  Cure: {problem.cure}"]
     return "\n".join(lines if found.problems else [*lines, "No problems found."])

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 from mxstack.helpers import index
 from mxstack.inspection.binary import UNKNOWN, Binary
-from mxstack.inspection.mkl_files import (
-    callers,
-)
+from mxstack.inspection.mkl_files import callers
 from mxstack.inspection.process import Problem, Process
 
 # dnnl_version_t up to cpu_runtime, and the DNNL_RUNTIME_ constants.
@@ -17,6 +15,8 @@ VERSION = struct.Struct("<3i4x8xI")
 RUNTIMES = {1: "sequential", 2: "openmp", 4: "tbb", 8: "threadpool", 512: "sycl"}
 # `lea rax, [rip + offset]`
 LOAD_ADDRESS = re.compile(rb"\x48\x8d\x05(.{4})", re.DOTALL)
+# From engine/src/vendor/onednn/call.cc, which the linker keeps wherever the core calls oneDNN.
+IN_THE_CORE = b"`workload` must be training"
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def copies(process: Process) -> dict[Binary, OneDnn]:
 
 def caller_of(process: Process, library: Binary, copy: OneDnn, function: str) -> Binary | None:
     """A file that may reach the function. The core avoids each fault, so it does not count."""
-    files = [file for file in callers(process) if not file.contains(b"MXNET_CORE_CACHE_MB")]
+    files = [file for file in callers(process) if not file.contains(IN_THE_CORE)]
     for file in files:
         if file.imports & {function, "dnnl_graph_partition_compile"}:
             return file

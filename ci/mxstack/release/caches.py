@@ -83,6 +83,17 @@ class Caches:
         served = self._on_a_server(reference)
         return served and served[1]
 
+    def require_known_namespace(self) -> None:
+        """A misspelt user or channel would otherwise get the checkout's recipes, not the team's."""
+        pattern = f"*{self.namespace}#*"
+        served = (self.own.recipes(pattern, server) for server in self._servers)
+        if self.namespace and not (self.users.recipes(pattern) or any(served)):
+            where = ", ".join(["the Conan cache", *self._servers])
+            raise Failure(
+                f"no recipe under {self.namespace} is in any of: {where}. Check the spelling. To "
+                "give that name to this checkout's recipes, run `mxstack build` with it first."
+            )
+
     def _copy(self, item: Item, *, binaries: bool = False) -> None:
         """From the user's cache into the private one."""
         with TemporaryDirectory() as scratch:

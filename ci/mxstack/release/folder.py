@@ -42,18 +42,18 @@ def content_of(file: Path) -> Content:
     return Link(str(file.readlink())) if file.is_symlink() else file
 
 
-def create(file: Path, content: Content) -> None:
-    """Create a file. Only the executable bit is copied; the umask decides the other bits."""
+def create(file: Path, content: Content, mode: int) -> None:
     if isinstance(content, Link):
         file.symlink_to(content.target)
     elif isinstance(content, bytes):
         file.write_bytes(content)
     else:
-        file.touch(full_mode(content))
+        file.touch(mode)
         shutil.copyfile(content, file)
 
 
 def full_mode(content: Content) -> int:
+    """Only the executable bit is copied; the umask decides the other bits."""
     return 0o777 if isinstance(content, Path) and content.stat().st_mode & 0o111 else 0o666
 
 
@@ -61,6 +61,8 @@ class Folder:
     def __init__(self, path: Path, kind: str) -> None:
         """Fail early if the folder has content that this `kind` of command did not write."""
         self.path, self.kind = path.expanduser().resolve(), kind
+        if self.path.is_file():
+            raise Failure(f"{self.path} is a file. Name a folder.")
         self._survey()
 
     def _survey(self) -> None:
@@ -112,18 +114,22 @@ class Folder:
             return None
         return fingerprint(content_of(file)) if file.is_symlink() or file.is_file() else ""
 
-    def write(self, files: Mapping[str, Content]) -> None:
-        """Write `files`, and delete any other file that we wrote earlier."""
+    def write(self, files: Mapping[str, Content], limits: Mapping[str, int] | None = None) -> None:
+        """Write `files`, and delete any other file that we wrote earlier.
+
+        `limits` has the widest permissions that some of the files may get.
+        """
+        limits = limits or {}
+        modes = {name: full_mode(each) & limits.get(name, 0o777) for name, each in files.items()}
         self.path.mkdir(parents=True, exist_ok=True)
         with locked(self.path / LOCK, self.path, keep=False):
             self._survey()
-            self._update(files)
+            self._update(files, modes)
 
-    def _has_mode(self, name: str, content: Content, allowed: int) -> bool:
-        wanted = full_mode(content) & allowed
+    def _has_mode(self, name: str, content: Content, wanted: int) -> bool:
         return isinstance(content, Link) or (self.path / name).stat().st_mode & 0o777 == wanted
 
-    def _update(self, files: Mapping[str, Content]) -> None:
+    def _update(self, files: Mapping[str, Content], modes: Mapping[str, int]) -> None:
         wanted = {name: fingerprint(content) for name, content in files.items()}
         found = {name: self._found(name) for name in {*wanted, *self.ours}}
         ours = {name for name in found if found[name] and found[name] in self.ours.get(name, ())}
@@ -140,10 +146,11 @@ class Folder:
             changed = [
                 name
                 for name, content in files.items()
-                if found[name] != wanted[name] or not self._has_mode(name, content, allowed)
+                if found[name] != wanted[name]
+                or not self._has_mode(name, content, modes[name] & allowed)
             ]
             for number, name in enumerate(changed):
-                create(stage / str(number), files[name])
+                create(stage / str(number), files[name], modes[name])
             either = {name: [str(found[name])] for name in ours}
             for name in changed:
                 either.setdefault(name, []).append(wanted[name])

@@ -1,7 +1,7 @@
 """What a request says about revisions: REF#revision, @user/channel and --lockfile."""
 
 import argparse
-import codecs
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +38,12 @@ def namespace_of(reference: str) -> str:
 
 
 def read_lockfile(file: Path) -> bytes:
-    return inputs.read(file, MAX_LOCKFILE_BYTES).removeprefix(codecs.BOM_UTF8)
+    """As UTF-8 without a BOM, which is all that Conan reads."""
+    data = inputs.read(file, MAX_LOCKFILE_BYTES)
+    try:
+        return data.decode(json.detect_encoding(data)).encode()
+    except UnicodeError as error:
+        raise Failure(f"{file} is not a Conan lockfile: {error}") from error
 
 
 def locked(file: Path, data: bytes, *sections: str) -> list[Item]:
@@ -65,15 +70,20 @@ def of_reference(text: str) -> Item:
     namespace, revision = found["namespace"] or "", found["revision"]
     if namespace and not items.REFERENCE.fullmatch(f"name/1{namespace}"):
         raise Failure(f"'{text}' has no valid user and channel. Write it as in mkl@acme/stable.")
-    if revision is not None and not items.HASH.fullmatch(revision):
-        raise Failure(f"'{text}' has no valid revision. `conan list 'NAME/*#*'` shows them.")
-    return Item(found["plain"] + namespace, "" if revision in (None, "latest") else revision)
+    if revision in (None, "latest"):
+        return Item(found["plain"] + namespace, "")
+    if not (re.fullmatch("[0-9a-f]{32,64}", revision) and "/" in found["plain"]):
+        raise Failure(
+            f"'{text}' has no valid revision. Give the version and the whole revision, as "
+            "`conan list 'NAME/*#*'` shows them."
+        )
+    return Item(found["plain"] + namespace, revision)
 
 
 def of(args: argparse.Namespace) -> Pins:
     file = getattr(args, "lockfile", None)
-    lockfile = read_lockfile(file) if file else b""
-    in_lockfile = locked(file, lockfile, "build_requires") if file else []
+    lockfile = read_lockfile(Path(file)) if file else b""
+    in_lockfile = locked(Path(file), lockfile, "build_requires") if file else []
     typed = list(map(of_reference, args.references))
     if len({namespace_of(each.reference) for each in typed}) > 1:
         raise Failure("name the same user and channel for every package, or none.")

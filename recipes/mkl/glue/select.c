@@ -53,8 +53,6 @@ __attribute__((constructor(101))) void GLUE(void) {
 __attribute__((constructor(101))) static void GLUE(void) {
 #ifdef INTERFACE_LAYER
   keep_the_runtime();
-#else
-  KEEP(log);
 #endif
 #ifndef GFORTRAN
   if (&mkl_glue_has_gfortran) return;

@@ -1,13 +1,13 @@
 """Stage 4: check a binary against its manifest and the request, test it, and record the result."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mxstack import helpers, items, report, toolchain
-from mxstack.conan import quietly
+from mxstack.conan import Conan, quietly
 from mxstack.errors import Failure
 from mxstack.items import Item
 from mxstack.release import inputs, sbom
@@ -30,14 +30,15 @@ class Checked:
     tested: bool
 
 
-def require_intact(built: Built) -> None:
-    conan, packages = built.resolved.conan, [package.item for package in built.graph.every]
+def require_intact(
+    conan: Conan, packages: Sequence[Item], downloaded: Container[Item] = ()
+) -> None:
     with quietly():
         found = conan.api.cache.check_integrity(items.package_list(packages), return_pkg_list=True)
     damaged = {each.repr_notime() for recipe, own in found.items() for each in own or [recipe]}
     faults = []
     for item in (each for p in packages for each in (p.recipe, p) if str(each) in damaged):
-        if item.any_build in built.downloaded:
+        if item.any_build in downloaded:
             conan.run("remove", item, "--confirm")
             faults.append(f"the download of {item.label} is corrupt, and was discarded.")
         else:
@@ -51,7 +52,8 @@ def require_intact(built: Built) -> None:
 
 def files(built: Built) -> list[report.Report]:
     """The static checks: cache integrity, and that the files match the request."""
-    require_intact(built)
+    packages = [package.item for package in built.graph.every]
+    require_intact(built.resolved.conan, packages, built.downloaded)
     reports = report.of_graph(built.graph)
     report.require_agreement(reports)
     return reports
