@@ -43,5 +43,11 @@ def toolchain(recipe: ConanFile) -> CMakeToolchain:
         # Conan builds in a new folder every time, which must not be part of ccache's keys.
         environment.define_path("CCACHE_BASEDIR", str(Path(recipe.folders.base_build)))
         environment.define("CCACHE_NOHASHDIR", "1")
+        # sccache hashes the preprocessor's line markers, which only debug information needs.
+        get = recipe.settings.get_safe
+        is_plain = get("build_type") == "Release" and not get("compiler.runtime")
+        if Path(launcher).stem == "sccache" and is_plain:
+            cmake.extra_cflags.append("-Wp,-P")
+            cmake.extra_cxxflags.append("-Wp,-P")
     environment.vars(recipe).save_script("mxstack-build")
     return cmake

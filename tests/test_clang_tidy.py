@@ -87,7 +87,9 @@ def assert_tidy(home, tmp_path, graphs, option, files):
     )
     [embedded] = tmp_path.glob("core/**/embedded/include")
     flags += [f"-isystem{embedded}", "-isystem/usr/include/doctest"]
-    flags += [f"-I{ROOT}/recipes/mkl-openblas/include/openblas"]
+    # MKL's recipe writes this header.
+    (tmp_path / "single-library.h").touch()
+    flags += [f"-I{ROOT}/recipes/mkl-openblas/include/openblas", f"-I{tmp_path}"]
 
     # A file that passed is not read again until something that could change the verdict does.
     shared = [

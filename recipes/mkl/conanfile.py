@@ -39,13 +39,14 @@ def forwarded(layer: Path) -> str:
 
 
 def filter_symbols(library: Path) -> str:
-    """The list for glue/filter.c: all that the single dynamic library exports."""
+    """A string literal for glue/filter.c: all that the single dynamic library exports."""
     listed = binaries.run("nm", "-D", "--defined-only", "--no-sort", "--format=posix", library)
     symbols = re.findall(r"(?m)^(\w+) ([BDRTW]) \w+ ?(\w*)", listed)
-    return "".join(
-        f"function {name}\n" if kind in "TW" else f"variable {name}, 0x0{size}\n"
+    lines = (
+        rf"function {name}\n" if kind in "TW" else rf"variable {name}, 0x0{size}\n"
         for name, kind, size in symbols
     )
+    return f'"{"".join(lines)}"\n'
 
 
 class Mkl(wheels.FromWheels):
@@ -286,7 +287,7 @@ class Mkl(wheels.FromWheels):
             for layer in (f for n in (layout.intel, *layout.gf) for f in lib.glob(f"libmkl_{n}.*")):
                 save(self, str(self._stage / "glue" / f"{layer.name}.inc"), forwarded(layer))
         for single in lib.glob("libmkl_rt.so.*"):
-            save(self, str(self._stage / "glue/single-library.s"), filter_symbols(single))
+            save(self, str(self._stage / "glue/single-library.h"), filter_symbols(single))
         if self._has_glue:
             cmake = CMake(self)
             cmake.configure(build_script_folder="glue")

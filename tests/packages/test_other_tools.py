@@ -87,6 +87,19 @@ def test_no_description_has_a_semicolon(fresh_home):
     assert "options_description" in graph and ";" not in graph
 
 
+@TOOLS
+def test_mkl_rt_has_the_names_of_its_own_release_although_ccache_has_anothers(home, tmp_path):
+    def names(file):
+        return set(run("nm", "-D", "--defined-only", "-j", file).stdout.split())
+
+    found = []
+    for number, reference in enumerate((versions.MKL, "mkl/2025.3.1")):
+        lib = home.install(reference, tmp_path / str(number)).package("mkl") / "lib"
+        found.append(names(lib / "libmkl_rt.so"))
+        assert found[-1] == names(next(lib.glob("libmkl_rt.so.*")))
+    assert found[0] != found[1]
+
+
 def test_mkl_rt_opens_by_its_plain_name_and_has_intels_variables(home, tmp_path):
     package = home.install(versions.MKL, tmp_path).package("mkl")
     lib = package / "lib"
@@ -193,7 +206,7 @@ def build_with(launcher, home):
 def test_the_core_is_compiled_through_distcc(tmp_path):
     home, port, log = Home(tmp_path / "home"), free_port(), tmp_path / "distccd.log"
     home.env |= {"DISTCC_HOSTS": f"127.0.0.1:{port}/2", "DISTCC_FALLBACK": "0"}
-    home.env["DISTCC_DIR"] = str(tmp_path / "state")
+    home.env["DISTCC_DIR"] = str(tmp_path)
     server = ("distccd", "--daemon", "--no-detach", "--listen=127.0.0.1", "--allow=127.0.0.1/32")
     with serving(port, *server, f"--port={port}", f"--log-file={log}", "--log-level=info"):
         build_with("distcc", home)

@@ -8,4 +8,7 @@ __asm__(
     ".pushsection .bss\n.balign 16\n.globl \\name\n.type \\name, @object\n.size \\name, \\size\n"
     "\\name: .zero \\size\n.popsection\n"
     ".endm\n"
-    ".pushsection .text\n.include \"single-library.s\"\nud2\n.popsection\n");
+    ".pushsection .text\n"
+// Not the assembler's .include, which ccache and distcc do not see.
+#include "single-library.h"
+    "ud2\n.popsection\n");
