@@ -109,7 +109,8 @@ TEST_CASE("a refusal names its cause") {
       {replaced(symbol, "[0,0]", "[2,0]"), "depends on itself"},
       {R"({"arg_nodes": )" + std::string(100000, '[') + "}", "deep"},
   };
-  for (const auto& [text, cause] : cases) {
+  for (const auto& each : cases) {
+    const std::string text = each.first, cause = each.second;
     const std::string message = refusal(text, params);
     CHECK_MESSAGE(message.find(cause) != std::string::npos, "'", message, "' lacks ", cause);
   }

@@ -184,8 +184,8 @@ def free_port():
 
 
 @contextmanager
-def serving(port, *command, env=None):
-    with subprocess.Popen(list(map(str, command)), env=env) as server:
+def serving(port, *command, **how):
+    with subprocess.Popen(list(map(str, command)), **how) as server:
         try:
             while server.poll() is None:
                 with socket.socket() as probe:
@@ -208,9 +208,11 @@ def test_the_core_is_compiled_through_distcc(tmp_path):
     home.env |= {"DISTCC_HOSTS": f"127.0.0.1:{port}/2", "DISTCC_FALLBACK": "0"}
     home.env["DISTCC_DIR"] = str(tmp_path)
     server = ("distccd", "--daemon", "--no-detach", "--listen=127.0.0.1", "--allow=127.0.0.1/32")
-    with serving(port, *server, f"--port={port}", f"--log-file={log}", "--log-level=info"):
+    # Started by root, it becomes a user who cannot open a file here.
+    server += (f"--port={port}", "--log-stderr", "--log-level=info")
+    with log.open("w") as stream, serving(port, *server, stderr=stream):
         build_with("distcc", home)
-    assert len(re.findall(r"COMPILE_OK .*\.cxx", log.read_text())) > 5
+    assert len(re.findall(r"COMPILE_OK .*\.(cc|cxx)", log.read_text())) > 50
 
 
 @TOOLS
