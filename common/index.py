@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +18,15 @@ from conan.tools.scm import Version
 RECIPES = Path(__file__).parents[1] / "recipes"
 
 
+@lru_cache
+def parsed(text: bytes) -> Any:
+    """Parsing is slow, and `mxstack list` asks thousands of times. Do not change the result."""
+    return yaml.safe_load(text)
+
+
 def folders(name: str) -> dict[str, Path]:
     """The recipe's folder for each listed version, oldest first."""
-    listed = yaml.safe_load((RECIPES / name / "config.yml").read_bytes())["versions"]
+    listed = parsed((RECIPES / name / "config.yml").read_bytes())["versions"]
     return {
         v: (RECIPES / name / listed[v]["folder"]).resolve() for v in sorted(listed, key=Version)
     }
@@ -28,7 +35,7 @@ def folders(name: str) -> dict[str, Path]:
 def pins(name: str) -> dict[str, Any]:
     """The entry in conandata.yml for each listed version, oldest first."""
     places = folders(name)
-    data = {f: yaml.safe_load((f / "conandata.yml").read_bytes()) for f in set(places.values())}
+    data = {f: parsed((f / "conandata.yml").read_bytes()) for f in set(places.values())}
     return {version: data[folder]["sources"][version] for version, folder in places.items()}
 
 
