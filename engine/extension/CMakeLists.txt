@@ -24,7 +24,7 @@ set_target_properties(extension PROPERTIES
 
 # The extension stays one file, so it holds its Python. Each module comes after those it imports.
 foreach(module IN ITEMS passes environment norms ranks partitioning history running_stats
-                       grad_req blocks executors loading operators reports symbols __init__)
+                       grad_req layouts blocks executors loading operators reports symbols __init__)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS mxnet_core_hooks/${module}.py)
   file(READ mxnet_core_hooks/${module}.py source)
   string(APPEND modules "{\"${module}\", R\"python(${source})python\"},\n")

@@ -1,5 +1,5 @@
 # One library serves both as the package's binding and as MXNet's extension, so MKL is in it once.
-add_library(mxnet_core_python MODULE binding.cc)
+add_library(mxnet_core_python MODULE binding.cc interpreter.cc)
 target_link_libraries(mxnet_core_python PRIVATE engine)
 target_include_directories(mxnet_core_python PRIVATE ../src)
 # It holds the engine, so on Windows it must not look for that in another DLL.

@@ -1,16 +1,27 @@
 // The C functions that the package mxnet_core calls through ctypes. They are no public interface.
 // Each that can fail returns a Status, and leaves its message in mxnet_core_text().
+#include <list>
 #include <system_error>
 
 #include "base/call.h"
+#include "interpreter.h"
 #include "mxnet_core/model.h"
 #include "mxnet_core/runtime.h"
 
 namespace {
 
 using namespace mxnet::core;
+using python::api;
+using python::Object;
 
-enum Status { kDone, kBadValue, kNoMemory, kOther, kSystem /* plus errno */ };
+enum Status {
+  kNeedsConversion = -1,
+  kDone,
+  kBadValue,
+  kNoMemory,
+  kOther,
+  kSystem /* plus errno */
+};
 
 thread_local std::string text;
 
@@ -23,6 +34,8 @@ int guarded(const Body& body) {
   try {
     body();
     return kDone;
+  } catch (const python::NeedsConversion&) {
+    return kNeedsConversion;
   } catch (const std::invalid_argument& error) {
     return failed(error, kBadValue);
   } catch (const std::bad_alloc& error) {
@@ -34,50 +47,21 @@ int guarded(const Body& body) {
   }
 }
 
-// Pointers into Python's C API, so that the library need not link to libpython.
-struct Interpreter {
-  void* (*release)();
-  void (*acquire)(void* state);
-  int (*check_signals)();
-};
-
-// As `guarded`. If `python` is given, the caller holds the GIL, and signal handlers run between
-// steps. An exception from one stops the call, and stays set for ctypes to raise.
+// Releases the GIL for `body`. On the main thread, signal handlers run between steps. An exception
+// from one stops the call, and stays set for ctypes to raise.
 template <typename Body>
-int interruptible(const Interpreter* python, const Body& body) {
-  if (python == nullptr) return guarded(body);
-  void* state = python->release();
+void without_gil(bool on_main_thread, const Body& body) {
+  struct Released {
+    ~Released() { api.acquire_gil(state); }
+    void* state;
+  } released{api.release_gil()};
   const auto poll = [&] {
-    python->acquire(state);
-    const bool raised = python->check_signals() != 0;
-    state = python->release();
+    api.acquire_gil(released.state);
+    const bool raised = api.check_signals() != 0;
+    released.state = api.release_gil();
     if (raised) throw std::runtime_error("interrupted");
   };
-  const int status = guarded([&] { Call::polling(poll, std::cref(body)); });
-  python->acquire(state);
-  return status;
-}
-
-// An array descriptor. It must match ArrayDescriptor in _binding.py.
-struct ArrayDescriptor {
-  const char* name;
-  void* data;
-  const Index* shape;
-  int rank;
-  int type;
-  /// Set for outputs. Release it with mxnet_core_free_array.
-  Array* owner;
-
-  ArrayType array_type() const { return {{shape, shape + rank}, dtype_of_flag(type)}; }
-};
-
-Model::Inputs views(const ArrayDescriptor* inputs, std::size_t count) {
-  Model::Inputs given;
-  for (const ArrayDescriptor* input = inputs; input != inputs + count; ++input) {
-    ArrayType type = input->array_type();
-    given.emplace(input->name, ArrayView(input->data, type.type, std::move(type.shape)));
-  }
-  return given;
+  on_main_thread ? Call::polling(poll, std::cref(body)) : body();
 }
 
 std::vector<std::string> strings(const char* const* until_null) {
@@ -94,6 +78,8 @@ std::vector<std::string> strings(const char* const* until_null) {
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 #endif
 
+EXPORTED void mxnet_core_set_api(const python::Api* table) { api = *table; }
+
 EXPORTED const char* mxnet_core_text() { return text.c_str(); }
 
 EXPORTED int mxnet_core_runtime_info() {
@@ -102,11 +88,11 @@ EXPORTED int mxnet_core_runtime_info() {
 
 EXPORTED int mxnet_core_load(bool from_files, const char* symbol, std::size_t symbol_size,
                              const char* params, std::size_t params_size, int threads,
-                             bool in_float32, const char* const* inputs, const char* const* outputs,
+                             int precision, const char* const* inputs, const char* const* outputs,
                              Model** model) {
   return guarded([&] {
     const ModelOptions options{threads, strings(inputs), strings(outputs),
-                               in_float32 ? Precision::kFloat32 : Precision::kDefault};
+                               static_cast<Precision>(precision)};
     const std::string_view first(symbol, symbol_size), second(params, params_size);
     using std::filesystem::u8path;
     *model = new Model(from_files ? Model::load(u8path(first), u8path(second), options)
@@ -122,15 +108,18 @@ EXPORTED int mxnet_core_copy(const Model* model, Model** other) {
   return guarded([&] { *other = new Model(*model); });
 }
 
-/// Each sample has as many inputs as `counts` says.
-EXPORTED int mxnet_core_quantize(const Interpreter* python, const Model* model,
-                                 const ArrayDescriptor* const* samples, const std::size_t* counts,
-                                 std::size_t count, const char* const* exclude, Model** other) {
-  return interruptible(python, [&] {
+/// Each sample is a pair of the names and the arrays.
+EXPORTED int mxnet_core_quantize(const Model* model, bool on_main_thread, Object samples,
+                                 const char* const* exclude, Model** other) {
+  return guarded([&] {
+    std::list<python::Given> given;
     std::vector<Model::Inputs> all;
-    all.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) all.push_back(views(samples[i], counts[i]));
-    *other = new Model(model->quantize(all, {strings(exclude)}));
+    for (python::Size i = 0; i < api.tuple_size(samples); ++i) {
+      Object pair = api.tuple_item(samples, i);
+      all.push_back(given.emplace_back(api.tuple_item(pair, 0), api.tuple_item(pair, 1)).inputs());
+    }
+    without_gil(on_main_thread,
+                [&] { *other = new Model(model->quantize(all, {strings(exclude)})); });
   });
 }
 
@@ -140,7 +129,6 @@ EXPORTED int mxnet_core_save(const Model* model, const char* symbol, const char*
 }
 
 EXPORTED void mxnet_core_free_model(const Model* model) { delete model; }
-EXPORTED void mxnet_core_free_array(const Array* array) { delete array; }
 EXPORTED int mxnet_core_threads(const Model* model) { return model->threads(); }
 
 /// An input name (list 0), an output name (1) or a warning (2). Null after the last.
@@ -151,30 +139,22 @@ EXPORTED const char* mxnet_core_item(const Model* model, int list, std::size_t i
   return index < items.size() ? items[index].c_str() : nullptr;
 }
 
-EXPORTED int mxnet_core_run(const Interpreter* python, const Model* model,
-                            const ArrayDescriptor* inputs, std::size_t count,
-                            ArrayDescriptor* outputs) {
-  return interruptible(python, [&] {
-    for (const Array& result : model->run(views(inputs, count))) {
-      // NumPy has no bfloat16.
-      auto* own = new Array(result.type() == DType::kBfloat16 ? converted(result, DType::kFloat32)
-                                                              : result);
-      *outputs++ = {nullptr,
-                    own->raw(),
-                    own->shape().data(),
-                    static_cast<int>(own->shape().size()),
-                    static_cast<int>(own->type()),
-                    own};
-    }
+EXPORTED int mxnet_core_run(const Model* model, bool on_main_thread, Object names, Object arrays,
+                            Object results) {
+  return guarded([&] {
+    const python::Given given(names, arrays);
+    std::vector<Array> outputs;
+    without_gil(on_main_thread, [&] { outputs = model->run(given.inputs()); });
+    for (const Array& output : outputs) python::append(results, output);
   });
 }
 
-EXPORTED int mxnet_core_explain(const Model* model, const ArrayDescriptor* inputs,
-                                std::size_t count) {
+EXPORTED int mxnet_core_explain(const Model* model, Object names, Object arrays) {
   return guarded([&] {
+    const python::Given given(names, arrays);
     Model::InputTypes types;
-    for (const ArrayDescriptor* input = inputs; input != inputs + count; ++input)
-      types.emplace(input->name, input->array_type());
-    text = model->explain(types);
+    for (const auto& [name, array] : given.inputs())
+      types.emplace(name, ArrayType{array.shape(), array.type()});
+    without_gil(false, [&] { text = model->explain(types); });
   });
 }

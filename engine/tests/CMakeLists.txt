@@ -30,8 +30,8 @@ endforeach()
 # The kernels run once for each instruction set, under the ONEDNN_MAX_CPU_ISA that selects it. CTest
 # reports those that the processor lacks as skipped.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  set(isas portable avx2 avx2_vnni avx512 avx512_vnni amx)
-  set(limits SSE41 AVX2 AVX2_VNNI AVX512_CORE AVX512_CORE_VNNI ALL)
+  set(isas portable avx2 avx2_vnni avx512 avx512_vnni avx512_bf16 amx)
+  set(limits SSE41 AVX2 AVX2_VNNI AVX512_CORE AVX512_CORE_VNNI AVX512_CORE_BF16 ALL)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|armv8)" AND NOT MSVC)
   set(isas neon neon_dot)
   set(limits ASIMD ALL)

@@ -24,13 +24,29 @@ TEST_CASE("layers, norms and attention are fused, unless a value has another rea
   Network read_twice({2, 16, 9, 9});
   const auto layer = read_twice.convolve(0);
   read_twice.add("elemwise_mul", {layer, read_twice.add("relu", {read_twice.normalise(layer)})});
-  expect_steps(read_twice, "Convolution BatchNorm+relu elemwise_mul");
+  expect_steps(read_twice, "Convolution BatchNorm+relu+elemwise_mul");
 
   Network attention({3, 7, 4});
   const auto scores = attention.add("batch_dot", {0, 0}, R"("transpose_b": "1")");
   const auto scaled = attention.add("_mul_scalar", {scores}, R"("scalar": "0.5")");
   attention.add("batch_dot", {attention.add("softmax", {scaled}), 0});
   expect_steps(attention, "batch_dot+_mul_scalar+softmax+batch_dot");
+}
+
+TEST_CASE("elementwise operators are fused as far as only their last value is read elsewhere") {
+  Network gated({2, 16, 9, 9});
+  const auto layer = gated.convolve(0);
+  const auto swish = gated.add("elemwise_mul", {layer, gated.add("sigmoid", {layer})});
+  gated.add("broadcast_add", {swish, gated.random_parameter({1, 16, 1, 1})});
+  const std::string formula = "sigmoid+elemwise_mul+broadcast_add";
+  // After a layer of oneDNN's, the formula is a step of its own.
+  CHECK((gated.steps() == "Convolution+" + formula || gated.steps() == "Convolution " + formula));
+
+  Network read_later({2, 16, 9, 9});
+  const auto shared = read_later.add("cos", {read_later.add("sin", {0})});
+  const auto squashed = read_later.add("tanh", {shared});
+  read_later.add("elemwise_sub", {read_later.add("softmax", {squashed}), shared});
+  expect_steps(read_later, "sin+cos tanh softmax elemwise_sub");
 }
 
 TEST_CASE("a BatchNorm is not folded into weights that another layer reads") {
@@ -60,7 +76,7 @@ TEST_CASE("strides move ahead of the pointwise layers, and multiply") {
   };
   const auto sum = network.add("elemwise_mul", {0, network.convolve(0)});
   pointwise(pointwise(sum, "(2, 3)"), "(3, 2)");
-  expect_steps(network, "Convolution Pooling elemwise_mul Convolution Convolution");
+  expect_steps(network, "Pooling Convolution+elemwise_mul Convolution Convolution");
 }
 
 // The input is (batch, tokens, heads, width).
@@ -85,9 +101,10 @@ TEST_CASE("attention does without the transposes around it") {
     const auto mixed = reshape(network, attend(network, query, key, value), "(2, 3, 7, 4)");
     network.add("SwapAxis", {mixed}, R"("dim1": "2", "dim2": "1")");
     const bool are_heads = matrices[1] != '7';
-    expect_steps(network, are_heads ? "sin cos tanh " + attention + "+Reshape+SwapAxis"
-                                    : "sin transpose cos transpose tanh transpose " + attention +
-                                          " SwapAxis");
+    expect_steps(network,
+                 are_heads ? "sin cos tanh " + attention + "+Reshape+SwapAxis"
+                           : "sin transpose+Reshape cos transpose+Reshape tanh transpose+Reshape " +
+                                 attention + " Reshape+SwapAxis");
   }
 
   Network twice({2, 7, 3, 4});

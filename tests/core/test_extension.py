@@ -40,7 +40,7 @@ import os, resource
 import mxnet as mx, mxnet_core, numpy as np
 x = mx.sym.var("x")
 for _ in range(60):
-    x = x.tanh()
+    x = x.flip(0)
 model = mxnet_core.Model.from_memory(x.tojson(), threads=os.cpu_count() + 1)
 data = np.ones(200_000, "f4")
 model.run(data)
@@ -48,6 +48,20 @@ before = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
 for _ in range(10):
     model.run(data)
 print((resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw - before) / 10 / os.cpu_count())
+"""
+
+# MXNet's own convolution leaves its weights in oneDNN's layout.
+CALLED_BEFORE = """
+import ctypes
+from harness import mx
+block, x = mx.gluon.nn.Conv2D(64, 3), mx.nd.ones((1, 64, 9, 9))
+block.initialize()
+block(x).wait_to_read()
+block.optimize_for(x, backend="core")
+block(x).wait_to_read()
+ctypes.CDLL(None).fflush(None)
+print("later calls", flush=True)
+block(x).wait_to_read()
 """
 
 # MXNet has read its limit for sums in place before the extension is there to raise it.
@@ -118,10 +132,16 @@ def test_in_mxnet(core, check):
 @pytest.mark.full("core")
 @each_check(
     *("properties", "backend", "models", "inference_operators"),
-    *("kernels", "gradients", "quantized", "outliers"),
+    *("kernels", "gradients", "quantized", "outliers", "layouts"),
 )
 def test_many_seeds_and_the_whole_zoo(core, check):
     check(core, MXNET_CORE_SEEDS="300")
+
+
+def test_weights_that_stock_reordered_are_not_copied_back_on_every_call(core):
+    first, later = core.python("-c", CALLED_BEFORE, MKLDNN_VERBOSE="1").stdout.split("later calls")
+    assert ",reorder," in first
+    assert ",reorder," not in later
 
 
 @pytest.mark.full("models")
@@ -223,8 +243,8 @@ few_and_many_seeds = pytest.mark.parametrize(
 
 
 @each_check(
-    *("quantized", "kernels", "gradients", "backend", "outliers"),
-    only="test_one|random|attention|dense|strided|check_kernels|check_outliers",
+    *("quantized", "kernels", "gradients", "backend", "outliers", "layouts"),
+    only="test_one|random|attention|dense|strided|check_kernels|check_outliers|bfloat16",
 )
 @pytest.mark.parametrize("isa", limits_for("portable", "avx2"))
 @few_and_many_seeds
@@ -242,6 +262,7 @@ def test_int8_is_right_with_vnni_and_without(core, check, isa, seeds):
 
 @each_check(
     *("operators", "backend", "inference_operators", "kernels", "gradients", "quantized"),
+    "layouts",
     only="random|wrong|check_operators|window|tiles|test_one",
 )
 def test_under_address_and_undefined_behaviour_sanitizers(sanitized, check):

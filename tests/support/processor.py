@@ -13,7 +13,8 @@ KNOWN = {
     "avx2_vnni": ("AVX2_VNNI", AVX2 | {"avx_vnni"}),
     "avx512": ("AVX512_CORE", AVX512),
     "avx512_vnni": ("AVX512_CORE_VNNI", AVX512 | {"avx512_vnni"}),
-    "amx": ("ALL", AVX512 | {"avx512_vnni", "amx_tile", "amx_int8"}),
+    "avx512_bf16": ("AVX512_CORE_BF16", AVX512 | {"avx512_vnni", "avx512_bf16"}),
+    "amx": ("ALL", AVX512 | {"avx512_vnni", "avx512_bf16", "amx_tile", "amx_int8"}),
 }
 ISAS = [isa for isa, (_, flags) in KNOWN.items() if flags <= FLAGS]
 

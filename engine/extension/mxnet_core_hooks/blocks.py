@@ -8,6 +8,7 @@ import mxnet as mx
 
 from mxnet_core_hooks.environment import MIRROR, hidden
 from mxnet_core_hooks.grad_req import is_written
+from mxnet_core_hooks.layouts import make_row_major
 from mxnet_core_hooks.norms import TRUE
 from mxnet_core_hooks.partitioning import Input, Model, nodes_of
 from mxnet_core_hooks.running_stats import expect_backward
@@ -52,6 +53,7 @@ class CachedOp(StockCachedOp):  # type: ignore[misc, valid-type]
             self._partitioned[key] = self._partition(
                 model, list(map(Input.of, args)), trainable, written
             )
+            make_row_major(one for i, one in enumerate(args) if i not in (self._data or ()))
         cached, self.latest = self._partitioned[key]
         if arrays and model.norms.all and not self.latest.fallback_reason:
             expect_backward(model.norms, model.inputs, arrays)

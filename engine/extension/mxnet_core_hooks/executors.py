@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Sequence
 import mxnet as mx
 
 from mxnet_core_hooks.environment import MIRROR, backend_hidden, hidden
+from mxnet_core_hooks.layouts import make_row_major
 from mxnet_core_hooks.partitioning import Input, Model
 from mxnet_core_hooks.passes import is_on_the_core
 
@@ -93,6 +94,7 @@ def hooked(stock: Any, describe: Any) -> Any:
         call.arguments["self"] = partitioned.symbol
         with backend_hidden(), hidden(partitioned.hidden):
             executor = stock(*call.args, **call.kwargs)
+        make_row_major(executor.arg_arrays)
         executor._symbol = copy.deepcopy(symbol)
         executor.core_partitioned = partitioned
         return executor

@@ -21,6 +21,11 @@ enum class Precision {
   kDefault,
   /// float32, also for a model that has float64.
   kFloat32,
+  /// Layers and attention multiply in bfloat16, and sum in float32. Everything else is float32. It
+  /// is refused on a processor without AVX-512 BF16.
+  kBfloat16,
+  /// kBfloat16 on a processor that has it, and otherwise kFloat32.
+  kFastest,
 };
 
 struct ModelOptions {
@@ -37,7 +42,7 @@ struct ModelOptions {
 };
 
 struct QuantizeOptions {
-  /// The names of Convolution and FullyConnected nodes to leave in float32.
+  /// The names of Convolution, Deconvolution, FullyConnected and RNN nodes to leave in float32.
   std::vector<std::string> exclude = {};
 };
 
@@ -98,7 +103,7 @@ class MXNET_CORE_API Model {
   std::string explain(const InputTypes& inputs) const;
 
   /// Returns an int8 model. The samples calibrate the input range of each convolution. Without
-  /// samples, only FullyConnected is quantized, with ranges computed at run time.
+  /// samples, only FullyConnected and RNN are quantized, with ranges computed at run time.
   Model quantize(const std::vector<Inputs>& samples = {},
                  const QuantizeOptions& options = {}) const;
 

@@ -27,7 +27,7 @@ struct RuntimeInfo {
   std::string threading;  ///< A value of the package's `threading` option.
   int threads = 1;
   /// The instruction set of the core's own kernels: "portable", "neon", "neon_dot", "avx2",
-  /// "avx2_vnni", "avx512", "avx512_vnni" or "amx".
+  /// "avx2_vnni", "avx512", "avx512_vnni", "avx512_bf16" or "amx".
   std::string isa = {};
 };
 

@@ -5,7 +5,9 @@ import os
 import re
 import sys
 import threading
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_void_p, py_object
+from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -21,17 +23,7 @@ DTYPES: list[np.dtype[Any]] = [
     np.dtype(code) for code in ("f4", "f8", "f2", "u1", "i4", "i1", "i8", "?")
 ]
 ERRORS = (ValueError, MemoryError, RuntimeError)
-
-
-class ArrayDescriptor(ctypes.Structure):
-    _fields_ = (
-        ("name", c_char_p),
-        ("data", c_void_p),
-        ("shape", POINTER(c_int64)),
-        ("rank", c_int),
-        ("type", c_int),
-        ("owner", c_void_p),
-    )
+NEEDS_CONVERSION = -1
 
 
 def loads(name: str) -> bool:
@@ -66,52 +58,57 @@ def declared(name: str, result: Any, *arguments: Any, kind: Any = ctypes.CFUNCTY
     return kind(result, *arguments)((f"mxnet_core_{name}", library))
 
 
-def checked(name: str, *arguments: Any, kind: Any = ctypes.CFUNCTYPE) -> Any:
-    def check(status: int, *_: Any) -> None:
-        if status > len(ERRORS):
-            raise OSError(status - len(ERRORS) - 1, text())
-        if status:
-            raise ERRORS[status - 1](text())
+def check(status: int, *_: Any) -> None:
+    if status > len(ERRORS):
+        raise OSError(status - len(ERRORS) - 1, text())
+    if status:
+        raise ERRORS[status - 1](text())
 
+
+def checked(name: str, *arguments: Any, kind: Any = ctypes.CFUNCTYPE) -> Any:
     function = declared(name, c_int, *arguments, kind=kind)
     function.errcheck = check
     return function
 
 
-def interruptible(name: str, *arguments: Any) -> Any:
-    """On the main thread, the library releases the GIL itself, and takes it to handle signals."""
-    names = "PyEval_SaveThread", "PyEval_RestoreThread", "PyErr_CheckSignals"
-    addresses = (ctypes.cast(getattr(ctypes.pythonapi, each), c_void_p) for each in names)
-    interpreter = (c_void_p * len(names))(*addresses)
-    plain = checked(name, c_void_p, *arguments)
-    polling = checked(name, c_void_p, *arguments, kind=ctypes.PYFUNCTYPE)
+def api_table() -> Any:
+    """The struct Api of interpreter.h."""
+    names = (
+        "PyEval_SaveThread PyEval_RestoreThread PyErr_CheckSignals PyErr_Clear PyObject_IsInstance "
+        "PyObject_GetBuffer PyBuffer_Release PyTuple_Size PyTuple_GetItem PyBytes_AsString "
+        "PyList_Append Py_DecRef PyCapsule_New PyCapsule_GetPointer"
+    )
+    pythons = [ctypes.cast(ctypes.pythonapi[name], c_void_p) for name in names.split()]
+    core = "core" if np.__version__.startswith("1.") else "_core"
+    capsule = import_module(f"numpy.{core}.multiarray")._ARRAY_API
+    table = ctypes.PYFUNCTYPE(POINTER(c_void_p), py_object, c_char_p)(pythons[-1].value)(
+        capsule, None
+    )
+    # PyArray_Type, PyArray_New and PyArray_SetBaseObject keep these places in every NumPy.
+    entries = [*pythons, table[2], table[93], table[282], *(dtype.num for dtype in DTYPES)]
+    return (c_void_p * len(entries))(*entries)
 
-    def call(*given: Any) -> None:
-        if threading.get_ident() == threading.main_thread().ident:
-            polling(interpreter, *given)
-        else:
-            plain(None, *given)
 
-    return call
+def on_main_thread() -> bool:
+    return threading.get_ident() == threading.main_thread().ident
 
 
-Strings, Handle, Arrays = POINTER(c_char_p), POINTER(c_void_p), POINTER(ArrayDescriptor)
+declared("set_api", None, c_void_p)(api_table())
+Strings, Handle = POINTER(c_char_p), POINTER(c_void_p)
 load = checked(
-    "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, c_bool, Strings, Strings, Handle
+    "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, c_int, Strings, Strings, Handle
 )
 with_threads = checked("with_threads", c_void_p, c_int, Handle)
 copy = checked("copy", c_void_p, Handle)
-quantize = interruptible(
-    "quantize", c_void_p, POINTER(Arrays), POINTER(c_size_t), c_size_t, Strings, Handle
-)
 save = checked("save", c_void_p, c_char_p, c_char_p)
-run = interruptible("run", c_void_p, Arrays, c_size_t, Arrays)
-explain = checked("explain", c_void_p, Arrays, c_size_t)
+# These take Python's objects, and so release the GIL themselves.
+quantize = checked("quantize", c_void_p, c_bool, py_object, Strings, Handle, kind=ctypes.PYFUNCTYPE)
+explain = checked("explain", c_void_p, py_object, py_object, kind=ctypes.PYFUNCTYPE)
+run = declared("run", c_int, c_void_p, c_bool, *[py_object] * 3, kind=ctypes.PYFUNCTYPE)
 describe_runtime = checked("runtime_info")
 threads = declared("threads", c_int, c_void_p)
 item = declared("item", c_char_p, c_void_p, c_int, c_size_t)
 free_model = declared("free_model", None, c_void_p)
-free_array = declared("free_array", None, c_void_p)
 latest_text = declared("text", c_char_p)
 
 
@@ -133,6 +130,11 @@ def encoded(name: str | os.PathLike[str]) -> bytes:
     return result
 
 
+@lru_cache
+def encoded_names(names: tuple[str, ...]) -> tuple[bytes, ...]:
+    return tuple(map(encoded, names))
+
+
 def strings(names: list[str]) -> Any:
     return (c_char_p * (len(names) + 1))(*map(encoded, names))
 
@@ -145,30 +147,8 @@ def as_input(name: str, given: ArrayLike) -> NDArray[Any]:
         if not np.can_cast(dtype, np.int64):
             raise ValueError(f"{name} is {dtype}, expected one of {', '.join(map(str, DTYPES))}")
         dtype = np.dtype(np.int64)
-    return np.require(array, dtype, ["C", "A"])
+    return np.require(array, dtype, ["C", "A"]).view(dtype)
 
 
-def described(arrays: dict[str, NDArray[Any]]) -> Any:
-    """The caller keeps the arrays alive."""
-    result = (ArrayDescriptor * len(arrays))()
-    for one, (name, array) in zip(result, arrays.items(), strict=True):
-        one.name, one.data = encoded(name), array.ctypes.data
-        one.shape, one.rank = (c_int64 * array.ndim)(*array.shape), array.ndim
-        one.type = DTYPES.index(array.dtype)
-    return result
-
-
-class Output:
-    """Owns an output's memory, and exposes it to NumPy without a copy."""
-
-    def __init__(self, output: ArrayDescriptor) -> None:
-        self.owner, self.free = output.owner, free_array
-        self.__array_interface__ = {
-            "version": 3,
-            "data": (output.data, False),
-            "shape": tuple(output.shape[: output.rank]),
-            "typestr": DTYPES[output.type].str,
-        }
-
-    def __del__(self) -> None:
-        self.free(self.owner)
+def described(arrays: dict[str, NDArray[Any]]) -> tuple[tuple[bytes, ...], tuple[Any, ...]]:
+    return encoded_names(tuple(arrays)), tuple(arrays.values())

@@ -12,7 +12,9 @@ from mxnet_core import _binding as binding
 
 File = str | os.PathLike[str]
 Sample = Mapping[str, ArrayLike] | tuple[ArrayLike, ...] | NDArray[Any]
-Precision = Literal["float32"] | None
+Precision = Literal["float32", "bfloat16", "fastest"] | None
+# In the order of the enumeration in model.h.
+PRECISIONS = (None, "float32", "bfloat16", "fastest")
 INPUTS, OUTPUTS, WARNINGS = range(3)
 
 
@@ -55,6 +57,8 @@ class Model:
             weights.
         outputs: nodes, or outputs such as "flatten0_output", in place of the model's own.
         precision: "float32" accepts a model that has float64, and computes it in float32.
+            "bfloat16" also multiplies in that type, with float32 sums, and is an error on a
+            processor without it. "fastest" is "bfloat16" where possible, and otherwise "float32".
         """
         files = binding.encoded(symbol), binding.encoded(params or "")
         self._load(True, *files, threads, inputs, outputs, precision)
@@ -78,15 +82,24 @@ class Model:
 
     def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[NDArray[Any]]:
         """Run the model on inputs given by name, or in the order of `input_names`."""
-        given = self._named(arrays, named)
-        outputs = (binding.ArrayDescriptor * self._output_count)()
-        binding.run(self._handle, binding.described(given), len(given), outputs)
-        return [np.asarray(binding.Output(output)) for output in outputs]
+        results: list[NDArray[Any]] = []
+        status, main = binding.NEEDS_CONVERSION, binding.on_main_thread()
+        # Most calls pass arrays that the core can read as they are.
+        if not named and len(arrays) <= len(self._names):
+            status = binding.run(self._handle, main, self._names, arrays, results)
+        elif not arrays:
+            names = binding.encoded_names(tuple(named))
+            status = binding.run(self._handle, main, names, tuple(named.values()), results)
+        if status == binding.NEEDS_CONVERSION:
+            converted = binding.described(self._named(arrays, named))
+            status = binding.run(self._handle, main, *converted, results)
+        if status:
+            binding.check(status)
+        return results
 
     def explain(self, /, *arrays: ArrayLike, **named: ArrayLike) -> str:
         """Describe the steps that `run` takes for these inputs, and the memory that they use."""
-        given = self._named(arrays, named)
-        binding.explain(self._handle, binding.described(given), len(given))
+        binding.explain(self._handle, *binding.described(self._named(arrays, named)))
         return binding.text()
 
     def with_threads(self, threads: int) -> "Model":
@@ -97,19 +110,16 @@ class Model:
         """Return an int8 model.
 
         samples: inputs as `run` takes them, each a dict, a tuple or one array. They calibrate the
-            input range of each convolution. Without any, only FullyConnected is quantized.
-        exclude: the names of Convolution and FullyConnected nodes to leave in float32.
+            input range of each convolution. Without any, only FullyConnected and RNN are quantized.
+        exclude: the names of layers to leave in float32.
         """
         # Copy each sample at once, since an iterator may reuse one buffer.
         given = [
             {name: array.copy() for name, array in self._of_sample(sample).items()}
             for sample in ([samples] if isinstance(samples, Mapping | np.ndarray) else samples)
         ]
-        described = list(map(binding.described, given))
-        lists = (binding.Arrays * len(given))(*described)
-        counts = (ctypes.c_size_t * len(given))(*map(len, given))
-        names = binding.strings(as_list(exclude))
-        return self._other(binding.quantize, lists, counts, len(given), names)
+        described, names = tuple(map(binding.described, given)), binding.strings(as_list(exclude))
+        return self._other(binding.quantize, binding.on_main_thread(), described, names)
 
     def save(self, symbol: File, params: File) -> None:
         """Write a symbol file and a parameter file that Model can load."""
@@ -138,12 +148,13 @@ class Model:
         outputs: Iterable[str],
         precision: Precision,
     ) -> None:
-        if precision not in (None, "float32"):
-            raise ValueError(f"precision is {precision!r}, expected 'float32' or None")
+        if precision not in PRECISIONS:
+            raise ValueError(f"precision is {precision!r}, expected one of {PRECISIONS}")
         handle = ctypes.c_void_p()
         names = binding.strings(as_list(inputs)), binding.strings(as_list(outputs))
         sources = symbol, len(symbol), params, len(params)
-        binding.load(from_files, *sources, as_count(threads), bool(precision), *names, handle)
+        options = as_count(threads), PRECISIONS.index(precision), *names
+        binding.load(from_files, *sources, *options, handle)
         self._own(handle)
         for warning in self._items(WARNINGS):
             warnings.warn(warning, stacklevel=3)
@@ -163,7 +174,7 @@ class Model:
         self._free = binding.free_model
         self._handle = handle
         self.input_names, self.output_names = self._items(INPUTS), self._items(OUTPUTS)
-        self._output_count = len(self.output_names)
+        self._names = binding.encoded_names(tuple(self.input_names))
         self.threads = binding.threads(handle)
 
     def _items(self, kind: int) -> list[str]:

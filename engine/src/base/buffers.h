@@ -13,6 +13,9 @@ using Buffer = std::shared_ptr<float>;
 
 constexpr Index floats_for(Index bytes) { return (bytes + 3) / 4; }
 
+/// Rounds a number of floats up to whole cache lines.
+constexpr Index whole_lines(Index floats) { return (floats + 15) / 16 * 16; }
+
 Buffer allocate(Index floats);
 
 /// Returns free heap pages to the system. glibc keeps the holes between live blocks, and arrays

@@ -8,6 +8,7 @@
 
 #include "base/buffers.h"
 #include "base/parallel.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -19,26 +20,34 @@ To bit_cast(From from) {
   return to;
 }
 
+// The conversions have no branches and only 32-bit values, so that their loops vectorize.
 struct Half {
-  explicit Half(float value) {
+  static std::uint32_t bits_of(float value) {
     const float size = std::fabs(value);
     const auto whole = bit_cast<std::uint32_t>(size);
-    // Rounds to nearest even. Adding 0.5 leaves a subnormal's mantissa in the lowest bits.
-    const std::uint32_t rest = std::isnan(size) ? 0x7E00U
-                               : size >= 65520  ? 0x7C00U
-                               : size < 0x1p-14F
-                                   ? bit_cast<std::uint32_t>(size + 0.5F) & 0x7FFU
-                                   : (whole - 0x37FFF001U + (whole >> 13U & 1U)) >> 13U;
-    bits = static_cast<std::uint16_t>((std::signbit(value) ? 0x8000U : 0U) | rest);
+    // Both round to nearest even. Adding 0.5 leaves a subnormal's mantissa in the lowest bits.
+    const std::uint32_t subnormal = bit_cast<std::uint32_t>(size + 0.5F) & 0x7FFU;
+    const std::uint32_t normal = (whole - 0x37FFF001U + (whole >> 13U & 1U)) >> 13U;
+    const std::uint32_t finite = chosen(size < 0x1p-14F, subnormal, std::min(normal, 0x7C00U));
+    return (bit_cast<std::uint32_t>(value) >> 16U & 0x8000U) |
+           chosen(whole > 0x7F800000U, 0x7E00U, finite);
   }
 
-  explicit operator float() const {
+  static float value_of(std::uint32_t bits) {
     const std::uint32_t rest = bits & 0x7FFFU;
-    const float size = rest < 0x400U    ? static_cast<float>(rest) * 0x1p-24F
-                       : rest < 0x7C00U ? bit_cast<float>((rest << 13U) + 0x38000000U)
-                                        : bit_cast<float>(rest << 13U | 0x7F800000U);
-    return bits > 0x7FFFU ? -size : size;
+    const auto subnormal =
+        bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(rest)) * 0x1p-24F);
+    const std::uint32_t other = (rest << 13U) + chosen(rest < 0x7C00U, 0x38000000U, 0x70000000U);
+    return bit_cast<float>((bits & 0x8000U) << 16U | chosen(rest < 0x400U, subnormal, other));
   }
+
+  static std::uint32_t chosen(bool first, std::uint32_t a, std::uint32_t b) {
+    const std::uint32_t mask = 0U - static_cast<std::uint32_t>(first);
+    return (a & mask) | (b & ~mask);
+  }
+
+  explicit Half(float value) : bits(static_cast<std::uint16_t>(bits_of(value))) {}
+  explicit operator float() const { return value_of(bits); }
 
   std::uint16_t bits;
 };
@@ -116,6 +125,16 @@ void convert_block(const ArrayView& from, const ArrayTarget& to, Index first, In
   });
 }
 
+// For the commonest pairs of types, in a vectorized loop.
+template <typename From, typename To, typename Function>
+void convert_directly(const ArrayView& from, const ArrayTarget& to, Index first, Index count,
+                      Function function) {
+  simd::run([count, function, in = static_cast<const From*>(from.raw()) + first,
+             out = static_cast<To*>(to.raw()) + first] {
+    for (Index i = 0; i < count; ++i) out[i] = static_cast<To>(function(in[i]));
+  });
+}
+
 Index bytes_in(DType type, const Shape& shape) {
   Shape whole = shape;
   whole.push_back(size_of(type));
@@ -174,8 +193,22 @@ void convert(const ArrayView& from, const ArrayTarget& to) {
     return;
   }
   for_each_block(from.size(), kBlock, [&](Index first, Index count) {
+    if (from.type() == DType::kFloat32 && to.type() == DType::kFloat16)
+      return convert_directly<float, std::uint16_t>(from, to, first, count,
+                                                    [](float x) { return Half::bits_of(x); });
+    if (from.type() == DType::kFloat16 && to.type() == DType::kFloat32)
+      return convert_directly<std::uint16_t, float>(
+          from, to, first, count, [](std::uint32_t x) { return Half::value_of(x); });
+    if (from.type() == DType::kUint8 && to.type() == DType::kFloat32)
+      return convert_directly<std::uint8_t, float>(from, to, first, count, [](int x) { return x; });
     (is_float(from.type()) ? convert_block<double> : convert_block<Index>)(from, to, first, count);
   });
+}
+
+void round_to(DType half, Index count, const float* in, float* out) {
+  half == DType::kFloat16
+      ? simd::fill_wide(count, out, [=](Index i) { return Half::value_of(Half::bits_of(in[i])); })
+      : simd::fill(count, out, [=](Index i) { return static_cast<float>(Bfloat(in[i])); });
 }
 
 void fill(const ArrayTarget& array, double value) {

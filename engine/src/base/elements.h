@@ -26,6 +26,9 @@ Index truncated(double value);
 /// The arrays have the same size. They may overlap if their types are the same.
 void convert(const ArrayView& from, const ArrayTarget& to);
 
+/// Rounds floats to float16 or bfloat16, and keeps them as floats. `out` may be `in`.
+void round_to(DType half, Index count, const float* in, float* out);
+
 void fill(const ArrayTarget& array, double value);
 
 /// The same memory with another shape.

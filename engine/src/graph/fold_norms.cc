@@ -59,7 +59,7 @@ void fold_norms(Graph& graph) {
       continue;
     }
     const ValueId out = node.outputs[0];
-    if (graph.has_constant_weights(node) && readers[out] == 1 && uses[out] == 1)
+    if (node.is_layer() && graph.has_constant_weights(node) && readers[out] == 1 && uses[out] == 1)
       layers[out] = left.size();
     left.push_back(std::move(node));
   }

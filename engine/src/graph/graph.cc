@@ -50,8 +50,15 @@ const Array& Graph::array(ValueId id) const {
   return *elements;
 }
 
+Shapes Graph::shapes(const std::vector<ValueId>& ids) const {
+  Shapes all;
+  all.reserve(ids.size());
+  for (const ValueId id : ids) all.push_back(shape(id));
+  return all;
+}
+
 bool Graph::is_image(ValueId id) const {
-  return (shape(id).size() == 3 || shape(id).size() == 4) && size(id) != 0 &&
+  return shape(id).size() >= 3 && shape(id).size() <= 5 && size(id) != 0 &&
          is_float(values[id].type.type);
 }
 
@@ -65,7 +72,9 @@ bool Graph::has_constant_weights(const Node& node) const {
   const auto is_fixed = [&](ValueId id) {
     return is_constant(id) && is_float(values[id].type.type);
   };
-  return node.is_layer() && std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_fixed);
+  if (node.as<RnnParam>()) return is_fixed(node.inputs[1]);
+  return node.has_packed_weights() &&
+         std::all_of(node.inputs.begin() + 1, node.inputs.end(), is_fixed);
 }
 
 std::vector<int> Graph::readers() const {

@@ -52,6 +52,11 @@ struct Node {
 
   bool is_layer() const { return as<ConvolutionParam>() || as<FullyConnectedParam>(); }
 
+  /// Whether a plan packs its second input, and may multiply in bfloat16 or int8.
+  bool has_packed_weights() const {
+    return is_layer() || as<DeconvolutionParam>() || as<RnnParam>();
+  }
+
   /// Runs `body`, and adds the node's name to its error messages.
   void naming_errors(const std::function<void()>& body) const;
 
@@ -71,20 +76,21 @@ struct Graph {
   ValueId add_constant(std::string name, const Array& array, DType type);
 
   const Shape& shape(ValueId id) const { return values[id].type.shape; }
+  Shapes shapes(const std::vector<ValueId>& ids) const;
   Index size(ValueId id) const { return element_count(shape(id)); }
   /// The value's shape and storage type.
   ArrayType stored_type(ValueId id) const {
     return {shape(id), storage_type(values[id].type.type)};
   }
   bool is_constant(ValueId id) const { return values[id].kind == Value::kConstant; }
-  /// Whether the value is a non-empty float tensor of shape NCW or NCHW.
+  /// Whether the value is a non-empty float tensor of shape NCW, NCHW or NCDHW.
   bool is_image(ValueId id) const;
   /// The value must have its data.
   const Array& array(ValueId id) const;
 
   /// Whether the output aliases the first input, as for an identity or a reshape.
   bool is_alias(const Node& node) const;
-  /// Whether the node is a layer whose weight and bias are constants.
+  /// Whether the node has packed weights, and those and any bias are constants.
   bool has_constant_weights(const Node& node) const;
 
   /// For each value, how many node inputs and graph outputs read its data.
@@ -97,6 +103,8 @@ struct Graph {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   bool numpy_shapes = false;
+  /// Whether layers and attention multiply in bfloat16.
+  bool bfloat16 = false;
 };
 
 /// A placeholder for an input of which the operator reads only the shape and type.

@@ -71,17 +71,11 @@ class Solver {
                        [&](ValueId id) { return known(id); });
   }
 
-  Shapes shapes_of(const Node& node) const {
-    Shapes shapes;
-    for (const ValueId input : node.inputs) shapes.push_back(graph_.shape(input));
-    return shapes;
-  }
-
   void solve(const Node& node) {
     DTypes given;
     for (const ValueId input : node.inputs) given.push_back(graph_.values[input].type.type);
     const DTypes types = node.op->infer_types(given);
-    Shapes inputs = shapes_of(node);
+    Shapes inputs = graph_.shapes(node.inputs);
     const Shapes shapes = node.op->infer_shapes(inputs);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       if (!node.inputs.empty() || is_known(shapes[i])) check_limits(shapes[i]);
@@ -97,7 +91,7 @@ class Solver {
     Shapes wanted(node.inputs.size(), shape(*other));
     const auto* concat = node.as<role::Concat>();
     if (node.op->completes() && known(node.inputs[0])) {
-      wanted = shapes_of(node);
+      wanted = graph_.shapes(node.inputs);
       node.op->infer_shapes(wanted);
     } else if (!(node.is_elementwise() && node.op->completes()) && concat == nullptr) {
       return false;

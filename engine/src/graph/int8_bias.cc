@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "graph/int8.h"
 #include "kernels/common/sliding.h"
 #include "kernels/conv/conv.h"
@@ -19,18 +21,22 @@ std::vector<double> shares_inside(const kernels::Window& window, Index data, Ind
   return shares;
 }
 
-// The mean input that each weight of a filter multiplies.
-std::vector<double> mean_window(const kernels::Geometry& layer, const Observed& data) {
-  const auto down = shares_inside(layer.down, layer.data.height, layer.out.height);
-  const auto across = shares_inside(layer.across, layer.data.width, layer.out.width);
-  std::vector<double> window;
-  for (const double sum : data.channel_sums) {
-    for (const double y : down) {
-      for (const double x : across)
-        window.push_back(sum / static_cast<double>(data.pixels) * y * x);
+// The mean input that each weight multiplies, for one filter of each group.
+std::vector<double> mean_windows(const layers::Convolution& layer, const Observed& data) {
+  std::vector<double> means;
+  means.reserve(data.channel_sums.size());
+  for (const double sum : data.channel_sums)
+    means.push_back(sum / static_cast<double>(data.pixels));
+  const ConvolutionParam& param = layer.param;
+  for (std::size_t i = 0; i < param.stride.size(); ++i) {
+    const kernels::Window window{layer.weight[i + 2], param.stride[i], param.pad[i],
+                                 param.dilate[i]};
+    const std::vector<double> shares = shares_inside(window, layer.data[i + 2], layer.out[i + 2]);
+    for (const double mean : std::exchange(means, {})) {
+      for (const double share : shares) means.push_back(mean * share);
     }
   }
-  return window;
+  return means;
 }
 
 }  // namespace
@@ -38,15 +44,17 @@ std::vector<double> mean_window(const kernels::Geometry& layer, const Observed& 
 Array corrected_bias(const Graph& graph, const Node& layer, const Array& rounded,
                      const Observed& data) {
   const Shape& shape = rounded.shape();
-  const kernels::Geometry geometry(
-      describe_convolution(*layer.as<ConvolutionParam>(), data.shape, shape));
-  const std::vector<double> window = mean_window(geometry, data);
+  const ConvolutionParam& param = *layer.as<ConvolutionParam>();
+  const std::vector<double> windows =
+      mean_windows(describe_convolution(param, data.shape, shape), data);
+  const Index size = rounded.size() / shape[0];
   const Array bias(DType::kFloat32, {shape[0]});
   layer.inputs.size() > 2 ? convert(graph.array(layer.inputs[2]), bias) : fill(bias, 0);
   const float *exact = graph.array(layer.inputs[1]).data(), *kept = rounded.data();
   for (Index filter = 0; filter < shape[0]; ++filter) {
     double lost = 0;
-    for (const double mean : window) lost += mean * (*exact++ - *kept++);
+    const double* means = windows.data() + filter / (shape[0] / param.groups) * size;
+    for (Index i = 0; i < size; ++i) lost += means[i] * (*exact++ - *kept++);
     bias.data()[filter] += static_cast<float>(lost);
   }
   return bias;

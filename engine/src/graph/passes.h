@@ -35,14 +35,18 @@ void flatten_joins(Graph& graph);
 struct Step {
   enum Kind {
     kSingle,
-    kLayer,      ///< Convolution or FullyConnected, then any of norm, sum and activation.
-    kNorm,       ///< An optional channel concat, BatchNorm, and an optional activation.
+    kLayer,      ///< Convolution, Deconvolution or FullyConnected, then any of norm, sum and clamp.
+    kNorm,       ///< An optional channel concat, BatchNorm, and an optional clamp.
     kAttention,  ///< Matmul, optional scale and mask, softmax, and a second matmul.
+    kFormula,    ///< Only a `formula`.
+    kView,       ///< An operator with a `view_of`, and any reshapes before and after it.
   };
 
   Kind kind = kSingle;
-  /// Each node but the last is read only by the next.
+  /// Only the last one's outputs are read by other steps.
   std::vector<NodeId> nodes;
+  /// How many of the last nodes are elementwise, and run as one kernels::Formula.
+  std::size_t formula = 0;
   std::optional<NodeId> norm;
   // For kAttention.
   NodeId softmax = 0;
@@ -55,7 +59,7 @@ struct Step {
 
   /// The other term of the sum, or the mask.
   std::optional<ValueId> addend;
-  Activation activation;
+  Activation activation;  ///< It `clamps`, or is the identity.
   float scale = 1;
   /// The output's scale and zero point, if the last node is a kQuantizeOp.
   micro::QuantParams quant = {};
@@ -74,5 +78,8 @@ bool slice(Graph& graph, const std::vector<Step>& steps, Index threads);
 
 /// Fuses into attention the transposes that swap the head and sequence axes before and after it.
 void skip_swaps(const Graph& graph, std::vector<Step>& steps);
+
+/// Makes a kView step of each operator that only copies elements of floats.
+void merge_views(const Graph& graph, std::vector<Step>& steps);
 
 }  // namespace mxnet::core

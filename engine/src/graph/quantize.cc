@@ -8,6 +8,7 @@
 #include "graph/int8.h"
 #include "kernels/conv/patches.h"
 #include "kernels/gemm/panels.h"
+#include "kernels/layers/select.h"
 
 namespace mxnet::core {
 namespace {
@@ -45,7 +46,7 @@ class Quantizer {
   bool choose_layers(const std::set<std::string>& left) {
     bool any = false;
     for (Node& node : graph_.nodes) {
-      if (!node.is_layer() || left.count(node.name) != 0 || !gains(node)) continue;
+      if (!node.has_packed_weights() || left.count(node.name) != 0 || !gains(node)) continue;
       node.naming_errors([&] { choose(node); });
       any = true;
     }
@@ -111,7 +112,7 @@ class Quantizer {
 
  private:
   static bool wants_bytes(const Node& node) {
-    return node.has(kInt8) && node.as<ConvolutionParam>();
+    return node.has(kInt8) && (node.as<ConvolutionParam>() || node.as<DeconvolutionParam>());
   }
 
   // The value's source, looking through identity nodes.
@@ -132,14 +133,16 @@ class Quantizer {
     return seen ? std::optional(seen->range) : std::nullopt;
   }
 
-  // Whether the layer is worth quantizing. FullyConnected needs no calibration: it computes a scale
-  // and zero point per row at run time, which is more precise than one per tensor.
+  // Whether the layer is worth quantizing. FullyConnected and RNN need no calibration: they compute
+  // a scale and zero point per row at run time, which is more precise than one per tensor.
   bool gains(const Node& node) const {
     if (!graph_.has_constant_weights(node) || graph_.size(node.inputs[1]) == 0) return false;
-    const std::size_t rank = graph_.shape(node.inputs[1]).size();
-    const auto* param = node.as<ConvolutionParam>();
-    return param == nullptr ? rank == 2
-                            : param->groups == 1 && rank <= 4 && range_of(node.inputs[0]);
+    const Shape& weight = graph_.shape(node.inputs[1]);
+    if (const auto* param = node.as<ConvolutionParam>())
+      return kernels::gains_from_int8(*param, weight, false) && range_of(node.inputs[0]);
+    if (const auto* param = node.as<DeconvolutionParam>())
+      return kernels::gains_from_int8(param->convolution, weight, true) && range_of(node.inputs[0]);
+    return node.as<RnnParam>() || weight.size() == 2;
   }
 
   ValueId add_constant(const std::string& name, const Array& array, DType type) {
@@ -148,8 +151,9 @@ class Quantizer {
     return graph_.add_constant(name, array, type);
   }
 
-  void choose(Node& node) {
-    node.set(kInt8, "True");
+  // The other layers' weights do not have a row for each filter, and are rounded as they are
+  // packed.
+  void round_weights(Node& node) {
     const std::string name = graph_.values[node.inputs[1]].name;
     const DType type = graph_.values[node.inputs[1]].type.type;
     const auto [known, is_new] = rounded_.try_emplace(node.inputs[1]);
@@ -161,8 +165,13 @@ class Quantizer {
       node.inputs[2] = add_constant(node.name + "_bias", bias, type);
     }
     node.inputs[1] = known->second;
+  }
+
+  void choose(Node& node) {
+    node.set(kInt8, "True");
+    if (node.is_layer()) round_weights(node);
     const std::optional<micro::Bounds> range = range_of(node.inputs[0]);
-    if (!range || !node.as<ConvolutionParam>()) return;
+    if (!range || !wants_bytes(node)) return;
     if (!std::isfinite(range->high - range->low)) refuse("on the samples its data is not finite");
     // An empty range gives no scale for other inputs.
     if (range->high == range->low) refuse("on the samples its data is all zeros");
@@ -192,15 +201,17 @@ void quantize(Graph& graph, const Observations& seen, const std::vector<std::str
   std::set<std::string> layers;
   for (const Node& node : graph.nodes) {
     if (node.has(kInt8) || node.kind == kQuantizeOp) refuse("it is quantized already");
-    if (node.is_layer()) layers.insert(node.name);
+    if (node.has_packed_weights()) layers.insert(node.name);
   }
   for (const std::string& name : left) {
     if (layers.count(name) == 0)
-      refuse("it has no Convolution or FullyConnected named " + printable(name));
+      refuse("it has no Convolution, Deconvolution, FullyConnected or RNN named " +
+             printable(name));
   }
   Quantizer quantizer(graph, seen);
   if (!quantizer.choose_layers({left.begin(), left.end()})) {
-    refuse("it has no layer to quantize. A Convolution needs samples, and one group");
+    refuse("it has no layer to quantize. A Convolution needs samples, and one group or groups of " +
+           std::to_string(kernels::kLeastGroup) + " channels or more");
   }
   quantizer.find_float_readers();
   quantizer.spread_quants();

@@ -20,7 +20,7 @@ class SwapSkipper {
     }
   }
 
-  void split_at_axis(Step& step) {
+  void skip_around(Step& step) {
     const Node &scoring = node_of(step), &mixing = graph_.nodes[step.mixing];
     if (scoring.as<DotParam>()) {
       step.unswapped.query = before(scoring.inputs[0]);
@@ -89,7 +89,7 @@ class SwapSkipper {
 void skip_swaps(const Graph& graph, std::vector<Step>& steps) {
   SwapSkipper skipper(graph, steps);
   for (Step& step : steps) {
-    if (step.kind == Step::kAttention) skipper.split_at_axis(step);
+    if (step.kind == Step::kAttention) skipper.skip_around(step);
   }
   const auto is_taken = [](const Step& step) { return step.nodes.empty(); };
   steps.erase(std::remove_if(steps.begin(), steps.end(), is_taken), steps.end());

@@ -41,7 +41,16 @@ bool by_sample(const Graph& graph, const Node& node, const std::vector<bool>& is
     return !is_cut[id] && graph.values[id].kind != Value::kComputed;
   };
   const auto* norm = node.as<BatchNormParam>();
-  if (node.as<ConvolutionParam>() || (norm != nullptr && norm->axis > 0)) {
+  // An operand that is the same for every sample, such as PReLU's slopes.
+  const auto is_shared = [&](std::size_t i) {
+    const Shape shape = node.op->operand_shape(graph.shapes(inputs), i);
+    return whole(inputs[i]) &&
+           (shape.size() < graph.shape(node.outputs[0]).size() || shape[0] == 1);
+  };
+  if (inputs.size() == 2 && node.op->block_function() && cut(inputs[0]) && is_shared(1))
+    return true;
+  if (node.as<ConvolutionParam>() || node.as<DeconvolutionParam>() ||
+      (norm != nullptr && norm->axis > 0)) {
     return cut(inputs[0]) && std::all_of(inputs.begin() + 1, inputs.end(), whole);
   }
   const auto* concat = node.as<role::Concat>();

@@ -73,6 +73,19 @@ void compute(Arithmetic function, const ArrayView& a, const ArrayView& b, const 
   });
 }
 
+void apply_floats(Arithmetic function, Index count, const float* a, const float* b, float* out) {
+  if (has_kernel(function)) return apply_binary(static_cast<Binary>(function), count, a, b, out);
+  for (Index i = 0; i < count; ++i) out[i] = apply(function, a[i], b[i]);
+}
+
+void apply_with_scalar(Arithmetic function, Index count, const float* in, float scalar,
+                       bool scalar_first, float* out) {
+  if (has_kernel(function))
+    return apply_scalar(static_cast<Binary>(function), count, in, scalar, scalar_first, out);
+  for (Index i = 0; i < count; ++i)
+    out[i] = scalar_first ? apply(function, scalar, in[i]) : apply(function, in[i], scalar);
+}
+
 class BinaryOperator final : public Operator {
  public:
   BinaryOperator(Attributes& /*attributes*/, Arithmetic function, Pairing pairing)
@@ -83,6 +96,12 @@ class BinaryOperator final : public Operator {
   bool differentiable() const override { return has_kernel(function_); }
   Role role() const override {
     return function_ == kAdd ? Role(role::Sum{!completes()}) : role::Elementwise{!completes()};
+  }
+
+  BlockFunction block_function() const override {
+    return [function = function_](Index count, const float* const* in, float* out) {
+      apply_floats(function, count, in[0], in[1], out);
+    };
   }
 
   DTypes infer_types(const DTypes& inputs) const override {
@@ -123,12 +142,20 @@ class ScalarOperator final : public Operator {
     return role::Elementwise();
   }
 
+  BlockFunction block_function() const override {
+    return [function = function_, scalar = scalar_.value(), first = scalar_first_](
+               Index count, const float* const* in, float* out) {
+      apply_with_scalar(function, count, in[0], scalar, first, out);
+    };
+  }
+
   DTypes infer_types(const DTypes& inputs) const override {
     const bool true_divide = numpy_ && function_ == kDivide && !is_float(inputs[0]);
     return {true_divide ? DType::kFloat32 : scalar_.result_with(inputs[0])};
   }
 
   void forward(const Forward& call) const override {
+    if (forward_by_blocks(*this, call)) return;
     const ArrayView &data = call.inputs[0], scalar = scalar_.beside(call.outputs[0].type());
     compute(function_, scalar_first_ ? scalar : data, scalar_first_ ? data : scalar,
             call.outputs[0]);
@@ -160,6 +187,12 @@ class AddOperator final : public Differentiable {
   std::size_t input_count() const override { return count_; }
   bool completes() const override { return true; }
   Role role() const override { return count_ == 2 ? Role(role::Sum()) : role::Elementwise(); }
+
+  BlockFunction block_function() const override {
+    return [terms = count_](Index count, const float* const* in, float* out) {
+      add_terms(terms, count, in, out);
+    };
+  }
 
   Shapes infer_shapes(Shapes& inputs) const override {
     for (Shape& term : inputs) complete("a term", term, inputs[0]);

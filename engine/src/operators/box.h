@@ -8,12 +8,12 @@ namespace mxnet::core {
 
 /// A rectangle, which arrays hold as its two corners, or as its centre and size.
 struct Box {
-  static Box split_at_axis(float x, float y, float width, float height) {
+  static Box around(float x, float y, float width, float height) {
     return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
   }
 
   static Box read(const float* v, bool centred = false) {
-    return centred ? split_at_axis(v[0], v[1], v[2], v[3]) : Box{v[0], v[1], v[2], v[3]};
+    return centred ? around(v[0], v[1], v[2], v[3]) : Box{v[0], v[1], v[2], v[3]};
   }
 
   std::array<float, 4> corners() const { return {left, top, right, bottom}; }
@@ -35,8 +35,8 @@ struct Box {
   /// Applies box regression deltas: centre offsets in units of the size, and log scale factors.
   Box moved(float dx, float dy, float log_wider, float log_taller) const {
     const auto [x, y, width, height] = centred();
-    return split_at_axis(x + dx * width, y + dy * height, std::exp(log_wider) * width,
-                         std::exp(log_taller) * height);
+    return around(x + dx * width, y + dy * height, std::exp(log_wider) * width,
+                  std::exp(log_taller) * height);
   }
 
   float left;

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "operators/box.h"
 #include "operators/catalogue.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -111,12 +112,18 @@ class OverlapOperator final : public Operator {
     const float *a = call.inputs[0].data(), *b = call.inputs[1].data();
     const Index width = call.inputs[1].size() / 4;
     float* out = call.outputs[0].data();
-    for_each_block(call.outputs[0].size(), kBlock, [&](Index first, Index count) {
-      for (Index i = first; i < first + count; ++i) {
-        out[i] =
-            Box::read(a + i / width * 4, centred_).overlap(Box::read(b + i % width * 4, centred_));
-      }
-    });
+    std::vector<Box> others;
+    others.reserve(static_cast<std::size_t>(width));
+    for (Index j = 0; j < width; ++j) others.push_back(Box::read(b + j * 4, centred_));
+    for_each_block(
+        call.inputs[0].size() / 4, items_per_task(4 * width), [&](Index first, Index count) {
+          for (Index i = first; i < first + count; ++i) {
+            simd::fill(width, out + i * width,
+                       [own = Box::read(a + i * 4, centred_), other = others.data()](Index j) {
+                         return own.overlap(other[j]);
+                       });
+          }
+        });
   }
 
  private:

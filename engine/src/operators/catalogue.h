@@ -23,7 +23,6 @@ constexpr const char* kWeightsOp = "_core_weights";
 /// kFollows, unless the attribute `training` or kPinned fixes the mode.
 Mode read_mode(Attributes& attributes);
 
-using OperatorPointer = std::shared_ptr<const Operator>;
 using Factory = std::function<std::unique_ptr<Operator>(Attributes&)>;
 
 class Catalogue {

@@ -4,6 +4,7 @@
 
 #include "mxnet_core/binary.h"
 #include "operators/pairs.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -35,11 +36,35 @@ bool holds(Relation relation, T a, T b) {
   return (a != 0) != (b != 0);
 }
 
+// out[i] = whether the relation holds between a(i) and b(i), in a vectorized loop.
+template <typename A, typename B>
+void compare_floats(Relation relation, Index count, A a, B b, float* out) {
+  simd::with_count<kXor, kEqual>(relation, [&](auto constant) {
+    simd::fill(count, out, [=](Index i) {
+      return holds(static_cast<Relation>(decltype(constant)::kIs), a(i), b(i)) ? 1.0F : 0.0F;
+    });
+  });
+}
+
+auto element_of(const float* values) {
+  return [=](Index i) { return values[i]; };
+}
+
+BlockFunction comparing_with(Relation relation, float scalar) {
+  return [=](Index count, const float* const* in, float* out) {
+    compare_floats(relation, count, element_of(in[0]), [=](Index /*i*/) { return scalar; }, out);
+  };
+}
+
 void compare(Relation relation, const ArrayView& a, const ArrayView& b, const ArrayTarget& out) {
   const auto as = [&](auto zero) {
     using T = decltype(zero);
     for_each_pair<T, float>(a, b, out, [&](Index count, const T* x, const T* y, float* result) {
-      for (Index i = 0; i < count; ++i) result[i] = holds(relation, x[i], y[i]) ? 1.0F : 0.0F;
+      if constexpr (std::is_same_v<T, float>) {
+        compare_floats(relation, count, element_of(x), element_of(y), result);
+      } else {
+        for (Index i = 0; i < count; ++i) result[i] = holds(relation, x[i], y[i]) ? 1.0F : 0.0F;
+      }
     });
   };
   is_float(a.type()) == is_float(b.type()) ? with_element(a.type(), as) : as(double());
@@ -53,6 +78,12 @@ class Comparison final : public Operator {
   std::size_t input_count() const override { return 2; }
   bool completes() const override { return pairing_ == Pairing::kSameShape; }
   Role role() const override { return role::Elementwise{!completes()}; }
+
+  BlockFunction block_function() const override {
+    return [relation = relation_](Index count, const float* const* in, float* out) {
+      compare_floats(relation, count, element_of(in[0]), element_of(in[1]), out);
+    };
+  }
 
   DTypes infer_types(const DTypes& inputs) const override {
     return {pairing_ == Pairing::kNumpy ? DType::kBool : common_type(inputs)};
@@ -78,12 +109,16 @@ class ScalarComparison final : public Operator {
       : relation_(relation), numpy_(numpy), scalar_(attributes) {}
 
   Role role() const override { return role::Elementwise(); }
+  BlockFunction block_function() const override {
+    return comparing_with(relation_, scalar_.value());
+  }
 
   DTypes infer_types(const DTypes& inputs) const override {
     return {numpy_ ? DType::kBool : scalar_.result_with(inputs[0])};
   }
 
   void forward(const Forward& call) const override {
+    if (forward_by_blocks(*this, call)) return;
     compare(relation_, call.inputs[0], scalar_.beside(call.inputs[0].type()), call.outputs[0]);
   }
 
@@ -98,6 +133,7 @@ class NotOperator final : public Operator {
   NotOperator(Attributes& /*attributes*/, bool numpy) : numpy_(numpy) {}
 
   Role role() const override { return role::Elementwise(); }
+  BlockFunction block_function() const override { return comparing_with(kEqual, 0); }
   DTypes infer_types(const DTypes& in) const override { return {numpy_ ? DType::kBool : in[0]}; }
 
   void forward(const Forward& call) const override {
@@ -137,7 +173,24 @@ class WhereOperator final : public Operator {
     return {out};
   }
 
+  BlockFunction block_function() const override {
+    if (input_count() != 3) return {};
+    return [](Index count, const float* const* in, float* out) {
+      simd::fill_wide(count, out, [flags = in[0], x = in[1], y = in[2]](Index i) {
+        const float first = x[i], second = y[i];
+        return flags[i] != 0 ? first : second;
+      });
+    };
+  }
+
+  Shape operand_shape(const Shapes& inputs, std::size_t input) const override {
+    Shape shape = inputs[input];
+    if (!numpy_) shape.resize(inputs.back().size(), 1);
+    return shape;
+  }
+
   void forward(const Forward& call) const override {
+    if (input_count() == 3 && forward_by_blocks(*this, call)) return;
     const ArrayTarget& out = call.outputs[0];
     Shape along = call.inputs[0].shape();
     if (!numpy_) along.resize(out.shape().size(), 1);

@@ -17,11 +17,23 @@ void map_integers(const Forward& call, const Function& function) {
   });
 }
 
+BlockFunction function_of(const Activation& activation) {
+  return [=](Index count, const float* const* in, float* out) {
+    activate(activation, count, in[0], out);
+  };
+}
+
 class UnaryOperator final : public Differentiable {
  public:
   UnaryOperator(Attributes& /*attributes*/, Unary function) : function_(function) {}
 
   Role role() const override { return role::Elementwise(); }
+
+  BlockFunction block_function() const override {
+    return [function = function_](Index count, const float* const* in, float* out) {
+      apply_unary(function, count, in[0], out);
+    };
+  }
 
   DTypes infer_types(const DTypes& inputs) const override {
     const bool exact =
@@ -56,6 +68,7 @@ class ActivationOperator final : public Differentiable {
   Role role() const override {
     return activation_.kind == Activation::kIdentity ? role::Identity() : Role(activation_);
   }
+  BlockFunction block_function() const override { return function_of(activation_); }
 
   DTypes infer_types(const DTypes& inputs) const override {
     const Activation::Kind kind = activation_.kind;
@@ -91,6 +104,7 @@ class RandomReluOperator final : public Operator {
   explicit RandomReluOperator(float slope) : activation_{Activation::kLeaky, slope} {}
 
   Role role() const override { return activation_; }
+  BlockFunction block_function() const override { return function_of(activation_); }
   Mode mode() const override { return Mode::kFollows; }
 
   void forward(const Forward& call) const override {
@@ -119,6 +133,16 @@ class PreluOperator final : public Differentiable {
   std::size_t input_count() const override { return 2; }
   bool is_weight(std::size_t input) const override { return input == 1; }
   bool completes() const override { return true; }
+
+  BlockFunction block_function() const override {
+    return [](Index count, const float* const* in, float* out) {
+      apply_binary(Binary::kPrelu, count, in[0], in[1], out);
+    };
+  }
+
+  Shape operand_shape(const Shapes& inputs, std::size_t input) const override {
+    return input == 0 ? inputs[0] : aligned(inputs[1], inputs[0]);
+  }
 
   Shapes infer_shapes(Shapes& inputs) const override {
     const Shape& data = inputs[0];

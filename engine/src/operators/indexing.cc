@@ -1,5 +1,6 @@
 // Indexing operators. The indices may be of any type.
 #include <algorithm>
+#include <cstring>
 
 #include "base/parallel.h"
 #include "kernels/common/strided.h"
@@ -16,7 +17,7 @@ Outside read_outside(Attributes& attributes) {
       .value_or(kClip);
 }
 
-Index inside(Outside rule, Index index, Index extent) {
+Index brought_inside(Outside rule, Index index, Index extent) {
   if (extent == 0 || (rule == kRaise && (index < -extent || index >= extent))) {
     refuse("the index " + std::to_string(index) + " is outside an axis of " +
            std::to_string(extent));
@@ -25,13 +26,22 @@ Index inside(Outside rule, Index index, Index extent) {
                        : (index % extent + extent) % extent;
 }
 
+inline Index inside(Outside rule, Index index, Index extent) {
+  return index >= 0 && index < extent ? index : brought_inside(rule, index, extent);
+}
+
 // Row i of the output, of `width` elements, starts at the element `source(i)` of the data.
 template <typename Source>
 void copy_rows(const ArrayView& data, const ArrayTarget& out, Index width, const Source& source) {
   const Index element = size_of(out.type()), bytes = width * element;
   for_each_block(out.size() / width, items_per_task(width + 8), [&](Index first, Index count) {
+    const char* const from = bytes_of(data);
+    char* const to = bytes_of(out);
     for (Index i = first; i < first + count; ++i) {
-      std::copy_n(bytes_of(data) + source(i) * element, bytes, bytes_of(out) + i * bytes);
+      // A copy of a fixed size needs no call.
+      bytes == 4 ? std::memcpy(to + i * 4, from + source(i) * element, 4)
+                 : std::memcpy(to + i * bytes, from + source(i) * element,
+                               static_cast<std::size_t>(bytes));
     }
   });
 }

@@ -115,6 +115,8 @@ class DeconvolutionOperator final : public Layer {
         param_{filters_.param, attributes.integers("adj").value_or(Shape()),
                attributes.integers("target_shape").value_or(Shape())} {}
 
+  Role role() const override { return param_; }
+
   Shapes infer_shapes(Shapes& inputs) const override {
     const Index count = filters_.count;
     complete_parameters(

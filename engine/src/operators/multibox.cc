@@ -65,7 +65,7 @@ class PriorOperator final : public Operator {
       const float y = centre(0, i / columns, rows), x = centre(1, i % columns, columns);
       const auto put = [&](float size, float ratio) {
         const float root = std::sqrt(ratio);
-        out = write(Box::split_at_axis(x, y, size * aspect * root, size / root), clips_, out);
+        out = write(Box::around(x, y, size * aspect * root, size / root), clips_, out);
       };
       for (const float size : sizes_) put(size, ratios_[0]);
       for (std::size_t k = 1; k < ratios_.size(); ++k) put(sizes_[0], ratios_[k]);

@@ -4,7 +4,8 @@
 
 #include "base/parallel.h"
 #include "kernels/common/strided.h"
-#include "kernels/norm/spread.h"
+#include "kernels/norm/group_norm.h"
+#include "kernels/norm/lrn.h"
 #include "operators/batch_norm.h"
 #include "simd/loops.h"
 
@@ -37,6 +38,13 @@ class LayerNormOperator final : public Differentiable {
     return shows_moments_ ? std::vector{inputs[0], reduced, reduced} : Shapes{inputs[0]};
   }
 
+  OperatorPointer channels_last(const Shape& data) const override {
+    if (shows_moments_ || axis_of(param_.axis, data) != 1) return nullptr;
+    auto turned = std::make_shared<LayerNormOperator>(*this);
+    turned->param_.axis = -1;
+    return turned;
+  }
+
   void forward(const Forward& call) const override {
     layer_norm_forward(param_, call.inputs[0], call.inputs[1], call.inputs[2], call.outputs[0],
                        if_present(call.outputs, 1), if_present(call.outputs, 2));
@@ -63,8 +71,15 @@ class LrnOperator final : public Differentiable {
     param_.knorm = attributes.real("knorm").value_or(param_.knorm);
   }
 
+  OperatorPointer channels_last(const Shape& /*data*/) const override {
+    auto turned = std::make_shared<LrnOperator>(*this);
+    turned->axis_ = -1;
+    return turned;
+  }
+
   void forward(const Forward& call) const override {
-    lrn_forward(param_, call.inputs[0], call.outputs[0]);
+    lrn_along(param_, split_at_axis("LRN", axis_, call.inputs[0].shape()), call.inputs[0].data(),
+              call.outputs[0].data());
   }
 
   void backward(const Backward& call) const override {
@@ -73,6 +88,7 @@ class LrnOperator final : public Differentiable {
 
  private:
   LrnParam param_;
+  Index axis_ = 1;
 };
 
 // GroupNorm, and InstanceNorm, where each channel is a group. MXNet 1.x has one gamma per group.
@@ -100,25 +116,20 @@ class GroupNormOperator final : public Operator {
     return {inputs[0]};
   }
 
+  OperatorPointer channels_last(const Shape& /*data*/) const override {
+    auto turned = std::make_shared<GroupNormOperator>(*this);
+    turned->normalise_ = group_norm_channels_last;
+    return turned;
+  }
+
   void forward(const Forward& call) const override {
-    const Index groups = call.inputs[1].size();
-    const Index lines = call.inputs[0].shape()[0] * groups;
-    const Index n = call.inputs[0].size() / lines;
-    for_each_block(lines, items_per_task(2 * n), [&](Index first, Index count) {
-      for (Index line = first; line < first + count; ++line) {
-        const float* x = call.inputs[0].data() + line * n;
-        const MeanDeviation spread = mean_deviation(x, n, eps_);
-        const float scale = call.inputs[1].data()[line % groups] / spread.deviation;
-        const float shift = call.inputs[2].data()[line % groups];
-        simd::fill(n, call.outputs[0].data() + line * n,
-                   [=](Index i) { return (x[i] - spread.mean) * scale + shift; });
-      }
-    });
+    normalise_(eps_, call.inputs[0], call.inputs[1], call.inputs[2], call.outputs[0]);
   }
 
  private:
   double eps_;
   std::optional<Index> groups_;
+  decltype(&group_norm) normalise_ = group_norm;
 };
 
 class L2NormalizationOperator final : public Operator {
@@ -132,27 +143,61 @@ class L2NormalizationOperator final : public Operator {
     return inputs;
   }
 
+  OperatorPointer channels_last(const Shape& /*data*/) const override {
+    if (mode_ == "spatial") return nullptr;
+    auto turned = std::make_shared<L2NormalizationOperator>(*this);
+    turned->channel_axis_ = -1;
+    return turned;
+  }
+
   void forward(const Forward& call) const override {
     const Shape& shape = call.inputs[0].shape();
     const Index rows = extent_of(shape, 0, mode_ == "spatial" ? 2 : 1);
-    const AxisSplit view = mode_ == "channel" ? split_at_axis("L2Normalization", 1, shape)
-                                              : AxisSplit{rows, call.inputs[0].size() / rows, 1};
-    for_each_block(view.lines(), items_per_task(2 * view.extent), [&](Index first, Index count) {
-      Lines in(view), out(view);
+    const AxisSplit view = mode_ == "channel"
+                               ? split_at_axis("L2Normalization", channel_axis_, shape)
+                               : AxisSplit{rows, call.inputs[0].size() / rows, 1};
+    if (view.inner > 1) return across_planes(view, call.inputs[0].data(), call.outputs[0].data());
+    for_each_block(view.outer, items_per_task(2 * view.extent), [&](Index first, Index count) {
       for (Index line = first; line < first + count; ++line) {
-        const float* x = in.read(call.inputs[0].data(), line);
+        const float* x = call.inputs[0].data() + line * view.extent;
         const double squares = simd::sum(view.extent, [=](Index i) { return x[i] * x[i]; });
         const auto norm = static_cast<float>(std::sqrt(squares + eps_));
-        simd::fill(view.extent, out.target(call.outputs[0].data(), line),
+        simd::fill(view.extent, call.outputs[0].data() + line * view.extent,
                    [=](Index i) { return x[i] / norm; });
-        out.store(call.outputs[0].data(), line);
       }
     });
   }
 
  private:
+  void across_planes(const AxisSplit& view, const float* in, float* out) const {
+    constexpr Index kPixels = 256;
+    const Index tiles = (view.inner + kPixels - 1) / kPixels;
+    for_each_block(view.outer * tiles, items_per_task(kPixels * view.extent),
+                   [&](Index first, Index count) {
+                     simd::run([=, eps = eps_] {
+                       for (Index tile = first; tile < first + count; ++tile) {
+                         const Index left = tile % tiles * kPixels,
+                                     width = std::min(kPixels, view.inner - left);
+                         const Index start = tile / tiles * view.extent * view.inner + left,
+                                     end = start + view.extent * view.inner;
+                         double squares[kPixels] = {};
+                         float norms[kPixels];
+                         for (Index at = start; at < end; at += view.inner) {
+                           for (Index i = 0; i < width; ++i) squares[i] += in[at + i] * in[at + i];
+                         }
+                         for (Index i = 0; i < width; ++i)
+                           norms[i] = static_cast<float>(std::sqrt(squares[i] + eps));
+                         for (Index at = start; at < end; at += view.inner) {
+                           for (Index i = 0; i < width; ++i) out[at + i] = in[at + i] / norms[i];
+                         }
+                       }
+                     });
+                   });
+  }
+
   double eps_;
   std::string mode_;
+  Index channel_axis_ = 1;
 };
 
 }  // namespace

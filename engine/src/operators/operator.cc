@@ -1,7 +1,9 @@
 #include "operators/operator.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include "base/parallel.h"
 
 namespace mxnet::core {
 
@@ -27,6 +29,25 @@ void run_forward(const Operator& op, const Forward& call) {
   if (op.differentiable() || std::any_of(call.outputs.begin(), call.outputs.end(), has_elements)) {
     op.forward(call);
   }
+}
+
+bool forward_by_blocks(const Operator& op, const Forward& call) {
+  constexpr std::size_t kMostInputs = 3;
+  const ArrayTarget& out = call.outputs[0];
+  const auto fits = [&](const auto& array) {
+    return array.type() == DType::kFloat32 && array.size() == out.size();
+  };
+  if (!fits(out) || call.inputs.size() > kMostInputs ||
+      !std::all_of(call.inputs.begin(), call.inputs.end(), fits)) {
+    return false;
+  }
+  const BlockFunction function = op.block_function();
+  for_each_block(out.size(), kBlock, [&](Index first, Index count) {
+    std::array<const float*, kMostInputs> blocks{};
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) blocks[i] = call.inputs[i].data() + first;
+    function(count, blocks.data(), out.data() + first);
+  });
+  return true;
 }
 
 bool is_known(const Shape& shape) {
@@ -84,6 +105,11 @@ std::size_t axis_of(Index axis, const Shape& shape) {
     refuse("axis " + std::to_string(axis) + " does not fit data of shape " + to_string(shape));
   }
   return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
+Index axis_with_channels_last(Index axis, const Shape& data) {
+  const std::size_t place = axis_of(axis, data);
+  return static_cast<Index>(place == 0 ? 0 : place == 1 ? data.size() - 1 : place - 1);
 }
 
 Shape all_axes(const Shape& shape) {

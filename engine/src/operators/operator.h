@@ -4,9 +4,12 @@
 #include <any>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "base/elements.h"
+#include "kernels/eltwise/blocks.h"
+#include "kernels/layout/view.h"
 #include "operators/roles.h"
 
 namespace mxnet::core {
@@ -68,6 +71,9 @@ constexpr bool trains(Mode mode, const Context& context) {
   return mode == Mode::kTrains || (mode == Mode::kFollows && context.training);
 }
 
+class Operator;
+using OperatorPointer = std::shared_ptr<const Operator>;
+
 /// Immutable, so any number of plans and threads may share it.
 class Operator {
  public:
@@ -89,6 +95,20 @@ class Operator {
 
   /// What the graph passes may assume about the operator, in inference.
   virtual Role role() const { return {}; }
+  /// If the operator is elementwise on floats, with broadcasting: its function, for a plan to fuse.
+  virtual BlockFunction block_function() const { return {}; }
+  /// The shape in which an input of the `block_function` is broadcast by NumPy's rules.
+  virtual Shape operand_shape(const Shapes& inputs, std::size_t input) const {
+    return inputs[input];
+  }
+  /// If the output only copies elements of the first input: which.
+  virtual std::optional<View> view_of(const Shapes& /*inputs*/, std::size_t /*output*/) const {
+    return std::nullopt;
+  }
+  /// An operator for the same work on a first input of floats that has its channel axis last, or
+  /// null. Its one output has the channels last too, if it has as many axes. `data` is in MXNet's
+  /// order.
+  virtual OperatorPointer channels_last(const Shape& /*data*/) const { return nullptr; }
   virtual bool is_random() const { return false; }
   virtual Mode mode() const { return Mode::kNone; }
 
@@ -123,6 +143,10 @@ class TypeKeeping : public Operator {
 /// Calls `forward`, unless there is nothing to compute.
 void run_forward(const Operator& op, const Forward& call);
 
+/// Does the work of `forward` with the `block_function`, if all the arrays are floats of one size.
+/// Returns whether they were.
+bool forward_by_blocks(const Operator& op, const Forward& call);
+
 bool is_known(const Shape& shape);
 
 /// Fills in the unknown extents of `given`, and throws if a known one differs from `expected`.
@@ -138,6 +162,9 @@ DType common_type(const DTypes& types);
 
 /// A negative axis counts from the end.
 std::size_t axis_of(Index axis, const Shape& shape);
+
+/// Where an axis of `data` is once the channel axis has moved to the end.
+Index axis_with_channels_last(Index axis, const Shape& data);
 
 /// 0, 1, and so on.
 Shape all_axes(const Shape& shape);

@@ -37,6 +37,12 @@ class PadOperator final : public TypeKeeping {
     return {out};
   }
 
+  OperatorPointer channels_last(const Shape& /*data*/) const override {
+    auto turned = std::make_shared<PadOperator>(*this);
+    std::rotate(turned->widths_.begin() + 2, turned->widths_.begin() + 4, turned->widths_.end());
+    return turned;
+  }
+
   void forward(const Forward& call) const override {
     if (call.inputs[0].size() == 0) return fill(call.outputs[0], value_);
     with_element(call.inputs[0].type(), [&](auto zero) {
@@ -64,9 +70,11 @@ class PadOperator final : public TypeKeeping {
 
   template <typename T>
   void pad(const T* in, const Shape& data, T constant, const Shape& shape, T* out) const {
-    const std::size_t last = data.size() - 1;
+    // The axes after the last padded one move as one piece.
+    std::size_t last = data.size() - 1;
+    while (last > 0 && shape[last] == data[last]) --last;
     const Shape strides = strides_of(data);
-    const Index width = shape[last], before = widths_[2 * last];
+    const Index piece = strides[last], width = shape[last] * piece, before = widths_[2 * last];
     for_each_block(extent_of(shape, 0, last), items_per_task(width), [&](Index first, Index count) {
       for (Index row = first; row < first + count; ++row) {
         const T* from = in;
@@ -81,11 +89,13 @@ class PadOperator final : public TypeKeeping {
           continue;
         }
         const auto put = [&](Index x) {
-          to[x] = filling_ == kConstant ? constant : from[source(x, last, data[last])];
+          filling_ == kConstant
+              ? std::fill_n(to + x * piece, piece, constant)
+              : std::copy_n(from + source(x, last, data[last]) * piece, piece, to + x * piece);
         };
         for (Index x = 0; x < before; ++x) put(x);
-        std::copy_n(from, data[last], to + before);
-        for (Index x = before + data[last]; x < width; ++x) put(x);
+        std::copy_n(from, data[last] * piece, to + before * piece);
+        for (Index x = before + data[last]; x < shape[last]; ++x) put(x);
       }
     });
   }

@@ -1,5 +1,7 @@
 #include "mxnet_core/pooling.h"
 
+#include <numeric>
+
 #include "base/parallel.h"
 #include "operators/catalogue.h"
 
@@ -78,38 +80,54 @@ class AdaptivePoolingOperator final : public Operator {
     return {{inputs[0][0], inputs[0][1], size_[0], size_[1]}};
   }
 
+  OperatorPointer channels_last(const Shape& /*data*/) const override {
+    auto turned = std::make_shared<AdaptivePoolingOperator>(*this);
+    turned->first_axis_ = 1;
+    return turned;
+  }
+
+  // The rows of a window are added first, for all the windows beside it.
   void forward(const Forward& call) const override {
     const Shape& shape = call.inputs[0].shape();
-    const Index plane = shape[2] * shape[3];
-    for_each_block(shape[0] * shape[1], items_per_task(plane), [&](Index first, Index count) {
-      float* out = call.outputs[0].data() + first * size_[0] * size_[1];
-      for (Index i = first; i < first + count; ++i) {
-        for (Index y = 0; y < size_[0]; ++y) {
-          for (Index x = 0; x < size_[1]; ++x) {
-            *out++ = average(call.inputs[0].data() + i * plane, shape[3],
-                             window(y, size_[0], shape[2]), window(x, size_[1], shape[3]));
+    const Index height = shape[first_axis_], width = shape[first_axis_ + 1];
+    const Index channels = extent_of(shape, first_axis_ + 2, 4), row = width * channels;
+    const Index block = items_per_task(row * (1 + height / size_[0]));
+    for_each_block(
+        extent_of(shape, 0, first_axis_) * size_[0], block, [&](Index first, Index count) {
+          std::vector<double> sums(static_cast<std::size_t>(row + channels));
+          double *const columns = sums.data(), *const total = columns + row;
+          float* out = call.outputs[0].data() + first * size_[1] * channels;
+          for (Index i = first; i < first + count; ++i) {
+            const auto [top, rows] = window(i % size_[0], size_[0], height);
+            add_rows(call.inputs[0].data() + (i / size_[0] * height + top) * row, rows, row,
+                     columns);
+            for (Index x = 0; x < size_[1]; ++x) {
+              const auto [left, pixels] = window(x, size_[1], width);
+              add_rows(columns + left * channels, pixels, channels, total);
+              for (Index c = 0; c < channels; ++c)
+                *out++ = static_cast<float>(total[c] / static_cast<double>(rows * pixels));
+            }
           }
-        }
-      }
-    });
+        });
   }
 
  private:
-  using Span = std::pair<Index, Index>;
-
-  static Span window(Index place, Index windows, Index extent) {
-    return {place * extent / windows, ((place + 1) * extent + windows - 1) / windows};
+  // Its start and its length.
+  static std::pair<Index, Index> window(Index place, Index windows, Index extent) {
+    const Index first = place * extent / windows;
+    return {first, ((place + 1) * extent + windows - 1) / windows - first};
   }
 
-  static float average(const float* image, Index width, Span down, Span across) {
-    double sum = 0;
-    for (Index y = down.first; y < down.second; ++y) {
-      for (Index x = across.first; x < across.second; ++x) sum += image[y * width + x];
+  template <typename T>
+  static void add_rows(const T* in, Index rows, Index columns, double* sums) {
+    if (columns == 1) return void(*sums = std::accumulate(in, in + rows, 0.0));
+    std::fill_n(sums, columns, 0.0);
+    for (Index y = 0; y < rows; ++y, in += columns) {
+      for (Index x = 0; x < columns; ++x) sums[x] += in[x];
     }
-    const Index count = (down.second - down.first) * (across.second - across.first);
-    return static_cast<float>(sum / static_cast<double>(count));
   }
 
+  std::size_t first_axis_ = 2;  ///< Of the height and the width.
   Shape size_;
 };
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "base/parallel.h"
 #include "operators/views.h"
@@ -65,26 +66,62 @@ void accumulate(const AxisSplit& view, const T* in, Wide start, Wide* out, const
     std::fill_n(out + line, count, start);
     for (const Index end = line + count; line < end; line += count) {
       count = std::min(view.inner - line % view.inner, end - line);
-      for (Index k = 0; k < view.extent; ++k) {
-        const T* x = in + view.line(line) + k * view.inner;
-        for (Index i = 0; i < count; ++i) out[line + i] = step(out[line + i], x[i], line + i);
-      }
+      simd::run([=, x = in + view.line(line)]() mutable {
+        for (Index k = 0; k < view.extent; ++k, x += view.inner) {
+          for (Index i = 0; i < count; ++i) out[line + i] = step(out[line + i], x[i], line + i);
+        }
+      });
     }
   });
 }
 
+// For lines that are contiguous: combines `part(x, count, line)` of the pieces of each. A long line
+// is cut, so that the threads share it.
+template <typename Part, typename Combine>
+void reduce_rows(const AxisSplit& view, const float* in, double* out, const Part& part,
+                 const Combine& combine) {
+  constexpr Index kPiece = 8 * kBlock;
+  const Index pieces = std::max<Index>(1, (view.extent + kPiece - 1) / kPiece);
+  std::vector<double> parts(static_cast<std::size_t>(pieces > 1 ? view.outer * pieces : 0));
+  double* const results = pieces > 1 ? parts.data() : out;
+  for_each_block(view.outer * pieces, items_per_task(view.extent), [&](Index first, Index count) {
+    simd::run([=] {
+      for (Index i = first; i < first + count; ++i) {
+        const Index line = i / pieces, skipped = (i - line * pieces) * kPiece;
+        results[i] =
+            part(in + line * view.extent + skipped, std::min(kPiece, view.extent - skipped), line);
+      }
+    });
+  });
+  for (Index line = 0; pieces > 1 && line < view.outer; ++line, ++out) {
+    const double* own = results + line * pieces;
+    *out = std::accumulate(own + 1, own + pieces, *own, combine);
+  }
+}
+
 template <typename Term>
-void sum_floats(const AxisSplit& view, const float* in, double* out, const Term& term) {
-  if (view.inner > 1) {
-    const auto add = [&](double sum, float x, Index line) { return sum + term(x, line); };
+void sum_floats(const AxisSplit& view, const float* in, double* out, Term term) {
+  if (view.inner != 1) {
+    const auto add = [=](double sum, float x, Index line) { return sum + term(x, line); };
     return accumulate(view, in, 0.0, out, add);
   }
-  for_each_block(view.outer, items_per_task(view.extent), [&](Index first, Index count) {
-    for (Index line = first; line < first + count; ++line) {
-      const float* x = in + line * view.extent;
-      out[line] = simd::sum(view.extent, [&](Index i) { return term(x[i], line); });
-    }
-  });
+  const auto sum = [=](const float* x, Index count, Index line) {
+    using Type = decltype(term(*x, line));
+    const auto element = [=](Index i) { return term(x[i], line); };
+    if constexpr (std::is_same_v<Type, float>) return simd::sum(count, element);
+    return static_cast<double>(simd::reduce(count, Type{0}, element, std::plus()));
+  };
+  reduce_rows(view, in, out, sum, std::plus());
+}
+
+// The greatest or the least of each line, or a NaN if it has one.
+template <typename Beats>
+void extreme_floats(const AxisSplit& view, const float* in, double* out, Beats beats) {
+  const auto pick = [=](auto a, auto x) { return beats(x, a) || std::isnan(x) ? x : a; };
+  const auto extreme = [=](const float* x, Index count, Index /*line*/) {
+    return simd::reduce(count, *x, [=](Index i) { return x[i]; }, pick);
+  };
+  reduce_rows(view, in, out, extreme, pick);
 }
 
 void average(const AxisSplit& view, const float* in, double* out) {
@@ -166,6 +203,21 @@ class Reduction final : public Operator {
     return outputs;
   }
 
+  // Without keepdims, the axes that are left must be in the same order in both layouts.
+  OperatorPointer channels_last(const Shape& data) const override {
+    const std::vector<bool> gone = reduced(data);
+    const bool pools = std::find(gone.begin() + 2, gone.end(), false) == gone.end();
+    if (function_ == kMoments || !(pools || gone[1])) return nullptr;
+    auto turned = std::make_shared<Reduction>(*this);
+    Shape axes;
+    for (const Index axis : all_axes(data)) {
+      if (gone[static_cast<std::size_t>(axis)]) axes.push_back(axis_with_channels_last(axis, data));
+    }
+    turned->axes_ = axes;
+    turned->excludes_ = false;
+    return turned;
+  }
+
   void forward(const Forward& call) const override {
     const ReductionView lines(call.inputs[0], reduced(call.inputs[0].shape()));
     if (!is_float(call.inputs[0].type()) && function_ != kMean && function_ < kNorm1) {
@@ -188,6 +240,18 @@ class Reduction final : public Operator {
   void reduce(const AxisSplit& view, const float* in, double* out, const Forward& call) const {
     if (function_ == kMean) return average(view, in, out);
     if (function_ == kSum) return sum_floats(view, in, out, [](float x, Index) { return x; });
+    if (function_ == kNanSum)
+      return sum_floats(view, in, out,
+                        [](float x, Index /*line*/) { return std::isnan(x) ? 0 : x; });
+    if (function_ == kGreatest && view.inner == 1)
+      return extreme_floats(view, in, out, std::greater());
+    if (function_ == kLeast && view.inner == 1) return extreme_floats(view, in, out, std::less());
+    if (function_ == kAll || function_ == kAny) {
+      sum_floats(view, in, out, [](float x, Index /*line*/) { return x != 0 ? 1.0F : 0.0F; });
+      const double least = function_ == kAll ? static_cast<double>(view.extent) : 1;
+      for (Index i = 0; i < view.lines(); ++i) out[i] = out[i] >= least ? 1 : 0;
+      return;
+    }
     if (function_ < kNorm1) return reduce_exactly(function_, view, in, out);
     if (function_ == kNorm1) {
       return sum_floats(view, in, out, [](float x, Index /*line*/) { return std::fabs(x); });
@@ -196,8 +260,8 @@ class Reduction final : public Operator {
     if (function_ != kNorm2) average(view, in, centres.data());
     if (function_ == kMoments) convert({centres, {view.lines()}}, call.outputs[0]);
     // In double, where no square overflows.
-    accumulate(view, in, 0.0, out, [centre = centres.data()](double sum, float x, Index line) {
-      return sum + (x - centre[line]) * (x - centre[line]);
+    sum_floats(view, in, out, [centre = centres.data()](float x, Index line) {
+      return (x - centre[line]) * (x - centre[line]);
     });
     for (Index i = 0; i < view.lines(); ++i) {
       if (function_ != kNorm2) out[i] /= static_cast<double>(view.extent - lost_);
@@ -236,10 +300,13 @@ class CumulativeSum final : public Operator {
       using Ring = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
       write_as<T>(out, [&](T* sums) {
         convert(call.inputs[0], {sums, out.shape()});
-        for (Index i = 0; i < out.size(); ++i) {
-          if (i / view.inner % view.extent == 0) continue;
-          sums[i] = static_cast<T>(Ring(sums[i]) + Ring(sums[i - view.inner]));
-        }
+        const Index size = view.extent * view.inner;
+        for_each_block(view.outer, items_per_task(size), [&](Index first, Index count) {
+          for (T* own = sums + first * size; own != sums + (first + count) * size; own += size) {
+            for (Index i = view.inner; i < size; ++i)
+              own[i] = static_cast<T>(Ring(own[i]) + Ring(own[i - view.inner]));
+          }
+        });
       });
     });
   }

@@ -1,5 +1,6 @@
 // ROIPooling and ROIAlign. Each region of interest is (sample, left, top, right, bottom).
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -122,6 +123,14 @@ class AlignOperator final : public RegionOperator {
     return by_position_ ? channels / (grid[0] * grid[1]) : channels;
   }
 
+  // Neighbouring samples share their pixels.
+  static void add(Taps& taps, Index pixel, float weight) {
+    const auto end = taps.size() > 2 ? taps.rbegin() + 2 : taps.rend();
+    const auto same =
+        std::find_if(taps.rbegin(), end, [&](const auto& tap) { return tap.first == pixel; });
+    same != end ? void(same->second += weight) : void(taps.emplace_back(pixel, weight));
+  }
+
   Taps taps(Span span, Index i, Index cells, Index extent) const {
     const float whole = aligned_ ? span.to - span.from : std::max(span.to - span.from, 1.0F);
     const float size = whole / static_cast<float>(cells);
@@ -134,26 +143,38 @@ class AlignOperator final : public RegionOperator {
       const float inside = std::clamp(place, 0.0F, static_cast<float>(extent - 1));
       const Index first = std::min(truncated(inside), extent - 1);
       const float share = inside - static_cast<float>(first);
-      result.emplace_back(first, (1 - share) / static_cast<float>(count));
-      result.emplace_back(std::min(first + 1, extent - 1), share / static_cast<float>(count));
+      add(result, first, (1 - share) / static_cast<float>(count));
+      add(result, std::min(first + 1, extent - 1), share / static_cast<float>(count));
     }
     return result;
   }
 
   void pool(const float* sample, const Shape& data, Span down, Span across,
             float* out) const override {
-    const Index cells = grid[0] * grid[1];
-    for (Index i = 0; i < cells; ++i) {
+    const Index cells = grid[0] * grid[1], channels = channels_of(data[1]),
+                plane = data[2] * data[3];
+    const Index step = by_position_ ? cells * plane : plane;
+    std::vector<Taps> columns;
+    for (Index x = 0; x < grid[1]; ++x) columns.push_back(taps(across, x, grid[1], data[3]));
+    for (Index i = 0; i < cells;) {
       const Taps rows = taps(down, i / grid[1], grid[0], data[2]);
-      const Taps columns = taps(across, i % grid[1], grid[1], data[3]);
-      for (Index channel = 0; channel < channels_of(data[1]); ++channel) {
-        const float* image =
-            sample + (by_position_ ? channel * cells + i : channel) * data[2] * data[3];
-        float sum = 0;
-        for (const auto& [y, high] : rows) {
-          for (const auto& [x, wide] : columns) sum += high * wide * image[y * data[3] + x];
-        }
-        out[channel * cells + i] = sum;
+      for (const Taps& own : columns) {
+        const float* const image = sample + (by_position_ ? i * plane : 0);
+        // Several channels at once share each tap's weight and offset.
+        const auto sum_up = [&](Index first, auto sums) {
+          for (const auto& [y, high] : rows) {
+            for (const auto& [x, wide] : own) {
+              const float* pixel = image + first * step + y * data[3] + x;
+              for (std::size_t c = 0; c < sums.size(); ++c)
+                sums[c] += high * wide * pixel[static_cast<Index>(c) * step];
+            }
+          }
+          for (const float sum : sums) out[first++ * cells + i] = sum;
+        };
+        Index channel = 0;
+        for (; channel + 8 <= channels; channel += 8) sum_up(channel, std::array<float, 8>{});
+        for (; channel < channels; ++channel) sum_up(channel, std::array<float, 1>{});
+        ++i;
       }
     }
   }

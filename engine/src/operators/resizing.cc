@@ -1,10 +1,13 @@
 // Image upsampling and resizing.
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "base/buffers.h"
 #include "base/parallel.h"
 #include "mxnet_core/deconvolution.h"
 #include "operators/catalogue.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -29,6 +32,14 @@ class NearestOperator final : public Operator {
       if (!sums_) out[1] += part[1];
     }
     return {out};
+  }
+
+  std::optional<View> view_of(const Shapes& inputs, std::size_t /*output*/) const override {
+    if (count_ != 1) return std::nullopt;
+    View view(inputs[0]);
+    view.repeat(4, scale_);
+    view.repeat(3, scale_);
+    return view;
   }
 
   void forward(const Forward& call) const override {
@@ -140,20 +151,36 @@ class BilinearOperator final : public Operator {
     return {out};
   }
 
+  OperatorPointer channels_last(const Shape& /*data*/) const override {
+    auto turned = std::make_shared<BilinearOperator>(*this);
+    turned->first_axis_ = 1;
+    return turned;
+  }
+
+  // Each input row is resized along the width once, and two of those are mixed into an output row.
   void forward(const Forward& call) const override {
     const Shape &from = call.inputs[0].shape(), &to = call.outputs[0].shape();
-    const std::vector<Tap> down = taps(from[2], to[2]), across = taps(from[3], to[3]);
-    for_each_block(to[0] * to[1], items_per_task(4 * to[2] * to[3]), [&](Index first, Index count) {
-      float* out = call.outputs[0].data() + first * to[2] * to[3];
-      for (Index plane = first; plane < first + count; ++plane) {
-        const float* image = call.inputs[0].data() + plane * from[2] * from[3];
-        for (const Tap& y : down) {
-          const float *above = image + y.first * from[3], *below = image + y.second * from[3];
-          for (const Tap& x : across) {
-            *out++ = y.mix(x.mix(above[x.first], above[x.second]),
-                           x.mix(below[x.first], below[x.second]));
-          }
-        }
+    const Index in_height = from[first_axis_], height = to[first_axis_];
+    const Index channels = extent_of(to, first_axis_ + 2, 4), row = to[first_axis_ + 1] * channels;
+    const std::vector<Tap> down = taps(in_height, height),
+                           across = taps(from[first_axis_ + 1], to[first_axis_ + 1]);
+    const Index block = std::max<Index>(8, items_per_task(row));
+    for_each_block(extent_of(to, 0, first_axis_ + 1), block, [&](Index first, Index count) {
+      const Buffer rows = borrow(2 * row);
+      std::array<Index, 2> held{-1, -1};
+      const auto widened = [&](Index y) {
+        float* const out = rows.get() + y % 2 * row;
+        if (std::exchange(held.data()[y % 2], y) != y)
+          widen(across, channels, call.inputs[0].data() + y * from[first_axis_ + 1] * channels,
+                out);
+        return out;
+      };
+      for (Index i = first; i < first + count; ++i) {
+        const Tap y = down.data()[i % height];
+        const float *above = widened(i / height * in_height + y.first),
+                    *below = widened(i / height * in_height + y.second);
+        simd::fill(row, call.outputs[0].data() + i * row,
+                   [=](Index x) { return y.mix(above[x], below[x]); });
       }
     });
   }
@@ -168,6 +195,20 @@ class BilinearOperator final : public Operator {
     Index second;
     float share;  ///< The interpolation weight of `second`.
   };
+
+  static void widen(const std::vector<Tap>& across, Index channels, const float* in, float* out) {
+    if (channels == 1) {
+      for (const Tap& x : across) *out++ = x.mix(in[x.first], in[x.second]);
+      return;
+    }
+    for (const Tap& x : across) {
+      simd::fill(channels, out,
+                 [x, left = in + x.first * channels, right = in + x.second * channels](Index c) {
+                   return x.mix(left[c], right[c]);
+                 });
+      out += channels;
+    }
+  }
 
   Index resized(std::size_t axis, Index extent) const {
     const Index odd = extent % 2;
@@ -198,6 +239,7 @@ class BilinearOperator final : public Operator {
   std::array<Index, 2> size_;
   bool aligns_corners_;
   std::vector<float> scales_;
+  std::size_t first_axis_ = 2;  ///< Of the height and the width.
 };
 
 }  // namespace

@@ -49,6 +49,7 @@ class RnnOperator final : public Operator {
   bool completes() const override { return true; }
   bool differentiable() const override { return !projection_; }
   bool is_random() const override { return mode() == Mode::kTrains; }
+  Role role() const override { return projection_ || is_random() ? Role() : param_; }
   Mode mode() const override { return dropout_ != 0 ? mode_ : Mode::kNone; }
 
   Shapes infer_shapes(Shapes& inputs) const override {

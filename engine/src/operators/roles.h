@@ -5,11 +5,12 @@
 
 #include "kernels/common/microkernels.h"
 #include "mxnet_core/activation.h"
-#include "mxnet_core/convolution.h"
+#include "mxnet_core/deconvolution.h"
 #include "mxnet_core/dot.h"
 #include "mxnet_core/fully_connected.h"
 #include "mxnet_core/normalization.h"
 #include "mxnet_core/pooling.h"
+#include "mxnet_core/rnn.h"
 #include "mxnet_core/softmax.h"
 
 namespace mxnet::core {
@@ -49,10 +50,12 @@ struct Interleaved {
 
 }  // namespace role
 
-/// BatchNormParam means BatchNorm on its running statistics. QuantParams means a kQuantizeOp.
-using Role = std::variant<std::monostate, role::Identity, role::Reshape, role::Part, role::Swap,
-                          role::Sum, role::Elementwise, role::Scale, role::Concat,
-                          role::Interleaved, Activation, BatchNormParam, ConvolutionParam, DotParam,
-                          FullyConnectedParam, PoolingParam, SoftmaxParam, micro::QuantParams>;
+/// BatchNormParam means BatchNorm on its running statistics, and RnnParam has no dropout or
+/// projection. QuantParams means a kQuantizeOp.
+using Role =
+    std::variant<std::monostate, role::Identity, role::Reshape, role::Part, role::Swap, role::Sum,
+                 role::Elementwise, role::Scale, role::Concat, role::Interleaved, Activation,
+                 BatchNormParam, ConvolutionParam, DotParam, DeconvolutionParam,
+                 FullyConnectedParam, PoolingParam, RnnParam, SoftmaxParam, micro::QuantParams>;
 
 }  // namespace mxnet::core

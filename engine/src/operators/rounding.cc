@@ -9,20 +9,20 @@
 namespace mxnet::core {
 namespace {
 
-using Loop = std::function<void(Index count, const float* in, float* out)>;
-
 template <typename Function>
-Loop loop_of(Function function) {
-  return [=](Index count, const float* in, float* out) {
-    simd::fill(count, out, [=](Index i) { return function(in[i]); });
+BlockFunction loop_of(Function function) {
+  return [=](Index count, const float* const* in, float* out) {
+    simd::fill(count, out, [=, x = in[0]](Index i) { return function(x[i]); });
   };
 }
 
-void map_floats(const Loop& loop, const Forward& call) {
+void map_floats(const BlockFunction& loop, const Forward& call) {
   const ElementsAs<float> in(call.inputs[0]);
   write_as<float>(call.outputs[0], [&](float* out) {
-    for_each_block(call.inputs[0].size(), kBlock,
-                   [&](Index first, Index count) { loop(count, in.data() + first, out + first); });
+    for_each_block(call.inputs[0].size(), kBlock, [&](Index first, Index count) {
+      const float* const block = in.data() + first;
+      loop(count, &block, out + first);
+    });
   });
 }
 
@@ -30,9 +30,11 @@ enum class Integers { kRefused, kUnchanged, kAsFloats, kTested };
 
 class MapOperator final : public Operator {
  public:
-  MapOperator(Loop loop, Integers integers) : loop_(std::move(loop)), integers_(integers) {}
+  MapOperator(BlockFunction loop, Integers integers)
+      : loop_(std::move(loop)), integers_(integers) {}
 
   Role role() const override { return role::Elementwise(); }
+  BlockFunction block_function() const override { return loop_; }
 
   DTypes infer_types(const DTypes& inputs) const override {
     if (integers_ == Integers::kRefused) require_float(inputs[0]);
@@ -45,7 +47,7 @@ class MapOperator final : public Operator {
   }
 
  private:
-  Loop loop_;
+  BlockFunction loop_;
   Integers integers_;
 };
 
@@ -97,15 +99,20 @@ class CastOperator final : public Operator {
     return is_half(type_) ? Role(role::Elementwise()) : role::Identity();
   }
 
+  BlockFunction block_function() const override {
+    if (!is_half(type_)) return {};
+    return [type = type_](Index count, const float* const* in, float* out) {
+      round_to(type, count, in[0], out);
+    };
+  }
+
   DTypes infer_types(const DTypes& inputs) const override {
     return {floats_only_ && !is_float(inputs[0]) ? inputs[0] : type_};
   }
 
   void forward(const Forward& call) const override {
-    const ArrayTarget& out = call.outputs[0];
-    if (is_half(type_) && is_float(out.type()))
-      return convert(converted(call.inputs[0], type_), out);
-    convert(call.inputs[0], out);
+    const bool rounds = is_half(type_) && is_float(call.outputs[0].type());
+    rounds ? map_floats(block_function(), call) : convert(call.inputs[0], call.outputs[0]);
   }
 
  private:

@@ -159,6 +159,10 @@ class SplitOperator final : public TypeKeeping {
     return parts;
   }
 
+  std::optional<View> view_of(const Shapes& inputs, std::size_t output) const override {
+    return view(inputs[0], output);
+  }
+
   void forward(const Forward& call) const override {
     for (std::size_t i = 0; i < call.outputs.size(); ++i) {
       view(call.inputs[0].shape(), i).copy(call.inputs[0], call.outputs[i]);

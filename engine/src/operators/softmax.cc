@@ -36,6 +36,13 @@ class SoftmaxOperator final : public Differentiable {
     return {inputs[0]};
   }
 
+  OperatorPointer channels_last(const Shape& data) const override {
+    if (use_length_ || axis_of(param_.axis, data) != 1) return nullptr;
+    auto turned = std::make_shared<SoftmaxOperator>(*this);
+    turned->param_.axis = -1;
+    return turned;
+  }
+
   void forward(const Forward& call) const override {
     with_lengths(call.inputs, [&](const Lengths& lengths) {
       softmax_forward(param_, call.inputs[0], lengths, call.outputs[0]);
@@ -71,6 +78,13 @@ class SoftmaxActivationOperator final : public Operator {
   Shapes infer_shapes(Shapes& inputs) const override {
     axis_of(axis_, inputs[0]);
     return inputs;
+  }
+
+  OperatorPointer channels_last(const Shape& /*data*/) const override {
+    if (axis_ != 1) return nullptr;
+    auto turned = std::make_shared<SoftmaxActivationOperator>(*this);
+    turned->axis_ = -1;
+    return turned;
   }
 
   void forward(const Forward& call) const override {

@@ -22,6 +22,16 @@ char* copy_input(const Frame& frame, std::size_t place, void* out) {
   return to + bytes;
 }
 
+Forward call_of(const Frame& frame, std::any& saved) {
+  Forward call{{}, {}, frame.context, saved};
+  call.inputs.reserve(frame.action->inputs.size());
+  for (std::size_t i = 0; i < frame.action->inputs.size(); ++i)
+    call.inputs.push_back(frame.input(i));
+  for (std::size_t i = 0; i < frame.action->outputs.size(); ++i)
+    call.outputs.push_back(frame.output(i));
+  return call;
+}
+
 kernels::Operands operands(const Frame& frame, bool sum, const Prepared& prepared) {
   const Action& action = *frame.action;
   return {frame.at(action.inputs[0]), prepared.weights.get(), prepared.bias.get(),
@@ -81,13 +91,24 @@ kernels::Heads heads_of(const Graph& graph, const Step& step) {
 Run single(OperatorPointer op) {
   return [op = std::move(op)](Frame& frame) {
     std::any saved;
-    Forward call{{}, {}, frame.context, saved};
-    call.inputs.reserve(frame.action->inputs.size());
-    for (std::size_t i = 0; i < frame.action->inputs.size(); ++i)
-      call.inputs.push_back(frame.input(i));
-    for (std::size_t i = 0; i < frame.action->outputs.size(); ++i)
-      call.outputs.push_back(frame.output(i));
+    run_forward(*op, call_of(frame, saved));
+  };
+}
+
+Run single(OperatorPointer op, Shape data, Shape out) {
+  return [op = std::move(op), data = std::move(data), out = std::move(out)](Frame& frame) {
+    std::any saved;
+    Forward call = call_of(frame, saved);
+    call.inputs[0] = reshaped(call.inputs[0], data);
+    call.outputs[0] = reshaped(call.outputs[0], out);
     run_forward(*op, call);
+  };
+}
+
+Run gather(const View& view) {
+  return [strided = Strided(view.extents, view.strides), offset = view.offset,
+          count = element_count(view.extents)](Frame& frame) {
+    strided.gather_all(frame.floats_in(0) + offset, sizeof(float), count, frame.floats_out());
   };
 }
 
@@ -153,9 +174,39 @@ Run in_bands(kernels::Bands bands) {
   };
 }
 
-Bind constant_operands(bool sum, Prepared prepared) {
-  return [sum, prepared = std::move(prepared)](Frame& frame) {
-    return Bound{operands(frame, sum, prepared)};
+Bind data_alone() {
+  return [](Frame& frame) { return Bound{operands(frame, false, {})}; };
+}
+
+Bind layer_operands(bool sum, Prepare prepare) {
+  return [sum, prepare = std::move(prepare)](Frame& frame) {
+    Bound bound{};
+    bound.at = operands(frame, sum, prepare(frame, bound.kept));
+    return bound;
+  };
+}
+
+Run recurrent(std::shared_ptr<const kernels::PackedRnn> rnn, bool has_cell, Prepare prepare) {
+  return [rnn = std::move(rnn), has_cell, prepare = std::move(prepare)](Frame& frame) {
+    const auto state = [&](std::size_t i) {
+      return i < frame.action->outputs.size() ? std::optional(frame.output(i).data())
+                                              : std::nullopt;
+    };
+    Prepared kept;
+    rnn->run(prepare(frame, kept).weights.get(),
+             {frame.floats_in(0), nullptr, frame.floats_in(1),
+              has_cell ? std::optional(frame.floats_in(2)) : std::nullopt},
+             {frame.floats_out(), state(1), state(2)});
+  };
+}
+
+Bind with_others(std::size_t first, Bind bind) {
+  return [first, bind = std::move(bind)](Frame& frame) {
+    Bound bound = bind(frame);
+    for (std::size_t i = first; i < frame.action->inputs.size(); ++i)
+      bound.others.push_back(frame.at(frame.action->inputs[i]));
+    bound.at.others = bound.others.data();
+    return bound;
   };
 }
 
@@ -183,21 +234,24 @@ Bind norm_operands(const Graph& graph, const Node& node, std::size_t parts) {
   };
 }
 
-Bind variable_operands(const Packing& packing, bool sum,
-                       const std::shared_ptr<Preparation>& preparation) {
-  return [packing, sum, preparation, use = ++preparation->uses](Frame& frame) {
+Prepare variable_parameters(const Packing& packing, std::size_t first,
+                            const std::shared_ptr<Preparation>& preparation) {
+  return [packing, first, preparation, use = ++preparation->uses](
+             Frame& frame, Prepared& kept) -> const Prepared& {
     Prepared& prepared = frame.prepared[preparation->place];
     if (use == 1) {
-      std::size_t next = sum ? 2 : 1;
+      std::size_t next = first;
       const std::optional<BatchNormParam>& norm = preparation->norm;
-      LayerParameters given{frame.input(next++).floats(), {}, norm ? &*norm : nullptr, {}};
+      const ArrayView weight = frame.input(next++);
+      const Index filters = preparation->filters;
+      LayerParameters given{
+          {weight.data(), {filters, weight.size() / filters}}, {}, norm ? &*norm : nullptr, {}};
       if (preparation->has_bias) given.bias = frame.input(next++).floats();
-      while (next < frame.action->inputs.size())
+      while (norm && given.of_norm.size() < 4)
         given.of_norm.push_back(frame.input(next++).floats());
       prepared = preparation->cache.prepare(given, packing);
     }
-    const kernels::Operands at = operands(frame, sum, prepared);
-    return Bound{at, use == preparation->uses ? std::exchange(prepared, {}) : prepared};
+    return kept = use == preparation->uses ? std::exchange(prepared, {}) : prepared;
   };
 }
 
@@ -206,6 +260,7 @@ Run attention(const Graph& graph, const Step& step) {
   kernels::Attention whole{heads_of(graph, step), graph.shape(softmax.outputs[0]),
                            *softmax.as<SoftmaxParam>()};
   whole.heads.scale *= step.scale;
+  whole.bfloat16 = graph.bfloat16;
   return [whole, masked = step.addend.has_value(),
           has_lengths = softmax.inputs.size() > 1](Frame& frame) {
     std::vector<std::int32_t> narrowed;

@@ -4,6 +4,7 @@
 
 #include "graph/passes.h"
 #include "kernels/attention/attention.h"
+#include "kernels/rnn/packed.h"
 #include "kernels/stage/bands.h"
 #include "runtime/weights.h"
 
@@ -11,6 +12,12 @@ namespace mxnet::core::actions {
 
 /// The operator's own inputs.
 Run single(OperatorPointer op);
+
+/// The same, with these physical shapes for the first input and the one output.
+Run single(OperatorPointer op, Shape data, Shape out);
+
+/// Inputs: the memory that the view addresses.
+Run gather(const View& view);
 
 /// Inputs: any number, which it copies end to end.
 Run copy();
@@ -30,8 +37,20 @@ Run kernel(const kernels::Kernel& kernel, Bind bind);
 /// Inputs: those of Action::members.
 Run in_bands(kernels::Bands bands);
 
-/// The data, and the addend if the kernel sums.
-Bind constant_operands(bool sum, Prepared prepared = {});
+/// The data.
+Bind data_alone();
+
+/// Gives a layer's packed weights and bias. If nothing else owns them, it puts them into `kept`.
+using Prepare = std::function<const Prepared&(Frame&, Prepared& kept)>;
+
+/// The data, the addend if the kernel sums, and then those of `prepare`.
+Bind layer_operands(bool sum, Prepare prepare);
+
+/// The data, the state, the cell if there is one, and then those of `prepare`.
+Run recurrent(std::shared_ptr<const kernels::PackedRnn> rnn, bool has_cell, Prepare prepare);
+
+/// For a kernels::Formula: passes the inputs from `first` on as Operands::others.
+Bind with_others(std::size_t first, Bind bind);
 
 /// For kernels::mapping or kernels::joining. Inputs: `parts` data tensors, then gamma, beta, mean
 /// and variance.
@@ -45,15 +64,16 @@ Bind with_parts(std::size_t parts, Bind bind);
 struct Preparation {
   std::size_t place;
   WeightCache& cache;
+  Index filters;
   bool has_bias;
   std::optional<BatchNormParam> norm;
   /// How many actions use the result. The last one releases it.
   std::size_t uses = 0;
 };
 
-/// The data, the addend if the kernel sums, and then the Preparation's.
-Bind variable_operands(const Packing& packing, bool sum,
-                       const std::shared_ptr<Preparation>& preparation);
+/// The Preparation's inputs start at `first`.
+Prepare variable_parameters(const Packing& packing, std::size_t first,
+                            const std::shared_ptr<Preparation>& preparation);
 
 /// The query, key and value, then any mask, and then any lengths.
 Run attention(const Graph& graph, const Step& step);

@@ -47,7 +47,7 @@ void Calibration::note(ValueId id, const ArrayView& value) {
                    ? now
                    : micro::Bounds{std::min(old.low, now.low), std::max(old.high, now.high)};
   seen.shape = value.shape();
-  if (seen.shape.size() == 3 || seen.shape.size() == 4) add_channels(floats.data(), seen);
+  if (seen.shape.size() >= 3 && seen.shape.size() <= 5) add_channels(floats.data(), seen);
 }
 
 }  // namespace mxnet::core

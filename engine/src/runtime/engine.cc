@@ -115,7 +115,10 @@ Plan Engine::made_for(const std::vector<ArrayType>& inputs, bool observed) {
   }
   std::vector<Step> steps = fuse(graph);
   if (!observed && slice(graph, steps, Call::nominal_threads())) steps = fuse(graph);
-  if (!observed) skip_swaps(graph, steps);
+  if (!observed) {
+    skip_swaps(graph, steps);
+    merge_views(graph, steps);
+  }
   Plan made = lay_out(graph, steps, weights_);
   if (!observed) band(made);
   place(made);

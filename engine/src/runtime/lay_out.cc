@@ -1,13 +1,9 @@
 #include <algorithm>
 
-#include "graph/int8.h"
-#include "kernels/common/sliding.h"
-#include "kernels/layers/select.h"
 #include "kernels/norm/mapping.h"
 #include "kernels/pool/channels_last.h"
-#include "runtime/actions.h"
+#include "runtime/drafts.h"
 #include "runtime/planning.h"
-#include "runtime/slots.h"
 
 namespace mxnet::core {
 namespace {
@@ -26,7 +22,7 @@ Shape as_channels_last(Shape shape, Index block) {
 class Planner {
  public:
   Planner(const Graph& graph, Weights& weights)
-      : graph_(graph), weights_(weights), slots_(graph, weights, plan_) {}
+      : graph_(graph), slots_(graph, weights, plan_), layers_(graph, weights, slots_, plan_) {}
 
   Plan plan(const std::vector<Step>& steps) {
     for (const Step& step : steps) {
@@ -37,55 +33,71 @@ class Planner {
       slots_.deliver(id, plan_.outputs.size());
       plan_.outputs.push_back(graph_.values[id].type);
     }
-    plan_.prepared_count = preparations_.size();
     plan_.other_bytes += kActionBytes * static_cast<Index>(plan_.actions.size());
     return std::move(plan_);
   }
 
  private:
-  // An Action without its names and outputs.
-  struct Draft {
-    std::vector<SlotId> inputs;
-    Layout layout;
-    Run run;
-    std::optional<std::size_t> overwrites = {};
-    std::string note = {};
-    std::shared_ptr<const kernels::Stage> stage = nullptr;
-    Bind bind = {};
-  };
-
-  Draft of_kernel(const kernels::Kernel& kernel, SlotId data, const Bind& bind = {}) {
-    return {{slots_.in(kernel.data, data)},
-            kernel.out,
-            bind ? actions::kernel(kernel, bind) : Run(),
-            {},
-            kernel.name,
-            kernel.stage,
-            bind};
+  Draft of_kernel(const kernels::Kernel& kernel, SlotId data, const Bind& bind) {
+    Draft draft{{slots_.in(kernel.data, data)}};
+    draft.use(kernel, bind);
+    draft.own_loops = true;
+    return draft;
   }
 
   void add(const Step& step) {
-    const Node &first = graph_.nodes[step.nodes.front()], &last = graph_.nodes[step.nodes.back()];
-    if (step.kind == Step::kSingle && renames(first)) return;
-    Draft draft = step.kind == Step::kLayer       ? layer(step)
-                  : step.kind == Step::kNorm      ? norm(step)
-                  : step.kind == Step::kAttention ? attention(step)
-                                                  : single(first, step.quant);
-    Action action{"", first.name,           std::move(draft.inputs),
-                  {}, std::move(draft.run), draft.overwrites};
+    if (step.kind == Step::kView) return add_views(step);
+    if (step.kind == Step::kSingle && renames(graph_.nodes[step.nodes[0]])) return;
+    std::vector<NodeId> nodes = step.nodes;
+    Draft draft = draft_of(step);
+    if (step.kind != Step::kFormula && step.formula != 0) {
+      if (draft.stage) {
+        append_formula(graph_, slots_, step, draft);
+      } else {
+        const auto formula = nodes.end() - static_cast<std::ptrdiff_t>(step.formula);
+        add_action(std::move(draft), {nodes.begin(), formula}, graph_.nodes[formula[-1]].outputs);
+        nodes.erase(nodes.begin(), formula);
+        draft = formula_draft(graph_, slots_, step);
+      }
+    }
+    const std::vector<ValueId>& outputs = graph_.nodes[nodes.back()].outputs;
+    add_action(std::move(draft), nodes, outputs);
+    if (kernels::in_bytes(step.quant)) put_on(step.quant, outputs[0], outputs[0]);
+  }
+
+  // For the nodes before the step's formula, if there are any.
+  Draft draft_of(Step step) {
+    if (step.kind == Step::kFormula) return formula_draft(graph_, slots_, step);
+    if (step.formula != 0) step.quant = {};
+    return step.kind == Step::kLayer       ? layers_.layer(step)
+           : step.kind == Step::kNorm      ? norm(step)
+           : step.kind == Step::kAttention ? attention(step)
+                                           : single(graph_.nodes[step.nodes[0]], step.quant);
+  }
+
+  void add_views(const Step& step) {
+    const std::vector<ValueId>& outputs = graph_.nodes[step.nodes.back()].outputs;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (std::optional<Draft> draft = view_draft(graph_, slots_, step, i))
+        add_action(std::move(*draft), step.nodes, {outputs[i]});
+    }
+  }
+
+  void add_action(Draft draft, const std::vector<NodeId>& nodes,
+                  const std::vector<ValueId>& outputs) {
+    Action action{"", graph_.nodes[nodes[0]].name, std::move(draft.inputs),
+                  {}, std::move(draft.run),        draft.overwrites};
     action.stage = std::move(draft.stage);
     action.bind = std::move(draft.bind);
-    action.own_loops = action.stage || step.kind == Step::kAttention || first.is_elementwise() ||
-                       first.kind == "LayerNorm";
-    for (const NodeId id : step.nodes)
-      action.what += (id == step.nodes[0] ? "" : "+") + graph_.nodes[id].kind;
+    action.own_loops = action.stage || draft.own_loops;
+    for (const NodeId id : nodes)
+      action.what += (id == nodes[0] ? "" : "+") + graph_.nodes[id].kind;
     if (!draft.note.empty()) action.what += " (" + draft.note + ")";
-    for (const ValueId id : last.outputs) {
+    for (const ValueId id : outputs) {
       action.outputs.push_back(slots_.fresh(id, draft.layout));
       action.names.push_back(graph_.values[id].name);
     }
     plan_.actions.push_back(std::move(action));
-    if (kernels::in_bytes(step.quant)) put_on(step.quant, last.outputs[0], last.outputs[0]);
   }
 
   // Defines `out` as `in`, quantized. Images also become NHWC, which all uint8 kernels need.
@@ -115,84 +127,11 @@ class Planner {
 
   Layout float_layout(ValueId id) { return {slots_.layout_of(id).block}; }
 
-  bool has_channels_last(ValueId id) {
-    return graph_.is_image(id) && graph_.shape(id)[1] > 1 &&
-           slots_.layout_of(id).block == graph_.shape(id)[1];
-  }
-
-  void append_plain(const Node& node, std::size_t first, std::vector<SlotId>& slots) {
-    for (std::size_t i = first; i < node.inputs.size(); ++i) {
-      slots.push_back(node.op->reads(i) ? slots_.plain(node.inputs[i])
-                                        : slots_.unread(node.inputs[i]));
-    }
-  }
-
   std::vector<SlotId> all_in(Layout layout, const Node& node) {
     std::vector<SlotId> slots;
     slots.reserve(node.inputs.size());
     for (const ValueId id : node.inputs) slots.push_back(slots_.in(layout, slots_.of(id)));
     return slots;
-  }
-
-  kernels::Kernel kernel_for(const Node& node, const kernels::Fusion& fusion) {
-    const ValueId in = node.inputs[0];
-    const Shape& weight = graph_.shape(node.inputs[1]);
-    if (const auto* param = node.as<ConvolutionParam>()) {
-      return kernels::convolution(describe_convolution(*param, graph_.shape(in), weight), fusion,
-                                  slots_.layout_of(in));
-    }
-    // Reordering quantized data dequantizes it, so it arrives as floats.
-    const Layout given = slots_.layout_of(in);
-    return kernels::fully_connected({graph_.size(in) / weight[1], weight[1], weight[0]}, fusion,
-                                    given.block == 1 ? given.quant : kernels::QuantParams());
-  }
-
-  Draft layer(const Step& step) {
-    const Node& node = graph_.nodes[step.nodes[0]];
-    const bool sum = step.addend.has_value();
-    kernels::Fusion fusion{sum, step.activation, graph_.has_constant_weights(node)};
-    fusion.are_finite = [&] { return weights_.are_finite(graph_, node.inputs[1]); };
-    fusion.int8 = node.has(kInt8) && fusion.constant_weights && fusion.are_finite();
-    if (step.addend) fusion.addend = slots_.layout_of(*step.addend).quant;
-    fusion.out = step.quant;
-    const kernels::Kernel kernel = kernel_for(node, fusion);
-    plan_.other_bytes += kernel.code_bytes + 4 * graph_.shape(node.inputs[1])[0];
-    Draft draft = of_kernel(kernel, slots_.of(node.inputs[0]));
-    if (step.addend) {
-      draft.overwrites = draft.inputs.size();
-      draft.inputs.push_back(slots_.in({kernel.out.block, kernel.addend}, slots_.of(*step.addend)));
-    }
-    draft.bind = graph_.has_constant_weights(node) ? constant_operands(node, kernel, sum)
-                                                   : variable_operands(step, kernel, draft.inputs);
-    draft.run = actions::kernel(kernel, draft.bind);
-    return draft;
-  }
-
-  Bind constant_operands(const Node& node, const kernels::Kernel& kernel, bool sum) {
-    const Array bias(DType::kFloat32, {graph_.shape(node.inputs[1])[0]});
-    node.inputs.size() > 2 ? convert(graph_.array(node.inputs[2]), bias) : fill(bias, 0);
-    return actions::constant_operands(sum, {weights_.fixed(graph_, node.inputs[1], kernel.packing),
-                                            {bias.memory(), bias.data()}});
-  }
-
-  // It appends the parameters to the inputs.
-  Bind variable_operands(const Step& step, const kernels::Kernel& kernel,
-                         std::vector<SlotId>& inputs) {
-    const Node& node = graph_.nodes[step.nodes[0]];
-    const bool sum = step.addend.has_value();
-    const Node* norm = step.norm ? &graph_.nodes[*step.norm] : nullptr;
-    append_plain(node, 1, inputs);
-    if (norm != nullptr) append_plain(*norm, 1, inputs);
-    // The slices of a batch, and the steps of a recurrent cell, prepare their parameters once.
-    auto& shared = preparations_[{{inputs.begin() + (sum ? 2 : 1), inputs.end()},
-                                  norm != nullptr ? norm->op.get() : nullptr,
-                                  kernel.packing.form}];
-    if (!shared) {
-      shared = std::make_shared<actions::Preparation>(actions::Preparation{
-          preparations_.size() - 1, weights_.changing(), node.inputs.size() > 2,
-          norm != nullptr ? std::optional(*norm->as<BatchNormParam>()) : std::nullopt});
-    }
-    return actions::variable_operands(kernel.packing, sum, shared);
   }
 
   Draft norm(const Step& step) {
@@ -203,7 +142,7 @@ class Planner {
     if (&first != &node) {
       draft = channels_joined(first, step.activation, step.quant,
                               actions::norm_operands(graph_, node, parts));
-    } else if (has_channels_last(in)) {
+    } else if (slots_.has_channels_last(in)) {
       draft = of_kernel(
           kernels::mapping(graph_.shape(in), slots_.layout_of(in), step.activation, step.quant),
           slots_.of(in), actions::norm_operands(graph_, node, parts));
@@ -214,7 +153,7 @@ class Planner {
                actions::norm(graph_, node, step.activation, layout.block)};
     }
     if (&first == &node) draft.overwrites = 0;
-    append_plain(node, 1, draft.inputs);
+    slots_.append_plain(node, 1, draft.inputs);
     return draft;
   }
 
@@ -228,10 +167,7 @@ class Planner {
     }
     const kernels::Kernel kernel =
         kernels::joining(graph_.shape(node.outputs[0]), parts, activation, quant);
-    draft.layout = kernel.out;
-    draft.stage = kernel.stage;
-    draft.bind = actions::with_parts(parts.size(), bind);
-    draft.run = actions::kernel(kernel, draft.bind);
+    draft.use(kernel, actions::with_parts(parts.size(), bind));
     return draft;
   }
 
@@ -243,8 +179,10 @@ class Planner {
                  slots_.plain(step.unswapped.value.value_or(value))},
                 {},
                 actions::attention(graph_, step)};
+    draft.own_loops = true;
+    if (graph_.bfloat16) draft.note = "bfloat16";
     if (step.addend) draft.inputs.push_back(slots_.plain(*step.addend));
-    append_plain(graph_.nodes[step.softmax], 1, draft.inputs);
+    slots_.append_plain(graph_.nodes[step.softmax], 1, draft.inputs);
     return draft;
   }
 
@@ -258,16 +196,14 @@ class Planner {
     const auto* pooling = node.as<PoolingParam>();
     const auto* concat = node.as<role::Concat>();
 
-    if (floats && node.is_elementwise() &&
-        all([&](ValueId id) { return graph_.shape(id) == graph_.shape(out); })) {
-      const Layout layout = float_layout(node.inputs[0]);
-      return {all_in(layout, node), layout, actions::single(node.op), 0};
+    if (node.as<RnnParam>()) {
+      if (std::optional<Draft> draft = layers_.recurrent(node)) return *draft;
     }
-    if (pooling != nullptr && !pooling->channels_last && has_channels_last(node.inputs[0])) {
+    if (pooling != nullptr && !pooling->channels_last && slots_.has_channels_last(node.inputs[0])) {
       const ValueId in = node.inputs[0];
       const auto kernel = kernels::pooling(*pooling, graph_.shape(in), graph_.shape(out),
                                            slots_.layout_of(in).quant, quant);
-      if (kernel) return of_kernel(*kernel, slots_.of(in), actions::constant_operands(false));
+      if (kernel) return of_kernel(*kernel, slots_.of(in), actions::data_alone());
     }
     if (pooling != nullptr && !pooling->channels_last && float_layout(node.inputs[0]).block > 1) {
       const Layout layout = float_layout(node.inputs[0]);
@@ -277,19 +213,41 @@ class Planner {
               actions::pool(param, as_channels_last(graph_.shape(node.inputs[0]), layout.block),
                             as_channels_last(graph_.shape(out), layout.block))};
     }
-    if (joins_channels(graph_, node) && !all([&](ValueId id) { return !has_channels_last(id); }))
-      return channels_joined(node, {}, quant, actions::constant_operands(false));
+    if (joins_channels(graph_, node) &&
+        !all([&](ValueId id) { return !slots_.has_channels_last(id); }))
+      return channels_joined(node, {}, quant, actions::data_alone());
     if (concat != nullptr && floats) return join(node, axis_of(concat->axis, graph_.shape(out)));
-    Draft draft{{}, {}, actions::single(node.op)};
-    append_plain(node, 0, draft.inputs);
+    const bool turns = !node.inputs.empty() && slots_.has_channels_last(node.inputs[0]) &&
+                       has_floats(out) && graph_.size(out) != 0;
+    const OperatorPointer turned =
+        turns ? node.op->channels_last(graph_.shape(node.inputs[0])) : nullptr;
+    Draft draft =
+        turned ? with_channels_last(node, turned) : Draft{{}, {}, actions::single(node.op)};
+    slots_.append_plain(node, draft.inputs.size(), draft.inputs);
+    if (node.kind == "InstanceNorm" || node.kind == "GroupNorm") draft.overwrites = 0;
+    draft.own_loops = turned || node.is_elementwise() || node.kind == "LayerNorm";
     return draft;
+  }
+
+  Draft with_channels_last(const Node& node, const OperatorPointer& op) {
+    const Shape &data = graph_.shape(node.inputs[0]), &out = graph_.shape(node.outputs[0]);
+    const bool is_image = out.size() == data.size();
+    return {{slots_.in({data[1]}, slots_.of(node.inputs[0]))},
+            {is_image ? out[1] : 1},
+            actions::single(op, as_channels_last(data, data[1]),
+                            is_image ? as_channels_last(out, out[1]) : out)};
   }
 
   // A concat along the batch axis works in any layout.
   Draft join(const Node& node, std::size_t axis) {
-    Shapes parts;
-    for (const ValueId id : node.inputs) parts.push_back(graph_.shape(id));
+    Shapes parts = graph_.shapes(node.inputs);
     const auto is_empty = [](const Shape& part) { return element_count(part) == 0; };
+    const auto is_last = [&](ValueId id) { return slots_.has_channels_last(id); };
+    if (axis > 1 && std::all_of(node.inputs.begin(), node.inputs.end(), is_last)) {
+      const Layout layout{parts[0][1]};
+      for (Shape& part : parts) part = as_channels_last(part, layout.block);
+      return {all_in(layout, node), layout, actions::concat(static_cast<Index>(axis) - 1, parts)};
+    }
     if (axis != 0 || std::any_of(parts.begin(), parts.end(), is_empty))
       return {all_in({}, node), {}, actions::concat(static_cast<Index>(axis), parts)};
     Layout layout = slots_.layout_of(node.inputs[0]);
@@ -300,12 +258,9 @@ class Planner {
   }
 
   const Graph& graph_;
-  Weights& weights_;
   Plan plan_;
   Slots slots_;
-  std::map<std::tuple<std::vector<SlotId>, const Operator*, Shape>,
-           std::shared_ptr<actions::Preparation>>
-      preparations_;
+  LayerDrafts layers_;
 };
 
 }  // namespace

@@ -55,6 +55,16 @@ void on_threads(Threads threads, const std::function<void()>& body) {
   });
 }
 
+bool is_bfloat16(Precision precision) {
+  const bool has_it = micro::kernels().bfloat16 != nullptr;
+  if (precision == Precision::kBfloat16 && !has_it) {
+    refuse(std::string("the precision bfloat16 needs AVX-512 BF16, and the core's kernels have ") +
+           simd::name_of(micro::kernels().integers.isa) +
+           " here. The precision fastest takes bfloat16 only on a processor that has it");
+  }
+  return has_it && (precision == Precision::kBfloat16 || precision == Precision::kFastest);
+}
+
 std::uint64_t draw_seed() {
   std::random_device device;
   return std::uint64_t{device()} << 32U | device();
@@ -74,9 +84,11 @@ class Model::Shared {
   static Model load(Source& symbol, Source* params, const ModelOptions& options) {
     const Threads threads = threads_for(options.threads);
     const std::string files = symbol.name() + (params != nullptr ? " with " + params->name() : "");
+    const bool bfloat16 = is_bfloat16(options.precision);
     std::shared_ptr<Shared> shared;
     on_threads(threads, [&] {
       Imported imported = import_model(symbol, params, options);
+      imported.graph.bfloat16 = bfloat16;
       naming(files, [&] { shared = made(files, std::move(imported)); });
     });
     return {std::move(shared), threads.most, threads.adapt};

@@ -67,6 +67,7 @@ struct Bound {
   kernels::Operands at;
   Prepared kept = {};
   std::vector<const void*> parts = {};
+  std::vector<const void*> others = {};
 };
 
 using Bind = std::function<Bound(Frame&)>;

@@ -47,11 +47,17 @@ SlotId Slots::in(kernels::Layout layout, SlotId slot) {
   } else {
     const kernels::Kernel kernel = kernels::mapping(type.shape, now, {}, layout.quant);
     action.stage = kernel.stage;
-    action.bind = actions::constant_operands(false);
+    action.bind = actions::data_alone();
     action.run = actions::kernel(kernel, action.bind);
   }
+  action.own_loops = !same_quant || now.block * layout.block == type.shape[1];
   plan_.actions.push_back(std::move(action));
   return known->second;
+}
+
+void Slots::append_plain(const Node& node, std::size_t first, std::vector<SlotId>& slots) {
+  for (std::size_t i = first; i < node.inputs.size(); ++i)
+    slots.push_back(node.op->reads(i) ? plain(node.inputs[i]) : unread(node.inputs[i]));
 }
 
 SlotId Slots::unread(ValueId id) {

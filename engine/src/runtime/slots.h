@@ -17,9 +17,17 @@ class Slots {
   SlotId of(ValueId id);
   kernels::Layout layout_of(ValueId id) { return plan_.slots[of(id)].layout; }
 
+  bool has_channels_last(ValueId id) {
+    return graph_.is_image(id) && graph_.shape(id)[1] > 1 &&
+           layout_of(id).block == graph_.shape(id)[1];
+  }
+
   /// The slot in another layout. Adds a reorder, unless one exists or the layouts are equivalent.
   SlotId in(kernels::Layout layout, SlotId slot);
   SlotId plain(ValueId id) { return in({}, of(id)); }
+
+  /// Appends the node's inputs from `first` on, each row-major or `unread`.
+  void append_plain(const Node& node, std::size_t first, std::vector<SlotId>& slots);
 
   /// A placeholder slot, for an operator that needs only the value's shape and type.
   SlotId unread(ValueId id);

@@ -54,6 +54,7 @@ struct Floats {
   INLINED Floats operator+(Floats other) const { return {_mm256_add_ps(v, other.v)}; }
   INLINED Floats operator-(Floats other) const { return {_mm256_sub_ps(v, other.v)}; }
   INLINED Floats operator*(Floats other) const { return {_mm256_mul_ps(v, other.v)}; }
+  INLINED Floats operator/(Floats other) const { return {_mm256_div_ps(v, other.v)}; }
   friend INLINED Floats fma(Floats a, Floats b, Floats c) {
     return {_mm256_fmadd_ps(a.v, b.v, c.v)};
   }
@@ -68,6 +69,13 @@ struct Floats {
   }
   INLINED Floats zero_where_less(Floats a, Floats b) const {
     return {_mm256_and_ps(_mm256_cmp_ps(a.v, b.v, _CMP_NLT_UQ), v)};
+  }
+  INLINED Floats where_less(Floats a, Floats b, Floats other) const {
+    return {_mm256_blendv_ps(other.v, v, _mm256_cmp_ps(a.v, b.v, _CMP_LT_OQ))};
+  }
+  INLINED Floats permuted(const std::int32_t* order) const {
+    return {
+        _mm256_permutevar8x32_ps(v, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(order)))};
   }
   INLINED Floats low_bits_as_exponent() const {
     return {_mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(v), 23))};

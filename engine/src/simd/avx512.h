@@ -57,6 +57,7 @@ struct Floats {
   INLINED Floats operator+(Floats other) const { return {_mm512_add_ps(v, other.v)}; }
   INLINED Floats operator-(Floats other) const { return {_mm512_sub_ps(v, other.v)}; }
   INLINED Floats operator*(Floats other) const { return {_mm512_mul_ps(v, other.v)}; }
+  INLINED Floats operator/(Floats other) const { return {_mm512_div_ps(v, other.v)}; }
   friend INLINED Floats fma(Floats a, Floats b, Floats c) {
     return {_mm512_fmadd_ps(a.v, b.v, c.v)};
   }
@@ -70,6 +71,12 @@ struct Floats {
   }
   INLINED Floats zero_where_less(Floats a, Floats b) const {
     return {_mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a.v, b.v, _CMP_NLT_UQ), v)};
+  }
+  INLINED Floats where_less(Floats a, Floats b, Floats other) const {
+    return {_mm512_mask_blend_ps(_mm512_cmp_ps_mask(a.v, b.v, _CMP_LT_OQ), other.v, v)};
+  }
+  INLINED Floats permuted(const std::int32_t* order) const {
+    return {_mm512_permutexvar_ps(_mm512_loadu_si512(order), v)};
   }
   INLINED Floats low_bits_as_exponent() const {
     return {_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(v), 23))};

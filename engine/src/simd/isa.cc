@@ -23,8 +23,8 @@ Isa isa() {
 }
 
 const char* name_of(Isa isa) {
-  constexpr std::array kNames = {"portable",  "neon",   "neon_dot",    "avx2",
-                                 "avx2_vnni", "avx512", "avx512_vnni", "amx"};
+  constexpr std::array kNames = {"portable", "neon",        "neon_dot",    "avx2", "avx2_vnni",
+                                 "avx512",   "avx512_vnni", "avx512_bf16", "amx"};
   return kNames.at(static_cast<std::size_t>(isa));
 }
 

@@ -77,8 +77,10 @@ Isa detect(const char* limit) {
     return vnni && most != "AVX2" && most != "AVX512_CORE" ? Isa::kAvx2Vnni : Isa::kAvx2;
   }
   if (most == "AVX512_CORE" || !has(identify(7, 0, kEcx), {11})) return Isa::kAvx512;
+  if (most == "AVX512_CORE_VNNI" || identify(7, 0, kEax) == 0 || !has(identify(7, 1, kEax), {5}))
+    return Isa::kAvx512Vnni;
   const bool below_amx = most.rfind("AVX", 0) == 0 && most.find("AMX") == std::string_view::npos;
-  return !below_amx && may_use_tiles() ? Isa::kAmx : Isa::kAvx512Vnni;
+  return !below_amx && may_use_tiles() ? Isa::kAmx : Isa::kAvx512Bf16;
 }
 
 }  // namespace mxnet::core::simd

@@ -51,6 +51,12 @@ void fill(Index count, float* out, Element element) {
   });
 }
 
+/// The same for the short functions of fused steps. Element i may read only place i of `out`.
+template <typename Element>
+void fill_wide(Index count, float* out, Element element) {
+  run_wide([=] { INDEPENDENT_ITERATIONS for (Index i = 0; i < count; ++i) out[i] = element(i); });
+}
+
 /// Reduces element(0) to element(count - 1) in independent lanes, since a compiler may not
 /// reassociate floats by itself.
 template <typename T, typename Element, typename Combine>

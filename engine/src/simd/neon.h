@@ -53,6 +53,7 @@ struct Floats {
   INLINED Floats operator+(Floats other) const { return {vaddq_f32(v, other.v)}; }
   INLINED Floats operator-(Floats other) const { return {vsubq_f32(v, other.v)}; }
   INLINED Floats operator*(Floats other) const { return {vmulq_f32(v, other.v)}; }
+  INLINED Floats operator/(Floats other) const { return {vdivq_f32(v, other.v)}; }
   friend INLINED Floats fma(Floats a, Floats b, Floats c) { return {vfmaq_f32(c.v, a.v, b.v)}; }
 
   // NEON's own maximum treats a NaN alike in both operands.
@@ -68,6 +69,13 @@ struct Floats {
   }
   INLINED Floats zero_where_less(Floats a, Floats b) const {
     return {vreinterpretq_f32_u32(vbicq_u32(vreinterpretq_u32_f32(v), vcltq_f32(a.v, b.v)))};
+  }
+  INLINED Floats where_less(Floats a, Floats b, Floats other) const {
+    return {vbslq_f32(vcltq_f32(a.v, b.v), v, other.v)};
+  }
+  INLINED Floats permuted(const std::int32_t* order) const {
+    const int32x4_t bytes = vmlaq_n_s32(vdupq_n_s32(0x03020100), vld1q_s32(order), 0x04040404);
+    return {vreinterpretq_f32_u8(vqtbl1q_u8(vreinterpretq_u8_f32(v), vreinterpretq_u8_s32(bytes)))};
   }
   INLINED Floats low_bits_as_exponent() const {
     return {vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(v), 23))};

@@ -61,6 +61,7 @@ struct Floats {
   INLINED Floats operator+(Floats other) const { return {v + other.v}; }
   INLINED Floats operator-(Floats other) const { return {v - other.v}; }
   INLINED Floats operator*(Floats other) const { return {v * other.v}; }
+  INLINED Floats operator/(Floats other) const { return {v / other.v}; }
   friend INLINED Floats fma(Floats a, Floats b, Floats c) { return {a.v * b.v + c.v}; }
 
   /// max(this, low). A NaN in this propagates, and one in the bound is ignored.
@@ -76,6 +77,17 @@ struct Floats {
   }
   INLINED Floats zero_where_less(Floats a, Floats b) const {
     return {a.v < b.v ? FloatLanes{} : v};
+  }
+  /// This where a < b, and `other` elsewhere, also for a NaN.
+  INLINED Floats where_less(Floats a, Floats b, Floats other) const {
+    return {a.v < b.v ? v : other.v};
+  }
+  /// Lane i is this one's lane `order[i]`.
+  INLINED Floats permuted(const std::int32_t* order) const {
+    const auto each = same_bits<LaneArray>(v);
+    LaneArray result = {};
+    for (Index i = 0; i < kLanes; ++i) result.lane[i] = each.lane[order[i]];
+    return same_bits<Floats>(result);
   }
   INLINED Floats low_bits_as_exponent() const {
     return same_bits<Floats>((same_bits<IntegerLanes>(v) & 255) << 23);

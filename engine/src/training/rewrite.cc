@@ -6,7 +6,6 @@
 #include "graph/passes.h"
 #include "kernels/common/sliding.h"
 #include "kernels/gemm/gemm.h"
-#include "kernels/norm/batch_norm_rows.h"
 #include "operators/batch_norm.h"
 #include "training/layers.h"
 
@@ -109,7 +108,7 @@ class Rewriter {
     const ValueId out = node.outputs[0];
     const std::optional<NodeId> next = readers_[out] == 1 ? reader_[out] : std::nullopt;
     const auto* activation = next ? old_[*next].as<Activation>() : nullptr;
-    if (!next || activation == nullptr || !by_rows::can_fuse(*activation)) return {};
+    if (!next || activation == nullptr || !kernels::clamps(*activation)) return {};
     taken_[*next] = true;
     node.outputs = old_[*next].outputs;
     return *activation;

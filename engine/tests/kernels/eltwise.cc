@@ -1,5 +1,6 @@
 #include <mxnet_core/activation.h>
 #include <mxnet_core/dropout.h>
+#include <mxnet_core/unary.h>
 
 #include <array>
 
@@ -14,13 +15,17 @@ struct Definition {
   double (*function)(double);
 };
 
-constexpr std::array<Definition, 8> kDefinitions = {{
+constexpr std::array<Definition, 9> kDefinitions = {{
     {{Activation::kRelu}, [](double x) { return std::max(x, 0.0); }},
     {{Activation::kSigmoid}, [](double x) { return 1 / (1 + std::exp(-x)); }},
     {{Activation::kTanh}, [](double x) { return std::tanh(x); }},
-    {{Activation::kSoftrelu}, [](double x) { return std::log1p(std::exp(x)); }},
+    {{Activation::kSoftrelu}, [](double x) { return x > 40 ? x : std::log1p(std::exp(x)); }},
     {{Activation::kLeaky, 0.25F}, [](double x) { return x < 0 ? x / 4 : x; }},
     {{Activation::kElu, 0.5F}, [](double x) { return x < 0 ? std::expm1(x) / 2 : x; }},
+    {{Activation::kSelu},
+     [](double x) {
+       return 1.0507009873554805 * (x < 0 ? 1.6732632423543772 * std::expm1(x) : x);
+     }},
     {{Activation::kGelu}, [](double x) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }},
     {{Activation::kClip, -1, 2}, [](double x) { return std::clamp(x, -1.0, 2.0); }},
 }};
@@ -54,6 +59,34 @@ TEST_CASE("activations, with a partial last vector") {
       CHECK(error_of(y.in(), expected) < 1e-6);
     }
   }
+}
+
+TEST_CASE("our own transcendental functions have a small relative error at every size") {
+  std::vector<float> x{0, INFINITY, -INFINITY, NAN};
+  for (int i = -1200; i < 1270; ++i) {
+    x.push_back(std::exp2(static_cast<float>(i) / 10));
+    x.push_back(-x.back());
+  }
+  const Shape shape{static_cast<Index>(x.size())};
+  std::vector<float> y(x.size());
+  const auto compare = [&](double (*function)(double)) {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double exact = function(x[i]);
+      const bool same = std::isnan(exact) ? std::isnan(y[i]) : y[i] == exact;
+      // Subnormal results are flushed to zero.
+      if (!same && !(std::fabs(y[i] - exact) <= 4e-7 * std::fabs(exact) + 2e-38))
+        FAIL(x[i], " gives ", y[i], ", expected ", exact);
+    }
+  };
+  for (const Definition& definition : kDefinitions) {
+    const Activation::Kind kind = definition.activation.kind;
+    if (kind == Activation::kGelu) continue;
+    INFO("kind ", static_cast<int>(kind));
+    core::activation_forward(definition.activation, {x.data(), shape}, {y.data(), shape});
+    compare(definition.function);
+  }
+  core::unary_forward(core::Unary::kArcsinh, {x.data(), shape}, {y.data(), shape});
+  compare([](double value) { return std::asinh(value); });
 }
 
 TEST_CASE("dropout's mask is Philox's stream") {

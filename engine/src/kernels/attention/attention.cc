@@ -16,8 +16,12 @@ namespace {
 // The packed B matrix of a single-threaded GEMM.
 class Packed {
  public:
-  Packed(Index depth, Index columns)
-      : depth_(depth), panels_(columns), memory_(borrow(depth * panels_.whole_width())) {
+  Packed(Index rows, Index depth, Index columns, FloatFactors factors)
+      : depth_(depth),
+        panels_(columns),
+        factors_(factors),
+        memory_(borrow(depth * panels_.whole_width())),
+        rounded_(factors.narrow() ? borrow(rows * factors.words(depth)) : nullptr) {
     std::fill_n(memory_.get(), depth * panels_.whole_width(), 0.0F);
   }
 
@@ -39,10 +43,16 @@ class Packed {
                               micro::kUnbounded,
                               {out, width, {}}});
       }
+      if (factors_.narrow()) factors_.narrow()->pair_rows(depth_, width, out, out);
     }
   }
 
   void multiply(Index rows, blas::GemmOperand a, blas::Result c) const {
+    const Index words = factors_.words(depth_);
+    if (rounded_) {
+      factors_.narrow()->narrow(rows, depth_, a.data, a.stride, rounded_.get(), words);
+      a = {rounded_.get(), false, words};
+    }
     const Index run = 0, lead = a.stride * 4;
     micro::Product product{rows,
                            0,
@@ -52,21 +62,23 @@ class Packed {
                            a.transposed ? lead : 4,
                            &run,
                            1,
-                           depth_};
+                           words};
     product.c_row = c.stride;
     for (Index panel = 0; panel < panels_.count(); ++panel) {
       product.columns = panels_.columns(panel);
       product.b = byte_offset(memory_.get() + panels_.first(panel) * depth_, 0);
       product.b_row = panels_.width(panel) * 4;
       product.c = c.data + panels_.first(panel);
-      micro::kernels().product(product);
+      factors_.multiply(product);
     }
   }
 
  private:
   Index depth_;
   Panels panels_;
+  FloatFactors factors_;
   Buffer memory_;
+  Buffer rounded_;  ///< The A matrix in bfloat16, which is then not transposed.
 };
 
 }  // namespace
@@ -114,7 +126,9 @@ void attend(const Attention& attention, const float* query, const float* key, co
   for_each_block(parts, 1, [&](Index part, Index /*one*/) {
     const Buffer scratch = borrow((band + 1) * columns);
     float* scores = scratch.get();
-    Packed keys(heads.depth, columns), values(columns, heads.width);
+    Packed keys(band, heads.depth, columns,
+                FloatFactors(attention.bfloat16 && !heads.query.transposed));
+    Packed values(band, columns, heads.width, FloatFactors(attention.bfloat16));
     const Range own = even_part({0, all}, part, parts);
     for (Index task = own.first; task < own.end; ++task) {
       const Index head = task / bands, top = task % bands * band;

@@ -50,6 +50,7 @@ struct Attention {
   Heads heads;
   Shape scores;          ///< (heads..., rows, columns)
   SoftmaxParam softmax;  ///< Over the last axis.
+  bool bfloat16 = false;
 };
 
 /// No tensor is empty.

@@ -297,6 +297,18 @@ struct IntegerKernels {
   bool rescale = false;  ///< Whether a Product may have a Rescaling.
 };
 
+/// Products of bfloat16 values, with float32 sums. A word is two values.
+struct Bfloat16Kernels {
+  void (*product)(const Product& work);
+  /// Rounds a matrix to bfloat16, and pads each row with a zero to whole words. `out_row` is in
+  /// words.
+  void (*narrow)(Index rows, Index columns, const float* in, Index in_row, float* out,
+                 Index out_row);
+  /// Rounds a panel of `b`, and interleaves each two of its rows. An odd last row gets zeros. The
+  /// width is whole vectors, and `out` may be `in`.
+  void (*pair_rows)(Index rows, Index width, const float* in, float* out);
+};
+
 constexpr Index kPhiloxGroup = 32;
 
 struct Kernels {
@@ -318,10 +330,17 @@ struct Kernels {
   /// exp(x) for x <= 0. Subnormal results are flushed to zero.
   void (*exponentials)(const float* in, Index count, float* out);
   void (*gelu)(const float* in, Index count, float* out);
+  void (*sigmoid)(const float* in, Index count, float* out);
+  void (*tanh)(const float* in, Index count, float* out);
+  /// above * x for x > 0, and otherwise below * (e^x - 1).
+  void (*elu)(const float* in, Index count, float above, float below, float* out);
+  void (*softplus)(const float* in, Index count, float* out);
   void (*softmax)(const Softmax& work);
-  /// For kernels 3, 5 and 7 wide, and strides of 1 and 2. The weights are (height, kernel,
-  /// channels).
-  void (*depthwise)(const Windows& work, const float* weights, const float* bias);
+  /// For kernels 3, 5 and 7 wide, and strides of 1 and 2. Each group has `group` channels and as
+  /// many filters. If that is more than 1, it divides `lanes` and the kernel is 3 wide. The weights
+  /// are (group, height, kernel, filters), and the `group` parts are `part` floats apart.
+  void (*depthwise)(const Windows& work, Index group, const float* weights, Index part,
+                    const float* bias);
   void (*tap_gradients)(const TapGradients& work);
   /// Max pooling if `factors` is null, and otherwise each window's sum times its factor.
   void (*pool)(const Windows& work, const float* factors);
@@ -339,6 +358,7 @@ struct Kernels {
   /// `b` is several whole panels. `carried` is scratch of the result's size. Null on instruction
   /// sets that lack this kernel.
   void (*sparse_product)(const Product& work, Index panel_bytes, float* carried) = nullptr;
+  const Bfloat16Kernels* bfloat16 = nullptr;  ///< Null on instruction sets without that type.
 };
 
 /// The kernel table for simd::isa().
@@ -357,6 +377,7 @@ const IntegerWinograd* integer_winograd();
 Kernels avx512();
 IntegerKernels avx2_vnni();
 IntegerKernels avx512_vnni();
+const Bfloat16Kernels* avx512_bf16();
 IntegerKernels amx();
 
 }  // namespace mxnet::core::micro

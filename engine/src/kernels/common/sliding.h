@@ -1,7 +1,7 @@
 // What the operators that slide a window over (batch, channels, spatial...) have in common.
 #pragma once
 
-#include "mxnet_core/tensor.h"
+#include "mxnet_core/deconvolution.h"
 #include "vendor/layers.h"
 
 namespace mxnet::core {
@@ -25,5 +25,9 @@ Shape kernel_of(const char* op, const Shape& weight);
 
 layers::Convolution describe_convolution(const ConvolutionParam& param, const Shape& data,
                                          const Shape& weight);
+
+/// The convolution that the Deconvolution transposes.
+layers::Convolution describe_deconvolution(const DeconvolutionParam& param, const Shape& data,
+                                           const Shape& weight);
 
 }  // namespace mxnet::core

@@ -7,8 +7,11 @@
 #include "base/checks.h"
 #include "base/parallel.h"
 #include "kernels/common/microkernels.h"
+#include "simd/loops.h"
 
 namespace mxnet::core {
+
+constexpr int kMostInterleaved = 4;
 
 std::size_t axis_index(const char* op, Index axis, const Shape& shape) {
   const auto rank = static_cast<Index>(shape.size());
@@ -46,6 +49,15 @@ Shape strides_of(const Shape& shape) {
   Shape strides(shape.size());
   Index stride = 1;
   for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
+  return strides;
+}
+
+Shape broadcast_strides(const Shape& from, const Shape& to) {
+  Shape strides = strides_of(from);
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    if (from[axis] == 1) strides[axis] = 0;
+  }
+  strides.insert(strides.begin(), to.size() - from.size(), 0);
   return strides;
 }
 
@@ -90,12 +102,13 @@ Strided::Strided(const Shape& extents, const Shape& strides) {
 }
 
 Strided Strided::broadcast(const Shape& from, const Shape& to) {
-  Shape strides = strides_of(from);
-  for (std::size_t axis = 0; axis < from.size(); ++axis) {
-    if (from[axis] == 1) strides[axis] = 0;
-  }
-  strides.insert(strides.begin(), to.size() - from.size(), 0);
-  return {to, strides};
+  return {to, broadcast_strides(from, to)};
+}
+
+Strided::Repeats Strided::repeats() const {
+  if (strides_.back() == 0) return {1, extents_.back()};
+  const bool repeated = strides_.size() > 1 && strides_.end()[-2] == 0;
+  return {extents_.back(), extents_.back() * (repeated ? extents_.end()[-2] : 1)};
 }
 
 // Calls `run(elements before it, offset in the tensor, length)` along the last axis.
@@ -168,12 +181,33 @@ void Strided::transpose_planes(const float* tensor, Index count, float* out) con
   });
 }
 
+// The same for a short last axis, as in a channel shuffle, where SIMD blocks would be mostly empty.
+void Strided::interleave_planes(const float* tensor, Index count, float* out) const {
+  const Index width = extents_.back(), step = strides_.back();
+  const Strided firsts({extents_.begin(), extents_.end() - 1},
+                       {strides_.begin(), strides_.end() - 1});
+  for_each_block(count / width, 2 * kBlock, [&](Index first, Index some) {
+    simd::with_count<kMostInterleaved, 2>(width, [&](auto constant) {
+      firsts.for_each_run(first, some, [&](Index done, Index offset, Index length) {
+        constexpr Index kWidth = decltype(constant)::kIs;
+        simd::run([=, from = tensor + offset, to = out + (first + done) * kWidth] {
+          INDEPENDENT_ITERATIONS for (Index i = 0; i < length; ++i) {
+            for (Index j = 0; j < kWidth; ++j) to[i * kWidth + j] = from[j * step + i];
+          }
+        });
+      });
+    });
+  });
+}
+
 void Strided::gather_all(const void* tensor, Index width, Index count, void* out) const {
-  if (width == 4 && extents_.size() > 1 && strides_.end()[-2] == 1 && strides_.back() > 1 &&
-      std::min(extents_.end()[-2], extents_.back()) >= 8) {
-    return transpose_planes(static_cast<const float*>(tensor), count, static_cast<float*>(out));
+  if (width == 4 && extents_.size() > 1 && strides_.end()[-2] == 1 && extents_.end()[-2] >= 8) {
+    const auto* from = static_cast<const float*>(tensor);
+    auto* to = static_cast<float*>(out);
+    if (extents_.back() <= kMostInterleaved) return interleave_planes(from, count, to);
+    if (strides_.back() > 1) return transpose_planes(from, count, to);
   }
-  for_each_block(count, kBlock, [&](Index first, Index size) {
+  for_each_block(count, 4 * kBlock, [&](Index first, Index size) {
     gather(tensor, width, first, size, static_cast<char*>(out) + first * width);
   });
 }

@@ -20,6 +20,9 @@ Shape permuted(const Shape& order, const Shape& values);
 
 Shape strides_of(const Shape& shape);
 
+/// The strides that broadcast the shape `from` to the shape `to`.
+Shape broadcast_strides(const Shape& from, const Shape& to);
+
 /// A tensor seen as (outer, extent, inner).
 struct AxisSplit {
   Index outer;
@@ -59,6 +62,13 @@ class Strided {
   /// Whether the view is contiguous.
   bool dense() const { return extents_.size() == 1 && strides_[0] == 1; }
 
+  /// In each run of `length` elements, the first `period` repeat. The two are equal if none do.
+  struct Repeats {
+    Index period;
+    Index length;
+  };
+  Repeats repeats() const;
+
   /// Copies the elements [first, first + count), each of `width` bytes: 1, 4 or 8.
   void gather(const void* tensor, Index width, Index first, Index count, void* out) const;
 
@@ -84,6 +94,7 @@ class Strided {
   void gather(const char* tensor, Index first, Index count, char* out) const;
 
   void transpose_planes(const float* tensor, Index count, float* out) const;
+  void interleave_planes(const float* tensor, Index count, float* out) const;
 
   Shape extents_;
   Shape strides_;

@@ -5,18 +5,19 @@
 
 namespace mxnet::core::kernels {
 
-std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
+std::optional<Kernel> depthwise(const Geometry& layer, Index group, const Fusion& fusion) {
   const Window down = layer.down, across = layer.across;
   const Index channels = layer.data.channels, taps = layer.taps();
-  const bool usual = (across.kernel == 3 || across.kernel == 5 || across.kernel == 7) &&
+  const bool wide = group == 1 && (across.kernel == 5 || across.kernel == 7);
+  const bool usual = (across.kernel == 3 || wide) && micro::kernels().lanes % group == 0 &&
                      across.stride <= 2 && across.pad < across.kernel;
   if (!usual || down.dilate != 1 || across.dilate != 1 || fusion.sum) return std::nullopt;
-  const FusedActivation fused(fusion.activation);
-  Stage stage{layer.data, layer.out, down, {}, {}, fused.has_pass() ? QuantParams() : fusion.out};
-  stage.row_cycles = layer.out.width * ceil_div(channels, micro::kernels().lanes) * taps;
-  stage.weight_bytes = channels * taps * 4;
-  stage.run = [=, in = layer.data, out = layer.out, quant = stage.out_quant](const Operands& at,
-                                                                             const Part& part) {
+  Stage stage{layer.data, layer.out, down, {}, {}, fusion.out};
+  stage.row_cycles =
+      layer.out.width * ceil_div(channels, micro::kernels().lanes) * taps * (group + 1) / 2;
+  stage.weight_bytes = channels * group * taps * 4;
+  stage.run = [=, in = layer.data, out = layer.out, quant = fusion.out, bounds = fusion.bounds](
+                  const Operands& at, const Part& part) {
     for (Index row = part.rows.first; row < part.rows.end; ++row) {
       const Index start = down.start(row % out.height);
       const Index top = std::clamp<Index>(start, 0, in.height);
@@ -29,10 +30,10 @@ std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
            height,
            {in.width, out.width, across.kernel, across.stride, across.pad},
            channels,
-           fused.bounds(),
+           bounds,
            {target, 0, quant}},
-          at.weights + (height > 0 ? top - start : 0) * across.kernel * channels, at.bias);
-      fused.pass(target, 1, out.row_size(), out.row_size());
+          group, at.weights + (height > 0 ? top - start : 0) * across.kernel * channels,
+          taps * channels, at.bias);
     }
   };
   const auto turn = [](Index rows, Index columns) {
@@ -40,9 +41,10 @@ std::optional<Kernel> depthwise(const Geometry& layer, const Fusion& fusion) {
       micro::kernels().transpose(rows, columns, in, columns, out, rows);
     };
   };
+  const Index size = group * taps;
   return kernel_of(
-      "depthwise", std::move(stage),
-      {{kDepthwise, taps}, channels * taps, turn(channels, taps), turn(taps, channels)});
+      group == 1 ? "depthwise" : "small groups", std::move(stage),
+      {{kDepthwise, size}, channels * size, turn(channels, size), turn(size, channels)});
 }
 
 }  // namespace mxnet::core::kernels

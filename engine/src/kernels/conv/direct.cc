@@ -44,15 +44,17 @@ class Direct {
       : layer_(layer),
         filters_{layer.out.channels, layer.data.channels, layer.taps(), fusion.transposed_weights},
         panels_(filters_.count),
-        patches_(layer, fusion.int8 ? &integer_kernels(given.quant, layer.taps()) : nullptr, given),
-        activation_(fusion.activation),
+        floats_(fusion.bfloat16 && !fusion.int8),
+        patches_(layer, fusion.int8 ? &integer_kernels(given.quant, layer.taps()) : nullptr,
+                 floats_, given),
+        bounds_(fusion.bounds),
         given_(given) {
     const auto runs = static_cast<Index>(patches_.runs().size());
     if (fusion.int8) {
       integers_.emplace(filters_, runs, integer_kernels(given.quant, layer.taps()));
       unit_ = integers_->kernels->unit;
       addend_ = fusion.addend;
-      out_ = activation_.has_pass() ? QuantParams() : fusion.out;
+      out_ = fusion.out;
       // Up to four rows use an unfused loop, which reads the weights faster.
       rescales_ = integers_->kernels->rescale && in_bytes(given.quant) &&
                   layer.out.rows() * layer.out.width > 4;
@@ -60,7 +62,7 @@ class Direct {
                layer.down.dilate * layer.across.dilate == 1 &&
                filters_.channels % integers_->kernels->per_word == 0;
     }
-    depth_ = integers_ ? integers_->depth : filters_.taps / runs * filters_.channels;
+    depth_ = integers_ ? integers_->depth : filters_.taps / runs * floats_.words(filters_.channels);
     words_ = integers_ ? integers_->words() : runs * depth_;
     pieces_ = pieces_of(runs, depth_);
     // Weights that do not fit the cache are re-read for each block of rows, so use large blocks.
@@ -70,12 +72,17 @@ class Direct {
     block_rows_ = ceil_div(std::clamp(pixels, kLeastPixels, 4 * kLeastPixels), layer.out.width);
   }
 
-  Packing packing() const { return integers_ ? integers_->packing() : float_panels(filters_); }
+  const char* name() const { return integers_ ? "int8" : floats_.narrow() ? "bfloat16" : "direct"; }
+
+  Packing packing() const {
+    if (integers_) return integers_->packing();
+    return floats_.narrow() ? bfloat16_panels(filters_) : float_panels(filters_);
+  }
 
   Stage stage() const {
     Stage stage{layer_.data, layer_.out, layer_.down, given_.quant, addend_, out_};
     stage.reads_whole = given_.block != filters_.channels;
-    stage.most_shares = panels_.count();
+    panels_.share_out(stage);
     const Index lanes = micro::kernels().lanes,
                 relative_speed = integers_ ? integers_->kernels->relative_speed : 1;
     // Each thread gathers its own rows.
@@ -111,7 +118,7 @@ class Direct {
                         scratch.quants);
       const Index top = (rows.first - part.rows.first) * layer_.out.row_size();
       const Buffer carried =
-          !integers_ && is_sparse(product, panels_)
+          !integers_ && !floats_.narrow() && is_sparse(product, panels_)
               ? borrow(product.rows * micro::kMostSparsePanels * micro::kernels().panel)
               : nullptr;
       for (Index panel = own.first, count = 0; panel < own.end; panel += count) {
@@ -139,9 +146,6 @@ class Direct {
           in_integers(*integers_, product, here, first, scratch.quants, large);
         }
       }
-      const Index left = panels_.first(own.first);
-      activation_.pass(byte_offset(at.out, (top + left) * element_bytes(out_)), product.rows,
-                       std::min(filters_.count, panels_.first(own.end)) - left, filters_.count);
     }
     if (unit_ != nullptr) unit_->stop();
   }
@@ -160,11 +164,11 @@ class Direct {
       product.runs = patches_.runs().data() + piece.run;
       product.run_count = piece.runs;
       product.depth = piece.depth;
-      product.bounds = last ? activation_.bounds() : micro::kUnbounded;
+      product.bounds = last ? bounds_ : micro::kUnbounded;
       product.ahead = last ? next_panel : product.b + bytes;
       product.ahead_bytes = product.ahead != nullptr ? bytes : 0;
       carried != nullptr ? micro::kernels().sparse_product(product, words_ * product.b_row, carried)
-                         : micro::kernels().product(product);
+                         : floats_.multiply(product);
       product.b += bytes;
       product.bias = nullptr;
       product.addend = static_cast<const float*>(at.out);
@@ -184,7 +188,7 @@ class Direct {
             at.weights + packed.scales() + first,
             at.bias,
             {byte_offset(at.addend, top * row * element_bytes(addend_)), row, addend_},
-            activation_.bounds(),
+            bounds_,
             {byte_offset(at.out, top * row * element_bytes(out_)), row, out_}};
   }
 
@@ -235,8 +239,9 @@ class Direct {
   Geometry layer_;
   Filters filters_;
   Panels panels_;
+  FloatFactors floats_;
   Patches patches_;
-  FusedActivation activation_;
+  micro::Bounds bounds_;
   Layout given_;
   std::optional<IntegerPanels> integers_;
   const micro::TileUnit* unit_ = nullptr;
@@ -255,7 +260,7 @@ class Direct {
 Kernel direct(const Geometry& layer, const Fusion& fusion, Layout given) {
   if (given.block != 1 || fusion.int8) given.block = layer.data.channels;
   const Direct made(layer, fusion, given);
-  return kernel_of(fusion.int8 ? "int8" : "direct", made.stage(), made.packing());
+  return kernel_of(made.name(), made.stage(), made.packing());
 }
 
 }  // namespace mxnet::core::kernels

@@ -1,4 +1,5 @@
-// Depthwise convolution, on one row of an image.
+// Depthwise convolution, on one row of an image. It also serves groups that are narrower than a
+// vector: each channel of a group in turn is spread over that group's lanes.
 #pragma once
 
 #include "kernels/common/micro_io.h"
@@ -16,15 +17,16 @@ constexpr int kSpan = 8 / kSideBySide<V>;
 
 /// Accumulates one kernel row into kSpan outputs, for one vector of channels. Only the columns in
 /// [from, to) are not padding, and `in` points at the first of those.
-template <int kKernel, int kStride, bool kNearEdge, typename V>
+template <int kKernel, int kStride, bool kNearEdge, bool kGroups, typename V>
 INLINED void window_axis(const float* in, Index from, Index to, const float* weights,
-                         Index channels, Index lanes, V (&sums)[kSpan<V>]) {
+                         Index channels, Index lanes, const std::int32_t* order,
+                         V (&sums)[kSpan<V>]) {
   V taps[kKernel];
   UNROLLED for (int k = 0; k < kKernel; ++k) taps[k] = V::load(weights + k * channels, lanes);
   UNROLLED for (int column = 0; column < (kSpan<V> - 1) * kStride + kKernel; ++column) {
     if (kNearEdge && column < kKernel - 1 && column < from) continue;
     if (kNearEdge && column >= to) break;
-    const V value = V::load(in, lanes);
+    const V value = kGroups ? V::load(in, lanes).permuted(order) : V::load(in, lanes);
     in += channels;
     UNROLLED for (int k = 0; k < kKernel; ++k) {
       const int x = (column - k) / kStride;
@@ -34,8 +36,14 @@ INLINED void window_axis(const float* in, Index from, Index to, const float* wei
   }
 }
 
-template <typename V, typename Out, int kKernel, int kStride>
-void depthwise_as(const Windows work, const float* weights, const float* bias) {
+template <typename V, typename Out, int kKernel, int kStride, bool kGroups>
+void depthwise_as(const Windows work, Index group, const float* weights, Index part,
+                  const float* bias) {
+  std::int32_t orders[V::kLanes][V::kLanes];
+  for (Index i = 0; kGroups && i < group; ++i) {
+    for (Index lane = 0; lane < V::kLanes; ++lane)
+      orders[i][lane] = static_cast<std::int32_t>((lane & -group) + i);
+  }
   constexpr Index kGroup = kSideBySide<V> * V::kLanes;
   const Writer<V, Out> write(work.out.quant, work.bounds);
   const Index channels = work.channels, whole = channels - channels % kGroup;
@@ -54,9 +62,12 @@ void depthwise_as(const Windows work, const float* weights, const float* bias) {
       }
       const float *row = in + at, *taps = weights + at;
       for (Index y = 0; y < work.height; ++y, row += work.in.row, taps += kKernel * channels) {
-        UNROLLED for (int j = 0; j < kVectors; ++j) {
-          window_axis<kKernel, kStride, kNearEdge>(row + j * V::kLanes, from, to,
-                                                   taps + j * V::kLanes, channels, lanes, sums[j]);
+        for (Index i = 0; i < (kGroups ? group : 1); ++i) {
+          UNROLLED for (int j = 0; j < kVectors; ++j) {
+            window_axis<kKernel, kStride, kNearEdge, kGroups>(row + j * V::kLanes, from, to,
+                                                              taps + i * part + j * V::kLanes,
+                                                              channels, lanes, orders[i], sums[j]);
+          }
         }
       }
       UNROLLED for (int x = 0; x < kSpan<V>; ++x) {
@@ -77,12 +88,18 @@ void depthwise_as(const Windows work, const float* weights, const float* bias) {
 }
 
 template <typename V>
-void depthwise(const Windows& work, const float* weights, const float* bias) {
+void depthwise(const Windows& work, Index group, const float* weights, Index part,
+               const float* bias) {
   with_type(work.out.quant, [&](auto out) {
-    with_count<3>(work.across.kernel / 2, [&](auto half) {
-      constexpr int kKernel = 2 * decltype(half)::kIs + 1;
-      work.across.stride == 1 ? depthwise_as<V, decltype(out), kKernel, 1>(work, weights, bias)
-                              : depthwise_as<V, decltype(out), kKernel, 2>(work, weights, bias);
+    with_count<2>(work.across.stride, [&](auto stride) {
+      using Out = decltype(out);
+      constexpr int kStride = decltype(stride)::kIs;
+      if (group > 1)
+        return depthwise_as<V, Out, 3, kStride, true>(work, group, weights, part, bias);
+      with_count<3>(work.across.kernel / 2, [&](auto half) {
+        depthwise_as<V, Out, 2 * decltype(half)::kIs + 1, kStride, false>(work, 1, weights, 0,
+                                                                          bias);
+      });
     });
   });
 }

@@ -12,18 +12,27 @@ QuantParams quant_params_for(micro::Bounds range) {
   return {step, std::rint(-low / step)};
 }
 
-Patches::Patches(const Geometry& layer, const micro::IntegerKernels* integers, Layout given)
+Patches::Patches(const Geometry& layer, const micro::IntegerKernels* integers, FloatFactors floats,
+                 Layout given)
     : layer_(layer),
       given_(given),
-      element_(integers != nullptr ? 4 / integers->per_word : 4),
+      element_(integers != nullptr          ? 4 / integers->per_word
+               : floats.narrow() != nullptr ? 2
+                                            : 4),
       int8_(integers != nullptr),
-      pixel_bytes_(layer.data.channels * element_) {
+      narrow_(floats.narrow()),
+      pixel_bytes_(int8_ ? layer.data.channels * element_ : 4 * floats.words(layer.data.channels)) {
   const Window &down = layer.down, &across = layer.across;
   const Index run_taps = across.dilate == 1 ? across.kernel : 1;
+  const auto overhang = [](const Window& window, Index out, Index in) {
+    return std::max<Index>(0, window.start(out - 1) + window.extent() - in);
+  };
+  right_pad_ = overhang(across, layer.out.width, layer.data.width);
   // Also copy if a run is not whole words, since its last word could be read past the input's end.
-  copies_ = down.pad != 0 || across.pad != 0 || given.block != layer.data.channels ||
+  copies_ = down.pad + overhang(down, layer.out.height, layer.data.height) != 0 ||
+            across.pad + right_pad_ != 0 || given.block != layer.data.channels ||
             element_ != element_bytes(given.quant) || run_taps * pixel_bytes_ % 4 != 0;
-  row_bytes_ = (layer.data.width + 2 * across.pad) * pixel_bytes_;
+  row_bytes_ = (across.pad + layer.data.width + right_pad_) * pixel_bytes_;
   for (Index y = 0; y < down.kernel; ++y) {
     for (Index x = 0; x < across.kernel; x += run_taps)
       runs_.push_back(y * down.dilate * row_bytes_ + x * across.dilate * pixel_bytes_);
@@ -34,30 +43,39 @@ Patches::Scratch Patches::scratch_for(Index rows) const {
   const Index samples = std::min(rows, ceil_div(rows, layer_.out.height) + 1);
   const Index read = (rows - samples) * layer_.down.stride +
                      samples * std::max(layer_.down.extent(), layer_.down.stride);
-  return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr, {}, {}};
+  return {copies_ ? borrow(floats_for(read * row_bytes_) + 1) : nullptr};
 }
 
 void Patches::pad(char* to, Index pixels) const {
-  const Index count = pixels * layer_.data.channels;
   const auto zero = static_cast<std::uint8_t>(given_.quant.zero_point);
   if (element_ == 2) {
-    std::fill_n(reinterpret_cast<std::int16_t*>(to), count, std::int16_t{zero});
+    std::fill_n(reinterpret_cast<std::int16_t*>(to), pixels * pixel_bytes_ / 2, std::int16_t{zero});
   } else {
-    std::fill_n(reinterpret_cast<std::uint8_t*>(to), count * element_, zero);
+    std::fill_n(reinterpret_cast<std::uint8_t*>(to), pixels * pixel_bytes_, zero);
   }
 }
 
-void Patches::copy_row(const void* data, Index row, Index data_first, char* to,
-                       Scratch& scratch) const {
+// The pixels start with a row, and are all of one sample.
+void Patches::copy_pixels(const void* data, Index row, Index data_first, Index pixels, char* to,
+                          Scratch& scratch) const {
   const micro::Kernels& kernels = micro::kernels();
   const auto [samples, height, width, channels] = layer_.data;
-  const Index size = width * channels;
+  const Index size = pixels * channels;
+  const char* from =
+      byte_offset(data, (row - data_first) * width * channels * element_bytes(given_.quant));
   if (given_.block != channels) {
     const float* planes =
-        static_cast<const float*>(data) + row / height * height * size + row % height * width;
-    return interleave(planes, height * width, channels, width, reinterpret_cast<float*>(to));
+        static_cast<const float*>(data) + (row / height * height * channels + row % height) * width;
+    if (narrow_ == nullptr)
+      return interleave(planes, height * width, channels, pixels, reinterpret_cast<float*>(to));
+    scratch.floats.resize(static_cast<std::size_t>(size));
+    interleave(planes, height * width, channels, pixels, scratch.floats.data());
+    from = byte_offset(scratch.floats.data(), 0);
   }
-  const char* from = byte_offset(data, (row - data_first) * size * element_bytes(given_.quant));
+  if (narrow_ != nullptr) {
+    return narrow_->narrow(pixels, channels, reinterpret_cast<const float*>(from), channels,
+                           reinterpret_cast<float*>(to), pixel_bytes_ / 4);
+  }
   if (int8_ && !in_bytes(given_.quant)) {
     // A row that is not finite gets a NaN scale, and so NaN results.
     const QuantParams quant = scratch.quants.emplace_back(
@@ -78,6 +96,26 @@ void Patches::copy_row(const void* data, Index row, Index data_first, char* to,
   if (element_ != 2) return void(std::copy_n(from, size * element_, to));
   kernels.widen(reinterpret_cast<const std::uint8_t*>(from), size,
                 reinterpret_cast<std::int16_t*>(to));
+}
+
+// The rows are counted within the sample, and may be in its padding.
+void Patches::copy_rows(const void* data, Index data_first, Index sample, Range rows, char* to,
+                        Scratch& scratch) const {
+  const Image& in = layer_.data;
+  const Index left_pad = layer_.across.pad, width = left_pad + in.width + right_pad_;
+  const bool together = width == in.width && (!int8_ || in_bytes(given_.quant));
+  for (Index y = rows.first, count = 0; y < rows.end; y += count, to += count * row_bytes_) {
+    if (y < 0 || y >= in.height) {
+      count = (y < 0 ? std::min<Index>(0, rows.end) : rows.end) - y;
+      pad(to, count * width);
+      continue;
+    }
+    count = together ? std::min(rows.end, in.height) - y : 1;
+    pad(to, left_pad);
+    copy_pixels(data, sample * in.height + y, data_first, count * in.width,
+                to + left_pad * pixel_bytes_, scratch);
+    pad(to + (left_pad + in.width) * pixel_bytes_, right_pad_);
+  }
 }
 
 void Patches::describe_input(const void* data, Index data_first, Range rows, Scratch& scratch,
@@ -104,16 +142,15 @@ void Patches::describe_input(const void* data, Index data_first, Range rows, Scr
     const Index count = std::min(out.height - top, rows.end - row);
     Index first =
         copies_ ? copied : (sample * in.height + down.start(top) - data_first) * row_bytes_;
-    const Index end = copies_ ? down.start(top + count - 1) + down.extent() : 0;
-    for (Index y = down.start(top); copies_ && y < end; ++y, copied += row_bytes_) {
-      if (y < 0 || y >= in.height) {
-        pad(copy + copied, in.width + 2 * across.pad);
-        continue;
+    if (copies_) {
+      // With a wide dilation, each tap reads its own rows, and those between stay unwritten.
+      const Index span = (count - 1) * down.stride + 1, all = span + down.extent() - 1;
+      const Index pieces = down.dilate > span ? down.kernel : 1;
+      for (Index i = 0, y = down.start(top); i < pieces; ++i, y += down.dilate) {
+        copy_rows(data, data_first, sample, {y, y + (pieces > 1 ? span : all)},
+                  copy + copied + i * down.dilate * row_bytes_, scratch);
       }
-      pad(copy + copied, across.pad);
-      copy_row(data, sample * in.height + y, data_first, copy + copied + across.pad * pixel_bytes_,
-               scratch);
-      pad(copy + copied + (across.pad + in.width) * pixel_bytes_, across.pad);
+      copied += all * row_bytes_;
     }
     for (Index y = 0; y < count; ++y, first += down.stride * row_bytes_) {
       for (Index x = 0; x < out.width; ++x) *start++ = first + x * across.stride * pixel_bytes_;

@@ -3,6 +3,7 @@
 
 #include "base/buffers.h"
 #include "kernels/conv/conv.h"
+#include "kernels/gemm/panels.h"
 
 namespace mxnet::core::kernels {
 
@@ -12,13 +13,16 @@ class Patches {
   /// Per-thread scratch memory for a block of rows.
   struct Scratch {
     Buffer copy;
-    std::vector<Index> starts;
+    std::vector<Index> starts = {};
+    std::vector<float> floats = {};
     /// Each row's scale and zero point, when float input is quantized at run time.
-    std::vector<QuantParams> quants;
+    std::vector<QuantParams> quants = {};
   };
 
-  /// `given` is NHWC. It may also be NCHW floats if `integers` is null.
-  Patches(const Geometry& layer, const micro::IntegerKernels* integers, Layout given);
+  /// `given` is NHWC. It may also be NCHW floats if `integers` is null, and only then do `floats`
+  /// apply.
+  Patches(const Geometry& layer, const micro::IntegerKernels* integers, FloatFactors floats,
+          Layout given);
 
   /// The byte offset of each contiguous run from the start of a window.
   const std::vector<Index>& runs() const { return runs_; }
@@ -31,13 +35,18 @@ class Patches {
                       micro::Product& product) const;
 
  private:
-  void copy_row(const void* data, Index row, Index data_first, char* to, Scratch& scratch) const;
+  void copy_pixels(const void* data, Index row, Index data_first, Index pixels, char* to,
+                   Scratch& scratch) const;
+  void copy_rows(const void* data, Index data_first, Index sample, Range rows, char* to,
+                 Scratch& scratch) const;
   void pad(char* to, Index pixels) const;
 
   Geometry layer_;
   Layout given_;
   Index element_;
   bool int8_;
+  const micro::Bfloat16Kernels* narrow_;
+  Index right_pad_;
   bool copies_;
   /// The pixel and row strides of what the product reads.
   Index pixel_bytes_;

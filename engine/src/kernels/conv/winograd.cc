@@ -87,24 +87,31 @@ class Tiled {
   Tiled(const Geometry& layer, const Fusion& fusion, Index size)
       : layer_(layer),
         panels_(layer.out.channels),
-        activation_(fusion.activation),
+        bounds_(fusion.bounds),
+        // The transforms of the larger tile would amplify bfloat16's rounding too much.
+        factors_(fusion.bfloat16 && size == 2),
+        words_(factors_.words(layer.data.channels)),
         size_(size),
         points_((size + 2) * (size + 2)),
         tiling_(layer, size),
         zeros_(static_cast<std::size_t>(layer.data.channels)) {
     // A batch of transformed tiles should fit the cache, yet amortise reading the weights.
-    const Index tile_bytes = points_ * (layer.data.channels + micro::kernels().panel) * 4;
+    const Index tile_bytes = points_ * (words_ + micro::kernels().panel) * 4;
     const Index least = weight_bytes() > 4 * micro::cache_bytes() ? 48 : 24;
     batch_ = std::clamp<Index>(micro::cache_bytes() / 2 / tile_bytes, least, 96);
   }
 
-  Index weight_bytes() const { return points_ * layer_.data.channels * panels_.whole_width() * 4; }
+  Index weight_bytes() const { return points_ * words_ * panels_.whole_width() * 4; }
 
-  /// The transformed panels, each (points, channels, width), then `float_panels` for the direct
+  const char* name() const {
+    return size_ == 4 ? "winograd 4" : factors_.narrow() ? "bfloat16 winograd 2" : "winograd 2";
+  }
+
+  /// The transformed panels, each (points, words, width), then `float_panels` for the direct
   /// fallback, then the per-channel weights of Outliers.
   Packing packing(bool transposed_weights) const {
     const Filters filters{layer_.out.channels, layer_.data.channels, 9, transposed_weights};
-    return {{kWinograd, filters.count, size_},
+    return {{kWinograd, filters.count, size_, words_},
             squares_offset() + filters.channels,
             [layer = *this, filters](const float* in, float* out) { layer.pack(filters, in, out); },
             [unpack = float_panels(filters).unpack, taps = taps_offset()](
@@ -115,10 +122,10 @@ class Tiled {
     const Index lanes = micro::kernels().lanes, channels = layer_.data.channels;
     Stage stage{layer_.data, layer_.out, layer_.down};
     stage.strip = size_;
-    stage.most_shares = panels_.count();
+    panels_.share_out(stage);
     stage.unshared_row_cycles = tiling_.per_row(4 * points_ * ceil_div(channels, lanes));
     stage.row_cycles = stage.unshared_row_cycles + tiling_.per_row(points_ * panels_.whole_width() *
-                                                                   (channels + 12) / (2 * lanes));
+                                                                   (words_ + 12) / (2 * lanes));
     stage.weight_bytes = weight_bytes();
     stage.least_rows = ceil_div(batch_, tiling_.across) * size_;
     stage.run = [layer = *this](const Operands& at, const Part& part) { layer.run(at, part); };
@@ -127,17 +134,25 @@ class Tiled {
 
  private:
   Index taps_offset() const { return weight_bytes() / 4; }
-  Index squares_offset() const { return taps_offset() / points_ * (points_ + 9); }
+  Index squares_offset() const {
+    return taps_offset() + 9 * layer_.data.channels * panels_.whole_width();
+  }
 
   void pack(const Filters& filters, const float* weights, float* out) const {
     const Index channels = filters.channels;
     const std::vector<Shares> shares = shares_for(size_);
     const Buffer squares = borrow(panels_.count() * channels);
     for_each_block(panels_.count(), 1, [&](Index panel, Index /*count*/) {
-      const Index first = panels_.first(panel) * channels, width = panels_.width(panel);
-      float* const taps = out + taps_offset() + 9 * first;
+      const Index first = panels_.first(panel), width = panels_.width(panel);
+      float* const taps = out + taps_offset() + 9 * first * channels;
+      float* const points = out + points_ * first * words_;
       pack_panel(filters, panel, weights, taps);
-      transform_weights(shares, taps, channels * width, out + points_ * first);
+      const Buffer floats = factors_.narrow() ? borrow(points_ * channels * width) : nullptr;
+      transform_weights(shares, taps, channels * width, floats ? floats.get() : points);
+      for (Index i = 0; floats && i < points_; ++i) {
+        factors_.narrow()->pair_rows(channels, width, floats.get() + i * channels * width,
+                                     points + i * words_ * width);
+      }
       sum_squares(taps, channels, width, squares.get() + panel * channels);
     });
     float* const sums = out + squares_offset();
@@ -155,10 +170,11 @@ class Tiled {
     const Index batches = parts_of_about(batch_, all);
     const Index most = ceil_div(all.size(), batches), channels = layer_.data.channels;
     // An extra cache line in the stride avoids cache set conflicts between a tile's points.
-    const Index in_step = ceil_div(most * channels, 32) * 32 + 16;
+    const Index in_step = ceil_div(most * words_, 32) * 32 + 16;
     const Index out_step = most * micro::kernels().panel + 16;
-    const Buffer scratch = borrow(points_ * (in_step + out_step));
+    const Buffer scratch = borrow(points_ * (in_step + out_step + channels));
     float *const points = scratch.get(), *const products = points + points_ * in_step;
+    float* const patch = products + points_ * out_step;
     Outliers outliers(tiling_, at, part, at.weights + squares_offset());
     std::vector<Index> direct_tiles;
     for (Index batch = 0; batch < batches; ++batch) {
@@ -167,49 +183,52 @@ class Tiled {
       for (Index i = some.first; i < some.end; ++i) {
         if (outliers.needs_direct_sum(i)) direct_tiles.push_back(i);
       }
-      read(at, part, some, points, in_step);
+      read(at, part, some, patch, points, in_step);
       for (Index panel = own.first; panel < own.end; ++panel) {
         const auto weights_of = [&](Index i) {
-          return at.weights + panels_.first(i) * points_ * channels;
+          return at.weights + panels_.first(i) * points_ * words_;
         };
         multiply(some.size(), panels_.width(panel), points, in_step, weights_of(panel),
                  weights_of(panel + 1 < own.end ? panel + 1 : own.first), products, out_step);
         write(at, part, some, direct_tiles, panel, products, out_step);
       }
-      for (const Index tile : direct_tiles) sum_directly(at, part, tile, points);
+      for (const Index tile : direct_tiles) sum_directly(at, part, tile, patch);
     }
-    const Index first = panels_.first(own.first), filters = layer_.out.channels;
-    activation_.pass(static_cast<float*>(at.out) + first, part.rows.size() * layer_.out.width,
-                     std::min(filters, panels_.first(own.end)) - first, filters);
   }
 
-  void read(const Operands& at, const Part& part, Range some, float* points, Index step) const {
+  void read(const Operands& at, const Part& part, Range some, float* patch, float* points,
+            Index step) const {
     const Image& in = layer_.data;
     std::array<const float*, kMostPoints> pixels{};
-    for (Index i = some.first; i < some.end; ++i, points += in.channels) {
+    for (Index i = some.first; i < some.end; ++i, points += words_) {
       tiling_.patch(i, at, part, zeros_.data(), pixels.data());
-      transforms().read(pixels.data(), in.channels, points, step);
+      if (const auto* bfloat16 = factors_.narrow()) {
+        transforms().read(pixels.data(), in.channels, patch, in.channels);
+        bfloat16->narrow(points_, in.channels, patch, in.channels, points, step);
+      } else {
+        transforms().read(pixels.data(), in.channels, points, step);
+      }
     }
   }
 
   void multiply(Index count, Index width, const float* points, Index in_step, const float* weights,
                 const float* next_weights, float* products, Index out_step) const {
-    const Index channels = layer_.data.channels, cuts = ceil_div(channels, kMostTerms), run = 0;
-    micro::Product product{count, width, nullptr, channels * 4, nullptr, 4, &run, 1};
+    const Index cuts = ceil_div(words_, factors_.narrow() ? 2 * kMostTerms : kMostTerms), run = 0;
+    micro::Product product{count, width, nullptr, words_ * 4, nullptr, 4, &run, 1};
     product.b = byte_offset(weights, 0);
     product.b_row = width * 4;
     product.c_row = product.addend_row = width;
     for (Index point = 0; point < points_; ++point) {
       product.c = products + point * out_step;
       for (Index cut = 0; cut < cuts; ++cut) {
-        const Range terms = even_part({0, channels}, cut, cuts);
+        const Range terms = even_part({0, words_}, cut, cuts);
         product.a = byte_offset(points + point * in_step + terms.first, 0);
         product.depth = terms.size();
         product.addend = cut == 0 ? nullptr : products + point * out_step;
         product.ahead_bytes = terms.size() * product.b_row;
         const bool last = point + 1 == points_ && cut + 1 == cuts;
         product.ahead = last ? byte_offset(next_weights, 0) : product.b + product.ahead_bytes;
-        micro::kernels().product(product);
+        factors_.multiply(product);
         product.b += product.ahead_bytes;
       }
     }
@@ -234,7 +253,7 @@ class Tiled {
           *pixel++ = x < width ? (row + x) * out.channels : -1;
       }
       transforms().write(products, step, panels_.columns(panel), pixels.data(), at.bias + first,
-                         addend, activation_.bounds(), static_cast<float*>(at.out) + first);
+                         addend, bounds_, static_cast<float*>(at.out) + first);
     }
   }
 
@@ -273,7 +292,7 @@ class Tiled {
           product.a = byte_offset(patch, ((y + tap / 3) * (size_ + 2) + tap % 3) * channels * 4);
           product.b =
               byte_offset(at.weights + taps_offset(), (first * 9 + tap * width) * channels * 4);
-          product.bounds = tap == 8 ? activation_.bounds() : micro::kUnbounded;
+          product.bounds = tap == 8 ? bounds_ : micro::kUnbounded;
           micro::kernels().product(product);
           product.bias = nullptr;
           product.addend = static_cast<const float*>(product.c);
@@ -284,7 +303,9 @@ class Tiled {
 
   Geometry layer_;
   Panels panels_;
-  FusedActivation activation_;
+  micro::Bounds bounds_;
+  FloatFactors factors_;
+  Index words_;  ///< Of one point of a tile.
   Index size_;
   Index points_;
   Tiling tiling_;
@@ -296,7 +317,8 @@ class Tiled {
 
 std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Index largest_tile) {
   if (!Tiling::fits(layer) || layer.data.channels < 8) return std::nullopt;
-  const Index weights = 9 * layer.data.channels * Panels(layer.out.channels).whole_width();
+  const Index weights = 9 * FloatFactors(fusion.bfloat16).words(layer.data.channels) *
+                        Panels(layer.out.channels).whole_width();
   const Index pixels = layer.out.rows() * layer.out.width;
   Index least = cycles_of(pixels * weights / (2 * micro::kernels().lanes), 4 * weights);
   std::optional<Kernel> best;
@@ -308,8 +330,7 @@ std::optional<Kernel> winograd(const Geometry& layer, const Fusion& fusion, Inde
     // Require a gain of an eighth, to justify the extra memory and rounding error.
     if (cycles > least / 8 * 7) continue;
     least = cycles;
-    best = kernel_of(size == 2 ? "winograd 2" : "winograd 4", std::move(stage),
-                     tiled.packing(fusion.transposed_weights));
+    best = kernel_of(tiled.name(), std::move(stage), tiled.packing(fusion.transposed_weights));
   }
   return best;
 }

@@ -17,10 +17,10 @@ class TiledBytes {
       : tiling_(layer, 2),
         panels_(layer.out.channels),
         packed_(IntegerPanels::in_points({layer.out.channels, layer.data.channels, 9})),
-        activation_(fusion.activation),
+        bounds_(fusion.bounds),
         given_(given),
         addend_(fusion.addend),
-        out_(activation_.has_pass() ? QuantParams() : fusion.out),
+        out_(fusion.out),
         zeros_(static_cast<std::size_t>(layer.data.channels),
                static_cast<std::uint8_t>(given.zero_point)),
         batch_(weight_bytes() > micro::cache_bytes() / 2 ? 48 : 24) {}
@@ -31,7 +31,7 @@ class TiledBytes {
     const Geometry& layer = tiling_.layer;
     const Index lanes = micro::kernels().lanes;
     Stage stage{layer.data, layer.out, layer.down, given_, addend_, out_, tiling_.size};
-    stage.most_shares = panels_.count();
+    panels_.share_out(stage);
     stage.unshared_row_cycles = tiling_.per_row(2 * kPoints * packed_.depth / lanes);
     stage.row_cycles =
         stage.unshared_row_cycles +
@@ -57,7 +57,7 @@ class TiledBytes {
     const auto weights_of = [&](Index panel) {
       return byte_offset(at.weights, panels_.first(panel) * packed_.words() * 4);
     };
-    const Index channels = packed_.filters.channels, filters = packed_.filters.count, run = 0;
+    const Index channels = packed_.filters.channels, run = 0;
     for (Index batch = 0; batch < batches; ++batch) {
       const Range some = even_part(all, batch, batches);
       std::array<const std::uint8_t*, kPoints> pixels{};
@@ -90,10 +90,6 @@ class TiledBytes {
         write(at, part, some, panel, products, out_step);
       }
     }
-    const Index first = panels_.first(own.first);
-    activation_.pass(byte_offset(at.out, first * element_bytes(out_)),
-                     part.rows.size() * tiling_.layer.out.width,
-                     std::min(filters, panels_.first(own.end)) - first, filters);
   }
 
   // Uses the scratch memory after `products` for the output accumulators.
@@ -121,7 +117,7 @@ class TiledBytes {
              at.weights + packed_.scales() + first,
              at.bias + first,
              {byte_offset(at.addend, place * element_bytes(addend_)), out.channels, addend_},
-             activation_.bounds(),
+             bounds_,
              {byte_offset(at.out, place * element_bytes(out_)), out.channels, out_}});
       }
     }
@@ -130,7 +126,7 @@ class TiledBytes {
   Tiling tiling_;
   Panels panels_;
   IntegerPanels packed_;
-  FusedActivation activation_;
+  micro::Bounds bounds_;
   QuantParams given_;
   QuantParams addend_;
   QuantParams out_;

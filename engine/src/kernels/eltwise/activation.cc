@@ -7,7 +7,7 @@
 #include "base/checks.h"
 #include "base/parallel.h"
 #include "kernels/common/microkernels.h"
-#include "kernels/eltwise/activation.h"
+#include "kernels/eltwise/blocks.h"
 #include "simd/loops.h"
 #include "vendor/mkl.h"
 
@@ -27,46 +27,6 @@ using Scratch = std::array<float, kBlock>;
 void of_multiple(Unary function, float factor, Index n, const float* x, float* out) {
   simd::fill(n, out, [=](Index i) { return factor * x[i]; });
   vendor::vector_math(function, n, out, out);
-}
-
-void forward_block(const Activation& activation, Index n, const float* x, float* y) {
-  if (n <= 0) return;
-  const float alpha = activation.alpha;
-  const float beta = activation.beta;
-  const auto map = [=](auto element) { simd::fill(n, y, element); };
-  Scratch scratch;
-  float* t = scratch.data();
-  switch (activation.kind) {
-    case Activation::kIdentity:
-      if (x != y) std::copy_n(x, n, y);
-      return;
-    case Activation::kRelu:
-      return map([=](Index i) { return x[i] <= 0 ? 0.0F : x[i]; });
-    case Activation::kSigmoid:
-      of_multiple(Unary::kExp, -1, n, x, t);
-      return map([=](Index i) { return 1 / (1 + t[i]); });
-    case Activation::kTanh:
-      return vendor::vector_math(Unary::kTanh, n, x, y);
-    case Activation::kSoftrelu:
-      vendor::vector_math(Unary::kExp, n, x, t);
-      vendor::vector_math(Unary::kLog1p, n, t, t);
-      return map([=](Index i) { return x[i] > 20 ? x[i] : t[i]; });
-    case Activation::kSoftsign:
-      return map([=](Index i) { return x[i] / (1 + std::abs(x[i])); });
-    case Activation::kLeaky:
-      return map([=](Index i) { return x[i] > 0 ? x[i] : alpha * x[i]; });
-    case Activation::kElu:
-      vendor::vector_math(Unary::kExpm1, n, x, t);
-      return map([=](Index i) { return x[i] > 0 ? x[i] : alpha * t[i]; });
-    case Activation::kSelu:
-      vendor::vector_math(Unary::kExpm1, n, x, t);
-      return map([=](Index i) { return kSeluScale * (x[i] > 0 ? x[i] : kSeluAlpha * t[i]); });
-    case Activation::kGelu:
-      return micro::kernels().gelu(x, n, y);
-    case Activation::kClip:
-      return map([=](Index i) { return x[i] > beta ? beta : x[i] < alpha ? alpha : x[i]; });
-  }
-  refuse(kOp, "unknown kind " + std::to_string(activation.kind));
 }
 
 void backward_block(const Activation& activation, Index n, const float* dy, const float* x,
@@ -115,16 +75,43 @@ void backward_block(const Activation& activation, Index n, const float* dy, cons
 
 }  // namespace
 
-void activate(const Activation& activation, Index count, const float* in, float* out) {
-  for (Index first = 0; first < count; first += kBlock) {
-    forward_block(activation, std::min(kBlock, count - first), in + first, out + first);
+void activate(const Activation& activation, Index n, const float* x, float* y) {
+  if (n <= 0) return;
+  const float alpha = activation.alpha;
+  const float beta = activation.beta;
+  const auto map = [=](auto element) { simd::fill_wide(n, y, element); };
+  switch (activation.kind) {
+    case Activation::kIdentity:
+      if (x != y) std::copy_n(x, n, y);
+      return;
+    case Activation::kRelu:
+      return map([=](Index i) { return x[i] <= 0 ? 0.0F : x[i]; });
+    case Activation::kSigmoid:
+      return micro::kernels().sigmoid(x, n, y);
+    case Activation::kTanh:
+      return micro::kernels().tanh(x, n, y);
+    case Activation::kSoftrelu:
+      return micro::kernels().softplus(x, n, y);
+    case Activation::kSoftsign:
+      return map([=](Index i) { return x[i] / (1 + std::abs(x[i])); });
+    case Activation::kLeaky:
+      return map([=](Index i) { return x[i] > 0 ? x[i] : alpha * x[i]; });
+    case Activation::kElu:
+      return micro::kernels().elu(x, n, 1, alpha, y);
+    case Activation::kSelu:
+      return micro::kernels().elu(x, n, kSeluScale, kSeluScale * kSeluAlpha, y);
+    case Activation::kGelu:
+      return micro::kernels().gelu(x, n, y);
+    case Activation::kClip:
+      return map([=](Index i) { return x[i] > beta ? beta : x[i] < alpha ? alpha : x[i]; });
   }
+  refuse(kOp, "unknown kind " + std::to_string(activation.kind));
 }
 
 void activation_forward(const Activation& activation, const Input& data, const Output& out) {
   check_same_elements(kOp, {"out", out}, {{"data", data}});
   for_each_block(data.size(), kBlock, [&](Index first, Index count) {
-    forward_block(activation, count, data.data() + first, out.data() + first);
+    activate(activation, count, data.data() + first, out.data() + first);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "base/checks.h"
 #include "base/parallel.h"
 #include "kernels/common/strided.h"
+#include "kernels/eltwise/blocks.h"
 #include "simd/loops.h"
 
 namespace mxnet::core {
@@ -112,15 +113,38 @@ Shape broadcast_shape(const Shape& a, const Shape& b) {
   return out;
 }
 
+void apply_binary(Binary function, Index count, const float* a, const float* b, float* out) {
+  with_formulas(function, [&](auto value, auto /*slope_a*/, auto /*slope_b*/) {
+    simd::fill_wide(count, out, [=](Index i) { return value(a[i], b[i]); });
+  });
+}
+
+void apply_scalar(Binary function, Index count, const float* in, float scalar, bool scalar_first,
+                  float* out) {
+  with_formulas(function, [&](auto value, auto /*slope_a*/, auto /*slope_b*/) {
+    scalar_first ? simd::fill(count, out, [=](Index i) { return value(scalar, in[i]); })
+                 : simd::fill_wide(count, out, [=](Index i) { return value(in[i], scalar); });
+  });
+}
+
+void add_terms(std::size_t terms, Index count, const float* const* in, float* out) {
+  Scratch scratch;
+  const float* sum = in[0];
+  for (std::size_t t = 1; t < terms; ++t) {
+    float* next = t + 1 < terms ? scratch.data() : out;
+    apply_binary(Binary::kAdd, count, sum, in[t], next);
+    sum = next;
+  }
+  if (sum != out) std::copy_n(sum, count, out);
+}
+
 void binary_forward(Binary function, const Input& a, const Input& b, const Output& out) {
   check_shape(kOp, "out", out.shape(), broadcast_shape(a.shape(), b.shape()));
   check_elementwise(kOp, {"out", out}, {{"a", a}, {"b", b}});
   const Operands operands(a, b, out.shape());
   for_each_block(out.size(), kBlock, [&](Index first, Index count) {
     operands.read(first, count, [&](const float* x, const float* y) {
-      with_formulas(function, [&](auto value, auto /*slope_a*/, auto /*slope_b*/) {
-        simd::fill(count, out.data() + first, [=](Index i) { return value(x[i], y[i]); });
-      });
+      apply_binary(function, count, x, y, out.data() + first);
     });
   });
 }
@@ -151,15 +175,10 @@ void add_n(const std::vector<Input>& terms, const Output& out) {
   if (terms.empty()) refuse("add_n", "there are no terms");
   for (const Input& term : terms) check_same_elements("add_n", {"out", out}, {{"a term", term}});
   for_each_block(out.size(), kBlock, [&](Index first, Index count) {
-    Scratch scratch;
-    const float* sum = terms[0].data() + first;
-    for (std::size_t t = 1; t < terms.size(); ++t) {
-      const float* term = terms[t].data() + first;
-      float* next = t + 1 < terms.size() ? scratch.data() : out.data() + first;
-      simd::fill(count, next, [=](Index i) { return sum[i] + term[i]; });
-      sum = next;
-    }
-    if (sum != out.data() + first) std::copy_n(sum, count, out.data() + first);
+    std::vector<const float*> blocks;
+    blocks.reserve(terms.size());
+    for (const Input& term : terms) blocks.push_back(term.data() + first);
+    add_terms(blocks.size(), count, blocks.data(), out.data() + first);
   });
 }
 

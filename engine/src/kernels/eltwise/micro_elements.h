@@ -58,6 +58,55 @@ void exponentials(const float* in, Index count, float* out) {
 }
 
 template <typename V>
+void sigmoid(const float* in, Index count, float* out) {
+  const V zero = V::all(0), one = V::all(1);
+  for_each_vector<V>(count, [&](Index at, Index lanes) {
+    const V x = V::load(in + at, lanes), e = exp_nonpositive(x.where_less(x, zero, zero - x));
+    (e.where_less(x, zero, one) / (one + e)).store(out + at, lanes);
+  });
+}
+
+template <typename V>
+void hyperbolic_tangent(const float* in, Index count, float* out) {
+  // A fit to (tanh(x) - x) / x^3 in x^2, for |x| < 5/8, where 1 - e would lose precision.
+  constexpr float kFit[] = {-0.00576579245F, 0.0207000524F, -0.053761173F, 0.133317485F,
+                            -0.333332956F};
+  const V zero = V::all(0), one = V::all(1);
+  for_each_vector<V>(count, [&](Index at, Index lanes) {
+    const V x = V::load(in + at, lanes), square = x * x;
+    const V e = exp_nonpositive(x * V::all(2).where_less(x, zero, V::all(-2)));
+    const V outer = (e - one).where_less(x, zero, one - e) / (one + e);
+    const V inner = x * fma(square, polynomial(square, kFit), one);
+    inner.where_less(square, V::all(0.625F * 0.625F), outer).store(out + at, lanes);
+  });
+}
+
+template <typename V>
+void elu(const float* in, Index count, float above, float below, float* out) {
+  // Taylor's series of (e^x - 1) / x, for x > -0.35, where the subtraction would lose precision.
+  constexpr float kSeries[] = {1.0F / 5040, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1};
+  for_each_vector<V>(count, [&](Index at, Index lanes) {
+    const V x = V::load(in + at, lanes), negative = V::all(0).where_less(V::all(0), x, x);
+    const V less_one = (exp_nonpositive(negative) - V::all(1))
+                           .where_less(x, V::all(-0.35F), negative * polynomial(negative, kSeries));
+    (x * V::all(above)).where_less(V::all(0), x, less_one * V::all(below)).store(out + at, lanes);
+  });
+}
+
+template <typename V>
+void softplus(const float* in, Index count, float* out) {
+  // log(1 + e) is 2 atanh(s), where s = e / (2 + e) is at most 1/3. This is its series in s^2.
+  constexpr float kSeries[] = {2.0F / 15, 2.0F / 13, 2.0F / 11, 2.0F / 9,
+                               2.0F / 7,  2.0F / 5,  2.0F / 3,  2};
+  const V zero = V::all(0);
+  for_each_vector<V>(count, [&](Index at, Index lanes) {
+    const V x = V::load(in + at, lanes), e = exp_nonpositive(x.where_less(x, zero, zero - x));
+    const V s = e / (V::all(2) + e);
+    fma(s, polynomial(s * s, kSeries), x.at_least(zero)).store(out + at, lanes);
+  });
+}
+
+template <typename V>
 void gelu(const float* in, Index count, float* out) {
   // A polynomial fit to log2 of the normal distribution's upper tail on [0, 6]. The tail's error is
   // below 5e-8.

@@ -1,11 +1,15 @@
 #include "mxnet_core/unary.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "base/checks.h"
 #include "base/parallel.h"
+#include "kernels/common/microkernels.h"
+#include "kernels/eltwise/blocks.h"
 #include "mxnet_core/mshadow.h"
+#include "simd/loops.h"
 #include "vendor/mkl.h"
 
 static_assert(MSHADOW_USE_MKL == MXNET_CORE_USE_MKL && USE_MKL == MXNET_CORE_USE_MKL,
@@ -98,6 +102,29 @@ void slopes(Unary function, Index n, const float* x, const float* y, float* out)
   }
 }
 
+// log(|x| + sqrt(x^2 + 1)), with the sign of x. The argument is computed in double, and what its
+// rounding loses corrects the logarithm. MKL's generic code for this is slower than the C library.
+void inverse_sinh(Index count, const float* in, float* out) {
+  constexpr float kHuge = 0x1p60F, kTiny = 0x1p-12F;
+  std::array<float, kBlock> logs, lost;
+  for (Index left = count; left > 0; left -= kBlock, in += kBlock, out += kBlock) {
+    const Index n = std::min(left, kBlock);
+    simd::run([=, rounded = logs.data(), error = lost.data()] {
+      for (Index i = 0; i < n; ++i) {
+        const float size = std::fabs(in[i]);
+        const double whole = size + std::sqrt(double{size} * size + 1);
+        rounded[i] = size > kHuge ? size : static_cast<float>(whole);
+        error[i] = size > kHuge ? kLn2 : static_cast<float>(whole - rounded[i]) / rounded[i];
+      }
+    });
+    vendor::vector_math(Unary::kLog, n, logs.data(), logs.data());
+    simd::fill(n, out, [=, log = logs.data(), error = lost.data()](Index i) {
+      const float result = std::copysign(log[i] + error[i], in[i]);
+      return std::fabs(in[i]) < kTiny ? in[i] : result;
+    });
+  }
+}
+
 }  // namespace
 
 const char* name_of(Unary function) {
@@ -106,12 +133,18 @@ const char* name_of(Unary function) {
   return kNames[index];
 }
 
+void apply_unary(Unary function, Index count, const float* in, float* out) {
+  if (function == Unary::kTanh) return micro::kernels().tanh(in, count, out);
+  if (function == Unary::kArcsinh) return inverse_sinh(count, in, out);
+  vendor::vector_math(function, count, in, out);
+}
+
 void unary_forward(Unary function, const Input& data, const Output& out) {
   check_same_elements(name_of(function), {"out", out}, {{"data", data}});
   // Larger blocks amortise MKL's per-call overhead.
   const Index block = data.size() < 512 * kBlock ? kBlock : 4 * kBlock;
   for_each_block(data.size(), block, [&](Index first, Index count) {
-    vendor::vector_math(function, count, data.data() + first, out.data() + first);
+    apply_unary(function, count, data.data() + first, out.data() + first);
   });
 }
 

@@ -14,13 +14,13 @@ using layers::FullyConnected;
 // Output units per block.
 constexpr Index kUnits = 48;
 
-// The epilogue: bias, addend and activation. `sums` has a row stride of `row`.
-void complete(const FullyConnected& layer, const FusedActivation& fused, const Operands& at,
-              Range rows, Range units, const float* sums, Index row) {
+// The epilogue: bias, addend and bounds. `sums` has a row stride of `row`.
+void complete(const FullyConnected& layer, micro::Bounds bounds, const Operands& at, Range rows,
+              Range units, const float* sums, Index row) {
   const Index first = rows.first * layer.units + units.first, count = units.size();
   float* const out = static_cast<float*>(at.out) + first;
   const float* addend = at.addend ? static_cast<const float*>(at.addend) + first : nullptr;
-  simd::run([=, bias = at.bias + units.first, bounds = fused.bounds(), step = layer.units] {
+  simd::run([=, bias = at.bias + units.first, step = layer.units] {
     for (Index i = 0; i < rows.size(); ++i) {
       for (Index j = 0; j < count; ++j) {
         const float x = sums[i * row + j] + bias[j] + (addend ? addend[i * step + j] : 0);
@@ -28,7 +28,6 @@ void complete(const FullyConnected& layer, const FusedActivation& fused, const O
       }
     }
   });
-  fused.pass(out, rows.size(), count, layer.units);
 }
 
 // Splits `count` items over as many threads as the layer's size justifies.
@@ -45,20 +44,19 @@ void for_each_group(const FullyConnected& layer, const std::function<void(Range)
   });
 }
 
-void by_dots(const FullyConnected& layer, const FusedActivation& fused, const Operands& at) {
+void by_dots(const FullyConnected& layer, micro::Bounds bounds, const Operands& at) {
   for_each_group(layer, [&](Range units) {
     std::vector<float> sums(static_cast<std::size_t>(layer.rows * kUnits));
     micro::kernels().dot_products({layer.rows, units.size(), layer.features,
                                    static_cast<const float*>(at.data),
                                    at.weights + units.first * layer.features, sums.data(), kUnits});
-    complete(layer, fused, at, {0, layer.rows}, units, sums.data(), kUnits);
+    complete(layer, bounds, at, {0, layer.rows}, units, sums.data(), kUnits);
   });
 }
 
 // Computes the transposed product: the weights are the A matrix, which needs no packing, and the
 // data is packed as B.
-void by_transposed_product(const FullyConnected& layer, const FusedActivation& fused,
-                           const Operands& at) {
+void by_transposed_product(const FullyConnected& layer, micro::Bounds bounds, const Operands& at) {
   constexpr Index kWidest = 64, kMostTerms = 2048;
   const micro::Kernels& kernels = micro::kernels();
   const Panels panels(layer.rows);
@@ -93,7 +91,7 @@ void by_transposed_product(const FullyConnected& layer, const FusedActivation& f
         kernels.product(product);
       }
       kernels.transpose(units.size(), panels.columns(panel), sums, width, rows, kUnits);
-      complete(layer, fused, at, {first, first + panels.columns(panel)}, units, rows, kUnits);
+      complete(layer, bounds, at, {first, first + panels.columns(panel)}, units, rows, kUnits);
     }
   });
 }
@@ -102,15 +100,13 @@ void by_transposed_product(const FullyConnected& layer, const FusedActivation& f
 
 Kernel unpacked(const FullyConnected& layer, const Fusion& fusion) {
   const auto way = 2 * layer.rows < micro::kernels().lanes ? by_dots : by_transposed_product;
-  const auto run = [=, fused = FusedActivation(fusion.activation)](const Operands& at) {
-    way(layer, fused, at);
-  };
+  const auto run = [=, bounds = fusion.bounds](const Operands& at) { way(layer, bounds, at); };
   return {"unpacked", {}, {}, {}, run};
 }
 
 Kernel sparse_gemv(const FullyConnected& layer, const Fusion& fusion) {
   const Panels panels(layer.units);
-  const auto run = [=, fused = FusedActivation(fusion.activation)](const Operands& at) {
+  const auto run = [=, bounds = fusion.bounds](const Operands& at) {
     std::vector<Index> places(
         static_cast<std::size_t>(layer.features + micro::kSparseGemvPrefetch));
     std::vector<float> factors(places.size());
@@ -127,7 +123,7 @@ Kernel sparse_gemv(const FullyConnected& layer, const Fusion& fusion) {
         micro::kernels().sparse_gemv_rows({count, places.data(), factors.data(),
                                            at.weights + first * layer.features, columns,
                                            sums.data()});
-        complete(layer, fused, at, {0, 1}, {first, first + columns}, sums.data(), 0);
+        complete(layer, bounds, at, {0, 1}, {first, first + columns}, sums.data(), 0);
       }
     });
   };

@@ -12,7 +12,7 @@ constexpr int kTileRows = 6;
 template <typename V>
 struct FloatWords {
   using Vector = V;
-  static constexpr Index kPerWord = 1;
+  static constexpr Index kPerWord = 1;  ///< More than 1 only if the sums are integers.
 
   INLINED static V load(const char* from) { return V::load(reinterpret_cast<const float*>(from)); }
   INLINED static V all(const char* from) { return V::all(*reinterpret_cast<const float*>(from)); }
@@ -106,6 +106,19 @@ INLINED void end_tile(const Epilogue<V>& epilogue, Index top,
   epilogue.store(top, values);
 }
 
+template <typename V, typename Words, int kRows, int kVectors>
+INLINED void add_word(const char* const (&a)[kRows], Index at, const char* b,
+                      typename Words::Vector (&sums)[kRows][kVectors]) {
+  typename Words::Vector row[kVectors];
+  UNROLLED for (int j = 0; j < kVectors; ++j) row[j] = Words::load(b + j * V::kLanes * 4);
+  UNROLLED for (int i = 0; i < kRows; ++i) {
+    const auto factor = Words::all(a[i] + at);
+    UNROLLED for (int j = 0; j < kVectors; ++j) {
+      sums[i][j] = Words::add_product(sums[i][j], factor, row[j]);
+    }
+  }
+}
+
 /// The prefetch address `ahead` advances by `prefetch_step` bytes per word. Not inlined, since the
 /// loop needs nearly every register.
 template <typename V, typename Words, int kRows, int kVectors>
@@ -135,24 +148,30 @@ NOT_INLINED void multiply_tile(const Product& work, Index top, const char* ahead
   }
   const char* b = work.b;
   const Index a_step = work.a_step, b_row = work.b_row;
+  // A tile one vector wide has too few accumulators to hide the latency, so it alternates two sets.
+  constexpr bool kAlternates = Words::kPerWord == 1 && kVectors == 1;
+  [[maybe_unused]] Vector odd_sums[kRows][kVectors] = {};
   for (const Index* run = work.runs; run != work.runs + work.run_count; ++run) {
     Index at = *run;
     const Index end = at + work.depth * a_step;
     do {
-      Vector row[kVectors];
-      UNROLLED for (int j = 0; j < kVectors; ++j) row[j] = Words::load(b + j * V::kLanes * 4);
-      UNROLLED for (int i = 0; i < kRows; ++i) {
-        const Vector factor = Words::all(a[i] + at);
-        UNROLLED for (int j = 0; j < kVectors; ++j) {
-          sums[i][j] = Words::add_product(sums[i][j], factor, row[j]);
-        }
-      }
+      add_word<V, Words>(a, at, b, sums);
       V::prefetch_l2(ahead);
       ahead += prefetch_step;
       b += b_row;
       at += a_step;
+      if constexpr (kAlternates) {
+        if (at == end) break;
+        add_word<V, Words>(a, at, b, odd_sums);
+        ahead += prefetch_step;
+        b += b_row;
+        at += a_step;
+      }
     } while (at != end);
     if constexpr (Words::kPerWord > 1) b += work.b_gap;
+  }
+  if constexpr (kAlternates) {
+    UNROLLED for (int i = 0; i < kRows; ++i) sums[i][0] = sums[i][0] + odd_sums[i][0];
   }
   if constexpr (Words::kPerWord == 1) {
     store_tile(work, top, sums);

@@ -191,6 +191,25 @@ Packing float_panels(const Filters& filters) {
   return packing;
 }
 
+Packing bfloat16_panels(const Filters& filters) {
+  const Index channels = filters.channels, taps = filters.taps, words = ceil_div(channels, 2);
+  const auto pack = [=](const float* weights, float* out) {
+    for_each_panel(filters, [&](const Panels& panels, Index panel) {
+      const Index width = panels.width(panel);
+      const Buffer floats = borrow(taps * channels * width);
+      pack_panel(filters, panel, weights, floats.get());
+      for (Index tap = 0; tap < taps; ++tap) {
+        micro::kernels().bfloat16->pair_rows(
+            channels, width, floats.get() + tap * channels * width,
+            out + (panels.first(panel) * taps + tap * width) * words);
+      }
+    });
+  };
+  return {{kBfloat16Panels, filters.count, taps},
+          Panels(filters.count).whole_width() * taps * words,
+          pack};
+}
+
 float largest_size(const float* filter, Index count) {
   const micro::Bounds range = micro::kernels().range(filter, count);
   return std::max(range.high, -range.low);

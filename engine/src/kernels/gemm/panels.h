@@ -20,6 +20,11 @@ class Panels {
   Index whole_width() const { return first(count_); }
   Index columns(Index panel) const { return std::min(width(panel), columns_ - first(panel)); }
 
+  /// Lets threads split the stage by panel.
+  void share_out(Stage& stage) const {
+    stage.most_shares = count_;
+    stage.share_unit = lanes_;
+  }
   Range of(const Part& part) const { return even_part({0, count_}, part.share, part.shares); }
 
  private:
@@ -37,12 +42,42 @@ struct Filters {
 };
 
 /// The first number of a Packing's form. oneDNN's are positive.
-enum Form : Index { kFloatPanels = -1, kIntegerPanels = -2, kWinograd = -3, kDepthwise = -4 };
+enum Form : Index {
+  kFloatPanels = -1,
+  kIntegerPanels = -2,
+  kWinograd = -3,
+  kDepthwise = -4,
+  kBfloat16Panels = -5,
+  kGroups = -6,
+  kVolume = -7,
+  kPhases = -8,
+  kRecurrent = -9,
+  kTaps = -10,
+};
 
 /// One panel, as (taps, channels, width).
 void pack_panel(const Filters& filters, Index panel, const float* weights, float* out);
 
 Packing float_panels(const Filters& filters);
+
+/// How a product with float32 sums holds its factors: as they are, or rounded to bfloat16.
+class FloatFactors {
+ public:
+  explicit FloatFactors(bool bfloat16) : narrow_(bfloat16 ? micro::kernels().bfloat16 : nullptr) {}
+
+  /// Null for float32.
+  const micro::Bfloat16Kernels* narrow() const { return narrow_; }
+  Index words(Index values) const { return narrow_ != nullptr ? ceil_div(values, 2) : values; }
+  void multiply(const micro::Product& work) const {
+    (narrow_ != nullptr ? narrow_->product : micro::kernels().product)(work);
+  }
+
+ private:
+  const micro::Bfloat16Kernels* narrow_;
+};
+
+/// As `float_panels`, with the channels of each tap padded to whole words.
+Packing bfloat16_panels(const Filters& filters);
 
 /// Symmetric per-channel int8: weight = largest * integer / 127, where `largest` is the filter's
 /// largest magnitude.

@@ -9,12 +9,11 @@
 #include "kernels/layers/select.h"
 
 namespace mxnet::core {
-namespace {
 
 constexpr const char* kOp = "Deconvolution";
 
-layers::Convolution transposed(const DeconvolutionParam& param, const Shape& data,
-                               const Shape& weight) {
+layers::Convolution describe_deconvolution(const DeconvolutionParam& param, const Shape& data,
+                                           const Shape& weight) {
   const Shape kernel = kernel_of(kOp, weight);
   const Index filters = element_count({weight[1], param.convolution.groups});
   check_shape(kOp, "weight", weight, deconvolution_weight_shape(param, data, filters, kernel));
@@ -42,8 +41,6 @@ layers::Convolution transposed(const DeconvolutionParam& param, const Shape& dat
   return {full, out, weight, data};
 }
 
-}  // namespace
-
 Shape deconvolution_weight_shape(const DeconvolutionParam& param, const Shape& data, Index filters,
                                  const Shape& kernel) {
   check_kernel(kOp, kernel, data);
@@ -55,12 +52,12 @@ Shape deconvolution_weight_shape(const DeconvolutionParam& param, const Shape& d
 
 Shape deconvolution_output_shape(const DeconvolutionParam& param, const Shape& data,
                                  const Shape& weight) {
-  return transposed(param, data, weight).data;
+  return describe_deconvolution(param, data, weight).data;
 }
 
 void deconvolution_forward(const DeconvolutionParam& param, const Input& data, const Input& weight,
                            const std::optional<Input>& bias, const Output& out) {
-  const layers::Convolution layer = transposed(param, data.shape(), weight.shape());
+  const layers::Convolution layer = describe_deconvolution(param, data.shape(), weight.shape());
   const AxisSplit channels = split_at_axis(kOp, 1, layer.data);
   check_forward(kOp, data, weight, bias, out, layer.data, channels.extent);
   if (out.size() == 0) return;
@@ -71,7 +68,7 @@ void deconvolution_forward(const DeconvolutionParam& param, const Input& data, c
 
 void deconvolution_backward(const DeconvolutionParam& param, const Input& grad_out,
                             const Input& data, const Input& weight, const LayerGradients& grads) {
-  const layers::Convolution layer = transposed(param, data.shape(), weight.shape());
+  const layers::Convolution layer = describe_deconvolution(param, data.shape(), weight.shape());
   const AxisSplit channels = split_at_axis(kOp, 1, layer.data);
   check_backward(kOp, grad_out, data, weight, grads, layer.data, channels.extent);
   if (data.size() == 0 || grad_out.size() == 0) {

@@ -5,6 +5,7 @@
 
 #include "base/buffers.h"
 #include "base/parallel.h"
+#include "kernels/common/weighted.h"
 #include "kernels/conv/conv.h"
 #include "kernels/conv/planes.h"
 #include "kernels/gemm/few_rows.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr Index kLeastProducts = Index{1} << 23;
 constexpr Index kLeastPixels = 96;
 constexpr Index kFewChannels = 8;
+constexpr Index kMostPadding = Index{1} << 22;
 
 // A matrix is row-major, whichever of its axes a stage takes for the channels.
 Kernel on_matrices(Kernel kernel) {
@@ -41,17 +43,19 @@ bool is_fully_connected(const layers::Convolution& layer) {
 bool fits_own_kernels(const layers::Convolution& layer) {
   const auto is_small = [](Index value) { return value <= 128; };
   const Shape &pad = layer.param.pad, &stride = layer.param.stride;
-  return layer.data.size() <= 4 && std::all_of(pad.begin(), pad.end(), is_small) &&
+  // In one dimension a row is one pixel, and a dilation may reach far.
+  const bool is_short = pad.size() == 1 && pad[0] * layer.data[1] <= kMostPadding;
+  return (is_short || std::all_of(pad.begin(), pad.end(), is_small)) &&
          std::all_of(stride.begin(), stride.end(), is_small);
 }
 
-// The activation is a separate pass, since oneDNN's ReLU and clip do not propagate NaN.
-Kernel kernel_of(layers::Primitive primitive, const Activation& activation, Index size) {
-  const auto run = [layer = std::move(primitive.run), activation, size](const Operands& at) {
+// The bounds are a separate pass, since oneDNN's ReLU and clip do not propagate NaN.
+Kernel kernel_of(layers::Primitive primitive, micro::Bounds bounds, Index size) {
+  const auto run = [layer = std::move(primitive.run), bounds, size](const Operands& at) {
     layer(static_cast<const float*>(at.data), at.weights, at.bias, static_cast<float*>(at.out));
-    if (activation.kind == Activation::kIdentity) return;
+    if (!is_bounded(bounds)) return;
     const Output out(static_cast<float*>(at.out), {size});
-    activation_forward(activation, out, out);
+    activation_forward({Activation::kClip, bounds.low, bounds.high}, out, out);
   };
   Kernel kernel{primitive.name,
                 {primitive.data_block},
@@ -71,11 +75,64 @@ void with_packed(const Kernel& kernel, Operands at, Index filters, const Run& ru
   run(at);
 }
 
+bool is_int8(const Geometry& layer, const Fusion& fusion, Layout given) {
+  return fusion.int8 && in_bytes(given.quant) &&
+         layer.data.channels * layer.taps() <= kMostIntegerTerms;
+}
+
+Kernel by_direct(const Geometry& layer, const Fusion& fusion, Layout given) {
+  return is_int8(layer, fusion, given) ? direct(layer, fusion, given)
+                                       : direct(layer, in_floats(fusion), {given.block});
+}
+
+Kernel ungrouped(const Geometry& layer, const Fusion& fusion, Layout given) {
+  std::optional<Kernel> fewer = is_int8(layer, fusion, given)
+                                    ? winograd_int8(layer, fusion, given.quant)
+                                    : winograd(layer, fusion);
+  return fewer ? *fewer : by_direct(layer, fusion, given);
+}
+
+// For the parts of a layer, whose data is NHWC.
+Choose choosing(Kernel (*kernel)(const Geometry&, const Fusion&, Layout), const Fusion& fusion,
+                QuantParams quant) {
+  return [=, &fusion](const Geometry& part) {
+    return kernel(part, fusion, {part.data.channels, quant});
+  };
+}
+
+// The layers that only a plan runs on the core's kernels.
+std::optional<Kernel> in_parts(const layers::Convolution& layer, const Fusion& fusion,
+                               Layout given) {
+  if (!fits_own_kernels(layer) || !(fusion.int8 || prefer_own_kernels())) return std::nullopt;
+  const Index groups = layer.param.groups, channels = layer.weight[1],
+              filters = layer.out[1] / groups;
+  const Choose choose = choosing(ungrouped, fusion, given.quant);
+  if (layer.data.size() > 4)
+    return groups == 1 ? std::optional(by_slices(layer, choose)) : std::nullopt;
+  const Geometry geometry(layer);
+  if (groups == 1) {
+    if (fusion.sum || 2 * filters > micro::kernels().lanes || geometry.across.stride != 1 ||
+        geometry.across.kernel < 5 || channels < kFewChannels) {
+      return std::nullopt;
+    }
+    Fusion terms = fusion;
+    terms.bounds = micro::kUnbounded;
+    terms.out = {};
+    return by_taps(geometry, fusion.bounds, choosing(by_direct, terms, given.quant));
+  }
+  if (channels == filters && channels < kLeastGroup) {
+    if (std::optional<Kernel> small = depthwise(geometry, channels, fusion)) return small;
+  }
+  if (std::min(channels, filters) < kFewChannels) return std::nullopt;
+  return by_groups(geometry, groups, choose);
+}
+
 // Returns false where the library is as fast.
 bool on_own_kernels(const layers::Convolution& layer, const Operands& given) {
   const Index channels = layer.data[1], filters = layer.out[1];
   const Index pixels = element_count(layer.out) / filters;
-  if (!prefer_own_kernels() || !fits_own_kernels(layer) || layer.param.groups != 1 ||
+  if (!prefer_own_kernels() || layer.data.size() > 4 || !fits_own_kernels(layer) ||
+      layer.param.groups != 1 ||
       pixels < std::max(kLeastPixels, kLeastProducts / element_count(layer.weight))) {
     return false;
   }
@@ -124,30 +181,44 @@ Move reorder(const Shape& shape, Index from, Index to) {
   };
 }
 
+bool gains_from_int8(const ConvolutionParam& param, const Shape& weight, bool transposed) {
+  if (weight.size() < 3) return false;
+  if (transposed)
+    return weight.size() <= 4 && param.groups == 1 && element_count(param.dilate) == 1;
+  return param.groups == 1 ||
+         (weight.size() <= 4 && std::min(weight[1], weight[0] / param.groups) >= kLeastGroup);
+}
+
 std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fusion& fusion,
                                       Layout given) {
-  if (!fits_own_kernels(layer) || !(fusion.int8 || prefer_own_kernels())) return std::nullopt;
+  if (layer.data.size() > 4 || !fits_own_kernels(layer) || !(fusion.int8 || prefer_own_kernels()))
+    return std::nullopt;
   const Index groups = layer.param.groups;
-  const Geometry geometry(layer);
-  if (groups != 1) {
-    return groups == layer.data[1] && groups == layer.out[1] ? depthwise(geometry, fusion)
-                                                             : std::nullopt;
-  }
-  if (fusion.int8 && in_bytes(given.quant) &&
-      layer.weight[1] * geometry.taps() <= kMostIntegerTerms) {
-    if (std::optional<Kernel> fewer = winograd_int8(geometry, fusion, given.quant)) return fewer;
-    return direct(geometry, fusion, given);
-  }
-  if (std::optional<Kernel> fewer = winograd(geometry, fusion)) return fewer;
-  return direct(geometry, in_floats(fusion), {given.block});
+  if (groups == 1) return ungrouped(Geometry(layer), fusion, given);
+  return groups == layer.data[1] && groups == layer.out[1] ? depthwise(Geometry(layer), 1, fusion)
+                                                           : std::nullopt;
 }
 
 Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
   if (!fusion.int8 && prefer_own_kernels() && is_fully_connected(layer))
     return fully_connected({layer.data[0], layer.data[1], layer.out[1]}, fusion, {});
+  if (std::optional<Kernel> own = in_parts(layer, fusion, given)) return *own;
   if (std::optional<Kernel> own = own_convolution(layer, fusion, given)) return *own;
-  return kernel_of(library().prepare(layer, fusion.sum, given.block), fusion.activation,
+  return kernel_of(library().prepare(layer, fusion.sum, given.block), fusion.bounds,
                    element_count(layer.out));
+}
+
+Kernel deconvolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
+  if (layer.data.size() <= 4 && layer.param.groups == 1 && fits_own_kernels(layer) &&
+      (fusion.int8 || prefer_own_kernels())) {
+    if (auto own = by_phases(layer, choosing(by_direct, fusion, given.quant))) return *own;
+  }
+  const auto run = [layer](const float* data, const float* weights, const float* bias, float* out) {
+    library().backward(layer, data, nullptr, weights, out, nullptr);
+    add_bias(split_at_axis("Deconvolution", 1, layer.data), bias, out);
+  };
+  const char* const name = layers::onednn_library() != nullptr ? "oneDNN" : "gemm";
+  return kernel_of({name, 1, 1, {}, run}, fusion.bounds, element_count(layer.data));
 }
 
 Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion,
@@ -156,14 +227,13 @@ Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion
   if (fusion.int8 && layer.features <= kMostIntegerTerms)
     return on_matrices(direct(geometry, fusion, {layer.features, given}));
   if (!prefer_own_kernels())
-    return kernel_of(library().prepare(layer, fusion.sum), fusion.activation,
-                     layer.rows * layer.units);
+    return kernel_of(library().prepare(layer, fusion.sum), fusion.bounds, layer.rows * layer.units);
   // With more rows, hashing the weights to reuse their packed form is cheaper than transposing the
   // input and the output.
   const Index few = layer.features * layer.units / (layer.features + layer.units);
   if (!fusion.constant_weights && layer.rows <= few) return unpacked(layer, fusion);
   if (layer.rows == 1 && layer.features * layer.units > micro::cache_bytes() / 4 &&
-      fusion.constant_weights && fusion.are_finite())
+      fusion.constant_weights && !fusion.bfloat16 && fusion.are_finite())
     return sparse_gemv(layer, fusion);
   return on_matrices(direct(geometry, in_floats(fusion), {layer.features}));
 }

@@ -1,4 +1,4 @@
-// The one place that chooses a kernel for Convolution and FullyConnected.
+// The one place that chooses a kernel for Convolution, Deconvolution and FullyConnected.
 #pragma once
 
 #include <optional>
@@ -11,12 +11,21 @@ namespace mxnet::core::kernels {
 /// The fallback for layers that the core's own kernels do not run: oneDNN, or else im2col and GEMM.
 const layers::Library& library();
 
+/// Groups with fewer channels gain nothing from bfloat16 or int8.
+constexpr Index kLeastGroup = 16;
+
 // For a plan, which packs the weights once.
+
+/// Whether a convolution, or its transpose, has an int8 kernel that is faster than float32's.
+bool gains_from_int8(const ConvolutionParam& param, const Shape& weight, bool transposed);
 
 /// `given` is the input's current layout. The kernel may ask for another.
 Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given);
 
-/// The same, unless the layer is left to the library.
+/// The Deconvolution that transposes `layer`. It has no addend.
+Kernel deconvolution(const layers::Convolution& layer, const Fusion& fusion, Layout given);
+
+/// An ungrouped or depthwise 1-D or 2-D layer, unless it is left to the library.
 std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fusion& fusion,
                                       Layout given);
 

@@ -4,7 +4,7 @@
 #include "base/checks.h"
 #include "base/parallel.h"
 #include "kernels/common/microkernels.h"
-#include "kernels/eltwise/activation.h"
+#include "kernels/eltwise/blocks.h"
 #include "kernels/norm/batch_norm_rows.h"
 #include "simd/loops.h"
 

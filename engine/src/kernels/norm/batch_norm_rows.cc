@@ -78,7 +78,7 @@ void moments(const Input& data, const Output& mean, const Output& variance) {
 void forward(const ChannelMap& map, const Activation& activation, const Input& data,
              const Output& out) {
   const auto channels = static_cast<Index>(map.mean.size());
-  const micro::Bounds bounds = kernels::FusedActivation(activation).bounds();
+  const micro::Bounds bounds = kernels::bounds_of(activation);
   for_each_block(data.size() / channels, items_per_task(channels), [&](Index first, Index count) {
     micro::kernels().map({count,
                           channels,

@@ -6,14 +6,9 @@
 
 namespace mxnet::core::by_rows {
 
-/// Whether these kernels can apply the activation after the norm.
-constexpr bool can_fuse(const Activation& activation) {
-  return activation.kind == Activation::kIdentity || activation.kind == Activation::kRelu ||
-         (activation.kind == Activation::kClip && activation.alpha <= activation.beta);
-}
-
 void moments(const Input& data, const Output& mean, const Output& variance);
 
+/// The activation `clamps`, or is the identity.
 void forward(const ChannelMap& map, const Activation& activation, const Input& data,
              const Output& out);
 

@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "kernels/norm/mapping.h"
 
 namespace mxnet::core::kernels {
@@ -7,16 +5,9 @@ namespace {
 
 // Maps one input of `columns` columns into the output, starting at column `first`.
 void map_part(micro::Source in, Index rows, Index columns, const float* weights, Index first,
-              const FusedActivation& fused, micro::Target out) {
-  const micro::Bounds bounds = fused.bounds();
-  if (weights == nullptr && same_bytes(in.quant, out.quant) &&
-      bounds.low == micro::kUnbounded.low && bounds.high == micro::kUnbounded.high) {
-    for (Index i = 0; i < rows; ++i) {
-      std::memcpy(byte_offset(out.data, i * out.row + first), byte_offset(in.data, i * in.row),
-                  static_cast<std::size_t>(columns));
-    }
-    return;
-  }
+              micro::Bounds bounds, micro::Target out) {
+  if (weights == nullptr && same_bytes(in.quant, out.quant) && !is_bounded(bounds))
+    return copy_bytes(rows, columns, in.data, in.row, byte_offset(out.data, first), out.row);
   const auto vector = [&](Index i) { return weights ? weights + i * out.row + first : nullptr; };
   micro::kernels().map(
       {rows,
@@ -29,9 +20,8 @@ void map_part(micro::Source in, Index rows, Index columns, const float* weights,
        {byte_offset(out.data, first * element_bytes(out.quant)), out.row, out.quant}});
 }
 
-Stage stage_for(const Image& image, const FusedActivation& fused, QuantParams from,
-                QuantParams to) {
-  Stage stage{image, image, {}, from, {}, fused.has_pass() ? QuantParams() : to};
+Stage stage_for(const Image& image, QuantParams from, QuantParams to) {
+  Stage stage{image, image, {}, from, {}, to};
   stage.row_cycles = ceil_div(image.row_size(), micro::kernels().lanes) * 3;
   return stage;
 }
@@ -39,18 +29,17 @@ Stage stage_for(const Image& image, const FusedActivation& fused, QuantParams fr
 }  // namespace
 
 Kernel mapping(const Shape& shape, Layout from, const Activation& activation, QuantParams to) {
-  const bool is_image = (shape.size() == 3 || shape.size() == 4) && from.block == shape[1];
+  const bool is_image = shape.size() >= 3 && shape.size() <= 5 && from.block == shape[1];
   const Index last = shape.empty() ? 1 : shape.back();
   const Image image = is_image ? Image::of(shape) : Image{1, element_count(shape) / last, 1, last};
-  const FusedActivation fused(activation);
-  Stage stage = stage_for(image, fused, from.quant, to);
-  stage.run = [=, quant = stage.out_quant](const Operands& at, const Part& part) {
+  const micro::Bounds bounds = bounds_of(activation);
+  Stage stage = stage_for(image, from.quant, to);
+  stage.run = [=](const Operands& at, const Part& part) {
     const Index size = part.rows.size() * image.row_size();
     const Index columns = at.weights != nullptr ? image.channels : size;
     const Index skipped = (part.rows.first - part.data_first) * image.row_size();
     map_part({byte_offset(at.data, skipped * element_bytes(from.quant)), columns, from.quant},
-             size / columns, columns, at.weights, 0, fused, {at.out, columns, quant});
-    fused.pass(at.out, 1, size, size);
+             size / columns, columns, at.weights, 0, bounds, {at.out, columns, to});
   };
   Kernel kernel = kernel_of("", std::move(stage));
   kernel.data.block = kernel.out.block = from.block;
@@ -60,10 +49,10 @@ Kernel mapping(const Shape& shape, Layout from, const Activation& activation, Qu
 Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activation& activation,
                QuantParams to) {
   const Image image = Image::of(whole);
-  const FusedActivation fused(activation);
-  Stage stage = stage_for(image, fused, {}, to);
+  const micro::Bounds bounds = bounds_of(activation);
+  Stage stage = stage_for(image, {}, to);
   stage.reads_whole = true;
-  stage.run = [=, quant = stage.out_quant](const Operands& at, const Part& part) {
+  stage.run = [=](const Operands& at, const Part& part) {
     // Block the pixels so that the output stays in cache while each input writes its channels.
     const Index step = ceil_div(Index{16} << 10, image.channels),
                 count = part.rows.size() * image.width;
@@ -71,14 +60,13 @@ Kernel joining(const Shape& whole, const std::vector<Layout>& parts, const Activ
       const auto* data = static_cast<const void* const*>(at.data);
       const Index pixel = part.rows.first * image.width + done,
                   pixels = std::min(step, count - done);
-      void* out = byte_offset(at.out, done * image.channels * element_bytes(quant));
+      void* out = byte_offset(at.out, done * image.channels * element_bytes(to));
       Index first = 0;
       for (const auto& [channels, from] : parts) {
         map_part({byte_offset(*data++, pixel * channels * element_bytes(from)), channels, from},
-                 pixels, channels, at.weights, first, fused, {out, image.channels, quant});
+                 pixels, channels, at.weights, first, bounds, {out, image.channels, to});
         first += channels;
       }
-      fused.pass(out, pixels, image.channels, image.channels);
     }
   };
   return kernel_of("", std::move(stage));

@@ -1,4 +1,4 @@
-// BatchNorm, an activation and a change of quantization, as one stage of a plan.
+// BatchNorm, an activation that `clamps` and a change of quantization, as one stage of a plan.
 #pragma once
 
 #include "kernels/stage/stage.h"

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/buffers.h"
+#include "base/parallel.h"
 #include "kernels/pool/channels_last.h"
 #include "simd/loops.h"
 
@@ -97,10 +99,10 @@ void pool_rows(const PoolingParam& param, const PoolingShape& shape, Range rows,
   }
 }
 
-std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
-                              QuantParams from, QuantParams to) {
-  if (param.type == PoolingParam::kLp || param.convention == PoolingParam::kSame || data.size() > 4)
-    return std::nullopt;
+namespace {
+
+Kernel in_one_pass(const PoolingParam& param, const Shape& data, const Shape& out, QuantParams from,
+                   QuantParams to) {
   const Image in = Image::of(data), result = Image::of(out);
   const auto window = [&](bool across) {
     return param.global ? Window{across ? in.width : in.height}
@@ -118,6 +120,56 @@ std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, cons
               {at.out, result.row_size(), to});
   };
   return kernel_of("", std::move(stage));
+}
+
+// Pooling is separable, so this pools along the first spatial axis and along the others in turn.
+Kernel in_two_passes(const PoolingParam& param, const Shape& data, const Shape& out,
+                     QuantParams from, QuantParams to) {
+  PoolingParam first_axis = param, others = param;
+  for (const auto list : {&PoolingParam::kernel, &PoolingParam::stride, &PoolingParam::pad}) {
+    if ((param.*list).empty()) continue;
+    (first_axis.*list).resize(1);
+    (others.*list).erase((others.*list).begin());
+  }
+  // Each slice along the first axis counts as a sample.
+  const auto slices = [](Shape shape, Index count) {
+    shape[0] *= count;
+    shape.erase(shape.begin() + 2);
+    return shape;
+  };
+  const Index pixels = element_count(out) / (out[0] * out[1] * out[2]);
+  const Shape half{data[0], data[1], data[2], pixels};
+  const QuantParams between =
+      param.type == PoolingParam::kMax && same_bytes(from, to) ? to : QuantParams();
+  const Kernel first =
+      in_one_pass(others, slices(data, data[2]), slices(out, data[2]), from, between);
+  if (std::exchange(first_axis.global, false)) {
+    first_axis.kernel = {data[2]};
+    first_axis.stride = first_axis.pad = {};
+  }
+  Kernel second = in_one_pass(first_axis, half, {out[0], out[1], out[2], pixels}, between, to);
+  second.run = [one = first.run, other = second.run,
+                bytes = element_count(half) * element_bytes(between)](const Operands& at) {
+    const Buffer scratch = borrow(floats_for(bytes));
+    one({at.data, nullptr, nullptr, nullptr, scratch.get()});
+    other({scratch.get(), nullptr, nullptr, nullptr, at.out});
+  };
+  second.data = first.data;
+  second.stage = nullptr;
+  return second;
+}
+
+}  // namespace
+
+std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
+                              QuantParams from, QuantParams to) {
+  if (param.type == PoolingParam::kLp || param.convention == PoolingParam::kSame)
+    return std::nullopt;
+  // Threads can share the rows of a global pooling only in its first pass.
+  const bool is_large =
+      param.global && data.size() == 4 && element_count(data) / data[0] >= 8 * kBlock;
+  return data.size() > 4 || is_large ? in_two_passes(param, data, out, from, to)
+                                     : in_one_pass(param, data, out, from, to);
 }
 
 }  // namespace mxnet::core::kernels

@@ -32,7 +32,7 @@ struct PoolingShape {
 void pool_rows(const PoolingParam& param, const PoolingShape& shape, Range rows, Index data_first,
                micro::Source data, micro::Target out);
 
-/// Pooling as a stage of a plan, for max, sum and average over one or two spatial axes.
+/// Pooling in a plan, for max, sum and average. It is a stage, unless it takes two passes.
 std::optional<Kernel> pooling(const PoolingParam& param, const Shape& data, const Shape& out,
                               QuantParams from, QuantParams to);
 

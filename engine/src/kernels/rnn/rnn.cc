@@ -5,89 +5,12 @@
 
 #include "base/checks.h"
 #include "kernels/rnn/record.h"
-#include "mxnet_core/dropout.h"
+#include "kernels/rnn/stack.h"
 
 namespace mxnet::core {
 namespace {
 
 constexpr const char* kOp = "RNN";
-
-// The layers and directions of a network. Sweep i is direction i % directions of its layer.
-class Stack {
- public:
-  Stack(const RnnParam& param, const Shape& data) : param_(param), data_(data) {
-    if (data.size() != 3 || data[2] < 1) {
-      refuse(kOp, "data has shape " + to_string(data) + ", expected (steps, batch, features)");
-    }
-    if (param.size < 1 || param.layers < 1)
-      refuse(kOp, "state_size and num_layers must be above 0");
-    dropout_mask_shape({param.dropout, {}}, data);
-    // Throws if the parameter count would overflow.
-    element_count({param.layers, 32, param.size, std::max(data[2], param.size)});
-  }
-
-  Index directions() const { return param_.bidirectional ? 2 : 1; }
-  Index sweeps() const { return param_.layers * directions(); }
-  Index state_size() const { return data_[1] * param_.size; }
-
-  RnnShapes shapes() const {
-    return {{matrices_before(sweeps()) + sweeps() * 2 * width()},
-            {sweeps(), data_[1], param_.size},
-            {data_[0], data_[1], directions() * param_.size}};
-  }
-
-  SweepLayout layout(Index sweep) const {
-    const bool reversed = sweep % directions() == 1;
-    return {param_.mode, data_[0], data_[1], features(sweep), param_.size, reversed, out_width()};
-  }
-
-  template <typename T>
-  SweepWeights<T> weights(Index sweep, T* all) const {
-    T* matrices = all + matrices_before(sweep);
-    T* biases = all + matrices_before(sweeps()) + sweep * 2 * width();
-    return {matrices, matrices + width() * features(sweep), biases, biases + width()};
-  }
-
-  // The spare row keeps the second direction's pointer in bounds when the output is empty.
-  Buffer room_for_output() const { return borrow((data_[0] * data_[1] + 1) * out_width()); }
-
-  // The mask is the same forward and backward.
-  void drop(Index layer, float* values) const {
-    if (param_.dropout == 0) return;
-    const Output view(values, shapes().out);
-    dropout_forward({param_.dropout, {}}, param_.seed + static_cast<std::uint64_t>(layer), view,
-                    view);
-  }
-
-  template <typename In, typename Out>
-  void check(const RnnInputs<In>& in, const RnnOutputs<Out>& out) const {
-    const RnnShapes expected = shapes();
-    const bool lstm = param_.mode == RnnParam::kLstm;
-    if (in.cell.has_value() != lstm || (out.cell && !lstm)) {
-      refuse(kOp, "LSTM needs a cell state, and the other modes have none");
-    }
-    check_shape(kOp, "data", in.data.shape(), data_);
-    check_shape(kOp, "parameters", in.parameters.shape(), expected.parameters);
-    check_shape(kOp, "out", out.out.shape(), expected.out);
-    for (const Argument& state : {Argument("state", in.state), Argument("cell", in.cell),
-                                  Argument("state", out.state), Argument("cell", out.cell)}) {
-      if (state.shape != nullptr) check_shape(kOp, state.name, *state.shape, expected.state);
-    }
-  }
-
- private:
-  Index width() const { return gate_count(param_.mode) * param_.size; }
-  Index out_width() const { return directions() * param_.size; }
-  Index features(Index sweep) const { return sweep < directions() ? data_[2] : out_width(); }
-
-  Index matrices_before(Index sweep) const {
-    const Index first = std::min(sweep, directions());
-    return width() * (first * data_[2] + (sweep - first) * out_width() + sweep * param_.size);
-  }
-
-  RnnParam param_;
-  Shape data_;
-};
 
 template <typename T>
 T* part(const std::optional<TensorView<T>>& states, Index offset) {
@@ -95,7 +18,7 @@ T* part(const std::optional<TensorView<T>>& states, Index offset) {
 }
 
 // Gives each finished sweep to `keep`, and returns the output of each layer.
-std::vector<Buffer> run(const Stack& stack, const RnnInputs<Input>& in,
+std::vector<Buffer> run(const RnnStack& stack, const RnnInputs<Input>& in,
                         const std::function<void(Index, Sweep&&)>& keep) {
   const RnnShapes shapes = stack.shapes();
   std::vector<Buffer> outputs;
@@ -126,7 +49,7 @@ void copy_or_zero(const std::optional<Input>& from, const Output& to) {
 }  // namespace
 
 RnnShapes rnn_shapes(const RnnParam& param, const Shape& data) {
-  return Stack(param, data).shapes();
+  return RnnStack(param, data).shapes();
 }
 
 void rnn_forward(const RnnParam& param, const RnnInputs<Input>& inputs,
@@ -141,7 +64,7 @@ void rnn_backward(const RnnParam& param, const RnnOutputs<Input>& grad_outputs,
 
 void rnn_forward(const RnnParam& param, const RnnInputs<Input>& inputs,
                  const RnnOutputs<Output>& outputs, RnnRecord* record) {
-  const Stack stack(param, inputs.data.shape());
+  const RnnStack stack(param, inputs.data.shape());
   stack.check(inputs, outputs);
   check_disjoint(kOp, {{"out", outputs.out}, {"state", outputs.state}, {"cell", outputs.cell}},
                  {{"data", inputs.data}, {"parameters", inputs.parameters}});
@@ -158,7 +81,7 @@ void rnn_forward(const RnnParam& param, const RnnInputs<Input>& inputs,
 void rnn_backward(const RnnParam& param, const RnnOutputs<Input>& grad_outputs,
                   const RnnInputs<Input>& inputs, const RnnInputs<Output>& grads,
                   const RnnRecord* record) {
-  const Stack stack(param, inputs.data.shape());
+  const RnnStack stack(param, inputs.data.shape());
   stack.check(inputs, grad_outputs);
   stack.check(grads, grad_outputs);
   check_disjoint(kOp,

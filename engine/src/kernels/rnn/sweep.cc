@@ -4,7 +4,7 @@
 
 #include "base/parallel.h"
 #include "kernels/common/weighted.h"
-#include "kernels/eltwise/activation.h"
+#include "kernels/eltwise/blocks.h"
 #include "kernels/gemm/gemm.h"
 #include "simd/loops.h"
 
@@ -29,9 +29,28 @@ void lstm_cell(Index n, float* gates, const float* old_cell, float* cell, float*
   apply(Activation::kSigmoid, 2 * n, gates);
   apply(Activation::kTanh, n, gates + 2 * n);
   apply(Activation::kSigmoid, n, gates + 3 * n);
-  for (Index i = 0; i < n; ++i) cell[i] = gates[n + i] * old_cell[i] + gates[i] * gates[2 * n + i];
+  simd::fill_wide(
+      n, cell, [=](Index i) { return gates[n + i] * old_cell[i] + gates[i] * gates[2 * n + i]; });
   activate({Activation::kTanh}, n, cell, state);
-  for (Index i = 0; i < n; ++i) state[i] *= gates[3 * n + i];
+  apply_binary(Binary::kMultiply, n, state, gates + 3 * n, state);
+}
+
+void step_cell(RnnParam::Mode mode, Index n, float* gates, const float* recurrent,
+               CellState<const float> old, CellState<float> next) {
+  apply_binary(Binary::kAdd, (mode == RnnParam::kGru ? 2 : gate_count(mode)) * n, gates, recurrent,
+               gates);
+  if (mode == RnnParam::kLstm) return lstm_cell(n, gates, old.cell, next.cell, next.state);
+  if (mode != RnnParam::kGru) {
+    apply(mode == RnnParam::kRelu ? Activation::kRelu : Activation::kTanh, n, gates);
+    return void(std::copy_n(gates, n, next.state));
+  }
+  apply(Activation::kSigmoid, 2 * n, gates);
+  std::copy_n(recurrent + 2 * n, n, next.cell);
+  float *const keep = gates + n, *const fresh = gates + 2 * n;
+  simd::fill_wide(n, fresh, [=](Index i) { return fresh[i] + gates[i] * next.cell[i]; });
+  apply(Activation::kTanh, n, fresh);
+  simd::fill_wide(n, next.state,
+                  [=](Index i) { return (1 - keep[i]) * fresh[i] + keep[i] * old.state[i]; });
 }
 
 Sweep::Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights, const float* data,
@@ -62,37 +81,12 @@ Sweep::Sweep(const SweepLayout& layout, const SweepWeights<const float>& weights
                                                                recurrent.get() + i * width();
         simd::fill(width(), gates,
                    [=, bias = weights.input_bias](Index j) { return gates[j] + bias[j]; });
-        forward_cell(gates, own, at);
+        step_cell(layout.mode, size, gates, own, {states_.get() + at, cells_.get() + at},
+                  {states_.get() + at + state_size(), cells_.get() + at + state_size()});
         std::copy_n(weights.recurrent_bias, width(), own);
         std::copy_n(states_.get() + at + state_size(), size, out + row * layout.out_width);
       }
     });
-  }
-}
-
-// `at` is the offset of the sample's previous states.
-void Sweep::forward_cell(float* gates, const float* recurrent, Index at) {
-  const Index n = layout_.size;
-  const float* old_state = states_.get() + at;
-  const float* old_cell = cells_.get() + at;
-  float* state = states_.get() + at + state_size();
-  float* cell = cells_.get() + at + state_size();
-  const Index summed = layout_.mode == RnnParam::kGru ? 2 * n : width();
-  for (Index i = 0; i < summed; ++i) gates[i] += recurrent[i];
-
-  if (layout_.mode == RnnParam::kLstm) {
-    lstm_cell(n, gates, old_cell, cell, state);
-  } else if (layout_.mode == RnnParam::kGru) {
-    apply(Activation::kSigmoid, 2 * n, gates);
-    std::copy_n(recurrent + 2 * n, n, cell);
-    float* fresh = gates + 2 * n;
-    for (Index i = 0; i < n; ++i) fresh[i] += gates[i] * cell[i];
-    apply(Activation::kTanh, n, fresh);
-    const float* keep = gates + n;
-    for (Index i = 0; i < n; ++i) state[i] = (1 - keep[i]) * fresh[i] + keep[i] * old_state[i];
-  } else {
-    apply(layout_.mode == RnnParam::kRelu ? Activation::kRelu : Activation::kTanh, n, gates);
-    std::copy_n(gates, n, state);
   }
 }
 

@@ -11,6 +11,16 @@ Index gate_count(RnnParam::Mode mode);
 /// One step of one sample. It applies the activations to the gates. `cell` may be `old_cell`.
 void lstm_cell(Index n, float* gates, const float* old_cell, float* cell, float* state);
 
+template <typename T>
+struct CellState {
+  T* state;
+  T* cell;  ///< LSTM's cell, or the recurrent part of GRU's n.
+};
+
+/// The same in any mode, from the input's part of the gates and the recurrent part.
+void step_cell(RnnParam::Mode mode, Index n, float* gates, const float* recurrent,
+               CellState<const float> old, CellState<float> next);
+
 /// A sweep's parts of the parameter vector, or of its gradient.
 template <typename T>
 struct SweepWeights {
@@ -51,7 +61,6 @@ class Sweep {
   Index width() const { return gate_count(layout_.mode) * layout_.size; }
   Index time_of(Index step) const { return layout_.reversed ? layout_.steps - 1 - step : step; }
 
-  void forward_cell(float* gates, const float* recurrent, Index at);
   void backward_cell(const float* gates, Index at, float* grad_state, float* grad_cell,
                      float* grad_input, float* grad_recurrent) const;
 

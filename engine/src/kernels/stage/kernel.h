@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "base/packing.h"
 #include "kernels/common/microkernels.h"
@@ -32,16 +33,18 @@ struct Layout {
   bool operator!=(const Layout& other) const { return !(*this == other); }
 };
 
-/// activation(layer(data, weights) + bias + addend)
+/// clamp(layer(data, weights) + bias + addend)
 struct Fusion {
   bool sum = false;  ///< Whether there is an addend.
-  Activation activation;
+  micro::Bounds bounds = micro::kUnbounded;
   /// Whether the weights are constant. If not, reusing their packed form costs a hash per call.
   bool constant_weights = true;
   /// Whether the constant weights are all finite. It may have to scan them.
   std::function<bool()> are_finite = {};
   /// Whether to compute in int8. Float input is then quantized per row at run time.
   bool int8 = false;
+  /// Whether to multiply in bfloat16, which the processor must have. int8 takes precedence.
+  bool bfloat16 = false;
   /// The operands' scales and zero points. A kernel may ask for floats instead.
   QuantParams addend = {};
   QuantParams out = {};
@@ -52,11 +55,21 @@ struct Fusion {
   bool transposed_weights = false;
 };
 
-/// Whether a Fusion may have this activation.
-constexpr bool can_fuse(const Activation& activation) {
-  const Activation::Kind kind = activation.kind;
-  return kind == Activation::kRelu || kind == Activation::kLeaky || kind == Activation::kGelu ||
-         (kind == Activation::kClip && activation.alpha <= activation.beta);
+/// Whether the activation only clamps, which kernels do in registers.
+constexpr bool clamps(const Activation& activation) {
+  return activation.kind == Activation::kRelu ||
+         (activation.kind == Activation::kClip && activation.alpha <= activation.beta);
+}
+
+/// The activation `clamps`, or is the identity.
+constexpr micro::Bounds bounds_of(const Activation& activation) {
+  return activation.kind == Activation::kClip   ? micro::Bounds{activation.alpha, activation.beta}
+         : activation.kind == Activation::kRelu ? micro::Bounds{0, micro::kUnbounded.high}
+                                                : micro::kUnbounded;
+}
+
+constexpr bool is_bounded(micro::Bounds bounds) {
+  return bounds.low != micro::kUnbounded.low || bounds.high != micro::kUnbounded.high;
 }
 
 struct Operands {
@@ -65,13 +78,15 @@ struct Operands {
   const float* bias;   ///< One for each filter.
   const void* addend;  ///< It may be `out`, and must be for a kernel that has no Stage.
   void* out;
+  /// The whole tensors that a Formula reads beside its first operand.
+  const void* const* others = nullptr;
 };
 
 struct Stage;
 
 /// Specialised for one set of shapes and one thread count. Running it is thread-safe.
 struct Kernel {
-  const char* name;
+  std::string name;
   Layout data;
   Layout out;
   Packing packing;

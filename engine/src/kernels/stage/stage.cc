@@ -1,9 +1,10 @@
 #include "kernels/stage/stage.h"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "base/parallel.h"
-#include "kernels/eltwise/activation.h"
 #include "simd/loops.h"
 
 namespace mxnet::core::kernels {
@@ -44,6 +45,7 @@ std::vector<Part> parts_of(const Stage& stage) {
 }
 
 Image Image::of(const Shape& shape) {
+  if (shape.size() == 5) return {shape[0] * shape[2], shape[3], shape[4], shape[1]};
   return {shape[0], shape[2], shape.size() > 3 ? shape[3] : 1, shape[1]};
 }
 
@@ -81,17 +83,40 @@ const void* Stage::addend_at(Index row, const void* whole) const {
   return byte_offset(whole, row * out.row_size() * element_bytes(addend_quant));
 }
 
-Kernel kernel_of(const char* name, Stage stage, Packing packing) {
+Range Stage::columns_of(const Part& part) const {
+  const Range own = even_part({0, most_shares}, part.share, part.shares);
+  const auto column = [&](Index share) {
+    return ceil_div(out.channels, share_unit) * share / most_shares * share_unit;
+  };
+  return {column(own.first), std::min(out.channels, column(own.end))};
+}
+
+void Stage::for_each_chunk(const Operands& at, const Part& part,
+                           const std::function<void(const Operands&, const Part&)>& body) const {
+  const Index cached = micro::cache_bytes() / 8 * part.shares / (4 * out.row_size());
+  const Range all = strips_of(part.rows);
+  const Index chunks = parts_of_about(ceil_div(std::max(cached, least_rows), strip), all);
+  for (Index i = 0; i < chunks; ++i) {
+    Part chunk = part;
+    chunk.rows = rows_of(even_part(all, i, chunks));
+    Operands moved = at;
+    moved.addend = addend_at(chunk.rows.first - part.rows.first, at.addend);
+    moved.out = byte_offset(at.out, (chunk.rows.first - part.rows.first) * out_row_bytes());
+    body(moved, chunk);
+  }
+}
+
+Kernel kernel_of(std::string name, Stage stage, Packing packing) {
   const auto shared = std::make_shared<const Stage>(std::move(stage));
   const auto run = [shared, parts = parts_of(*shared)](const Operands& at) {
     for_each_block(static_cast<Index>(parts.size()), 1, [&](Index i, Index /*count*/) {
       const Part& part = parts.data()[i];
       shared->run({at.data, at.weights, at.bias, shared->addend_at(part.rows.first, at.addend),
-                   byte_offset(at.out, part.rows.first * shared->out_row_bytes())},
+                   byte_offset(at.out, part.rows.first * shared->out_row_bytes()), at.others},
                   part);
     });
   };
-  return {name,
+  return {std::move(name),
           {shared->reads_whole ? 1 : shared->data.channels, shared->data_quant},
           {shared->out.channels, shared->out_quant},
           std::move(packing),
@@ -112,6 +137,27 @@ void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* 
                         {out, out_row, {}}});
 }
 
+void copy_bytes(Index rows, Index length, const void* in, Index in_row, void* out, Index out_row) {
+  if (length == in_row && length == out_row) length *= std::exchange(rows, 1);
+  // Short rows are copied in pieces of a fixed size, of which the last may overlap.
+  const auto in_pieces = [=](auto constant) {
+    constexpr Index kPiece = decltype(constant)::kIs;
+    const auto* from = static_cast<const char*>(in);
+    auto* to = static_cast<char*>(out);
+    for (Index i = 0; i < rows; ++i, from += in_row, to += out_row) {
+      for (Index at = 0; at + kPiece < length; at += kPiece)
+        std::memcpy(to + at, from + at, kPiece);
+      std::memcpy(to + length - kPiece, from + length - kPiece, kPiece);
+    }
+  };
+  if (length >= 2 && length < 8) return in_pieces(simd::Constant<2>());
+  if (length >= 8 && length < 32) return in_pieces(simd::Constant<8>());
+  for (Index i = 0; i < rows; ++i) {
+    std::memcpy(byte_offset(out, i * out_row), byte_offset(in, i * in_row),
+                static_cast<std::size_t>(length));
+  }
+}
+
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out) {
   if (channels != 3)
     return micro::kernels().transpose(channels, pixels, planes, plane, out, channels);
@@ -121,25 +167,6 @@ void interleave(const float* planes, Index plane, Index channels, Index pixels, 
       for (Index c = 0; c < 3; ++c) out[x * 3 + c] = planes[c * plane + x];
     }
   });
-}
-
-FusedActivation::FusedActivation(const Activation& activation) {
-  if (activation.kind == Activation::kRelu) {
-    bounds_.low = 0;
-  } else if (activation.kind == Activation::kClip && activation.alpha <= activation.beta) {
-    bounds_ = {activation.alpha, activation.beta};
-  } else {
-    pass_ = activation;
-  }
-}
-
-void FusedActivation::pass(void* values, Index rows, Index columns, Index row) const {
-  if (!has_pass()) return;
-  const Index runs = columns == row ? 1 : rows, length = rows / runs * columns;
-  for (Index i = 0; i < runs; ++i) {
-    float* run = static_cast<float*>(values) + i * row;
-    activate(pass_, length, run, run);
-  }
 }
 
 }  // namespace mxnet::core::kernels

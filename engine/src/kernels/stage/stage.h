@@ -19,7 +19,7 @@ struct Range {
 
 /// The extents of an NHWC tensor. A 1-D image or a matrix has a width of 1.
 struct Image {
-  /// From an NCW or NCHW shape.
+  /// From an NCW, NCHW or NCDHW shape. Each slice of a volume counts as a sample.
   static Image of(const Shape& shape);
 
   Index rows() const { return samples * height; }
@@ -70,6 +70,14 @@ struct Stage {
 
   const void* addend_at(Index row, const void* whole) const;
 
+  /// The channels of the result that the part computes.
+  Range columns_of(const Part& part) const;
+
+  /// Splits the part into runs of whole strips, whose results fit the cache as floats. It calls
+  /// `body` with each, and with the operands moved to its first row.
+  void for_each_chunk(const Operands& at, const Part& part,
+                      const std::function<void(const Operands&, const Part&)>& body) const;
+
   Image data;
   Image out;
   Window down = {};
@@ -79,7 +87,9 @@ struct Stage {
   Index strip = 1;
   /// Whether the input cannot be addressed by row, because it is NCHW or a list of tensors.
   bool reads_whole = false;
+  /// The filters are shared out in `most_shares` nearly equal runs, of whole `share_unit`s.
   Index most_shares = 1;
+  Index share_unit = 1;
 
   // The cost model that divides the work among threads.
   Index row_cycles = 0;
@@ -94,7 +104,7 @@ struct Stage {
 std::vector<Part> parts_of(const Stage& stage);
 
 /// Wraps the stage as a kernel, for the calling thread's thread count.
-Kernel kernel_of(const char* name, Stage stage, Packing packing = {});
+Kernel kernel_of(std::string name, Stage stage, Packing packing = {});
 
 /// Part `i` of `count` that differ in size by one at most.
 constexpr Range even_part(Range whole, Index i, Index count) {
@@ -126,23 +136,10 @@ inline Index start_of(const micro::Product& product, Index row) {
 
 void copy_rows(Index rows, Index columns, const float* in, Index in_row, float* out, Index out_row);
 
+/// The same for any type. The row length and the strides are in bytes.
+void copy_bytes(Index rows, Index length, const void* in, Index in_row, void* out, Index out_row);
+
 /// Converts `pixels` pixels from NCHW, with a channel stride of `plane` floats, to NHWC.
 void interleave(const float* planes, Index plane, Index channels, Index pixels, float* out);
-
-/// An activation, as clamping bounds in the kernel's epilogue or else as a separate pass.
-class FusedActivation {
- public:
-  explicit FusedActivation(const Activation& activation);
-
-  const micro::Bounds& bounds() const { return bounds_; }
-  bool has_pass() const { return pass_.kind != Activation::kIdentity; }
-
-  /// Runs the separate pass, if any, in place on floats with a row stride of `row`.
-  void pass(void* values, Index rows, Index columns, Index row) const;
-
- private:
-  micro::Bounds bounds_ = micro::kUnbounded;
-  Activation pass_;
-};
 
 }  // namespace mxnet::core::kernels
