@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from mxstack import graph
+from mxstack.bench.programs import run
 from mxstack.release.configuration import Configuration
 from mxstack.release.stages import build, resolve
 from mxstack.steps import Steps
@@ -20,6 +21,15 @@ class Installed:
     def environment(self) -> dict[str, str]:
         return {"LD_LIBRARY_PATH": ":".join(str(p / "lib") for p in self.packages.values())}
 
+    def built(self, *definitions: str) -> Path:
+        """Build the programs in speed/ on these packages, and return their folder."""
+        build, source = self.generated / "build", Path(__file__).with_name("speed")
+        toolchain = f"--toolchain={self.generated / 'conan_toolchain.cmake'}"
+        settings = (f"-D{each}" for each in ("CMAKE_BUILD_TYPE=Release", *definitions))
+        run("cmake", "-GNinja", "-S", source, "-B", build, toolchain, *settings)
+        run("cmake", "--build", build)
+        return build
+
 
 @dataclass
 class Context:
@@ -29,6 +39,8 @@ class Context:
     only: re.Pattern[str]
     rounds: int
     scratch: Path
+    # The user's own models: each symbol file, with the shape of a sample for each input.
+    models: dict[str, dict[str, list[int]]]
     # Facts about the machine that the suites report, such as the code path that MKL chose.
     notes: dict[str, str] = field(default_factory=dict)
 

@@ -16,6 +16,7 @@ from mxstack.project import CACHE, default_reference
 
 # Installed without their dependencies, because one of OpenVINO's sends telemetry.
 PEERS = ("ml_dtypes==0.5.1", "onnx==1.16.2", "openvino==2026.5.1")
+WITH_PEERS = ("exported", "bfloat16", "int8", "serving")
 
 
 def peers_folder() -> Path:
@@ -36,10 +37,16 @@ def measure(context: Context, suite: str) -> Iterator[Row]:
     installed = context.install(default_reference("mxnet-core"), *asked)
     extension = installed.packages["mxnet-core"] / "lib/libmxnet_core_ext.so"
     folders = [Path(__file__).parents[2], installed.packages["mxnet-core"] / "python"]
-    folders += [peers_folder()] if suite in ("exported", "int8") else []
+    folders += [peers_folder()] if suite in WITH_PEERS else []
+    shared = {
+        "MXSTACK_BENCH_FILES": str(context.scratch),
+        "MXSTACK_BENCH_MODELS": json.dumps(context.models),
+    }
+    if suite == "serving":
+        shared["MXSTACK_BENCH_CALLERS"] = str(installed.built("LIBRARY=core") / "libcallers.so")
     for threads in THREADS[-1:] if suite == "memory" else THREADS:
         # The libraries read these once, when they are loaded.
-        env = {**installed.environment(), "OMP_NUM_THREADS": str(threads)}
+        env = {**installed.environment(), **shared, "OMP_NUM_THREADS": str(threads)}
         env |= {"PYTHONPATH": os.pathsep.join(map(str, folders)), "PYTHONDONTWRITEBYTECODE": "1"}
         job = (suite, extension, context.only.pattern, context.rounds)
         report = context.scratch / "report.json"

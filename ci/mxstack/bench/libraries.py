@@ -6,13 +6,12 @@ from itertools import product
 from pathlib import Path
 
 from mxstack.bench import upstream
-from mxstack.bench.context import Context, Installed
+from mxstack.bench.context import Context
 from mxstack.bench.programs import THREADS, run
 from mxstack.bench.results import Row
 from mxstack.project import default_reference
 from mxstack.testing.tools import pip_programs
 
-SOURCE = Path(__file__).with_name("speed")
 GOAL = 0.97
 OPENBLAS = "scipy-openblas32==0.3.34.481.8"
 PRODUCTS = [f"{name} {side}" for name in ("sgemm", "dgemm") for side in (64, 512, 2048)]
@@ -39,15 +38,6 @@ def milliseconds(program: Path, work: str, threads: int, libraries: str) -> floa
     return float(run(program, *work.split(), env=env))
 
 
-def built(installed: Installed, *definitions: str) -> Path:
-    build = installed.generated / "build"
-    toolchain = f"--toolchain={installed.generated / 'conan_toolchain.cmake'}"
-    settings = (f"-D{each}" for each in ("CMAKE_BUILD_TYPE=Release", *definitions))
-    run("cmake", "-GNinja", "-S", SOURCE, "-B", build, toolchain, *settings)
-    run("cmake", "--build", build)
-    return build
-
-
 def compared(
     context: Context, package: str, works: list[str], peer: str, *sides: tuple[Path, str]
 ) -> Iterator[Row]:
@@ -65,7 +55,7 @@ def against_openblas(context: Context) -> Iterator[Row]:
     if works := [work for work in PRODUCTS if context.only.search(f"mkl {work} OpenBLAS")]:
         [library] = pip_programs(OPENBLAS).parent.rglob("libscipy_openblas.so")
         installed = context.install(default_reference("mkl"), "mkl/*:interface=lp64")
-        build = built(installed, "LIBRARY=blas", f"OPENBLAS={library}")
+        build = installed.built("LIBRARY=blas", f"OPENBLAS={library}")
         ours = (build / "speed", installed.environment()["LD_LIBRARY_PATH"])
         theirs = (build / "on_openblas", str(library.parent))
         yield from compared(context, "mkl", works, "OpenBLAS", ours, theirs)
@@ -76,7 +66,7 @@ def measure(context: Context) -> Iterator[Row]:
     for package, peer, get_peer, known in LIBRARIES:
         if works := [work for work in known if context.only.search(f"{package} {work}")]:
             installed = context.install(default_reference(package))
-            program = built(installed, f"LIBRARY={package}") / "speed"
+            program = installed.built(f"LIBRARY={package}") / "speed"
             others = installed.environment()["LD_LIBRARY_PATH"]
             prefixes = (installed.packages[package], get_peer(context))
             sides = ((program, f"{prefix / 'lib'}:{others}") for prefix in prefixes)

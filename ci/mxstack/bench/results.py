@@ -19,8 +19,9 @@ class Row:
     ours: list[float]
     theirs: list[float]
     goal: float
-    # The target for the geometric mean of all rows with this peer and this target.
+    # The target for the geometric mean of all rows with this peer, target and group.
     mean_goal: float | None = None
+    group: str = ""
 
     @property
     def ratios(self) -> list[float]:
@@ -49,12 +50,14 @@ def render(rows: Sequence[Row]) -> str:
 
 
 def means(rows: Sequence[Row]) -> Iterator[str]:
-    for peer, goal in dict.fromkeys((row.peer, row.mean_goal) for row in rows):
-        if goal:
-            ratios = [row.ratio for row in rows if (row.peer, row.mean_goal) == (peer, goal)]
-            mean = geometric_mean(ratios)
-            verdict = f"{goal:.3g} {'met' if mean >= goal else 'missed'}"
-            yield f"Geometric mean of {len(ratios)} against {peer}: {mean:.2f}, goal {verdict}"
+    groups: dict[tuple[str, float, str], list[float]] = {}
+    for row in rows:
+        if row.mean_goal:
+            groups.setdefault((row.peer, row.mean_goal, row.group), []).append(row.ratio)
+    for (peer, goal, group), ratios in groups.items():
+        mean, among = geometric_mean(ratios), f"{len(ratios)} ({group})" if group else len(ratios)
+        verdict = f"{goal:.3g} {'met' if mean >= goal else 'missed'}"
+        yield f"Geometric mean of {among} against {peer}: {mean:.2f}, goal {verdict}"
 
 
 def draw(rows: Sequence[Row], title: str, file: Path) -> None:

@@ -26,7 +26,7 @@ USUAL = ("operators", "models", "memory")
 SUITES: dict[str, Callable[[Context], Iterator[results.Row]]] = {
     **{
         suite: partial(core.measure, suite=suite)
-        for suite in (*USUAL, "exported", "int8", "training")
+        for suite in (*USUAL, *core.WITH_PEERS, "catalogue", "training")
     },
     "install": install.measure,
     "libraries": libraries.measure,
@@ -44,6 +44,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=5,
         help="how many times each implementation is timed (default: 5)",
+    )
+    add(
+        "--model",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("SYMBOL", "INPUT=SHAPE"),
+        help="also time your own model in the suites exported, bfloat16 and int8, such as "
+        "net-symbol.json data=3,224,224. The shapes leave out the batch axis",
     )
     add("--json", type=Path, metavar="FILE", help="also write every figure as JSON")
     add("--chart", type=Path, metavar="FILE", help="also draw the ratios, as .svg, .png or .pdf")
@@ -72,20 +81,33 @@ def check(args: argparse.Namespace) -> re.Pattern[str]:
         raise Failure(f"--only is not a regular expression: {error}.") from None
 
 
+def models_of(given: list[list[str]]) -> dict[str, dict[str, list[int]]]:
+    models = {}
+    for symbol, *inputs in given:
+        if not Path(symbol).is_file():
+            raise Failure(f"--model: there is no file {symbol}.")
+        found = [re.fullmatch(r"(.+)=((?:[1-9][0-9]*,?)*)", one) for one in inputs]
+        shapes = {one[1]: list(map(int, re.findall("[0-9]+", one[2]))) for one in found if one}
+        if not inputs or len(shapes) < len(inputs):
+            raise Failure(f"--model {symbol} needs each input once, such as data=3,224,224.")
+        models[str(Path(symbol).resolve())] = shapes
+    return models
+
+
 def processor() -> str:
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text("utf-8"))
     return name[1] if name else "unknown"
 
 
 def run(args: argparse.Namespace) -> None:
-    only = check(args)
+    only, models = check(args), models_of(args.model)
     conan, [asked] = with_profiles(), resolve.typed(args)
     resolver = resolve.Resolver.for_command(conan, args)
     resolve.require_accepted([resolver.best(asked, resolve.EVERYTHING)], building=False)
     shown = steps.Steps(conan.home, "bench", verbose=False)
     with TemporaryDirectory() as scratch:
         notes = {"processor": processor()}
-        context = Context(resolver, asked, shown, only, args.rounds, Path(scratch), notes)
+        context = Context(resolver, asked, shown, only, args.rounds, Path(scratch), models, notes)
         rows = [row for suite in args.suites or USUAL for row in SUITES[suite](context)]
     if not rows:
         raise Failure(f"no benchmark in these suites matches --only {args.only}.")

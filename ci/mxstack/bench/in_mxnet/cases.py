@@ -44,6 +44,10 @@ class Case:
     peers: list[Peer]
     # Gives the float32 reference result, if numerical error is to be compared too.
     exact: Prepare | None = None
+    # Which geometric mean it counts in.
+    group: str = ""
+    # How long each side runs in a round.
+    seconds: float = 0.25
 
 
 def network(name: str, batch: int, backend: str) -> Call:

@@ -1,147 +1,104 @@
-"""Exported models as a mxnet_core.Model, against other engines and in int8."""
+"""Networks as a mxnet_core.Model, against OpenVINO and onnxruntime in three precisions."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import mxnet as mx
-import numpy as np
-from mxnet.contrib import quantization
 
-from mxstack.bench.in_mxnet import models
-from mxstack.bench.in_mxnet.cases import THREADS, VISION, Call, Case, Peer, network
+from mxstack.bench.in_mxnet import models, networks, peers
+from mxstack.bench.in_mxnet.cases import THREADS, Call, Case, Peer, Prepare
+from mxstack.bench.in_mxnet.networks import Network
+
+ENGINES = "OpenVINO or onnxruntime"
+MEAN_GOALS = {"float32": 1.5, "bfloat16": 1.25, "int8": 1.3}
 
 
-def model_of(stem: str) -> Any:
+def model_of(files: tuple[str, str], precision: str = "float32", threads: int = THREADS) -> Any:
     import mxnet_core
 
-    return mxnet_core.Model(f"{stem}-symbol.json", f"{stem}-0000.params", threads=THREADS)
+    return mxnet_core.Model(*files, threads=threads, precision=precision)
 
 
-@contextmanager
-def export(name: str, batch: int) -> Iterator[tuple[str, Any]]:
-    """Export a zoo model. Yield the prefix of its symbol and params files, and an input."""
-    block, images = models.zoo(name, batch, None)
-    block(images[:1])
+def ours(network: Network, batch: int, precision: str) -> Call:
+    model = model_of(network.files(), "float32" if precision == "int8" else precision)
+    model = model.quantize(peers.calibration(network, batch)) if precision == "int8" else model
+    inputs = network.inputs(batch)
+    arrays = [inputs[name] for name in model.input_names]
+    return lambda: model.run(*arrays)[0]
+
+
+def on_onnxruntime(network: Network, batch: int, precision: str) -> Call:
+    file = (peers.int8_file if precision == "int8" else peers.float_file)(network, batch)
+    return partial(peers.onnxruntime(file, THREADS), network.inputs(batch))
+
+
+def on_openvino(network: Network, batch: int, precision: str) -> Call:
+    file = (peers.int8_file_for_openvino if precision == "int8" else peers.float_file)(
+        network, batch
+    )
+    run = peers.openvino(file, THREADS, float32=precision == "float32")
+    return partial(run, network.inputs(batch))
+
+
+def engines(*job: Any) -> list[Prepare]:
+    return [partial(engine, *job) for engine in (on_openvino, on_onnxruntime)]
+
+
+def minilm_model(precision: str) -> Any:
+    symbol = models.minilm_symbol()
     with TemporaryDirectory() as folder:
-        block.export(f"{folder}/net")
-        yield f"{folder}/net", images.asnumpy()
+        files = f"{folder}/net-symbol.json", f"{folder}/net-0000.params"
+        symbol.save(files[0])
+        mx.nd.save(files[1], models.weights(models.MINILM, symbol))
+        return model_of(files).quantize() if precision == "int8" else model_of(files, precision)
 
 
-@contextmanager
-def as_onnx(name: str, batch: int) -> Iterator[tuple[str, Any]]:
-    import onnx
-
-    with export(name, batch) as (stem, images):
-        files = f"{stem}-symbol.json", f"{stem}-0000.params"
-        file = mx.onnx.export_model(*files, [images.shape], [np.float32], f"{stem}.onnx")
-        # The exporter also lists the weights as inputs, which prevents constant folding.
-        model = onnx.load(file)
-        data = [one for one in model.graph.input if one.name == "data"]
-        del model.graph.input[:]
-        model.graph.input.extend(data)
-        onnx.save(model, file)
-        yield file, images
-
-
-def samples_like(images: Any) -> Any:
-    """Calibration data, different from the images that are benchmarked."""
-    return np.random.default_rng(1).uniform(-1, 1, (4, *images.shape[1:])).astype(np.float32)
-
-
-def ours(name: str, batch: int, *, int8: bool = False) -> Call:
-    with export(name, batch) as (stem, images):
-        model = model_of(stem)
-    model = model.quantize([samples_like(images)]) if int8 else model
-    return lambda: model.run(images)[0]
-
-
-def on_onnxruntime(name: str, batch: int) -> Call:
-    with as_onnx(name, batch) as (file, images):
-        session = models.session(file, THREADS)
-    return lambda: session.run(None, {"data": images})[0]
-
-
-def on_openvino(name: str, batch: int) -> Call:
-    import openvino
-
-    # By default OpenVINO computes in bfloat16 where it can, and pins the caller to one core.
-    settings = {
-        "INFERENCE_PRECISION_HINT": "f32",
-        "INFERENCE_NUM_THREADS": THREADS,
-        "ENABLE_HYPER_THREADING": True,
-        "ENABLE_CPU_PINNING": False,
-    }
-    with as_onnx(name, batch) as (file, images):
-        request = openvino.Core().compile_model(file, "CPU", settings).create_infer_request()
-    return lambda: request.infer([images], share_inputs=True)[0]
-
-
-def in_stocks_int8(name: str, batch: int) -> Call:
-    block, images = models.zoo(name, batch, None)
-    samples = mx.io.NDArrayIter(samples_like(images), batch_size=4)
-    small = quantization.quantize_net_v2(block, calib_data=samples, calib_mode="naive")
-    small.hybridize(static_alloc=True, static_shape=True)
-    return lambda: small(images).asnumpy()
-
-
-def minilm(batch: int, *, int8: bool = False) -> Call:
-    symbol, tokens = models.minilm_symbol(), models.tokens(batch, 128)
-    with TemporaryDirectory() as folder:
-        symbol.save(f"{folder}/net-symbol.json")
-        mx.nd.save(f"{folder}/net-0000.params", models.weights(models.MINILM, symbol))
-        model = model_of(f"{folder}/net")
-    model = model.quantize() if int8 else model
-    inputs = {name: one.astype(np.float32) for name, one in tokens.items()}
+def minilm(batch: int, precision: str) -> Call:
+    model, tokens = minilm_model(precision), models.tokens(batch, 128)
+    inputs = {name: one.astype("f4") for name, one in tokens.items()}
     return lambda: model.run(**inputs)[0]
 
 
-def minilm_on_onnxruntime(batch: int, *, int8: bool = False) -> Any:
+def minilm_on(engine: str, precision: str) -> peers.Run:
+    """From its makers' ONNX file. In int8, its ranges are computed at run time, as ours are."""
     from onnxruntime.quantization import quantize_dynamic
 
-    with TemporaryDirectory() as folder:
-        file = f"{folder}/int8.onnx" if int8 else None
-        if int8:
-            quantize_dynamic(models.minilm_onnx(), file)
-        return models.minilm_on_onnxruntime(models.tokens(batch, 128), THREADS, file)
+    file: Any = models.minilm_onnx()
+    if precision == "int8":
+        file = peers.written_once("MiniLM-int8", partial(quantize_dynamic, file))
+    if engine == "onnxruntime":
+        return peers.onnxruntime(file, THREADS)
+    return peers.openvino(file, THREADS, float32=precision == "float32")
 
 
-def in_floats() -> list[Case]:
-    def engines(*job: Any) -> Peer:
-        ways: list[Any] = [partial(engine, *job) for engine in (on_openvino, on_onnxruntime)]
-        return Peer("OpenVINO or onnxruntime", 1, ways, 1.2)
-
-    return [
-        *(Case(f"{n}, batch {b}, Model", partial(ours, n, b), [engines(n, b)]) for n, b in VISION),
-        *(
-            Case(
-                f"MiniLM, batch {batch}, Model",
-                partial(minilm, batch),
-                [Peer("onnxruntime", 1.05, [partial(minilm_on_onnxruntime, batch)])],
-            )
-            for batch in (1, 8)
-        ),
-    ]
+def minilm_peer(engine: str, batch: int, precision: str) -> Call:
+    return partial(minilm_on(engine, precision), models.onnx_inputs(models.tokens(batch, 128)))
 
 
-def in_int8() -> list[Case]:
-    vision = [
-        Case(
-            f"{name}, batch {batch}, int8",
-            partial(ours, name, batch, int8=True),
-            [Peer("stock int8", 1.2, [partial(in_stocks_int8, name, batch)])],
-            partial(network, name, batch, "MKLDNN"),
+def cases(precision: str) -> Iterator[Case]:
+    def case(name: str, own: Any, ways: list[Prepare], group: str) -> Case:
+        peer = Peer(ENGINES, 1, ways, MEAN_GOALS[precision])
+        exact = None if precision == "float32" else partial(own, "float32")
+        return Case(
+            f"{name}, {precision}", partial(own, precision), [peer], exact, f"{precision}, {group}"
         )
-        for name, batch in VISION
-    ]
-    return vision + [
-        Case(
-            f"MiniLM, batch {batch}, int8",
-            partial(minilm, batch, int8=True),
-            [Peer("onnxruntime int8", 1.1, [partial(minilm_on_onnxruntime, batch, int8=True)])],
-            partial(minilm, batch),
+
+    for network, batch in product(networks.timed(), (1, 16)):
+        ways = engines(network, batch, precision)
+        yield case(
+            f"{network.name}, batch {batch}", partial(ours, network, batch), ways, network.group
         )
-        for batch in (1, 8)
-    ]
+    for batch in (1, 8):
+        ways = [partial(minilm_peer, one, batch, precision) for one in ("OpenVINO", "onnxruntime")]
+        yield case(f"MiniLM, batch {batch}", partial(minilm, batch), ways, "tuned")
+
+
+def in_bfloat16() -> Iterator[Case]:
+    """None on a processor without that type."""
+    import mxnet_core
+
+    if mxnet_core.runtime_info()["isa"] in ("avx512_bf16", "amx"):
+        yield from cases("bfloat16")

@@ -116,11 +116,14 @@ def minilm_onnx() -> str:
     return str(hf_hub_download(MINILM_ONNX, "onnx/model.onnx"))
 
 
-def minilm_on_onnxruntime(inputs: dict[str, Any], threads: int, file: str | None = None) -> Any:
-    """A function that returns the last hidden state."""
-    model = session(file or minilm_onnx(), threads)
+def onnx_inputs(inputs: dict[str, Any]) -> dict[str, Any]:
     names = {"input_ids": "word", "attention_mask": "mask", "token_type_ids": "token_type"}
-    feed = {theirs: inputs[ours].astype(np.int64) for theirs, ours in names.items()}
+    return {theirs: inputs[ours].astype(np.int64) for theirs, ours in names.items()}
+
+
+def minilm_on_onnxruntime(inputs: dict[str, Any], threads: int) -> Any:
+    """A function that returns the last hidden state."""
+    model, feed = session(minilm_onnx(), threads), onnx_inputs(inputs)
     return lambda: model.run(None, feed)[0]
 
 

@@ -8,6 +8,8 @@ import mxnet as mx
 from mxstack.bench.in_mxnet import models
 from mxstack.bench.in_mxnet.cases import Call, Case, Peer
 
+LARGE_BATCHES = {"resnet18_v1": 16, "resnet34_v2": 8, "mobilenet1.0": 16, "LSTM": 16, "MiniLM": 8}
+
 
 def block_and_inputs(name: str, batch: int) -> tuple[Any, list[Any]]:
     mx.random.seed(0)
@@ -45,8 +47,8 @@ def cases() -> list[Case]:
         Case(
             f"{name}, batch {batch}, training",
             partial(step, name, batch, "core"),
-            [Peer("stock", 1.2, [partial(step, name, batch, None)])],
+            [Peer("stock", 1, [partial(step, name, batch, None)], 1.3)],
         )
-        for name, large in {"resnet18_v1": 16, "mobilenet1.0": 16, "LSTM": 16, "MiniLM": 8}.items()
+        for name, large in LARGE_BATCHES.items()
         for batch in (1, large)
     ]

@@ -1,12 +1,14 @@
 """Usage: worker SUITE EXTENSION PATTERN ROUNDS REPORT"""
 
 import json
+import math
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
@@ -15,65 +17,88 @@ from typing import Any
 import mxnet as mx
 import numpy as np
 
-from mxstack.bench.in_mxnet import cases, exported, operators, training
-from mxstack.bench.in_mxnet.cases import THREADS, Call, Case, Prepare
+from mxstack.bench.in_mxnet import cases, catalogue, exported, operators, serving, training
+from mxstack.bench.in_mxnet.cases import THREADS, Call, Case, Peer, Prepare
 from mxstack.bench.results import Row
 
-SUITES = {
+SUITES: dict[str, Callable[[], Iterable[Case]]] = {
     "operators": operators.cases,
     "models": cases.whole_models,
     "memory": cases.whole_models,
-    "exported": exported.in_floats,
-    "int8": exported.in_int8,
+    "exported": partial(exported.cases, "float32"),
+    "bfloat16": exported.in_bfloat16,
+    "int8": partial(exported.cases, "int8"),
+    "serving": serving.cases,
+    "catalogue": catalogue.cases,
     "training": training.cases,
 }
 MEMORY_CASES = re.compile(r"MiniLM|resnet18|resnet50_v1|mobilenet1")
 
 
-def burst(call: Call) -> list[float]:
+def burst(call: Call, seconds: float) -> tuple[float, float]:
+    """The time of the fastest call, and of all."""
     # Let the worker threads of the previous implementation stop spinning.
-    time.sleep(0.05)
-    times: list[float] = []
-    while sum(times) < 0.05:
+    time.sleep(seconds)
+    least, total = math.inf, 0.0
+    while total < seconds:
         start = time.perf_counter()
         call()
-        times.append(time.perf_counter() - start)
-    return times
+        taken = time.perf_counter() - start
+        least, total = min(least, taken), total + taken
+    return least, total
 
 
-def fastest(calls: list[Call]) -> list[float]:
-    """Each function's best time in milliseconds, over 0.25 s of calls or one longer call.
+def fastest(calls: list[Call], seconds: float) -> list[float]:
+    """Each function's best time in milliseconds, over that many seconds of calls or a longer call.
 
     The functions run in alternating bursts, so that a change in the machine's speed affects all of
     them equally. Several bursts are needed because each wakes the threads again, and a hypervisor
     may then put two of them on one core.
     """
-    times: list[list[float]] = [[] for _ in calls]
-    while waiting := [(c, own) for c, own in zip(calls, times, strict=True) if sum(own) < 0.25]:
-        for call, own in waiting:
-            own += burst(call)
-    return [1000 * min(own) for own in times]
+    best, spent = [math.inf] * len(calls), [0.0] * len(calls)
+    while waiting := [i for i, own in enumerate(spent) if own < seconds]:
+        for i in waiting:
+            least, total = burst(calls[i], seconds / 5)
+            best[i], spent[i] = min(best[i], least), spent[i] + total
+    return [1000 * least for least in best]
 
 
 def relative_error(result: Any, exact: Any) -> float:
     return float(np.linalg.norm(result - exact) / np.linalg.norm(exact))
 
 
+def ways_of(peer: Peer, work: str) -> list[Call]:
+    """Each way that works, called once. A peer may refuse a model."""
+    calls = []
+    for prepare in peer.ways:
+        try:
+            (call := prepare())()
+            calls.append(call)
+        except Exception as error:
+            print(f"{peer.name} fails on {work}: {str(error).strip()[-200:]}", file=sys.stderr)
+    return calls
+
+
 def compare_speed(case: Case, rounds: int) -> Iterator[Row]:
-    sides = [[case.ours()], *([prepare() for prepare in peer.ways] for peer in case.peers)]
-    calls = [call for side in sides for call in side]
-    for call in calls:
-        call()
+    (own := case.ours())()
+    sides = [ways_of(peer, case.work) for peer in case.peers]
+    calls = [own, *(call for side in sides for call in side)]
     # For each call, its time in each round.
-    times = zip(*(fastest(calls) for _ in range(rounds)), strict=True)
+    times = zip(*(fastest(calls, case.seconds) for _ in range(rounds)), strict=True)
     ours = list(next(times))
-    for peer in case.peers:
-        best = min(islice(times, len(peer.ways)), key=sum)
-        yield Row(case.work, THREADS, peer.name, "ms", ours, list(best), peer.goal, peer.mean_goal)
-    if case.exact:
-        exact = case.exact()()
-        errors = [[100 * relative_error(side[0](), exact)] for side in sides]
-        yield Row(f"error, {case.work}", THREADS, case.peers[0].name, "%", errors[0], errors[1], 1)
+    for peer, side in zip(case.peers, sides, strict=True):
+        if not side:
+            continue
+        best, call = min(
+            zip(islice(times, len(side)), side, strict=True), key=lambda way: sum(way[0])
+        )
+        goals = peer.goal, peer.mean_goal, case.group
+        yield Row(case.work, THREADS, peer.name, "ms", ours, list(best), *goals)
+        # The error does not depend on the threads.
+        if case.exact and THREADS == 1:
+            exact = case.exact()()
+            errors = [[100 * relative_error(each(), exact)] for each in (own, call)]
+            yield Row(f"error, {case.work}", THREADS, peer.name, "%", errors[0], errors[1], 1)
 
 
 def peak_megabytes(prepare: Prepare, extension: str | None) -> float:

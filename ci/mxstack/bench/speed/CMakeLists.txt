@@ -5,6 +5,13 @@ set(CMAKE_CXX_STANDARD 17)
 # No RPATH, so that LD_LIBRARY_PATH alone selects the library under test.
 set(CMAKE_SKIP_RPATH ON)
 
+if(LIBRARY STREQUAL "core")
+  find_package(mxnet-core CONFIG REQUIRED)
+  add_library(callers MODULE callers.cc)
+  target_link_libraries(callers PRIVATE mxnet::core mxnet::predict)
+  return()
+endif()
+
 add_executable(speed ${LIBRARY}.cc)
 if(OPENBLAS)
   add_executable(on_openblas blas.cc)
