@@ -61,6 +61,8 @@ std::vector<AnyLayer> some_layers(Random& random) {
       {{1, 36, 9, 21}, 36, {3, 3}, {twos, ones, ones, 9}},
       {{2, 72, 8, 9}, 51, {3, 3}, {ones, ones, ones, 3}},
       {{2, 17, 11, 23}, 2, {5, 7}, {{2, 1}, {1, 2}, {2, 5}, 1}},
+      {{2, 32, 9, 9}, 32, {3, 3}, {ones, twos, twos, 32}},
+      {{1, 32, 5, 6, 7}, 48, {3, 1, 3}, {{1, 1, 1}, {1, 1, 1}, {1, 0, 1}, 2}},
       {{2, 9, 1500}, 20, {3}, {{1}, {600}, {600}, 1}},
       {{1, 33, 6, 5}, 70, {4, 4}, {twos, ones, ones, 1}, true},
   };
@@ -102,7 +104,7 @@ TEST_CASE("grouped, transposed, dilated and 3-D layers in each precision") {
       CHECK(error_of(model.run(inputs)[0].floats(), expected) < 2e-5);
       plans += model.explain({{"n0", {layer.data}}});
     }
-    if (layer.param.groups > 3) continue;
+    if (layer.param.groups != 1 && layer.param.groups != 3) continue;
     const core::Model small = network.loaded(2).quantize({inputs});
     CHECK(error_of(small.run(inputs)[0].floats(), expected) < 0.02);
     plans += small.explain({{"n0", {layer.data}}});

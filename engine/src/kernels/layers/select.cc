@@ -66,6 +66,26 @@ Kernel kernel_of(layers::Primitive primitive, micro::Bounds bounds, Index size) 
   return kernel;
 }
 
+std::optional<Kernel> library_in_bfloat16(const layers::Convolution& layer, const Fusion& fusion) {
+  std::optional<layers::Primitive> made = library().prepare_bfloat16(layer, fusion.sum);
+  if (!made) return std::nullopt;
+  made->run = [run = made->run, size = element_count(layer.data)](
+                  const float* data, const float* weights, const float* bias, float* out) {
+    const Buffer rounded = borrow(ceil_div(size, 2));
+    for_each_block(size, 4 * kBlock, [&](Index first, Index count) {
+      micro::kernels().bfloat16->narrow(1, count, data + first, 0, rounded.get() + first / 2, 0);
+    });
+    run(rounded.get(), weights, bias, out);
+  };
+  return kernel_of(std::move(*made), fusion.bounds, element_count(layer.out));
+}
+
+// The core has no bfloat16 kernel for AMX, and oneDNN has. A tile has 16 rows.
+bool is_for_amx(const Fusion& fusion, Index rows, Index channels) {
+  return fusion.bfloat16 && !fusion.int8 && simd::isa() == simd::Isa::kAmx && rows >= 8 &&
+         channels >= kLeastGroup;
+}
+
 template <typename Run>
 void with_packed(const Kernel& kernel, Operands at, Index filters, const Run& run) {
   const std::vector<float> zeros(static_cast<std::size_t>(at.bias != nullptr ? 0 : filters));
@@ -202,8 +222,13 @@ std::optional<Kernel> own_convolution(const layers::Convolution& layer, const Fu
 Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
   if (!fusion.int8 && prefer_own_kernels() && is_fully_connected(layer))
     return fully_connected({layer.data[0], layer.data[1], layer.out[1]}, fusion, {});
-  if (std::optional<Kernel> own = in_parts(layer, fusion, given)) return *own;
-  if (std::optional<Kernel> own = own_convolution(layer, fusion, given)) return *own;
+  std::optional<Kernel> chosen;
+  if (is_for_amx(fusion, element_count(layer.out) / layer.out[1], layer.weight[1]))
+    chosen = library_in_bfloat16(layer, fusion);
+  if (!chosen) chosen = in_parts(layer, fusion, given);
+  if (!chosen) chosen = own_convolution(layer, fusion, given);
+  if (!chosen && fusion.bfloat16) chosen = library_in_bfloat16(layer, fusion);
+  if (chosen) return *chosen;
   return kernel_of(library().prepare(layer, fusion.sum, given.block), fusion.bounds,
                    element_count(layer.out));
 }
@@ -228,6 +253,13 @@ Kernel fully_connected(const layers::FullyConnected& layer, const Fusion& fusion
     return on_matrices(direct(geometry, fusion, {layer.features, given}));
   if (!prefer_own_kernels())
     return kernel_of(library().prepare(layer, fusion.sum), fusion.bounds, layer.rows * layer.units);
+  if (is_for_amx(fusion, layer.rows, layer.features)) {
+    const layers::Convolution pointwise{{{1}, {1}, {0}, 1},
+                                        {1, layer.features, layer.rows},
+                                        {layer.units, layer.features, 1},
+                                        {1, layer.units, layer.rows}};
+    if (const auto kernel = library_in_bfloat16(pointwise, fusion)) return on_matrices(*kernel);
+  }
   // With more rows, hashing the weights to reuse their packed form is cheaper than transposing the
   // input and the output.
   const Index few = layer.features * layer.units / (layer.features + layer.units);
