@@ -34,17 +34,24 @@ def test_table_json_and_chart(home, tmp_path):
 
 @pytest.mark.full("command")
 def test_other_engines_int8_and_training(home):
-    arguments = (
-        "exported",
-        "int8",
-        "training",
-        "--only=^(squeezenet1.1|LSTM), batch 1,",
-        "--rounds=1",
-    )
-    table = home.mxstack("bench", *arguments).stdout
-    for work in "batch 1, Model", "error, squeezenet1.1, batch 1, int8", "batch 1, training":
+    only = "--only=^(squeezenet1.1|LSTM), batch 1,"
+    table = home.mxstack("bench", "exported", "int8", "training", only, "--rounds=1").stdout
+    for work in "batch 1, float32", "error, squeezenet1.1, batch 1, int8", "batch 1, training":
         assert work in table
-    assert "against OpenVINO or onnxruntime: " in table
+    assert "(int8, tuned) against OpenVINO or onnxruntime: " in table
+
+
+@pytest.mark.full("command")
+def test_serving_and_a_model_of_ones_own(home, tmp_path):
+    nodes = [{"op": "null", "name": name, "inputs": []} for name in ("x", "fc_weight", "fc_bias")]
+    layer = {"op": "FullyConnected", "name": "fc", "attrs": {"num_hidden": "8"}}
+    nodes.append({**layer, "inputs": [[i, 0, 0] for i in range(3)]})
+    symbol = tmp_path / "mine-symbol.json"
+    symbol.write_text(json.dumps({"nodes": nodes, "arg_nodes": [0, 1, 2], "heads": [[3, 0, 0]]}))
+    arguments = ("--only=^(mine|perceptron, [^b]|LRN, 0.1)", "--rounds=1", "--model", symbol, "x=5")
+    table = home.mxstack("bench", "exported", "serving", "catalogue", *arguments).stdout
+    for work in "mine (1), batch 16", "C++", "C API", "extension", "first result", "LRN":
+        assert work in table
 
 
 def test_the_peers_send_no_telemetry(tmp_path):
@@ -62,6 +69,8 @@ def test_the_peers_send_no_telemetry(tmp_path):
         ("--rounds=0", "1 or more"),
         ("--json=missing/report.json", "a folder that exists"),
         ("--chart=chart.txt", "must end in .svg"),
+        ("--model=missing.json", "there is no file missing.json"),
+        (f"--model={__file__}", "needs each input once"),
     ],
 )
 def test_a_bad_argument_is_refused_before_measuring(home, argument, message):

@@ -60,19 +60,40 @@ def means(rows: Sequence[Row]) -> Iterator[str]:
         yield f"Geometric mean of {among} against {peer}: {mean:.2f}, goal {verdict}"
 
 
+def place_of(row: Row) -> tuple[str, str]:
+    """The chart's panel for this row, and its line: the network or operator, at any size."""
+    first, *rest = row.work.split(", ")
+    measured, line = (first, rest[0]) if first in ("error", "peak memory") else ("", first)
+    kind, _, subset = row.group.partition(", ")
+    panel = " ".join(filter(None, (kind, measured)))
+    return f"{panel}\nagainst {row.peer}", line if subset in ("", "tuned") else f"{line} ({subset})"
+
+
 def draw(rows: Sequence[Row], title: str, file: Path) -> None:
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 1.2 + 0.25 * len(rows)), layout="constrained")
-    axes = figure.subplots()
-    places = range(len(rows))
-    spread = [[r.ratio - min(r.ratios) for r in rows], [max(r.ratios) - r.ratio for r in rows]]
-    axes.errorbar([row.ratio for row in rows], places, xerr=spread, fmt="o", label="measured")
-    axes.plot([row.goal for row in rows], places, "k|", markersize=10, label="goal")
-    axes.axvline(1, color="grey", linewidth=0.5)
-    axes.set_yticks(places, [f"{r.work}, {r.threads} thr., against {r.peer}" for r in rows])
-    axes.set(xscale="log", xlabel="the peer's time or memory divided by ours", title=title)
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.invert_yaxis()
-    axes.legend()
-    figure.savefig(file)
+    places = list(map(place_of, rows))
+    panels, lines = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
+    size = 3 + 2.6 * len(panels), 1.8 + 0.22 * len(lines)
+    figure = Figure(figsize=size, layout="constrained")
+    [every] = figure.subplots(1, len(panels), sharey=True, squeeze=False)
+    labels = {}
+    for row, (panel, line) in zip(rows, places, strict=True):
+        axes, height = every[panels.index(panel)], lines.index(line)
+        colour = "C0" if row.threads == 1 else "C1"
+        axes.plot([min(row.ratios), max(row.ratios)], [height] * 2, colour, linewidth=0.6)
+        [labels[f"threads: {row.threads}"]] = axes.plot(row.ratio, height, f"{colour}.")
+        [labels["goal"]] = axes.plot(row.goal, height, "k|", markersize=10)
+    for axes, panel in zip(every, panels, strict=True):
+        axes.set_title(panel, fontsize="medium")
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.grid(linewidth=0.3)
+    every[0].set_yticks(range(len(lines)), lines)
+    every[0].set_ylim(len(lines), -1)
+    figure.legend(labels.values(), labels, loc="outside lower left", ncols=len(labels))
+    figure.suptitle(title)
+    figure.supxlabel("the peer's figure divided by ours", x=0.98, ha="right", fontsize="medium")
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(file)

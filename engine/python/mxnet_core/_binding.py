@@ -81,9 +81,8 @@ def api_table() -> Any:
     pythons = [ctypes.cast(ctypes.pythonapi[name], c_void_p) for name in names.split()]
     core = "core" if np.__version__.startswith("1.") else "_core"
     capsule = import_module(f"numpy.{core}.multiarray")._ARRAY_API
-    table = ctypes.PYFUNCTYPE(POINTER(c_void_p), py_object, c_char_p)(pythons[-1].value)(
-        capsule, None
-    )
+    pointer_of = ctypes.PYFUNCTYPE(POINTER(c_void_p), py_object, c_char_p)
+    table = pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, None)
     # PyArray_Type, PyArray_New and PyArray_SetBaseObject keep these places in every NumPy.
     entries = [*pythons, table[2], table[93], table[282], *(dtype.num for dtype in DTYPES)]
     return (c_void_p * len(entries))(*entries)

@@ -4,14 +4,13 @@ import os
 
 import numpy as np
 import pytest
-from exports import Export, largest_error
+from exports import Export, has_bfloat16, largest_error
 from harness import mx, normal
 from inference_cases import Draws
 
 import mxnet_core
 
 SEEDS = range(10 * int(os.environ.get("MXNET_CORE_SEEDS", "4")))
-HAS_BFLOAT16 = mxnet_core.runtime_info()["isa"] in ("avx512_bf16", "amx")
 sym = mx.sym
 
 
@@ -171,10 +170,10 @@ def test_bfloat16_is_used_or_refused():
     x = sym.FullyConnected(sym.var("data"), num_hidden=40)
     export = exported(x, (5, 300))
     (stock,), fastest = export.on_stock(), export.model(precision="fastest")
-    assert ("(bfloat16)" in fastest.explain(**export.inputs)) == HAS_BFLOAT16
+    assert ("(bfloat16)" in fastest.explain(**export.inputs)) == has_bfloat16()
     error = largest_error(fastest.run(**export.inputs), [stock])
-    assert 1e-4 < error < 1e-2 if HAS_BFLOAT16 else error < 1e-5
-    if HAS_BFLOAT16:
+    assert 1e-4 < error < 1e-2 if has_bfloat16() else error < 1e-5
+    if has_bfloat16():
         asked = export.model(precision="bfloat16").run(**export.inputs)
         np.testing.assert_array_equal(asked, fastest.run(**export.inputs))
     else:

@@ -5,6 +5,7 @@ import os
 import networks
 import numpy as np
 import pytest
+from exports import has_bfloat16
 from harness import mx, normal
 from matplotlib import cbook, image
 
@@ -44,35 +45,39 @@ def test_resnet18_is_as_close_to_float64_as_stock():
     assert errors[0] < 1.5 * errors[1]
 
 
-def test_minilm_in_int8_keeps_each_sentence():
-    model = networks.minilm().model()
-    tokens = models.tokens(8, 128)
+@pytest.mark.parametrize(("precision", "least"), [("int8", 0.99), ("fastest", 0.9999)])
+def test_minilm_keeps_each_sentence(precision, least):
+    export, tokens = networks.minilm(), models.tokens(8, 128)
+    model = export.model()
+    other = model.quantize() if precision == "int8" else export.model(precision=precision)
 
     def sentences(one):
-        pooled = (one.run(**tokens)[0] * tokens["mask"][..., None]).sum(axis=1)
+        pooled = (one.run(**tokens)[0] * tokens["mask"][..., None]).sum(axis=1, dtype="f8")
         return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
 
-    cosines = (sentences(model) * sentences(model.quantize())).sum(axis=1)
-    print(f"MiniLM in int8: least cosine {cosines.min():.4f}")
-    assert 0.99 < cosines.min() < 1 - 1e-5
+    cosines = (sentences(model) * sentences(other)).sum(axis=1)
+    print(f"MiniLM, {precision}: least cosine {cosines.min():.6f}")
+    assert least < cosines.min()
+    assert (cosines.min() < 1 - 1e-8) == (precision == "int8" or has_bfloat16())
 
 
-def test_resnet18_in_int8_on_parts_of_a_photograph():
+# Stock's int8 has 18% here.
+@pytest.mark.parametrize(("precision", "most"), [("int8", 0.11), ("fastest", 0.03)])
+def test_resnet18_on_parts_of_a_photograph(precision, most):
     photo = image.imread(cbook.get_sample_data("grace_hopper.jpg"))
     pixels = ((photo / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]).transpose(2, 0, 1)
     corners = np.random.default_rng(0).integers(0, 280, (2, 8, 2))
     samples, images = (
         np.float32([pixels[:, y : y + 224, x : x + 224] for y, x in some]) for some in corners
     )
-    model = networks.pretrained(models.RESNET18, models.resnet_symbol(18), {}).model()
-    [exact], [small] = model.run(images), model.quantize([samples]).run(images)
+    export = networks.pretrained(models.RESNET18, models.resnet_symbol(18), {})
+    model = export.model()
+    other = model.quantize([samples]) if precision == "int8" else export.model(precision=precision)
+    [exact], [small] = model.run(images), other.run(images)
     noise = np.linalg.norm(small - exact) / np.linalg.norm(exact - exact.mean())
     same = (small.argmax(axis=1) == exact.argmax(axis=1)).sum()
-    print(
-        f"ResNet-18 in int8: error {noise:.1%} of the scores' spread, {same} of 8 classes the same"
-    )
-    # Stock's int8 has 18% here.
-    assert noise < 0.11
+    print(f"ResNet-18, {precision}: error {noise:.1%} of the spread, {same} of 8 classes the same")
+    assert noise < most
 
 
 @pytest.mark.parametrize("name", ZOO)

@@ -2,7 +2,7 @@
 
 import ctypes
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -16,7 +16,7 @@ from mxstack.bench.in_mxnet.operator_table import Given, Request, Weight, reques
 from mxstack.bench.in_mxnet.operators import GOAL
 
 
-def arrays_of(given: list[Given]) -> list[Any]:
+def arrays_of(given: Sequence[Given]) -> list[Any]:
     random = np.random.default_rng(0)
     return [
         random.uniform(0.1, 0.9, one).astype("f4") if isinstance(one, tuple) else one(random)

@@ -16,7 +16,7 @@ ENGINES = "OpenVINO or onnxruntime"
 MEAN_GOALS = {"float32": 1.5, "bfloat16": 1.25, "int8": 1.3}
 
 
-def model_of(files: tuple[str, str], precision: str = "float32", threads: int = THREADS) -> Any:
+def model_of(files: tuple[str, str], precision: Any = "float32", threads: int = THREADS) -> Any:
     import mxnet_core
 
     return mxnet_core.Model(*files, threads=threads, precision=precision)

@@ -4,7 +4,7 @@ Left out are those that only give a constant, a shape or their input, which a pl
 the operators of mx.np that run the same code as one of these.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 Shape = tuple[int, ...]
 # A shape of random floats, or a function from a random generator to an array.
 Given = Shape | Callable[[Any], Any]
-Request = tuple[str, list[Given], dict[str, Any]]
+Request = tuple[str, Sequence[Given], dict[str, Any]]
 UNARY = (
     "abs arccos arcsin arcsinh arctan arctanh cbrt ceil cos cosh degrees erf exp expm1 fix "
     "floor hard_sigmoid log log10 log1p log2 logical_not negative radians rcbrt reciprocal relu "
