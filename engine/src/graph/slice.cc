@@ -68,15 +68,24 @@ Slicing slicing_of(const Graph& graph, const std::vector<Step>& steps, Index thr
   std::vector<bool> is_cut(graph.values.size());
   is_cut[slicing.source] = true;
   std::vector<NodeId> seen;
-  Index largest = 0;
+  std::vector<int> unread = graph.readers();
+  Index largest = 0, live = graph.size(slicing.source);
   for (const Step& step : steps) {
-    for (const NodeId node : step.nodes) {
-      if (!by_sample(graph, graph.nodes[node], is_cut)) return slicing;
-      is_cut[graph.nodes[seen.emplace_back(node)].outputs[0]] = true;
+    // Values that wait for a later step, as in skip connections, take up the cache too.
+    const Index waiting = live / 2;
+    for (const NodeId id : step.nodes) {
+      const Node& node = graph.nodes[seen.emplace_back(id)];
+      if (!by_sample(graph, node, is_cut)) return slicing;
+      is_cut[node.outputs[0]] = true;
+      live += graph.size(node.outputs[0]);
+      for (const ValueId input : node.inputs) {
+        if (is_cut[input] && --unread[input] == 0) live -= graph.size(input);
+      }
     }
-    largest = std::max(largest, graph.size(graph.nodes[seen.back()].outputs[0]));
+    largest = std::max({largest, waiting, graph.size(graph.nodes[seen.back()].outputs[0])});
     // Joining the slices is a copy, so do it at the first step whose result fits the cache.
-    if (&step != steps.data() && graph.size(read_by(step)) > kCachedFloats * threads) {
+    if (&step != steps.data() &&
+        std::max(waiting, graph.size(read_by(step))) > kCachedFloats * threads) {
       const Index per_sample = std::max<Index>(1, largest / source[0]);
       slicing.samples = std::max<Index>(1, kCachedFloats / per_sample) * threads;
       slicing.nodes.insert(slicing.nodes.end(), seen.begin(), seen.end());
