@@ -62,7 +62,7 @@ void append(Object list, const Array& array) {
   Object owner = or_no_memory(api.new_capsule(own.get(), nullptr, [](Object capsule) {
     delete static_cast<Array*>(api.capsule_pointer(capsule, nullptr));
   }));
-  static_cast<void>(own.release());
+  [[maybe_unused]] const Array* const in_capsule = own.release();
   if (api.set_base(result.get(), owner) != 0 || api.append(list, result.get()) != 0)
     throw std::bad_alloc();
 }

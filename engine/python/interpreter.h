@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 
 #include "mxnet_core/model.h"
 
@@ -51,7 +52,7 @@ struct Api {
 extern Api api;
 
 /// An object is not a contiguous, aligned array of one of MXNet's types.
-struct NeedsConversion {};
+struct NeedsConversion : std::exception {};
 
 /// Views of a tuple of arrays, which are named by a tuple of at least as many bytes objects.
 class Given {

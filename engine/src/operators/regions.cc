@@ -155,6 +155,7 @@ class AlignOperator final : public RegionOperator {
                 plane = data[2] * data[3];
     const Index step = by_position_ ? cells * plane : plane;
     std::vector<Taps> columns;
+    columns.reserve(static_cast<std::size_t>(grid[1]));
     for (Index x = 0; x < grid[1]; ++x) columns.push_back(taps(across, x, grid[1], data[3]));
     for (Index i = 0; i < cells;) {
       const Taps rows = taps(down, i / grid[1], grid[0], data[2]);

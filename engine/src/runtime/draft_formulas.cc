@@ -25,10 +25,9 @@ kernels::Formula formula_of(const Graph& graph, Slots& slots, const Step& step, 
   };
   for (std::size_t place = step.nodes.size() - step.formula; place < step.nodes.size(); ++place) {
     const Node& node = graph.nodes[step.nodes[place]];
-    std::vector<kernels::Formula::Id> terms;
-    for (std::size_t i = 0; i < node.inputs.size(); ++i)
-      terms.push_back(
-          operand(node.inputs[i], node.op->operand_shape(graph.shapes(node.inputs), i)));
+    std::vector<kernels::Formula::Id> terms(node.inputs.size());
+    for (std::size_t i = 0; i < terms.size(); ++i)
+      terms[i] = operand(node.inputs[i], node.op->operand_shape(graph.shapes(node.inputs), i));
     const bool computes = !graph.is_alias(node) && !node.as<kernels::QuantParams>();
     known[node.outputs[0]] =
         computes ? formula.add_term(node.op->block_function(), terms) : terms[0];

@@ -338,7 +338,7 @@ def test_what_cannot_be_quantized_is_refused():
     residual = residual_export()
     model, data = residual.model(), residual.inputs["data"]
     for message, samples, exclude in [
-        ("no Convolution or FullyConnected named secnd", [data], "secnd"),
+        ("FullyConnected or RNN named secnd", [data], "secnd"),
         ("sample 2: image is not an input", [data, {"image": data}], ()),
         ("first: on the samples its data is not finite", [data, data * np.nan, data], ()),
         ("first: on the samples its data is all zeros", [data * 0], ()),

@@ -40,7 +40,7 @@ Kernel by_slices(const layers::Convolution& layer, const Choose& choose) {
   const Image data = Image::of(layer.data), out = Image::of(layer.out);
   const Geometry flat({out.samples, data.height, data.width, data.channels * deep.kernel}, out,
                       window(1), window(2));
-  const Kernel one = choose(flat);
+  Kernel one = choose(flat);
   if (deep.kernel == 1 && deep.stride == 1 && deep.pad == 0) return one;
   Stage stage = *one.stage;
   stage.reads_whole = true;

@@ -22,7 +22,11 @@ bool split_axis(View& view, std::size_t axis, Index inner) {
 std::optional<std::size_t> axes_holding(View& view, Index count) {
   std::size_t axis = view.extents.size();
   for (; count > 1; count /= view.extents[axis]) {
-    if (view.extents[--axis] > count && !split_axis(view, axis++, count)) return std::nullopt;
+    if (view.extents[axis - 1] <= count) {
+      --axis;
+    } else if (!split_axis(view, axis - 1, count)) {
+      return std::nullopt;
+    }
     if (count % view.extents[axis] != 0) return std::nullopt;
   }
   return axis;

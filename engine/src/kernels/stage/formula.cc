@@ -33,7 +33,7 @@ class Formula::Runner {
       places_.push_back(reuses ? idle.back() : floats_);
       if (reuses) {
         idle.pop_back();
-      } else if (value.function || in_bytes(value.quant) || !value.view->dense()) {
+      } else if (value.function || in_bytes(value.quant) || !value.view.dense()) {
         floats_ += value.function ? kSpan : 2 * kSpan;
       }
       for (Id earlier = 0; earlier < id; ++earlier) {
@@ -90,7 +90,7 @@ class Formula::Runner {
       return scratch;
     }
     const auto* const floats = static_cast<const float*>(data);
-    const Strided& view = *operand.view;
+    const Strided& view = operand.view;
     if (view.dense()) return floats + first;
     const auto [period, length] = view.repeats();
     const Index run = first / length;
@@ -131,7 +131,7 @@ Formula::Id Formula::add_operand(const Shape& shape, QuantParams quant) {
 
 Formula::Id Formula::add_term(BlockFunction function, std::vector<Id> inputs) {
   for (const Id input : inputs) values_[input].last_reader = values_.size();
-  values_.push_back({std::nullopt, {}, std::move(function), std::move(inputs)});
+  values_.push_back({Strided({1}, {1}), {}, std::move(function), std::move(inputs)});
   return values_.size() - 1;
 }
 

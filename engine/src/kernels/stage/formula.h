@@ -32,9 +32,9 @@ class Formula {
  private:
   class Runner;
 
-  // An operand has a view, and a term a function.
+  // An operand is read through its view, and a term has a function.
   struct Value {
-    std::optional<Strided> view = {};
+    Strided view;
     QuantParams quant = {};
     BlockFunction function = {};
     std::vector<Id> inputs = {};
