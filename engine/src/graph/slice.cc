@@ -50,7 +50,8 @@ bool by_sample(const Graph& graph, const Node& node, const std::vector<bool>& is
   if (inputs.size() == 2 && node.op->block_function() && cut(inputs[0]) && is_shared(1))
     return true;
   if (node.as<ConvolutionParam>() || node.as<DeconvolutionParam>() ||
-      (norm != nullptr && norm->axis > 0)) {
+      (norm != nullptr && norm->axis > 0) ||
+      (node.op->keeps_samples_apart() && node.outputs.size() == 1)) {
     return cut(inputs[0]) && std::all_of(inputs.begin() + 1, inputs.end(), whole);
   }
   const auto* concat = node.as<role::Concat>();

@@ -71,6 +71,8 @@ class LrnOperator final : public Differentiable {
     param_.knorm = attributes.real("knorm").value_or(param_.knorm);
   }
 
+  bool keeps_samples_apart() const override { return true; }
+
   OperatorPointer channels_last(const Shape& /*data*/) const override {
     auto turned = std::make_shared<LrnOperator>(*this);
     turned->axis_ = -1;
@@ -116,6 +118,8 @@ class GroupNormOperator final : public Operator {
     return {inputs[0]};
   }
 
+  bool keeps_samples_apart() const override { return true; }
+
   OperatorPointer channels_last(const Shape& /*data*/) const override {
     auto turned = std::make_shared<GroupNormOperator>(*this);
     turned->normalise_ = group_norm_channels_last;
@@ -142,6 +146,8 @@ class L2NormalizationOperator final : public Operator {
     require_rank("data", inputs[0], mode_ == "instance" ? 1 : 2, kMostAxes);
     return inputs;
   }
+
+  bool keeps_samples_apart() const override { return true; }
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
     if (mode_ == "spatial") return nullptr;

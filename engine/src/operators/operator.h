@@ -109,6 +109,9 @@ class Operator {
   /// null. Its one output has the channels last too, if it has as many axes. `data` is in MXNet's
   /// order.
   virtual OperatorPointer channels_last(const Shape& /*data*/) const { return nullptr; }
+  /// Whether it can run on any part of the batch: on some samples of its first input, with the
+  /// whole of the others.
+  virtual bool keeps_samples_apart() const { return false; }
   virtual bool is_random() const { return false; }
   virtual Mode mode() const { return Mode::kNone; }
 

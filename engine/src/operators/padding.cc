@@ -37,6 +37,8 @@ class PadOperator final : public TypeKeeping {
     return {out};
   }
 
+  bool keeps_samples_apart() const override { return widths_[0] + widths_[1] == 0; }
+
   OperatorPointer channels_last(const Shape& /*data*/) const override {
     auto turned = std::make_shared<PadOperator>(*this);
     std::rotate(turned->widths_.begin() + 2, turned->widths_.begin() + 4, turned->widths_.end());

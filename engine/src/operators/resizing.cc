@@ -34,6 +34,8 @@ class NearestOperator final : public Operator {
     return {out};
   }
 
+  bool keeps_samples_apart() const override { return count_ == 1; }
+
   std::optional<View> view_of(const Shapes& inputs, std::size_t /*output*/) const override {
     if (count_ != 1) return std::nullopt;
     View view(inputs[0]);
@@ -150,6 +152,8 @@ class BilinearOperator final : public Operator {
     element_count(out);
     return {out};
   }
+
+  bool keeps_samples_apart() const override { return true; }
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
     auto turned = std::make_shared<BilinearOperator>(*this);

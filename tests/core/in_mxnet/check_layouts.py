@@ -166,6 +166,25 @@ def test_an_image_keeps_its_channels_last_from_the_first_layer_to_the_last():
     assert "reorder" not in plan or "oneDNN" in plan
 
 
+@pytest.mark.parametrize("padded_samples", [0, 1])
+def test_a_large_batch_runs_in_slices_if_its_samples_stay_apart(padded_samples):
+    x = skipped = sym.Convolution(sym.var("data"), kernel=(1, 1), num_filter=16)
+    x = sym.L2Normalization(sym.LRN(sym.InstanceNorm(x), nsize=3), mode="channel")
+    x = sym.contrib.BilinearResize2D(x, height=50, width=50)
+    x = sym.UpSampling(x, scale=2, sample_type="nearest") + skipped
+    x = sym.pad(x, mode="constant", pad_width=(0,) * 4 + (1,) * 4)
+    x = sym.Pooling(x, kernel=(6, 6), stride=(6, 6))
+    export = exported(x, (17, 3, 100, 100))
+    [stock] = export.on_stock()
+    # Stock pads only the last axes.
+    export.symbol = export.symbol.replace("(0, 0, 0, 0, 1", f"(0, {padded_samples}, 0, 0, 1")
+    model = export.model(threads=1)
+    [ours] = model.run(**export.inputs)
+    assert largest_error([ours[:17]], [stock]) < 1e-5
+    assert len(ours) == 17 + padded_samples
+    assert (model.explain(**export.inputs).count("Pad") > 1) == (padded_samples == 0)
+
+
 def test_bfloat16_is_used_or_refused():
     x = sym.FullyConnected(sym.var("data"), num_hidden=40)
     export = exported(x, (5, 300))
