@@ -201,6 +201,16 @@ void convert(const ArrayView& from, const ArrayTarget& to) {
           from, to, first, count, [](std::uint32_t x) { return Half::value_of(x); });
     if (from.type() == DType::kUint8 && to.type() == DType::kFloat32)
       return convert_directly<std::uint8_t, float>(from, to, first, count, [](int x) { return x; });
+    const auto whole = [](float x) {
+      return static_cast<std::int32_t>(std::fabs(x) < 0x1p31F ? x : -0x1p31F);
+    };
+    if (from.type() == DType::kFloat32 && to.type() == DType::kInt32)
+      return convert_directly<float, std::int32_t>(from, to, first, count, whole);
+    if (from.type() == DType::kFloat32 && to.type() == DType::kUint8)
+      return convert_directly<float, std::uint8_t>(from, to, first, count, whole);
+    if (from.type() == DType::kFloat32 && to.type() == DType::kBool)
+      return convert_directly<float, std::uint8_t>(from, to, first, count,
+                                                   [](float x) { return x != 0; });
     (is_float(from.type()) ? convert_block<double> : convert_block<Index>)(from, to, first, count);
   });
 }

@@ -1,6 +1,7 @@
 // Operators on a batch of sequences, each of which may have a length of its own.
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "kernels/common/strided.h"
 #include "operators/catalogue.h"
 
@@ -36,26 +37,27 @@ class SequenceOperator final : public TypeKeeping {
     const Index bytes = width * size_of(data.type());
     Shape lengths(static_cast<std::size_t>(batch), steps);
     if (has_lengths_) convert(call.inputs[1], {lengths.data(), {batch}});
-    if (kind_ != kLast) convert(data, out);
-    for (Index sample = 0; sample < batch; ++sample) {
-      const Index length = lengths.data()[sample];
-      const auto at = [&](Index t) {
-        return (time_ == 0 ? t * batch + sample : sample * steps + t) * bytes;
-      };
+    for (const Index length : lengths) {
       if (length < (kind_ == kLast ? 1 : 0) || (kind_ != kMask && length > steps)) {
         refuse("a length of " + std::to_string(length) + " does not fit " + std::to_string(steps) +
                " steps");
       }
-      if (kind_ == kLast) {
-        std::copy_n(bytes_of(data) + at(length - 1), bytes, bytes_of(out) + sample * bytes);
-      }
-      for (Index t = length; kind_ == kMask && t < steps; ++t) {
-        fill({bytes_of(out) + at(t), out.type(), {width}}, value_);
-      }
-      for (Index t = 0; kind_ == kReverse && t < length; ++t) {
-        std::copy_n(bytes_of(data) + at(length - 1 - t), bytes, bytes_of(out) + at(t));
-      }
     }
+    // Each row of the output is a row of the data, or is masked.
+    const auto write = [&](Index row) {
+      const bool by_time = time_ == 0 || kind_ == kLast;
+      const Index sample = by_time ? row % batch : row / steps, length = lengths.data()[sample];
+      const Index t = by_time ? row / batch : row % steps;
+      auto* const to = bytes_of(out) + row * bytes;
+      if (kind_ == kMask && t >= length) return fill({to, out.type(), {width}}, value_);
+      const Index from = kind_ != kMask && t < length ? length - 1 - t : t;
+      const Index source = time_ == 0 ? from * batch + sample : sample * steps + from;
+      std::copy_n(bytes_of(data) + source * bytes, bytes, to);
+    };
+    for_each_block(kind_ == kLast ? batch : steps * batch, items_per_task(width),
+                   [&](Index first, Index count) {
+                     for (Index row = first; row < first + count; ++row) write(row);
+                   });
   }
 
  private:

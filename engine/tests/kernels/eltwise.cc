@@ -87,6 +87,8 @@ TEST_CASE("our own transcendental functions have a small relative error at every
   }
   core::unary_forward(core::Unary::kArcsinh, {x.data(), shape}, {y.data(), shape});
   compare([](double value) { return std::asinh(value); });
+  core::unary_forward(core::Unary::kArccosh, {x.data(), shape}, {y.data(), shape});
+  compare([](double value) { return std::acosh(value); });
 }
 
 TEST_CASE("dropout's mask is Philox's stream") {

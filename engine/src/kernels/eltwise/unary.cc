@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "base/checks.h"
 #include "base/parallel.h"
@@ -102,17 +103,19 @@ void slopes(Unary function, Index n, const float* x, const float* y, float* out)
   }
 }
 
-// log(|x| + sqrt(x^2 + 1)), with the sign of x. The argument is computed in double, and what its
-// rounding loses corrects the logarithm. MKL's generic code for this is slower than the C library.
-void inverse_sinh(Index count, const float* in, float* out) {
-  constexpr float kHuge = 0x1p60F, kTiny = 0x1p-12F;
+// log(|x| + sqrt(x^2 + one)) with the sign of x, where `one` is 1 for arcsinh and -1 for arccosh.
+// The argument is computed in double, and what its rounding loses corrects the logarithm. MKL's
+// generic code for these is slower than the C library.
+void inverse_hyperbolic(float one, Index count, const float* in, float* out) {
+  constexpr float kHuge = 0x1p60F, kNan = std::numeric_limits<float>::quiet_NaN();
+  const float tiny = one > 0 ? 0x1p-12F : 0, least = one > 0 ? -HUGE_VALF : 1;
   std::array<float, kBlock> logs, lost;
   for (Index left = count; left > 0; left -= kBlock, in += kBlock, out += kBlock) {
     const Index n = std::min(left, kBlock);
     simd::run([=, rounded = logs.data(), error = lost.data()] {
       for (Index i = 0; i < n; ++i) {
-        const float size = std::fabs(in[i]);
-        const double whole = size + std::sqrt(double{size} * size + 1);
+        const float size = in[i] < least ? kNan : std::fabs(in[i]);
+        const double whole = size + std::sqrt(double{size} * size + one);
         rounded[i] = size > kHuge ? size : static_cast<float>(whole);
         error[i] = size > kHuge ? kLn2 : static_cast<float>(whole - rounded[i]) / rounded[i];
       }
@@ -120,7 +123,7 @@ void inverse_sinh(Index count, const float* in, float* out) {
     vendor::vector_math(Unary::kLog, n, logs.data(), logs.data());
     simd::fill(n, out, [=, log = logs.data(), error = lost.data()](Index i) {
       const float result = std::copysign(log[i] + error[i], in[i]);
-      return std::fabs(in[i]) < kTiny ? in[i] : result;
+      return std::fabs(in[i]) < tiny ? in[i] : result;
     });
   }
 }
@@ -135,7 +138,8 @@ const char* name_of(Unary function) {
 
 void apply_unary(Unary function, Index count, const float* in, float* out) {
   if (function == Unary::kTanh) return micro::kernels().tanh(in, count, out);
-  if (function == Unary::kArcsinh) return inverse_sinh(count, in, out);
+  if (function == Unary::kArcsinh) return inverse_hyperbolic(1, count, in, out);
+  if (function == Unary::kArccosh) return inverse_hyperbolic(-1, count, in, out);
   vendor::vector_math(function, count, in, out);
 }
 
