@@ -31,8 +31,8 @@ void group_norm_channels_last(double eps, const Input& data, const Input& gamma,
   const Index each = channels / gamma.size();
   const Shape matrix{size / channels, channels};
   const std::vector<float> zeros(static_cast<std::size_t>(channels));
-  ChannelMap map{zeros, zeros, zeros};
-  for (Index first = 0; first < data.size(); first += size) {
+  const auto normalise = [&](Index first) {
+    ChannelMap map{zeros, zeros, zeros};
     const Input sample(data.data() + first, matrix);
     by_rows::moments(sample, {map.mean.data(), {channels}}, {map.scale.data(), {channels}});
     for (Index group = 0; group < gamma.size(); ++group) {
@@ -48,7 +48,13 @@ void group_norm_channels_last(double eps, const Input& data, const Input& gamma,
       std::fill_n(map.shift.data() + group * each, each, beta.data()[group]);
     }
     by_rows::forward(map, {}, sample, {out.data() + first, matrix});
-  }
+  };
+  // A layer gives each thread whole samples if it can, so those are in that thread's cache.
+  const Index samples = data.shape()[0];
+  const Index each_task = samples % threading::max_threads() == 0 ? items_per_task(size) : samples;
+  for_each_block(samples, each_task, [&](Index first, Index count) {
+    for (Index sample = first; sample < first + count; ++sample) normalise(sample * size);
+  });
 }
 
 }  // namespace mxnet::core
