@@ -29,6 +29,23 @@ Packing depth_first(const Packing& inner, Index filters, Index channels, Index d
   return packing;
 }
 
+// A window along the depth alone needs no copy. The slices of a sample are one tall image, in which
+// its taps lie a slice's height apart.
+Kernel along_depth(const Image& data, const Image& out, Index samples, const Window& deep,
+                   const Choose& choose) {
+  const auto tall = [=](const Image& image) {
+    return Image{samples, image.rows() / samples, image.width, image.channels};
+  };
+  const Window down{deep.kernel, 1, deep.pad * data.height, deep.dilate * data.height};
+  const Kernel one = choose({tall(data), tall(out), down, {}});
+  Stage stage = *one.stage;
+  stage.out = out;
+  stage.reads_whole = true;
+  Kernel kernel = kernel_of(one.name + " by slices", std::move(stage), one.packing);
+  kernel.data.block = data.channels;
+  return kernel;
+}
+
 }  // namespace
 
 Kernel by_slices(const layers::Convolution& layer, const Choose& choose) {
@@ -40,6 +57,8 @@ Kernel by_slices(const layers::Convolution& layer, const Choose& choose) {
   const Image data = Image::of(layer.data), out = Image::of(layer.out);
   const Geometry flat({out.samples, data.height, data.width, data.channels * deep.kernel}, out,
                       window(1), window(2));
+  if (deep.kernel > 1 && deep.stride == 1 && flat.is_pointwise())
+    return along_depth(data, out, layer.data[0], deep, choose);
   Kernel one = choose(flat);
   if (deep.kernel == 1 && deep.stride == 1 && deep.pad == 0) return one;
   Stage stage = *one.stage;
