@@ -140,6 +140,9 @@ def strings(names: list[str]) -> Any:
 
 def as_input(name: str, given: ArrayLike) -> NDArray[Any]:
     """A contiguous, aligned array of one of MXNet's types. It is copied only if necessary."""
+    # NumPy would read it one element at a time, into an array of objects.
+    if hasattr(given, "asnumpy") and not hasattr(given, "__array__"):
+        raise ValueError(f"{name} is an array of MXNet's. Pass its asnumpy()")
     array = np.asarray(given)
     dtype = array.dtype.newbyteorder("=")
     if dtype not in DTYPES:

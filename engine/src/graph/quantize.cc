@@ -174,7 +174,8 @@ class Quantizer {
     if (!range || !wants_bytes(node)) return;
     if (!std::isfinite(range->high - range->low)) refuse("on the samples its data is not finite");
     // An empty range gives no scale for other inputs.
-    if (range->high == range->low) refuse("on the samples its data is all zeros");
+    if (range->high == range->low)
+      refuse("on the samples its data is all zeros. Give other samples, or name it in exclude");
     quants_[origin(node.inputs[0])] = kernels::quant_params_for(*range);
   }
 
@@ -210,8 +211,9 @@ void quantize(Graph& graph, const Observations& seen, const std::vector<std::str
   }
   Quantizer quantizer(graph, seen);
   if (!quantizer.choose_layers({left.begin(), left.end()})) {
-    refuse("it has no layer to quantize. A Convolution needs samples, and one group or groups of " +
-           std::to_string(kernels::kLeastGroup) + " channels or more");
+    refuse(
+        "it has no layer to quantize. A Convolution needs samples. Layers in exclude stay in "
+        "float32, and so do those with no int8 kernel, such as most grouped ones");
   }
   quantizer.find_float_readers();
   quantizer.spread_quants();

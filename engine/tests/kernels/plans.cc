@@ -32,6 +32,13 @@ struct AnyLayer {
                       : core::convolution_weight_shape(param, data, filters, kernel);
   }
 
+  bool has_int8() const {
+    for (std::size_t i = 0; transposed && i < kernel.size(); ++i) {
+      if (param.pad[i] + param.stride[i] > kernel[i]) return false;
+    }
+    return param.groups == 1 || param.groups == 3;
+  }
+
   Tensor called(const Tensor& x, const Tensor& w, const Tensor& bias) const {
     Tensor y(transposed ? core::deconvolution_output_shape({param, {}, {}}, data, w.shape)
                         : core::convolution_output_shape(param, data, w.shape));
@@ -107,7 +114,7 @@ TEST_CASE("grouped, transposed, dilated and 3-D layers in each precision") {
       CHECK(error_of(model.run(inputs)[0].floats(), expected) < 2e-5);
       plans += model.explain({{"n0", {layer.data}}});
     }
-    if (layer.param.groups != 1 && layer.param.groups != 3) continue;
+    if (!layer.has_int8()) continue;
     const core::Model small = network.loaded(2).quantize({inputs});
     CHECK(error_of(small.run(inputs)[0].floats(), expected) < 0.02);
     plans += small.explain({{"n0", {layer.data}}});

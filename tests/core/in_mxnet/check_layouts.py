@@ -152,6 +152,14 @@ def test_random_layers_in_int8(seed, tmp_path):
     np.testing.assert_array_equal(mxnet_core.Model(*files).run(**export.inputs)[0], ours)
 
 
+@pytest.mark.parametrize(("kernel", "stride", "pad"), [(1, 2, 0), (2, 3, 0), (3, 1, 3)])
+def test_a_deconvolution_with_no_int8_kernel_is_not_rounded(kernel, stride, pad):
+    window = {"kernel": (kernel,) * 2, "stride": (stride,) * 2, "pad": (pad,) * 2}
+    export = exported(sym.Deconvolution(sym.var("data"), num_filter=32, **window), (1, 32, 8, 8))
+    with pytest.raises(ValueError, match="no layer to quantize"):
+        export.model().quantize(export.inputs)
+
+
 def test_an_image_keeps_its_channels_last_from_the_first_layer_to_the_last():
     x = sym.Convolution(sym.var("data"), kernel=(3, 3), num_filter=32)
     x = sym.InstanceNorm(sym.pad(x, mode="reflect", pad_width=(0,) * 4 + (1,) * 4))

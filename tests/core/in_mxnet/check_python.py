@@ -89,6 +89,7 @@ def test_inputs_as_people_give_them():
         ([], {"x": [1], "y": [1]}, "y is not an input; the inputs are x"),
         ([[1]], {"x": [1]}, "x is given twice"),
         ([[1], [2]], {}, "2 arrays are given"),
+        ([mx.nd.ones(2)], {}, "x is an array of MXNet's"),
         ([["a"]], {}, "x is <U1, expected one of float32"),
         ([[2**24 + 1]], {}, "cannot hold its integers"),
     ],

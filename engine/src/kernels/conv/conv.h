@@ -58,8 +58,11 @@ Kernel by_taps(const Geometry& layer, micro::Bounds bounds, const Choose& choose
 /// channels of a 2-D one.
 Kernel by_slices(const layers::Convolution& layer, const Choose& choose);
 
+/// Whether `by_phases` can transpose a convolution with this weight shape.
+bool has_phases(const ConvolutionParam& param, const Shape& weight);
+
 /// The Deconvolution that transposes `layer`, as one convolution for each position within the
 /// stride. `choose` gives kernels with a strip of one row, and there is no addend.
-std::optional<Kernel> by_phases(const layers::Convolution& layer, const Choose& choose);
+Kernel by_phases(const layers::Convolution& layer, const Choose& choose);
 
 }  // namespace mxnet::core::kernels

@@ -85,19 +85,28 @@ void run_phase(const Phase& phase, const Stage& whole, const Operands& at, const
 
 }  // namespace
 
-std::optional<Kernel> by_phases(const layers::Convolution& layer, const Choose& choose) {
+bool has_phases(const ConvolutionParam& param, const Shape& weight) {
+  if (weight.size() > 4 || param.groups != 1 || element_count(param.dilate) != 1 ||
+      element_count(param.stride) > kMostPhases) {
+    return false;
+  }
+  const Shape kernel(weight.begin() + 2, weight.end());
+  // Otherwise a phase would have no taps, or would need negative padding.
+  const auto fits = [&](bool across) {
+    const Window window = Window::of(across, kernel, param.stride, param.pad);
+    return window.pad + window.stride <= window.kernel;
+  };
+  return fits(false) && fits(true);
+}
+
+Kernel by_phases(const layers::Convolution& layer, const Choose& choose) {
   const Geometry whole(layer);
   const Image &data = whole.out, &out = whole.data;
-  if (whole.down.dilate * whole.across.dilate != 1 ||
-      whole.down.stride * whole.across.stride > kMostPhases) {
-    return std::nullopt;
-  }
   std::vector<Phase> phases;
   Index floats = 0;
   for (Index y = 0; y < std::min(out.height, whole.down.stride); ++y) {
     for (Index x = 0; x < std::min(out.width, whole.across.stride); ++x) {
       const PhaseAxis down(whole.down, out.height, y), across(whole.across, out.width, x);
-      if (std::min(down.window.pad, across.window.pad) < 0) return std::nullopt;
       const Image own{out.samples, down.count, across.count, out.channels};
       phases.push_back({down, across, choose({data, own, down.window, across.window}), floats});
       floats += whole_lines(phases.back().kernel.packing.floats);

@@ -203,8 +203,7 @@ Move reorder(const Shape& shape, Index from, Index to) {
 
 bool gains_from_int8(const ConvolutionParam& param, const Shape& weight, bool transposed) {
   if (weight.size() < 3) return false;
-  if (transposed)
-    return weight.size() <= 4 && param.groups == 1 && element_count(param.dilate) == 1;
+  if (transposed) return has_phases(param, weight);
   return param.groups == 1 ||
          (weight.size() <= 4 && std::min(weight[1], weight[0] / param.groups) >= kLeastGroup);
 }
@@ -234,9 +233,9 @@ Kernel convolution(const layers::Convolution& layer, const Fusion& fusion, Layou
 }
 
 Kernel deconvolution(const layers::Convolution& layer, const Fusion& fusion, Layout given) {
-  if (layer.data.size() <= 4 && layer.param.groups == 1 && fits_own_kernels(layer) &&
+  if (has_phases(layer.param, layer.weight) && fits_own_kernels(layer) &&
       (fusion.int8 || prefer_own_kernels())) {
-    if (auto own = by_phases(layer, choosing(by_direct, fusion, given.quant))) return *own;
+    return by_phases(layer, choosing(by_direct, fusion, given.quant));
   }
   const auto run = [layer](const float* data, const float* weights, const float* bias, float* out) {
     library().backward(layer, data, nullptr, weights, out, nullptr);
