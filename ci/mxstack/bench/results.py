@@ -72,6 +72,7 @@ def place_of(row: Row) -> tuple[str, str]:
 def draw(rows: Sequence[Row], title: str, file: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     places = list(map(place_of, rows))
     panels, lines = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
@@ -88,6 +89,7 @@ def draw(rows: Sequence[Row], title: str, file: Path) -> None:
     for axes, panel in zip(every, panels, strict=True):
         axes.set_title(panel, fontsize="medium")
         axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_locator(LogLocator(base=2, subs=(1, 1.5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.grid(linewidth=0.3)
     every[0].set_yticks(range(len(lines)), lines)

@@ -110,7 +110,7 @@ TUNED: dict[str, tuple[Callable[[Any], Any], Shape]] = {
     "transformer_24": (partial(sequences.transformer, width=256, layers=4), (24, 256)),
     "perceptron": (sequences.perceptron, (64,)),
 }
-# These are never timed while the core is tuned.
+# Do not tune the core on these: they stand for other people's networks.
 KEPT_ASIDE: dict[str, tuple[Callable[[Any], Any], Shape]] = {
     "mobilenet_v3": (images.mobilenet_v3, PHOTO),
     "regnet_y": (images.regnet_y, PHOTO),
