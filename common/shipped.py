@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 CODE = {".c", ".cc", ".cmake", ".cpp", ".f90", ".h", ".hpp", ".in", ".map", ".py"}
-OTHER_SUFFIXES = {".bazel", ".build", ".cmd", ".md", ".patch", ".sh", ".toml", ".typed"}
+OTHER_SUFFIXES = {".bazel", ".build", ".cmd", ".md", ".patch", ".sh", ".svg", ".toml", ".typed"}
 NAMES = {"LICENSE", "conandata.yml", "conanfile.txt", "config.yml", "matrix.yml", "mxstack"}
 FOLDERS = "ci common docs engine examples profiles recipes templates test_package"
 NOT_SHIPPED = {"__pycache__", "build", "tests"}
