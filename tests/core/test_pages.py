@@ -132,14 +132,30 @@ def test_a_benchmark(home, tmp_path):
     assert all(row["ratio"] > 0 and f"{row['ratio']:.2f}" in printed for row in rows)
 
 
-@pytest.mark.parametrize("heading", ["Models in the extension", "Exported models", "int8"])
+def ratios_in(text):
+    return [float(ratio) for ratio in re.findall(r"(\d+\.\d+)\** \(", text)]
+
+
+def first_table(heading):
+    return re.search(r"(?m)(?:^\|.*\n)+", section("benchmarks.md", heading))[0]
+
+
+@pytest.mark.parametrize("heading", ["Models in the extension", "Training"])
 def test_a_geometric_mean_is_that_of_its_table(heading):
     text = section("benchmarks.md", heading)
-    table = re.search(r"(?m)(?:^\|.*\n)+", text)[0]
-    ratios = re.findall(r"(\d+\.\d+)\** \(", re.sub(r"\| MiniLM .*", "", table))
-    stated = re.search(r"geometric\s+mean,?\s+(?:which\s+)?is\s+(\d\.\d+)", text)[1]
-    assert len(ratios) == 40
-    assert geometric_mean(map(float, ratios)) == pytest.approx(float(stated), abs=0.006)
+    stated = re.search(r"geometric\s+mean,\s+which\s+is\s+(\d\.\d+)", text)[1]
+    mean = geometric_mean(ratios_in(first_table(heading)))
+    assert mean == pytest.approx(float(stated), abs=0.006)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8"])
+def test_a_precisions_summary_is_that_of_its_table(precision):
+    tuned, aside = map(ratios_in, first_table(precision).split("Geometric mean, tuned"))
+    row = re.search(rf"(?m)^\| \[?{precision}.*", first_table("Exported models"))[0]
+    stated = [float(cell.strip(" *")) for cell in row.split("|")[4:7]]
+    found = geometric_mean(tuned), geometric_mean(aside), min(tuned + aside)
+    assert (len(tuned), len(aside)) == (72, 36)
+    assert stated == pytest.approx(found, abs=0.006)
 
 
 def python_names():

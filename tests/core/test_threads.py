@@ -66,7 +66,9 @@ def with_sanitizer(installed, kinds, *arguments, project=CONSUMER):
 
 def test_nothing_leaks(sanitized):
     core, _ = sanitized
-    env = {"ASAN_OPTIONS": "detect_leaks=1", "OMP_WAIT_POLICY": "passive"}
+    # The sanitizer guesses the bounds of a loaded library's thread-local block from its address.
+    # With a newer glibc the guess can be wrong, and the leak check then crashes.
+    env = {"ASAN_OPTIONS": "detect_leaks=1:intercept_tls_get_addr=0", "OMP_WAIT_POLICY": "passive"}
     build = with_sanitizer(core.installed, "address,undefined")
     assert "passed" in core.installed.run(build / "callers", env=env).stdout
     build = with_sanitizer(core.installed, "address,undefined", project=ROOT / "engine/tests")
