@@ -140,7 +140,10 @@ def test_random_layers_in_int8(seed, tmp_path):
     d = Draws(seed)
     data = (d.number(1, 2), 64, *(d.number(3, 9) for _ in range(d.number(1, 3))))
     x = sym.Convolution(sym.var("data"), kernel=(1,) * (len(data) - 2), num_filter=64)
-    for kind in formula, layer, other, layer:
+    terms = formula(d, x, shape_of(x, data))
+    # A formula may give only zeros, from which no range can be calibrated.
+    x = terms if exported(terms, data, seed).on_stock()[0].any() else terms + x
+    for kind in layer, other, layer:
         x = kind(d, x, shape_of(x, data))
     export = exported(x, data, seed)
     small = export.model().quantize(export.inputs)

@@ -102,8 +102,6 @@ def prepared(symbol: Any, inputs: Arrays) -> tuple[Any, dict[str, int]]:
             node["attrs"] = DEFAULTS[node["op"]] | attributes
         elif node["op"] == "SoftmaxOutput" and len(shape) == 2:
             node |= {"op": "softmax", "attrs": {}, "inputs": node["inputs"][:1]}
-        elif node["op"] == "L2Normalization" and len(shape) == 2:
-            node["attrs"] = {**attributes, "mode": "channel"}
         elif node["op"] == "batch_dot":
             node["attrs"] = {**attributes, "__rank__": str(len(shape))}
         elif attributes.get("act_type") == "prelu" and node["op"] != "null":
