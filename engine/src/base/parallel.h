@@ -16,6 +16,8 @@ constexpr Index kBlock = 4096;
 /// results, do not depend on the thread count. An exception propagates to the caller.
 void for_each_block(Index size, Index block, const std::function<void(Index, Index)>& body);
 
+constexpr Index ceil_div(Index count, Index size) { return (count + size - 1) / size; }
+
 /// The grain size: how many items make a worthwhile task, if each touches `cost` elements.
 constexpr Index items_per_task(Index cost) { return 1 + 8 * kBlock / (cost + 1); }
 

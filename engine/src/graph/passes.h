@@ -31,6 +31,10 @@ void move_strides(Graph& graph);
 /// Flattens nested channel concats, so that the inner ones have fewer readers.
 void flatten_joins(Graph& graph);
 
+/// Turns an add_n into a running sum, in the same order. Each term is then added while it is in
+/// cache, often by the layer that computes it.
+void split_sums(Graph& graph);
+
 /// Nodes that are fused into one kernel call.
 struct Step {
   enum Kind {
@@ -61,8 +65,11 @@ struct Step {
   std::optional<ValueId> addend;
   Activation activation;  ///< It `clamps`, or is the identity.
   float scale = 1;
-  /// The output's scale and zero point, if the last node is a kQuantizeOp.
+  /// The output's scale and zero point, if the last node is a kQuantizeOp. `lay_out` may ask for
+  /// kBfloat16.
   micro::QuantParams quant = {};
+  /// Whether the layer shares a copy of its data in bfloat16 with others. `lay_out` sets it.
+  bool shares_rounded = false;
 };
 
 /// Whether the node concatenates images along the channel axis.

@@ -86,6 +86,12 @@ void apply_with_scalar(Arithmetic function, Index count, const float* in, float 
     out[i] = scalar_first ? apply(function, scalar, in[i]) : apply(function, in[i], scalar);
 }
 
+std::optional<micro::Instruction> instruction_for(Arithmetic function, float scalar,
+                                                  std::size_t operand) {
+  if (function > kDivide) return std::nullopt;
+  return micro::Instruction{static_cast<micro::Instruction::Code>(function), scalar, operand};
+}
+
 class BinaryOperator final : public Operator {
  public:
   BinaryOperator(Attributes& /*attributes*/, Arithmetic function, Pairing pairing)
@@ -102,6 +108,10 @@ class BinaryOperator final : public Operator {
     return [function = function_](Index count, const float* const* in, float* out) {
       apply_floats(function, count, in[0], in[1], out);
     };
+  }
+
+  std::optional<micro::Instruction> instruction() const override {
+    return instruction_for(function_, 0, 1);
   }
 
   DTypes infer_types(const DTypes& inputs) const override {
@@ -149,13 +159,16 @@ class ScalarOperator final : public Operator {
     };
   }
 
+  std::optional<micro::Instruction> instruction() const override {
+    return scalar_first_ ? std::nullopt : instruction_for(function_, scalar_.value(), 0);
+  }
+
   DTypes infer_types(const DTypes& inputs) const override {
     const bool true_divide = numpy_ && function_ == kDivide && !is_float(inputs[0]);
     return {true_divide ? DType::kFloat32 : scalar_.result_with(inputs[0])};
   }
 
   void forward(const Forward& call) const override {
-    if (forward_by_blocks(*this, call)) return;
     const ArrayView &data = call.inputs[0], scalar = scalar_.beside(call.outputs[0].type());
     compute(function_, scalar_first_ ? scalar : data, scalar_first_ ? data : scalar,
             call.outputs[0]);
@@ -190,7 +203,7 @@ class AddOperator final : public Differentiable {
 
   BlockFunction block_function() const override {
     return [terms = count_](Index count, const float* const* in, float* out) {
-      add_terms(terms, count, in, out);
+      add_terms(terms, 0, count, in, out);
     };
   }
 

@@ -118,7 +118,6 @@ class ScalarComparison final : public Operator {
   }
 
   void forward(const Forward& call) const override {
-    if (forward_by_blocks(*this, call)) return;
     compare(relation_, call.inputs[0], scalar_.beside(call.inputs[0].type()), call.outputs[0]);
   }
 
@@ -190,7 +189,6 @@ class WhereOperator final : public Operator {
   }
 
   void forward(const Forward& call) const override {
-    if (input_count() == 3 && forward_by_blocks(*this, call)) return;
     const ArrayTarget& out = call.outputs[0];
     Shape along = call.inputs[0].shape();
     if (!numpy_) along.resize(out.shape().size(), 1);

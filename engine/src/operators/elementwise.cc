@@ -1,6 +1,7 @@
 // Elementwise unary operators and activations.
 #include <algorithm>
 
+#include "kernels/stage/kernel.h"
 #include "mxnet_core/activation.h"
 #include "mxnet_core/binary.h"
 #include "mxnet_core/unary.h"
@@ -69,6 +70,11 @@ class ActivationOperator final : public Differentiable {
     return activation_.kind == Activation::kIdentity ? role::Identity() : Role(activation_);
   }
   BlockFunction block_function() const override { return function_of(activation_); }
+
+  std::optional<micro::Instruction> instruction() const override {
+    if (!kernels::clamps(activation_)) return std::nullopt;
+    return micro::Instruction{micro::Instruction::kClamp, 0, 0, kernels::bounds_of(activation_)};
+  }
 
   DTypes infer_types(const DTypes& inputs) const override {
     const Activation::Kind kind = activation_.kind;

@@ -1,13 +1,10 @@
 #include "mxnet_core/normalization.h"
 
-#include <cmath>
-
-#include "base/parallel.h"
 #include "kernels/common/strided.h"
 #include "kernels/norm/group_norm.h"
+#include "kernels/norm/l2.h"
 #include "kernels/norm/lrn.h"
 #include "operators/batch_norm.h"
-#include "simd/loops.h"
 
 namespace mxnet::core {
 namespace {
@@ -74,9 +71,7 @@ class LrnOperator final : public Differentiable {
   bool keeps_samples_apart() const override { return true; }
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
-    auto turned = std::make_shared<LrnOperator>(*this);
-    turned->axis_ = -1;
-    return turned;
+    return copy_with(*this, &LrnOperator::axis_, -1);
   }
 
   void forward(const Forward& call) const override {
@@ -121,9 +116,7 @@ class GroupNormOperator final : public Operator {
   bool keeps_samples_apart() const override { return true; }
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
-    auto turned = std::make_shared<GroupNormOperator>(*this);
-    turned->normalise_ = group_norm_channels_last;
-    return turned;
+    return copy_with(*this, &GroupNormOperator::normalise_, group_norm_channels_last);
   }
 
   void forward(const Forward& call) const override {
@@ -151,9 +144,7 @@ class L2NormalizationOperator final : public Operator {
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
     if (mode_ == "spatial") return nullptr;
-    auto turned = std::make_shared<L2NormalizationOperator>(*this);
-    turned->channel_axis_ = -1;
-    return turned;
+    return copy_with(*this, &L2NormalizationOperator::channel_axis_, -1);
   }
 
   void forward(const Forward& call) const override {
@@ -162,45 +153,10 @@ class L2NormalizationOperator final : public Operator {
     const AxisSplit view = mode_ == "channel"
                                ? split_at_axis("L2Normalization", channel_axis_, shape)
                                : AxisSplit{rows, call.inputs[0].size() / rows, 1};
-    if (view.inner > 1) return across_planes(view, call.inputs[0].data(), call.outputs[0].data());
-    for_each_block(view.outer, items_per_task(2 * view.extent), [&](Index first, Index count) {
-      for (Index line = first; line < first + count; ++line) {
-        const float* x = call.inputs[0].data() + line * view.extent;
-        const double squares = simd::sum(view.extent, [=](Index i) { return x[i] * x[i]; });
-        const auto norm = static_cast<float>(std::sqrt(squares + eps_));
-        simd::fill(view.extent, call.outputs[0].data() + line * view.extent,
-                   [=](Index i) { return x[i] / norm; });
-      }
-    });
+    l2_normalize(eps_, view, call.inputs[0].data(), call.outputs[0].data());
   }
 
  private:
-  void across_planes(const AxisSplit& view, const float* in, float* out) const {
-    constexpr Index kPixels = 256;
-    const Index tiles = (view.inner + kPixels - 1) / kPixels;
-    for_each_block(view.outer * tiles, items_per_task(kPixels * view.extent),
-                   [&](Index first, Index count) {
-                     simd::run([=, eps = eps_] {
-                       for (Index tile = first; tile < first + count; ++tile) {
-                         const Index left = tile % tiles * kPixels,
-                                     width = std::min(kPixels, view.inner - left);
-                         const Index start = tile / tiles * view.extent * view.inner + left,
-                                     end = start + view.extent * view.inner;
-                         double squares[kPixels] = {};
-                         float norms[kPixels];
-                         for (Index at = start; at < end; at += view.inner) {
-                           for (Index i = 0; i < width; ++i) squares[i] += in[at + i] * in[at + i];
-                         }
-                         for (Index i = 0; i < width; ++i)
-                           norms[i] = static_cast<float>(std::sqrt(squares[i] + eps));
-                         for (Index at = start; at < end; at += view.inner) {
-                           for (Index i = 0; i < width; ++i) out[at + i] = in[at + i] / norms[i];
-                         }
-                       }
-                     });
-                   });
-  }
-
   double eps_;
   std::string mode_;
   Index channel_axis_ = 1;

@@ -3,9 +3,34 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+
 #include "base/parallel.h"
 
 namespace mxnet::core {
+namespace {
+
+// Returns false unless the operator is elementwise, and all its arrays are floats of one size.
+bool forward_by_blocks(const Operator& op, const Forward& call) {
+  constexpr std::size_t kMostInputs = 3;
+  const ArrayTarget& out = call.outputs[0];
+  const auto fits = [&](const auto& array) {
+    return array.type() == DType::kFloat32 && array.size() == out.size();
+  };
+  if (op.mode() != Mode::kNone || !fits(out) || call.inputs.size() > kMostInputs ||
+      !std::all_of(call.inputs.begin(), call.inputs.end(), fits)) {
+    return false;
+  }
+  const BlockFunction function = op.block_function();
+  if (!function) return false;
+  for_each_block(out.size(), kBlock, [&](Index first, Index count) {
+    std::array<const float*, kMostInputs> blocks{};
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) blocks[i] = call.inputs[i].data() + first;
+    function(count, blocks.data(), out.data() + first);
+  });
+  return true;
+}
+
+}  // namespace
 
 DTypes Operator::infer_types(const DTypes& inputs) const {
   std::for_each(inputs.begin(), inputs.end(), require_float);
@@ -26,28 +51,8 @@ DTypes TypeKeeping::infer_types(const DTypes& inputs) const {
 
 void run_forward(const Operator& op, const Forward& call) {
   const auto has_elements = [](const ArrayTarget& output) { return output.size() != 0; };
-  if (op.differentiable() || std::any_of(call.outputs.begin(), call.outputs.end(), has_elements)) {
-    op.forward(call);
-  }
-}
-
-bool forward_by_blocks(const Operator& op, const Forward& call) {
-  constexpr std::size_t kMostInputs = 3;
-  const ArrayTarget& out = call.outputs[0];
-  const auto fits = [&](const auto& array) {
-    return array.type() == DType::kFloat32 && array.size() == out.size();
-  };
-  if (!fits(out) || call.inputs.size() > kMostInputs ||
-      !std::all_of(call.inputs.begin(), call.inputs.end(), fits)) {
-    return false;
-  }
-  const BlockFunction function = op.block_function();
-  for_each_block(out.size(), kBlock, [&](Index first, Index count) {
-    std::array<const float*, kMostInputs> blocks{};
-    for (std::size_t i = 0; i < call.inputs.size(); ++i) blocks[i] = call.inputs[i].data() + first;
-    function(count, blocks.data(), out.data() + first);
-  });
-  return true;
+  const bool has_work = std::any_of(call.outputs.begin(), call.outputs.end(), has_elements);
+  if (has_work ? !forward_by_blocks(op, call) : op.differentiable()) op.forward(call);
 }
 
 bool is_known(const Shape& shape) {

@@ -97,6 +97,8 @@ class Operator {
   virtual Role role() const { return {}; }
   /// If the operator is elementwise on floats, with broadcasting: its function, for a plan to fuse.
   virtual BlockFunction block_function() const { return {}; }
+  /// The same as one instruction, where that exists. Its operand is the input's index.
+  virtual std::optional<micro::Instruction> instruction() const { return std::nullopt; }
   /// The shape in which an input of the `block_function` is broadcast by NumPy's rules.
   virtual Shape operand_shape(const Shapes& inputs, std::size_t input) const {
     return inputs[input];
@@ -143,12 +145,16 @@ class TypeKeeping : public Operator {
   DTypes infer_types(const DTypes& inputs) const override;
 };
 
-/// Calls `forward`, unless there is nothing to compute.
-void run_forward(const Operator& op, const Forward& call);
+/// A copy of the operator that differs in one field.
+template <typename Class, typename Field, typename Value>
+OperatorPointer copy_with(const Class& op, Field Class::* field, Value value) {
+  auto copy = std::make_shared<Class>(op);
+  (*copy).*field = value;
+  return copy;
+}
 
-/// Does the work of `forward` with the `block_function`, if all the arrays are floats of one size.
-/// Returns whether they were.
-bool forward_by_blocks(const Operator& op, const Forward& call);
+/// Calls `forward`, unless there is nothing to compute, or the `block_function` can do it all.
+void run_forward(const Operator& op, const Forward& call);
 
 bool is_known(const Shape& shape);
 

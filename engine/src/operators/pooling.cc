@@ -81,9 +81,7 @@ class AdaptivePoolingOperator final : public Operator {
   }
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
-    auto turned = std::make_shared<AdaptivePoolingOperator>(*this);
-    turned->first_axis_ = 1;
-    return turned;
+    return copy_with(*this, &AdaptivePoolingOperator::first_axis_, 1);
   }
 
   // The rows of a window are added first, for all the windows beside it.

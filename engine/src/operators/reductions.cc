@@ -81,7 +81,7 @@ template <typename Part, typename Combine>
 void reduce_rows(const AxisSplit& view, const float* in, double* out, const Part& part,
                  const Combine& combine) {
   constexpr Index kPiece = 8 * kBlock;
-  const Index pieces = std::max<Index>(1, (view.extent + kPiece - 1) / kPiece);
+  const Index pieces = std::max<Index>(1, ceil_div(view.extent, kPiece));
   std::vector<double> parts(static_cast<std::size_t>(pieces > 1 ? view.outer * pieces : 0));
   double* const results = pieces > 1 ? parts.data() : out;
   for_each_block(view.outer * pieces, items_per_task(view.extent), [&](Index first, Index count) {

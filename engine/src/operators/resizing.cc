@@ -156,9 +156,7 @@ class BilinearOperator final : public Operator {
   bool keeps_samples_apart() const override { return true; }
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
-    auto turned = std::make_shared<BilinearOperator>(*this);
-    turned->first_axis_ = 1;
-    return turned;
+    return copy_with(*this, &BilinearOperator::first_axis_, 1);
   }
 
   // Each input row is resized along the width once, and two of those are mixed into an output row.

@@ -82,9 +82,7 @@ class SoftmaxActivationOperator final : public Operator {
 
   OperatorPointer channels_last(const Shape& /*data*/) const override {
     if (axis_ != 1) return nullptr;
-    auto turned = std::make_shared<SoftmaxActivationOperator>(*this);
-    turned->axis_ = -1;
-    return turned;
+    return copy_with(*this, &SoftmaxActivationOperator::axis_, -1);
   }
 
   void forward(const Forward& call) const override {

@@ -30,7 +30,8 @@ kernels::Formula formula_of(const Graph& graph, Slots& slots, const Step& step, 
       terms[i] = operand(node.inputs[i], node.op->operand_shape(graph.shapes(node.inputs), i));
     const bool computes = !graph.is_alias(node) && !node.as<kernels::QuantParams>();
     known[node.outputs[0]] =
-        computes ? formula.add_term(node.op->block_function(), terms) : terms[0];
+        computes ? formula.add_term(node.op->block_function(), node.op->instruction(), terms)
+                 : terms[0];
   }
   return formula;
 }

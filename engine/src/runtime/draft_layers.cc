@@ -15,10 +15,18 @@ kernels::Fusion LayerDrafts::precision_of(const Node& node) {
   return fusion;
 }
 
-kernels::Kernel LayerDrafts::kernel_for(const Node& node, const kernels::Fusion& fusion) {
+kernels::Fusion LayerDrafts::fusion_of(const Step& step) {
+  kernels::Fusion fusion = precision_of(graph_.nodes[step.nodes[0]]);
+  fusion.sum = step.addend.has_value();
+  fusion.bounds = kernels::bounds_of(step.activation);
+  fusion.out = step.quant;
+  return fusion;
+}
+
+kernels::Kernel LayerDrafts::kernel_for(const Node& node, const kernels::Fusion& fusion,
+                                        kernels::Layout given) {
   const ValueId in = node.inputs[0];
   const Shape &data = graph_.shape(in), &weight = graph_.shape(node.inputs[1]);
-  const kernels::Layout given = slots_.layout_of(in);
   if (const auto* param = node.as<ConvolutionParam>())
     return kernels::convolution(describe_convolution(*param, data, weight), fusion, given);
   if (const auto* param = node.as<DeconvolutionParam>())
@@ -28,14 +36,41 @@ kernels::Kernel LayerDrafts::kernel_for(const Node& node, const kernels::Fusion&
                                   given.block == 1 ? given.quant : kernels::QuantParams());
 }
 
+bool LayerDrafts::reads_bfloat16(const Step& step) {
+  const Node& node = graph_.nodes[step.nodes[0]];
+  if (step.kind != Step::kLayer || !node.as<ConvolutionParam>()) return false;
+  const kernels::Layout given{graph_.shape(node.inputs[0])[1], micro::kBfloat16};
+  return kernel_for(node, fusion_of(step), given).data == given;
+}
+
+void LayerDrafts::round_early(std::vector<Step>& steps) {
+  std::vector<std::vector<Step*>> rounding(graph_.values.size());
+  for (Step& step : steps) {
+    const Node& node = graph_.nodes[step.nodes[0]];
+    node.naming_errors([&] {
+      if (reads_bfloat16(step)) rounding[node.inputs[0]].push_back(&step);
+    });
+  }
+  const std::vector<int> readers = graph_.readers();
+  for (Step& step : steps) {
+    const ValueId out = graph_.nodes[step.nodes.back()].outputs[0];
+    const std::size_t count = rounding[out].size();
+    if (count == 0 || kernels::in_bytes(step.quant)) continue;
+    if (static_cast<int>(count) == readers[out] &&
+        (step.kind == Step::kLayer || step.kind == Step::kNorm || step.formula != 0))
+      step.quant = micro::kBfloat16;
+    for (Step* reader : rounding[out]) reader->shares_rounded = count > 1;
+  }
+}
+
 Draft LayerDrafts::layer(const Step& step) {
   const Node& node = graph_.nodes[step.nodes[0]];
-  kernels::Fusion fusion = precision_of(node);
-  fusion.sum = step.addend.has_value();
-  fusion.bounds = kernels::bounds_of(step.activation);
+  kernels::Fusion fusion = fusion_of(step);
   if (step.addend) fusion.addend = slots_.layout_of(*step.addend).quant;
-  fusion.out = step.quant;
-  const kernels::Kernel kernel = kernel_for(node, fusion);
+  kernels::Layout given = slots_.layout_of(node.inputs[0]);
+  if (step.shares_rounded && slots_.has_channels_last(node.inputs[0]))
+    given.quant = micro::kBfloat16;
+  const kernels::Kernel kernel = kernel_for(node, fusion, given);
   const Index filters =
       node.is_layer() ? graph_.shape(node.inputs[1])[0] : graph_.shape(node.outputs[0])[1];
   plan_.other_bytes += kernel.code_bytes + 4 * filters;

@@ -37,12 +37,20 @@ class LayerDrafts {
 
   Draft layer(const Step& step);
 
+  /// Has a step write bfloat16 if all its readers would round the value to that anyway. Otherwise
+  /// several such readers share one rounded copy. Neither changes a result.
+  void round_early(std::vector<Step>& steps);
+
   /// For an RNN, unless the operator is faster by itself.
   std::optional<Draft> recurrent(const Node& node);
 
  private:
   kernels::Fusion precision_of(const Node& node);
-  kernels::Kernel kernel_for(const Node& node, const kernels::Fusion& fusion);
+  /// Whether the step is a convolution whose kernel can take its data as bfloat16.
+  bool reads_bfloat16(const Step& step);
+  kernels::Fusion fusion_of(const Step& step);
+  kernels::Kernel kernel_for(const Node& node, const kernels::Fusion& fusion,
+                             kernels::Layout given);
 
   /// Gives the layer's packed weights and its bias. If those may change, it appends the first
   /// `count` parameters of the layer, and those of `norm`, to `inputs`.

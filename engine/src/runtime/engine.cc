@@ -112,6 +112,7 @@ Plan Engine::made_for(const std::vector<ArrayType>& inputs, bool observed) {
   if (!observed) {
     move_strides(graph);
     flatten_joins(graph);
+    split_sums(graph);
   }
   std::vector<Step> steps = fuse(graph);
   if (!observed && slice(graph, steps, Call::nominal_threads())) steps = fuse(graph);

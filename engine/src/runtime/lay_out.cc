@@ -24,7 +24,8 @@ class Planner {
   Planner(const Graph& graph, Weights& weights)
       : graph_(graph), slots_(graph, weights, plan_), layers_(graph, weights, slots_, plan_) {}
 
-  Plan plan(const std::vector<Step>& steps) {
+  Plan plan(std::vector<Step> steps) {
+    if (graph_.bfloat16) layers_.round_early(steps);
     for (const Step& step : steps) {
       graph_.nodes[step.nodes[0]].naming_errors([&] { add(step); });
     }

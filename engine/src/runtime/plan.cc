@@ -38,7 +38,7 @@ void show(const Frame& frame, const Observer& observer) {
     const Shape& shape = slot.type.shape;
     ArrayView value = frame.output(i);
     std::optional<Array> floats, rows;
-    if (kernels::in_bytes(slot.layout.quant)) {
+    if (!kernels::in_float32(slot.layout.quant)) {
       floats.emplace(DType::kFloat32, shape);
       kernels::mapping(shape, slot.layout, {}, {})
           .run({value.raw(), nullptr, nullptr, nullptr, floats->raw()});
@@ -55,7 +55,9 @@ void show(const Frame& frame, const Observer& observer) {
 
 std::string described(const Slot& slot) {
   const Index block = slot.layout.block;
-  return (kernels::in_bytes(slot.layout.quant) ? "uint8" : name_of(slot.type.type)) +
+  return (kernels::in_bytes(slot.layout.quant)      ? "uint8"
+          : kernels::in_bfloat16(slot.layout.quant) ? "bfloat16"
+                                                    : name_of(slot.type.type)) +
          (" " + to_string(slot.type.shape)) +
          (block == 1                    ? ""
           : block == slot.type.shape[1] ? " with the channels last"

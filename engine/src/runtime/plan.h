@@ -18,7 +18,9 @@ struct Slot {
   enum Home { kArena, kInput, kOutput, kConstant };
 
   Index bytes() const {
-    return element_count(type.shape) * (kernels::in_bytes(layout.quant) ? 1 : size_of(type.type));
+    return element_count(type.shape) * (kernels::in_float32(layout.quant)
+                                            ? size_of(type.type)
+                                            : kernels::element_bytes(layout.quant));
   }
 
   ArrayType type;

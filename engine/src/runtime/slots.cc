@@ -34,7 +34,7 @@ SlotId Slots::in(kernels::Layout layout, SlotId slot) {
   if (now.block != layout.block && element_count(type.shape) == type.shape[0] * type.shape[1])
     return in(layout, alias(slot, type.shape, {layout.block, now.quant}));
   // Reorders work only on floats.
-  if (now.block != layout.block && kernels::in_bytes(now.quant))
+  if (now.block != layout.block && !kernels::in_float32(now.quant))
     return in(layout, in({now.block}, slot));
   if (now.block != layout.block && !same_quant) return in(layout, in({layout.block}, slot));
   const auto [known, is_new] =

@@ -8,6 +8,13 @@
 namespace mxnet::core::simd {
 namespace {
 
+template <typename To, typename From>
+INLINED To same_bits(From from) {
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+
 struct Floats {
   static constexpr Index kLanes = 16;
   static constexpr int kPanelVectors = 4;
@@ -34,6 +41,19 @@ struct Floats {
     lanes == kLanes ? _mm_storeu_si128(reinterpret_cast<__m128i*>(to), bytes)
                     : _mm_mask_storeu_epi8(to, first(lanes), bytes);
   }
+
+#ifdef MXNET_CORE_BFLOAT16
+  INLINED static Floats load(const Bfloat16* from, Index lanes) {
+    const __m512i low = _mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16(first(lanes), from));
+    return {_mm512_castsi512_ps(_mm512_slli_epi32(low, 16))};
+  }
+  INLINED void store(Bfloat16* to, Index lanes) const {
+    _mm256_mask_storeu_epi16(to, first(lanes), same_bits<__m256i>(_mm512_cvtneps_pbh(v)));
+  }
+  friend INLINED __m512i rounded(Floats first, Floats second) {
+    return same_bits<__m512i>(_mm512_cvtne2ps_pbh(second.v, first.v));
+  }
+#endif
 
   /// Stores up to four vectors as uint8, in half the instructions of separate stores.
   template <int kCount>

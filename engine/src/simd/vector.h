@@ -35,6 +35,15 @@ namespace mxnet::core::simd {
 
 using Index = std::int64_t;
 
+/// The upper half of a float.
+enum class Bfloat16 : std::uint16_t {};
+
+/// Whether V loads and stores that type.
+template <typename V, typename = void>
+constexpr bool kHasBfloat16 = false;
+template <typename V>
+constexpr bool kHasBfloat16<V, decltype(V().store(static_cast<Bfloat16*>(nullptr), 0))> = true;
+
 /// How many lanes the vector at `first` has, of `count` elements.
 template <typename V>
 INLINED Index lanes_at(Index first, Index count) {

@@ -1,14 +1,16 @@
 """Fused elementwise operators, and operators on images with the channels last, against stock."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from exports import Export, has_bfloat16, largest_error
+from exports import Export, largest_error
 from harness import mx, normal
 from inference_cases import Draws
 
 import mxnet_core
+from mxstack.bench.in_mxnet.exported import has_bfloat16
 
 SEEDS = range(10 * int(os.environ.get("MXNET_CORE_SEEDS", "4")))
 sym = mx.sym
@@ -43,7 +45,11 @@ def layer(d, x, shape):
 
 
 def formula(d, x, shape):
-    """A few elementwise operators, on the value, on each other and on broadcast parameters."""
+    """A few elementwise operators, on the value, on each other and on broadcast parameters.
+
+    None makes its own result constant when repeated: a normalisation of that would amplify rounding
+    errors, and stock's the most.
+    """
 
     def parameter():
         return sym.var(f"p{d.number(0, 10**9)}", shape=d.one_of(shape, d.thinned(shape)))
@@ -54,7 +60,9 @@ def formula(d, x, shape):
         values.append(
             d.one_of(
                 lambda a=a: sym.tanh(a),
-                lambda a=a: 3 - sym.clip(a, -2, 1) / 2,
+                lambda a=a: 0.5 - sym.clip(a, -2, 1) / 2,
+                lambda a=a, b=b: b * (sym.clip(a + 3, 0, 6) / 6) - x * 0.5,
+                lambda a=a, b=b: (a * a - 1) / (sym.relu(b) + 2) / (a * a + 1) + x,
                 lambda a=a: sym.Dropout(sym.LeakyReLU(a, act_type=d.one_of("prelu", "elu"))),
                 lambda a=a, b=b: b * sym.sigmoid(a),
                 lambda a=a, b=b: sym.add_n(a, b, x),
@@ -125,14 +133,27 @@ def network(seed):
     return exported(x, data, seed)
 
 
+def sensitivity(export, stock, rounding):
+    """How far stock's own result moves when each input has a relative error of about this size."""
+    data = export.inputs["data"]
+    noisy = (data * (1 + rounding * noise) for noise in normal(*[data.shape] * 3, seed=1))
+    return max(largest_error(replace(export, inputs={"data": x}).on_stock(), stock) for x in noisy)
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_networks(seed):
     export = network(seed)
     stock = export.on_stock()
+
+    def check(ours, bound, rounding):
+        # About one network in a thousand is ill-conditioned, such as by x - mean(x).
+        error = largest_error(ours, stock)
+        assert error < bound or error < 4 * sensitivity(export, stock, rounding)
+
     for threads in 1, 3:
-        assert largest_error(export.model(threads=threads).run(**export.inputs), stock) < 1e-4
-    assert largest_error(export.on_stock("core"), stock) < 1e-4
-    assert largest_error(export.model(precision="fastest").run(**export.inputs), stock) < 0.1
+        check(export.model(threads=threads).run(**export.inputs), 1e-4, 2**-23)
+    check(export.on_stock("core"), 1e-4, 2**-23)
+    check(export.model(precision="fastest").run(**export.inputs), 0.1, 2**-8)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -194,6 +215,31 @@ def test_a_large_batch_runs_in_slices_if_its_samples_stay_apart(padded_samples):
     assert largest_error([ours[:17]], [stock]) < 1e-5
     assert len(ours) == 17 + padded_samples
     assert (model.explain(**export.inputs).count("Pad") > 1) == (padded_samples == 0)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_storing_bfloat16_between_layers_changes_no_result(seed):
+    d = Draws(seed)
+    data = (d.number(1, 2), d.one_of(3, 32), *(d.number(4, 30) for _ in range(d.number(1, 2))))
+    values = [sym.var("data")]
+    for _ in range(3):
+        values.append(layer(d, values[-1], shape_of(values[-1], data)))
+        values.append(d.one_of(sym.relu, sym.tanh, lambda y: y * y.clip(0, 1))(values[-1]))
+    alone = exported(values[-1], data, seed)
+    # An output is stored as float32.
+    names = [f"{one.name}_output" for one in values[2::2]]
+    both = [alone.model(precision="fastest", outputs=some) for some in (names[-1:], names)]
+    np.testing.assert_array_equal(*(model.run(**alone.inputs)[-1] for model in both))
+
+
+def test_a_sum_of_many_layers_is_added_by_those_layers():
+    x = sym.Convolution(sym.var("data"), kernel=(1,), num_filter=32)
+    terms = [sym.Convolution(x, kernel=(3,), pad=(1,), num_filter=32) for _ in range(4)]
+    export = exported(sym.add_n(*terms, x), (1, 3, 500))
+    assert largest_error(export.model().run(**export.inputs), export.on_stock()) < 1e-5
+    plan = export.model(precision="fastest").explain(**export.inputs)
+    assert plan.count("Convolution+elemwise_add") == 3
+    assert (plan.count("convert: bfloat16") == 1) == has_bfloat16() or "oneDNN" in plan
 
 
 def test_bfloat16_is_used_or_refused():

@@ -5,11 +5,11 @@ import os
 import networks
 import numpy as np
 import pytest
-from exports import has_bfloat16
 from harness import mx, normal
 from matplotlib import cbook, image
 
 from mxstack.bench.in_mxnet import cases, models
+from mxstack.bench.in_mxnet.exported import has_bfloat16
 
 # One of each kind of block; the rest are deeper or wider.
 ZOO = cases.ZOO if "MXNET_CORE_SEEDS" in os.environ else ("mobilenetv2_0.75", "squeezenet1.1")

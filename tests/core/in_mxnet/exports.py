@@ -21,12 +21,6 @@ def saved(arrays):
         return Path(file.name).read_bytes()
 
 
-def has_bfloat16():
-    import mxnet_core
-
-    return mxnet_core.runtime_info()["isa"] in ("avx512_bf16", "amx")
-
-
 def loaded(content):
     return mx.nd.load_frombuffer(content) if content else {}
 

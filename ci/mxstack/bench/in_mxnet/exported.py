@@ -96,9 +96,12 @@ def cases(precision: str) -> Iterator[Case]:
         yield case(f"MiniLM, batch {batch}", partial(minilm, batch), ways, "tuned")
 
 
-def in_bfloat16() -> Iterator[Case]:
-    """None on a processor without that type."""
+def has_bfloat16() -> bool:
     import mxnet_core
 
-    if mxnet_core.runtime_info()["isa"] in ("avx512_bf16", "amx"):
+    return mxnet_core.runtime_info()["isa"] in ("avx512_bf16", "amx")
+
+
+def in_bfloat16() -> Iterator[Case]:
+    if has_bfloat16():
         yield from cases("bfloat16")

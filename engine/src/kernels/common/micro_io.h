@@ -1,4 +1,4 @@
-// How microkernels read and write floats and quantized bytes.
+// How microkernels read and write floats, bfloat16 and quantized bytes.
 #pragma once
 
 #include "kernels/common/microkernels.h"
@@ -67,9 +67,12 @@ struct Writer {
   V zero = {};
 };
 
-/// Calls `body` with a float or, if `quant` has a scale, a uint8.
-template <typename Body>
+/// Calls `body` with a float, or with the other type that `quant` stands for.
+template <typename V, typename Body>
 INLINED void with_type(QuantParams quant, const Body& body) {
+  if constexpr (kHasBfloat16<V>) {
+    if (quant.scale < 0) return body(Bfloat16{});
+  }
   quant.scale == 0 ? body(float{}) : body(std::uint8_t{});
 }
 

@@ -5,6 +5,7 @@
 // Those files include this header, so it may define no function; see simd/vector.h.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 
@@ -23,6 +24,9 @@ struct QuantParams {
   float scale;
   float zero_point;
 };
+
+/// Stands for values that are held as bfloat16, which needs Kernels::bfloat16.
+constexpr QuantParams kBfloat16 = {-1, 0};
 
 /// Clamping bounds. A NaN passes through.
 struct Bounds {
@@ -96,6 +100,7 @@ struct Product {
   Index addend_row = 0;
   Bounds bounds = kUnbounded;
   const float* row_bias = nullptr;  ///< Replaces `bias`. Not supported by `sparse_product`.
+  bool rounds = false;              ///< Whether `c` is bfloat16. Only for Bfloat16Kernels.
   /// For ShortSums only: 1, 2 or 4, which divides `depth`.
   Index group = 1;
   // Only for IntegerKernels that `rescale`.
@@ -163,6 +168,27 @@ struct Map {
   const float* shift;
   Bounds bounds;
   Target out;
+};
+
+/// One step of a Chain. The second operand is `scalar`, or Chain::in[operand] if that is not 0.
+struct Instruction {
+  /// Up to kDivide, the values match those of Binary.
+  enum Code { kAdd, kSubtract, kMultiply, kDivide, kClamp };
+
+  Code code;
+  float scalar = 0;
+  std::size_t operand = 0;
+  Bounds bounds = kUnbounded;  ///< For kClamp.
+};
+
+/// Applies the instructions in turn to in[0], which stays in registers until the last.
+struct Chain {
+  Index count;
+  const Instruction* first;
+  const Instruction* end;
+  const float* const* in;
+  void* out;  ///< It may be an input.
+  QuantParams quant;
 };
 
 /// How a window moves along a row of pixels.
@@ -321,6 +347,7 @@ struct Kernels {
   void (*dot_products)(const DotProducts& work);
   void (*sparse_gemv_rows)(const SparseGemv& work);
   void (*map)(const Map& work);
+  void (*chain)(const Chain& work);
   void (*widen)(const std::uint8_t* in, Index count, std::int16_t* out);
   Bounds (*range)(const float* in, Index count);
   MeanVariance (*mean_variance)(const float* in, Index count);
@@ -377,7 +404,8 @@ const IntegerWinograd* integer_winograd();
 Kernels avx512();
 IntegerKernels avx2_vnni();
 IntegerKernels avx512_vnni();
-const Bfloat16Kernels* avx512_bf16();
+/// Adds `bfloat16` if the compiler has it, and lets `map`, `chain` and `depthwise` take kBfloat16.
+void add_avx512_bf16(Kernels& table);
 IntegerKernels amx();
 
 }  // namespace mxnet::core::micro

@@ -54,7 +54,7 @@ class Direct {
       integers_.emplace(filters_, runs, integer_kernels(given.quant, layer.taps()));
       unit_ = integers_->kernels->unit;
       addend_ = fusion.addend;
-      out_ = fusion.out;
+      if (in_bytes(fusion.out)) out_ = fusion.out;
       // Up to four rows use an unfused loop, which reads the weights faster.
       rescales_ = integers_->kernels->rescale && in_bytes(given.quant) &&
                   layer.out.rows() * layer.out.width > 4;
@@ -65,6 +65,8 @@ class Direct {
     depth_ = integers_ ? integers_->depth : filters_.taps / runs * floats_.words(filters_.channels);
     words_ = integers_ ? integers_->words() : runs * depth_;
     pieces_ = pieces_of(runs, depth_);
+    // Between the blocks of a reduction, the result holds the sums.
+    if (floats_.narrow() && in_bfloat16(fusion.out) && pieces_.size() == 1) out_ = fusion.out;
     // Weights that do not fit the cache are re-read for each block of rows, so use large blocks.
     const Index pixel_bytes =
         filters_.channels * patches_.element_size() * layer.down.stride * layer.across.stride;
@@ -154,6 +156,7 @@ class Direct {
   void in_floats(micro::Product product, const Operands& at, float* carried) const {
     const char *const a = product.a, *const next_panel = product.ahead;
     product.c = at.out;
+    product.rounds = in_bfloat16(out_);
     product.c_row = product.addend_row = filters_.count;
     product.bias = at.bias;
     product.addend = static_cast<const float*>(at.addend);

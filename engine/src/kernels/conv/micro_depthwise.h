@@ -11,26 +11,27 @@ namespace mxnet::core::micro {
 template <typename V>
 constexpr int kSideBySide = V::kLanes == 8 ? 2 : 1;
 
-/// Output pixels per register tile. They share each input vector that is loaded.
+/// The most output pixels per register tile. They share each input vector that is loaded.
 template <typename V>
-constexpr int kSpan = 8 / kSideBySide<V>;
+constexpr int kMostSpan = 8 / kSideBySide<V>;
 
 /// Accumulates one kernel row into kSpan outputs, for one vector of channels. Only the columns in
-/// [from, to) are not padding, and `in` points at the first of those.
-template <int kKernel, int kStride, bool kNearEdge, bool kGroups, typename V>
+/// [from, to) are not padding, and `in` points at the first of those. Unless the tile is ragged,
+/// the padding on each side is at most half a kernel, so the other columns need no test.
+template <int kKernel, int kStride, bool kRagged, bool kGroups, typename V, int kSpan>
 INLINED void window_axis(const float* in, Index from, Index to, const float* weights,
-                         Index channels, Index lanes, const std::int32_t* order,
-                         V (&sums)[kSpan<V>]) {
+                         Index channels, Index lanes, const std::int32_t* order, V (&sums)[kSpan]) {
+  constexpr int kColumns = (kSpan - 1) * kStride + kKernel;
   V taps[kKernel];
   UNROLLED for (int k = 0; k < kKernel; ++k) taps[k] = V::load(weights + k * channels, lanes);
-  UNROLLED for (int column = 0; column < (kSpan<V> - 1) * kStride + kKernel; ++column) {
-    if (kNearEdge && column < kKernel - 1 && column < from) continue;
-    if (kNearEdge && column >= to) break;
+  UNROLLED for (int column = 0; column < kColumns; ++column) {
+    if (column < (kRagged ? kKernel - 1 : kKernel / 2) && column < from) continue;
+    if ((kRagged || column >= kColumns - kKernel / 2) && column >= to) break;
     const V value = kGroups ? V::load(in, lanes).permuted(order) : V::load(in, lanes);
     in += channels;
     UNROLLED for (int k = 0; k < kKernel; ++k) {
       const int x = (column - k) / kStride;
-      if (column >= k && (column - k) % kStride == 0 && x < kSpan<V>)
+      if (column >= k && (column - k) % kStride == 0 && x < kSpan)
         sums[x] = fma(taps[k], value, sums[x]);
     }
   }
@@ -46,16 +47,23 @@ void depthwise_as(const Windows work, Index group, const float* weights, Index p
   }
   constexpr Index kGroup = kSideBySide<V> * V::kLanes;
   const Writer<V, Out> write(work.out.quant, work.bounds);
-  const Index channels = work.channels, whole = channels - channels % kGroup;
-  for (Index left = 0; left < work.across.out; left += kSpan<V>) {
-    const Index start = left * kStride - work.across.pad, outputs = work.across.out - left;
+  const Index channels = work.channels, width = work.across.out;
+  // The row is divided evenly, and whole tiles of the two longest spans have the faster code.
+  const Index tiles = (width + kMostSpan<V> - 1) / kMostSpan<V>;
+  for (Index tile = 0, next = 0; tile < tiles; ++tile) {
+    const Index span = width / tiles + (tile < width % tiles ? 1 : 0);
+    const Index outputs =
+        width >= kMostSpan<V> && span < kMostSpan<V> - 1 ? kMostSpan<V> - 1 : span;
+    const Index left = next + outputs <= width ? next : width - outputs;
+    next += span;
+    const Index start = left * kStride - work.across.pad;
     const Index from = start < 0 ? -start : 0, to = work.across.in - start;
     const float* in = static_cast<const float*>(work.in.data) + (start + from) * channels;
     Out* out = static_cast<Out*>(work.out.data) + left * channels;
-    const auto sum_up = [&](Index at, Index lanes, auto vectors, auto near_edge) {
-      constexpr int kVectors = decltype(vectors)::kIs;
-      constexpr bool kNearEdge = decltype(near_edge)::kIs != 0;
-      V sums[kVectors][kSpan<V>];
+    const auto sum_up = [&](Index at, Index lanes, auto pixels, auto ragged) {
+      constexpr bool kRagged = decltype(ragged)::kIs != 0;
+      constexpr int kVectors = kRagged ? 1 : kSideBySide<V>, kSpan = decltype(pixels)::kIs;
+      V sums[kVectors][kSpan];
       UNROLLED for (int j = 0; j < kVectors; ++j) {
         const V first = V::load(bias + at + j * V::kLanes, lanes);
         UNROLLED for (V& sum : sums[j]) sum = first;
@@ -64,33 +72,33 @@ void depthwise_as(const Windows work, Index group, const float* weights, Index p
       for (Index y = 0; y < work.height; ++y, row += work.in.row, taps += kKernel * channels) {
         for (Index i = 0; i < (kGroups ? group : 1); ++i) {
           UNROLLED for (int j = 0; j < kVectors; ++j) {
-            window_axis<kKernel, kStride, kNearEdge, kGroups>(row + j * V::kLanes, from, to,
-                                                              taps + i * part + j * V::kLanes,
-                                                              channels, lanes, orders[i], sums[j]);
+            window_axis<kKernel, kStride, kRagged, kGroups>(row + j * V::kLanes, from, to,
+                                                            taps + i * part + j * V::kLanes,
+                                                            channels, lanes, orders[i], sums[j]);
           }
         }
       }
-      UNROLLED for (int x = 0; x < kSpan<V>; ++x) {
-        if (kNearEdge && x >= outputs) break;
-        UNROLLED for (int j = 0; j < kVectors; ++j) {
-          write(sums[j][x], out + x * channels + at + j * V::kLanes, lanes);
-        }
+      Out* pixel = out + at;
+      UNROLLED for (int x = 0; x < kSpan; ++x, pixel += channels) {
+        if (kRagged && x >= outputs) break;
+        UNROLLED for (int j = 0; j < kVectors; ++j) write(sums[j][x], pixel + j * V::kLanes, lanes);
       }
     };
-    const bool inside = from == 0 && to >= (kSpan<V> - 1) * kStride + kKernel;
-    for (Index at = 0; at < whole; at += kGroup) {
-      inside ? sum_up(at, V::kLanes, Constant<kSideBySide<V>>(), Constant<0>())
-             : sum_up(at, V::kLanes, Constant<kSideBySide<V>>(), Constant<1>());
+    Index at = 0;
+    if (outputs >= kMostSpan<V> - 1 && work.across.pad <= kKernel / 2) {
+      with_count<kMostSpan<V>, kMostSpan<V> - 1>(outputs, [&](auto pixels) {
+        for (; at + kGroup <= channels; at += kGroup) sum_up(at, V::kLanes, pixels, Constant<0>());
+      });
     }
-    for (Index at = whole; at < channels; at += V::kLanes)
-      sum_up(at, lanes_at<V>(at, channels), Constant<1>(), Constant<1>());
+    for (; at < channels; at += V::kLanes)
+      sum_up(at, lanes_at<V>(at, channels), Constant<kMostSpan<V>>(), Constant<1>());
   }
 }
 
 template <typename V>
 void depthwise(const Windows& work, Index group, const float* weights, Index part,
                const float* bias) {
-  with_type(work.out.quant, [&](auto out) {
+  with_type<V>(work.out.quant, [&](auto out) {
     with_count<2>(work.across.stride, [&](auto stride) {
       using Out = decltype(out);
       constexpr int kStride = decltype(stride)::kIs;

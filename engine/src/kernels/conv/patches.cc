@@ -29,9 +29,9 @@ Patches::Patches(const Geometry& layer, const micro::IntegerKernels* integers, F
   };
   right_pad_ = overhang(across, layer.out.width, layer.data.width);
   // Also copy if a run is not whole words, since its last word could be read past the input's end.
-  copies_ = down.pad + overhang(down, layer.out.height, layer.data.height) != 0 ||
-            across.pad + right_pad_ != 0 || given.block != layer.data.channels ||
-            element_ != element_bytes(given.quant) || run_taps * pixel_bytes_ % 4 != 0;
+  always_copies_ = across.pad + right_pad_ != 0 || given.block != layer.data.channels ||
+                   element_ != element_bytes(given.quant) || run_taps * pixel_bytes_ % 4 != 0;
+  copies_ = always_copies_ || down.pad + overhang(down, layer.out.height, layer.data.height) != 0;
   row_bytes_ = (across.pad + layer.data.width + right_pad_) * pixel_bytes_;
   for (Index y = 0; y < down.kernel; ++y) {
     for (Index x = 0; x < across.kernel; x += run_taps)
@@ -72,7 +72,7 @@ void Patches::copy_pixels(const void* data, Index row, Index data_first, Index p
     interleave(planes, height * width, channels, pixels, scratch.floats.data());
     from = byte_offset(scratch.floats.data(), 0);
   }
-  if (narrow_ != nullptr) {
+  if (narrow_ != nullptr && !in_bfloat16(given_.quant)) {
     return narrow_->narrow(pixels, channels, reinterpret_cast<const float*>(from), channels,
                            reinterpret_cast<float*>(to), pixel_bytes_ / 4);
   }
@@ -93,7 +93,7 @@ void Patches::copy_pixels(const void* data, Index row, Index data_first, Index p
     return kernels.widen(reinterpret_cast<const std::uint8_t*>(narrow.data()), size,
                          reinterpret_cast<std::int16_t*>(to));
   }
-  if (element_ != 2) return void(std::copy_n(from, size * element_, to));
+  if (element_ == element_bytes(given_.quant)) return void(std::copy_n(from, size * element_, to));
   kernels.widen(reinterpret_cast<const std::uint8_t*>(from), size,
                 reinterpret_cast<std::int16_t*>(to));
 }
@@ -137,12 +137,16 @@ void Patches::describe_input(const void* data, Index data_first, Range rows, Scr
   Index* start = scratch.starts.data();
   char* const copy = reinterpret_cast<char*>(scratch.copy.get());
   Index copied = 0;
+  const Index first_top = rows.first % out.height, last_top = first_top + rows.size() - 1;
+  const bool is_inside = down.start(first_top) >= 0 && last_top < out.height &&
+                         down.start(last_top) + down.extent() <= in.height;
+  const bool copies = always_copies_ || (copies_ && !is_inside);
   for (Index row = rows.first; row < rows.end;) {
     const Index sample = row / out.height, top = row % out.height;
     const Index count = std::min(out.height - top, rows.end - row);
     Index first =
-        copies_ ? copied : (sample * in.height + down.start(top) - data_first) * row_bytes_;
-    if (copies_) {
+        copies ? copied : (sample * in.height + down.start(top) - data_first) * row_bytes_;
+    if (copies) {
       // With a wide dilation, each tap reads its own rows, and those between stay unwritten.
       const Index span = (count - 1) * down.stride + 1, all = span + down.extent() - 1;
       const Index pieces = down.dilate > span ? down.kernel : 1;
@@ -157,7 +161,7 @@ void Patches::describe_input(const void* data, Index data_first, Range rows, Scr
     }
     row += count;
   }
-  product.a = copies_ ? copy : static_cast<const char*>(data);
+  product.a = copies ? copy : static_cast<const char*>(data);
   product.starts = scratch.starts.data();
 }
 

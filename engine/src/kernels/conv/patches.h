@@ -20,7 +20,7 @@ class Patches {
   };
 
   /// `given` is NHWC. It may also be NCHW floats if `integers` is null, and only then do `floats`
-  /// apply.
+  /// apply. It may be bfloat16 if they are, and if the channels are even.
   Patches(const Geometry& layer, const micro::IntegerKernels* integers, FloatFactors floats,
           Layout given);
 
@@ -47,7 +47,8 @@ class Patches {
   bool int8_;
   const micro::Bfloat16Kernels* narrow_;
   Index right_pad_;
-  bool copies_;
+  bool always_copies_;
+  bool copies_;  ///< At least the rows near the padding above and below.
   /// The pixel and row strides of what the product reads.
   Index pixel_bytes_;
   Index row_bytes_;

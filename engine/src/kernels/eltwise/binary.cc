@@ -127,12 +127,12 @@ void apply_scalar(Binary function, Index count, const float* in, float scalar, b
   });
 }
 
-void add_terms(std::size_t terms, Index count, const float* const* in, float* out) {
+void add_terms(std::size_t terms, Index first, Index count, const float* const* in, float* out) {
   Scratch scratch;
-  const float* sum = in[0];
+  const float* sum = in[0] + first;
   for (std::size_t t = 1; t < terms; ++t) {
     float* next = t + 1 < terms ? scratch.data() : out;
-    apply_binary(Binary::kAdd, count, sum, in[t], next);
+    apply_binary(Binary::kAdd, count, sum, in[t] + first, next);
     sum = next;
   }
   if (sum != out) std::copy_n(sum, count, out);
@@ -174,11 +174,11 @@ void binary_backward(Binary function, const Input& grad_out, const Input& a, con
 void add_n(const std::vector<Input>& terms, const Output& out) {
   if (terms.empty()) refuse("add_n", "there are no terms");
   for (const Input& term : terms) check_same_elements("add_n", {"out", out}, {{"a term", term}});
+  std::vector<const float*> starts;
+  starts.reserve(terms.size());
+  for (const Input& term : terms) starts.push_back(term.data());
   for_each_block(out.size(), kBlock, [&](Index first, Index count) {
-    std::vector<const float*> blocks;
-    blocks.reserve(terms.size());
-    for (const Input& term : terms) blocks.push_back(term.data() + first);
-    add_terms(blocks.size(), count, blocks.data(), out.data() + first);
+    add_terms(starts.size(), first, count, starts.data(), out.data() + first);
   });
 }
 

@@ -19,6 +19,7 @@ void apply_binary(Binary function, Index count, const float* a, const float* b, 
 /// With a scalar as the second operand, or as the first.
 void apply_scalar(Binary function, Index count, const float* in, float scalar, bool scalar_first,
                   float* out);
-void add_terms(std::size_t terms, Index count, const float* const* in, float* out);
+/// Sums the elements from `first` on of each term.
+void add_terms(std::size_t terms, Index first, Index count, const float* const* in, float* out);
 
 }  // namespace mxnet::core

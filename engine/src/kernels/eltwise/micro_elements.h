@@ -26,8 +26,64 @@ void map_as(const Map work) {
 
 template <typename V>
 void map(const Map& work) {
-  with_type(work.in.quant, [&](auto in) {
-    with_type(work.out.quant, [&](auto out) { map_as<V, decltype(in), decltype(out)>(work); });
+  with_type<V>(work.in.quant, [&](auto in) {
+    with_type<V>(work.out.quant, [&](auto out) { map_as<V, decltype(in), decltype(out)>(work); });
+  });
+}
+
+template <typename V, int kCount>
+INLINED void follow(const Instruction& step, const float* other, Index lanes, V (&values)[kCount]) {
+  const auto each = [&](const auto& function) {
+    if (step.operand == 0) {
+      UNROLLED for (V& value : values) value = function(value, V::all(step.scalar));
+    } else {
+      UNROLLED for (int j = 0; j < kCount; ++j) {
+        values[j] = function(values[j], V::load(other + j * V::kLanes, lanes));
+      }
+    }
+  };
+  switch (step.code) {
+    case Instruction::kAdd:
+      return each([](V a, V b) { return a + b; });
+    case Instruction::kSubtract:
+      return each([](V a, V b) { return a - b; });
+    case Instruction::kMultiply:
+      return each([](V a, V b) { return a * b; });
+    case Instruction::kDivide:
+      return each([](V a, V b) { return a / b; });
+    case Instruction::kClamp:
+      UNROLLED for (V& value : values) {
+        value = value.within(V::all(step.bounds.low), V::all(step.bounds.high));
+      }
+  }
+}
+
+template <typename V, typename Out, int kCount>
+INLINED void chain_vectors(const Chain& work, const Writer<V, Out>& write, Index at, Index lanes) {
+  V values[kCount];
+  UNROLLED for (int j = 0; j < kCount; ++j) {
+    values[j] = V::load(work.in[0] + at + j * V::kLanes, lanes);
+  }
+  for (const Instruction* step = work.first; step != work.end; ++step)
+    follow(*step, work.in[step->operand] + at, lanes, values);
+  Out* const out = static_cast<Out*>(work.out) + at;
+  UNROLLED for (int j = 0; j < kCount; ++j) {
+    (sizeof(Out) == 1 ? write.bounded(values[j]) : values[j]).store(out + j * V::kLanes, lanes);
+  }
+}
+
+template <typename V>
+void chain(const Chain& given) {
+  // Enough vectors to amortise decoding an instruction.
+  constexpr int kTile = 8;
+  with_type<V>(given.quant, [work = given](auto type) {
+    using Out = decltype(type);
+    const Writer<V, Out> write(work.quant, kUnbounded);
+    Index at = 0;
+    for (; at + kTile * V::kLanes <= work.count; at += kTile * V::kLanes)
+      chain_vectors<V, Out, kTile>(work, write, at, V::kLanes);
+    for (; at < work.count; at += V::kLanes)
+      chain_vectors<V, Out, 1>(work, write, at, lanes_at<V>(at, work.count));
   });
 }
 

@@ -57,8 +57,9 @@ void rescale_as(const Rescaling work) {
 
 template <typename V>
 void rescale(const Rescaling& work) {
-  with_type(work.addend.quant, [&](auto in) {
-    with_type(work.out.quant, [&](auto out) { rescale_as<V, decltype(in), decltype(out)>(work); });
+  with_type<V>(work.addend.quant, [&](auto in) {
+    with_type<V>(work.out.quant,
+                 [&](auto out) { rescale_as<V, decltype(in), decltype(out)>(work); });
   });
 }
 
@@ -87,7 +88,7 @@ class Epilogue {
   template <int kRows, int kVectors>
   INLINED void fetch(Index top) const {
     if (addend_.data == nullptr) return;
-    with_type(addend_.quant, [&](auto type) {
+    with_type<V>(addend_.quant, [&](auto type) {
       using T = decltype(type);
       constexpr int kLine = 64 / sizeof(T);
       UNROLLED for (int i = 0; i < kRows; ++i) {

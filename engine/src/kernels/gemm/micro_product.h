@@ -62,20 +62,32 @@ INLINED void store_tile(const Product& work, Index top, V (&sums)[kRows][kVector
         [](V& sum, const float* term, Index lanes) { sum = sum + V::load(term, lanes); });
   }
   const V low = V::all(work.bounds.low), high = V::all(work.bounds.high);
-  for_each_in_tile(sums, static_cast<float*>(work.c) + top * work.c_row, work.c_row, work.columns,
-                   [&](V sum, float* to, Index lanes) { sum.within(low, high).store(to, lanes); });
+  const auto store = [&](V sum, auto* to, Index lanes) { sum.within(low, high).store(to, lanes); };
+  const Index first = top * work.c_row;
+  if constexpr (kHasBfloat16<V>) {
+    if (work.rounds) {
+      return for_each_in_tile(sums, static_cast<Bfloat16*>(work.c) + first, work.c_row,
+                              work.columns, store);
+    }
+  }
+  for_each_in_tile(sums, static_cast<float*>(work.c) + first, work.c_row, work.columns, store);
 }
 
-template <typename V, int kRows, int kVectors>
-INLINED void fetch_tile(const float* row, Index step) {
+template <typename V, int kRows, int kVectors, typename T>
+INLINED void fetch_tile(const T* row, Index step) {
+  constexpr int kLine = 64 / sizeof(T);
   UNROLLED for (int i = 0; i < kRows; ++i, row += step) {
-    UNROLLED for (int j = 0; j < kVectors * V::kLanes; j += 16) V::prefetch(row + j);
+    UNROLLED for (int j = 0; j < kVectors * V::kLanes; j += kLine) V::prefetch(row + j);
   }
 }
 
 template <typename V, int kRows, int kVectors>
 INLINED void fetch_results(const Product& work, Index top) {
-  fetch_tile<V, kRows, kVectors>(static_cast<float*>(work.c) + top * work.c_row, work.c_row);
+  if (kHasBfloat16<V> && work.rounds) {
+    fetch_tile<V, kRows, kVectors>(static_cast<Bfloat16*>(work.c) + top * work.c_row, work.c_row);
+  } else {
+    fetch_tile<V, kRows, kVectors>(static_cast<float*>(work.c) + top * work.c_row, work.c_row);
+  }
   if (work.addend != nullptr)
     fetch_tile<V, kRows, kVectors>(work.addend + top * work.addend_row, work.addend_row);
 }

@@ -25,6 +25,7 @@ Kernels all_kernels() {
           dot_products<V>,
           sparse_gemv_rows<V>,
           map<V>,
+          chain<V>,
           widen<V>,
           range<V>,
           mean_variance<V>,

@@ -1,18 +1,17 @@
+// cl.exe has these intrinsics under every /arch.
+#if defined(__AVX512BF16__) || (defined(_MSC_VER) && !defined(__clang__))
+#define MXNET_CORE_BFLOAT16
+#endif
+
+#include "kernels/conv/micro_depthwise.h"
+#include "kernels/eltwise/micro_elements.h"
 #include "kernels/gemm/micro_product.h"
 #include "simd/avx512.h"
 
 namespace mxnet::core::micro {
 
-// cl.exe has these intrinsics under every /arch.
-#if defined(__AVX512BF16__) || (defined(_MSC_VER) && !defined(__clang__))
+#ifdef MXNET_CORE_BFLOAT16
 namespace {
-
-template <typename To, typename From>
-INLINED To same_bits(From from) {
-  To to;
-  std::memcpy(&to, &from, sizeof to);
-  return to;
-}
 
 struct Bfloat16Words : FloatWords<Floats> {
   INLINED static Floats add_product(Floats sum, Floats a, Floats b) {
@@ -20,8 +19,15 @@ struct Bfloat16Words : FloatWords<Floats> {
   }
 };
 
-INLINED __m512i rounded(Floats first, Floats second) {
-  return same_bits<__m512i>(_mm512_cvtne2ps_pbh(second.v, first.v));
+// Rows of three, as in an RGB image, are rounded eight at a time. Returns how many were.
+Index narrow_triples(Index rows, const float* in, float* out) {
+  const auto spread = [](const float* from) {
+    return Floats{_mm512_maskz_expand_ps(0x7777, Floats::load(from, 12).v)};
+  };
+  Index i = 0;
+  for (; i + 8 <= rows; i += 8)
+    _mm512_storeu_si512(out + 2 * i, rounded(spread(in + 3 * i), spread(in + 3 * i + 12)));
+  return i;
 }
 
 void narrow(Index rows, Index columns, const float* in, Index in_row, float* out, Index out_row) {
@@ -29,6 +35,12 @@ void narrow(Index rows, Index columns, const float* in, Index in_row, float* out
   if (in_row == columns && 2 * out_row == columns) {
     columns *= rows;
     rows = 1;
+  }
+  if (columns == 3 && in_row == 3 && out_row == 2) {
+    const Index done = narrow_triples(rows, in, out);
+    rows -= done;
+    in += 3 * done;
+    out += 2 * done;
   }
   const Index left = columns % (2 * kLanes), whole = columns - left;
   const Index low = left < kLanes ? left : kLanes;
@@ -58,12 +70,15 @@ void pair_rows(Index rows, Index width, const float* in, float* out) {
 
 }  // namespace
 
-const Bfloat16Kernels* avx512_bf16() {
+void add_avx512_bf16(Kernels& table) {
   static constexpr Bfloat16Kernels kKernels = {multiply<Floats, Bfloat16Words>, narrow, pair_rows};
-  return &kKernels;
+  table.bfloat16 = &kKernels;
+  table.map = map<Floats>;
+  table.chain = chain<Floats>;
+  table.depthwise = depthwise<Floats>;
 }
 #else
-const Bfloat16Kernels* avx512_bf16() { return nullptr; }
+void add_avx512_bf16(Kernels& /*table*/) {}
 #endif
 
 }  // namespace mxnet::core::micro

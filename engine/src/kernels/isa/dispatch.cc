@@ -10,7 +10,7 @@ Kernels kernels_for([[maybe_unused]] Isa isa) {
   Kernels table = isa >= Isa::kAvx512 ? avx512() : isa >= Isa::kAvx2 ? avx2() : portable();
   if (isa == Isa::kAvx2Vnni) table.integers = avx2_vnni();
   if (isa >= Isa::kAvx512Vnni) table.integers = avx512_vnni();
-  if (isa >= Isa::kAvx512Bf16) table.bfloat16 = avx512_bf16();
+  if (isa >= Isa::kAvx512Bf16) add_avx512_bf16(table);
   if (table.bfloat16 != nullptr) table.integers.isa = Isa::kAvx512Bf16;
   if (isa == Isa::kAmx) table.integers = amx();
 #elif defined(MXNET_CORE_ARM64)

@@ -101,8 +101,9 @@ bool is_int8(const Geometry& layer, const Fusion& fusion, Layout given) {
 }
 
 Kernel by_direct(const Geometry& layer, const Fusion& fusion, Layout given) {
-  return is_int8(layer, fusion, given) ? direct(layer, fusion, given)
-                                       : direct(layer, in_floats(fusion), {given.block});
+  if (is_int8(layer, fusion, given)) return direct(layer, fusion, given);
+  if (!in_bfloat16(given.quant) || layer.data.channels % 2 != 0) given.quant = {};
+  return direct(layer, in_floats(fusion), given);
 }
 
 Kernel ungrouped(const Geometry& layer, const Fusion& fusion, Layout given) {

@@ -34,8 +34,6 @@ class ChannelWindow {
     return static_cast<float>(param_.knorm + sum(channel, [=](Index i) { return x[i] * x[i]; }));
   }
 
-  float factor(float norm) const { return std::pow(norm, static_cast<float>(-param_.beta)); }
-
  private:
   LrnParam param_;
   Index channels_;
@@ -71,7 +69,7 @@ void to_factors(const LrnParam& param, Index count, float* norms) {
 // window's sum is a sum of shifted copies.
 void lrn_along(const LrnParam& param, const AxisSplit& view, const float* in, float* out) {
   if (view.lines() * view.extent == 0) return;
-  const Index most = std::min<Index>(view.inner, 32), across = (view.inner + most - 1) / most;
+  const Index most = std::min<Index>(view.inner, 32), across = ceil_div(view.inner, most);
   const Index half = std::min(param.size / 2, view.extent - 1);
   const auto weight = static_cast<float>(param.alpha / static_cast<double>(param.size));
   const auto base = static_cast<float>(param.knorm);
@@ -126,10 +124,11 @@ void lrn_backward(const LrnParam& param, const Input& grad_out, const Input& dat
       const float* x = in.read(data.data(), line);
       const float* dy = grad.read(grad_out.data(), line);
       float* dx = result.target(grad_data.data(), line);
+      for (Index i = 0; i < view.extent; ++i) dx[i] = passed.data()[i] = window.norm(x, i);
+      to_factors(param, view.extent, dx);
       for (Index i = 0; i < view.extent; ++i) {
-        const float norm = window.norm(x, i);
-        dx[i] = dy[i] * window.factor(norm);
-        passed.data()[i] = dx[i] * x[i] / norm;
+        dx[i] *= dy[i];
+        passed.data()[i] = dx[i] * x[i] / passed.data()[i];
       }
       for (Index i = 0; i < view.extent; ++i) {
         const double through_norms = window.sum(i, [&](Index j) { return passed.data()[j]; });

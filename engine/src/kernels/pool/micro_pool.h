@@ -40,8 +40,8 @@ void pool_as(const Windows work, const float* factors) {
 
 template <typename V>
 void pool(const Windows& work, const float* factors) {
-  with_type(work.in.quant, [&](auto in) {
-    with_type(work.out.quant, [&](auto out) {
+  with_type<V>(work.in.quant, [&](auto in) {
+    with_type<V>(work.out.quant, [&](auto out) {
       factors != nullptr ? pool_as<V, decltype(in), decltype(out), true>(work, factors)
                          : pool_as<V, decltype(in), decltype(out), false>(work, factors);
     });

@@ -143,13 +143,13 @@ void pool_planes(const PoolingParam& param, const PoolingShape& shape, Index ima
   const Axis &y = shape.down, &x = shape.across;
   const bool sums = param.type != PoolingParam::kMax;
   const Index reach = std::max(x.in + x.pad, (x.out - 1) * x.stride + x.kernel);
-  const Index pitch = kernels::ceil_div(reach, x.stride), windows = y.out * pitch;
+  const Index pitch = ceil_div(reach, x.stride), windows = y.out * pitch;
   std::vector<float> factors;
   for (Index i = 0; sums && i < out_size(shape); ++i) {
     factors.push_back(1 / static_cast<float>(kernels::divisor(param, y, i / x.out) *
                                              kernels::divisor(param, x, i % x.out)));
   }
-  const Index share = kernels::ceil_div(images, threading::max_threads());
+  const Index share = ceil_div(images, threading::max_threads());
   const Index block = std::max(items_per_task(data_size(shape)), share);
   for_each_block(images, block, [&](Index first, Index count) {
     const Index size = windows * x.stride + x.kernel;

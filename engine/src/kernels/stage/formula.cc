@@ -12,11 +12,6 @@ constexpr Index kSpan = 1024;
 // A rough cost of one term on one vector.
 constexpr Index kTermCycles = 3;
 
-void convert(Index count, const void* in, QuantParams from, void* out, QuantParams to) {
-  micro::kernels().map(
-      {1, count, {in, 0, from}, nullptr, nullptr, nullptr, micro::kUnbounded, {out, 0, to}});
-}
-
 }  // namespace
 
 // The formula with its scratch memory laid out.
@@ -25,19 +20,25 @@ class Formula::Runner {
   Runner(const Formula& formula, QuantParams from, QuantParams to)
       : values_(formula.values_), to_(to) {
     values_[0].quant = from;
+    join_chains();
     Shape idle;
     for (Id id = 0; id < values_.size(); ++id) {
       const Value& value = values_[id];
+      if (value.is_absorbed) {
+        places_.push_back(0);
+        continue;
+      }
       most_inputs_ = std::max(most_inputs_, value.inputs.size());
       const bool reuses = value.function && !idle.empty();
       places_.push_back(reuses ? idle.back() : floats_);
       if (reuses) {
         idle.pop_back();
-      } else if (value.function || in_bytes(value.quant) || !value.view.dense()) {
+      } else if (value.function || !in_float32(value.quant) || !value.view.dense()) {
         floats_ += value.function ? kSpan : 2 * kSpan;
       }
       for (Id earlier = 0; earlier < id; ++earlier) {
-        if (values_[earlier].function && values_[earlier].last_reader == id)
+        if (values_[earlier].function && !values_[earlier].is_absorbed &&
+            values_[earlier].last_reader == id)
           idle.push_back(places_[earlier]);
       }
     }
@@ -70,23 +71,64 @@ class Formula::Runner {
                                  : read(value, *other++, first + at, size, own, tiled[id]);
             continue;
           }
-          if (id + 1 == values_.size() && !in_bytes(to_)) own = static_cast<float*>(result);
+          if (value.is_absorbed) continue;
           for (std::size_t i = 0; i < value.inputs.size(); ++i) inputs[i] = blocks[value.inputs[i]];
-          value.function(size, inputs, own);
+          const bool is_last = id + 1 == values_.size();
+          compute(value, size, inputs, own, is_last ? result : own, is_last ? to_ : QuantParams());
           blocks[id] = own;
         }
-        if (in_bytes(to_)) convert(size, blocks[values_.size() - 1], {}, result, to_);
       }
     }
   }
 
  private:
+  // Appends each instruction to the chain of the term before it, if nothing else reads that.
+  void join_chains() {
+    Id before = 0;
+    for (Id id = 1; id < values_.size(); ++id) {
+      Value& term = values_[id];
+      if (!term.function) continue;
+      Value& earlier = values_[before];
+      const Id input = std::exchange(before, id);
+      if (term.chain.empty() || earlier.chain.empty() || earlier.last_reader != id) continue;
+      micro::Instruction step = term.chain[0];
+      const bool commutes =
+          step.code == micro::Instruction::kAdd || step.code == micro::Instruction::kMultiply;
+      const Id other = term.inputs[term.inputs[0] == input ? term.inputs.size() - 1 : 0];
+      if ((term.inputs[0] != input && !commutes) || (step.operand != 0 && other == input)) continue;
+      term.inputs = earlier.inputs;
+      if (step.operand != 0) {
+        step.operand = term.inputs.size();
+        term.inputs.push_back(other);
+      }
+      term.chain = earlier.chain;
+      term.chain.push_back(step);
+      earlier.is_absorbed = true;
+      for (const Id read : term.inputs)
+        values_[read].last_reader = std::max(values_[read].last_reader, id);
+    }
+  }
+
+  static void compute(const Value& term, Index count, const float* const* in, float* scratch,
+                      void* out, QuantParams to) {
+    if (!term.chain.empty()) {
+      const micro::Instruction* const first = term.chain.data();
+      return micro::kernels().chain({count, first, first + term.chain.size(), in, out, to});
+    }
+    if (in_float32(to)) return term.function(count, in, static_cast<float*>(out));
+    term.function(count, in, scratch);
+    micro::kernels().chain({count, nullptr, nullptr, &scratch, out, to});
+  }
+
   // An operand that repeats, such as one value for each channel, is tiled into `scratch` only once.
   // `tiled` is the number of the run of repeats that `scratch` holds.
   static const float* read(const Value& operand, const void* data, Index first, Index count,
                            float* scratch, Index& tiled) {
-    if (in_bytes(operand.quant)) {
-      convert(count, byte_offset(data, first), operand.quant, scratch, {});
+    if (!in_float32(operand.quant)) {
+      const micro::Source in{byte_offset(data, first * element_bytes(operand.quant)), 0,
+                             operand.quant};
+      micro::kernels().map(
+          {1, count, in, nullptr, nullptr, nullptr, micro::kUnbounded, {scratch, 0, {}}});
       return scratch;
     }
     const auto* const floats = static_cast<const float*>(data);
@@ -129,9 +171,11 @@ Formula::Id Formula::add_operand(const Shape& shape, QuantParams quant) {
   return values_.size() - 1;
 }
 
-Formula::Id Formula::add_term(BlockFunction function, std::vector<Id> inputs) {
+Formula::Id Formula::add_term(BlockFunction function, std::optional<micro::Instruction> instruction,
+                              std::vector<Id> inputs) {
   for (const Id input : inputs) values_[input].last_reader = values_.size();
   values_.push_back({Strided({1}, {1}), {}, std::move(function), std::move(inputs)});
+  if (instruction) values_.back().chain = {*instruction};
   return values_.size() - 1;
 }
 
@@ -168,7 +212,7 @@ Kernel Formula::after(const Stage& first, QuantParams to) const {
     whole.for_each_chunk(all, part, [&](Operands at, const Part& chunk) {
       void* const result = byte_offset(at.out, own.first * element_bytes(whole.out_quant));
       const Buffer floats =
-          in_bytes(whole.out_quant) ? borrow(chunk.rows.size() * out.row_size()) : nullptr;
+          in_float32(whole.out_quant) ? nullptr : borrow(chunk.rows.size() * out.row_size());
       if (floats) at.out = floats.get();
       layer(at, chunk);
       runner.run(chunk.rows.first * out.row_size() + own.first, own.size(),

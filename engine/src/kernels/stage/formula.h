@@ -2,6 +2,8 @@
 // cache, so only the operands and the last result touch other memory.
 #pragma once
 
+#include <optional>
+
 #include "kernels/common/strided.h"
 #include "kernels/eltwise/blocks.h"
 #include "kernels/stage/stage.h"
@@ -20,8 +22,10 @@ class Formula {
   /// be quantized. Otherwise it is row-major, and is broadcast.
   Id add_operand(const Shape& shape, QuantParams quant);
 
-  /// The last term is the result.
-  Id add_term(BlockFunction function, std::vector<Id> inputs);
+  /// The last term is the result. An `instruction` does the same as the function, and lets the term
+  /// share one pass with its neighbours.
+  Id add_term(BlockFunction function, std::optional<micro::Instruction> instruction,
+              std::vector<Id> inputs);
 
   /// As a kernel of its own, from Operands::data.
   Kernel alone(QuantParams from, QuantParams to) const;
@@ -38,7 +42,9 @@ class Formula {
     QuantParams quant = {};
     BlockFunction function = {};
     std::vector<Id> inputs = {};
+    std::vector<micro::Instruction> chain = {};  ///< If not empty, it replaces the function.
     Id last_reader = 0;
+    bool is_absorbed = false;  ///< Whether a later term's chain computes it.
   };
 
   Shape shape_;

@@ -14,8 +14,12 @@ namespace mxnet::core::kernels {
 
 using micro::QuantParams;
 
-constexpr bool in_bytes(QuantParams quant) { return quant.scale != 0; }
-constexpr Index element_bytes(QuantParams quant) { return in_bytes(quant) ? 1 : 4; }
+constexpr bool in_bytes(QuantParams quant) { return quant.scale > 0; }
+constexpr bool in_bfloat16(QuantParams quant) { return quant.scale < 0; }
+constexpr bool in_float32(QuantParams quant) { return quant.scale == 0; }
+constexpr Index element_bytes(QuantParams quant) {
+  return in_bytes(quant) ? 1 : in_bfloat16(quant) ? 2 : 4;
+}
 constexpr bool same(QuantParams a, QuantParams b) {
   return a.scale == b.scale && a.zero_point == b.zero_point;
 }
@@ -45,7 +49,8 @@ struct Fusion {
   bool int8 = false;
   /// Whether to multiply in bfloat16, which the processor must have. int8 takes precedence.
   bool bfloat16 = false;
-  /// The operands' scales and zero points. A kernel may ask for floats instead.
+  /// The operands' scales and zero points; `out` may be kBfloat16. A kernel may ask for floats
+  /// instead.
   QuantParams addend = {};
   QuantParams out = {};
   /// Whether the weights are packed for one run alone.

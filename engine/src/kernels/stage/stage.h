@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "kernels/common/microkernels.h"
 #include "kernels/stage/kernel.h"
 
@@ -116,8 +117,6 @@ constexpr Range even_part(Range whole, Index i, Index count) {
 constexpr Index parts_of_about(Index size, Range whole) {
   return std::max<Index>(1, (whole.end - whole.first + size / 2) / size);
 }
-
-constexpr Index ceil_div(Index count, Index size) { return (count + size - 1) / size; }
 
 inline const char* byte_offset(const void* data, Index bytes) {
   return data != nullptr ? static_cast<const char*>(data) + bytes : nullptr;
