@@ -71,7 +71,7 @@ endfunction()
 
 # Compiled once, for the library, the extension and the Python package. Every file of these folders
 # is part of it. Those that depend on the system, the processor or a library are chosen below.
-set(folders attention common conv eltwise gemm layers layout norm pool rnn stage)
+set(folders attention common conv eltwise gemm layers layout norm pool random rnn stage)
 list(TRANSFORM folders PREPEND kernels/)
 list(APPEND folders base formats graph operators runtime training)
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.cc")
@@ -111,11 +111,12 @@ else()
   target_sources(engine PRIVATE src/vendor/no_onednn.cc)
 endif()
 
-# src/vendor/mkl.h
+# src/vendor/mkl.h and lapack.h
 if(USE_BLAS STREQUAL "mkl")
   find_package(MKL CONFIG REQUIRED)
   target_link_libraries(engine PUBLIC MKL::MKL)
-  target_sources(engine PRIVATE src/vendor/mkl/info.cc src/vendor/mkl/vector_math.cc)
+  target_sources(engine PRIVATE src/vendor/mkl/info.cc src/vendor/mkl/lapack.cc
+    src/vendor/mkl/vector_math.cc)
 else()
   target_sources(engine PRIVATE src/vendor/no_mkl.cc)
 endif()

@@ -63,13 +63,6 @@ struct Compiled {
   std::set<ValueId> mutated;
 };
 
-std::vector<ArrayType> types_of(const std::vector<ArrayView>& arrays) {
-  std::vector<ArrayType> types;
-  types.reserve(arrays.size());
-  for (const ArrayView& array : arrays) types.push_back({array.shape(), array.type()});
-  return types;
-}
-
 using Recorded = std::shared_ptr<training::Tape>;
 using Seeds = std::vector<std::uint64_t>;
 

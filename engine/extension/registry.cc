@@ -33,14 +33,24 @@ RawShapes to_raw(const std::vector<Shape>& shapes) {
   return raw;
 }
 
-// The operators to register: all but mx.np's, those without inputs, and the core's internal ones.
+// The operators to register: all but mx.np's, those that may have no inputs, the dynamic ones and
+// the core's internal ones.
 const std::vector<std::string>& presented() {
   static const auto* const names = [] {
     auto* found = new std::vector<std::string>;
     for (const auto& entry : Catalogue::all().entries()) {
       const auto starts = [&](const char* prefix) { return entry.first.rfind(prefix, 0) == 0; };
-      const auto others = {"_core", "_np",     "_zeros",    "_ones",
-                           "_full", "_arange", "_linspace", "_eye"};
+      const auto others = {"_core",
+                           "_np",
+                           "_zeros",
+                           "_ones",
+                           "_full",
+                           "_arange",
+                           "_linspace",
+                           "_eye",
+                           "_random",
+                           "_sample_unique",
+                           "_contrib_boolean_mask"};
       if (std::none_of(others.begin(), others.end(), starts)) found->push_back(entry.first);
     }
     return found;
@@ -146,7 +156,7 @@ constexpr auto numbered_callbacks(std::index_sequence<kEntry...> /*entries*/) {
 }  // namespace
 
 void register_operators() {
-  static constexpr auto kCallbacks = numbered_callbacks(std::make_index_sequence<256>());
+  static constexpr auto kCallbacks = numbered_callbacks(std::make_index_sequence<320>());
   std::size_t entry = 0;
   for (const std::string& name : presented()) {
     const Callbacks& own = kCallbacks.at(entry++);

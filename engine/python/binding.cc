@@ -5,6 +5,7 @@
 
 #include "base/call.h"
 #include "interpreter.h"
+#include "json_text.h"
 #include "mxnet_core/model.h"
 #include "mxnet_core/runtime.h"
 
@@ -70,6 +71,37 @@ std::vector<std::string> strings(const char* const* until_null) {
   return all;
 }
 
+// One call of an operator that is written in Python.
+struct OperatorCall {
+  const std::vector<ArrayView>& inputs;
+  std::vector<Array> outputs;
+};
+
+/// Takes the GIL. It returns false after an exception, which it keeps.
+using Callback = bool (*)(const char* name, const char* attributes, OperatorCall* call);
+
+CustomOperator calling(Callback callback, const std::string& name) {
+  return [=](const std::vector<ArrayView>& inputs,
+             const std::map<std::string, std::string>& attributes) {
+    OperatorCall call{inputs, {}};
+    if (!callback(name.c_str(), python::json_of(attributes).c_str(), &call))
+      throw std::runtime_error("the operator raised");
+    return std::move(call.outputs);
+  };
+}
+
+/// In the order of Options in _binding.py.
+struct LoadOptions {
+  int threads;
+  int precision;
+  const char* const* inputs;
+  const char* const* outputs;
+  const std::uint64_t* seed;
+  const char* const* operators;
+  Callback callback;
+  bool allow_missing_operators;
+};
+
 }  // namespace
 
 #ifdef _WIN32
@@ -86,17 +118,41 @@ EXPORTED int mxnet_core_runtime_info() {
   return guarded([] { text = to_string(runtime_info()); });
 }
 
+/// `names` and `arrays` are ModelOptions::parameters.
 EXPORTED int mxnet_core_load(bool from_files, const char* symbol, std::size_t symbol_size,
-                             const char* params, std::size_t params_size, int threads,
-                             int precision, const char* const* inputs, const char* const* outputs,
-                             Model** model) {
+                             const char* params, std::size_t params_size, const LoadOptions* own,
+                             Object names, Object arrays, Model** model) {
   return guarded([&] {
-    const ModelOptions options{threads, strings(inputs), strings(outputs),
-                               static_cast<Precision>(precision)};
+    ModelOptions options{own->threads, strings(own->inputs), strings(own->outputs),
+                         static_cast<Precision>(own->precision)};
+    if (own->seed != nullptr) options.seed = *own->seed;
+    for (const std::string& name : strings(own->operators))
+      options.operators.emplace(name, calling(own->callback, name));
+    const python::Given parameters(names, arrays);
+    options.parameters = parameters.inputs();
+    options.allow_missing_operators = own->allow_missing_operators;
     const std::string_view first(symbol, symbol_size), second(params, params_size);
     using std::filesystem::u8path;
-    *model = new Model(from_files ? Model::load(u8path(first), u8path(second), options)
-                                  : Model::from_memory(first, second, options));
+    without_gil(false, [&] {
+      *model = new Model(from_files ? Model::load(u8path(first), u8path(second), options)
+                                    : Model::from_memory(first, second, options));
+    });
+  });
+}
+
+/// Appends a copy of each input, which Python may keep or change.
+EXPORTED int mxnet_core_take_inputs(const OperatorCall* call, Object list) {
+  return guarded([&] {
+    for (const ArrayView& input : call->inputs)
+      python::append(list, converted(input, input.type()));
+  });
+}
+
+EXPORTED int mxnet_core_add_output(OperatorCall* call, Object names, Object arrays) {
+  return guarded([&] {
+    const python::Given given(names, arrays);
+    for (const auto& [name, array] : given.inputs())
+      call->outputs.push_back(converted(array, array.type()));
   });
 }
 
@@ -126,6 +182,29 @@ EXPORTED int mxnet_core_quantize(const Model* model, bool on_main_thread, Object
 EXPORTED int mxnet_core_save(const Model* model, const char* symbol, const char* params) {
   return guarded(
       [&] { model->save(std::filesystem::u8path(symbol), std::filesystem::u8path(params)); });
+}
+
+/// Appends the two files' contents, as arrays of bytes.
+EXPORTED int mxnet_core_to_memory(const Model* model, Object list) {
+  return guarded([&] {
+    const auto contents = std::make_shared<Model::Contents>();
+    without_gil(false, [&] { *contents = model->to_memory(); });
+    for (std::string* file : {&contents->symbol, &contents->params})
+      python::append(list,
+                     {{contents, file->data()}, DType::kUint8, {static_cast<Index>(file->size())}});
+  });
+}
+
+EXPORTED int mxnet_core_describe(const Model* model) {
+  return guarded([&] { text = python::json_of(model->describe()); });
+}
+
+EXPORTED int mxnet_core_profile(const Model* model, bool on_main_thread, Object names,
+                                Object arrays) {
+  return guarded([&] {
+    const python::Given given(names, arrays);
+    without_gil(on_main_thread, [&] { text = python::json_of(model->profile(given.inputs())); });
+  });
 }
 
 EXPORTED void mxnet_core_free_model(const Model* model) { delete model; }

@@ -144,3 +144,25 @@ TEST_CASE("a saved model gives the same results, and only with the parameters of
 }
 
 TEST_SUITE_END();
+
+TEST_CASE("the caller's operator runs, also once the model has been through memory") {
+  Network network(input_shape());
+  network.add("relu", {network.add("Custom", {network.convolve(0)},
+                                   R"("op_type": "first", "count": "3")")});
+  const std::string symbol = network.symbol();
+  CHECK_THROWS_WITH(core::Model::from_memory(symbol, network.params()),
+                    doctest::Contains("lacks these operators: first"));
+  core::ModelOptions options;
+  options.operators["first"] = [](const auto& inputs, const auto& attributes) {
+    const Shape shape{std::stoll(attributes.at("count"))};
+    return std::vector{core::converted({inputs[0].data(), shape}, core::DType::kFloat32)};
+  };
+  const core::Model model = core::Model::from_memory(symbol, network.params(), options);
+  const core::Model::Contents saved = model.to_memory();
+  const core::Array ours = result_of(core::Model::from_memory(saved.symbol, saved.params, options));
+  Network plain(input_shape());
+  plain.add("relu", {plain.convolve(0)});
+  CHECK(ours.shape() == Shape{3});
+  CHECK(std::equal(ours.data(), ours.data() + 3, result_of(plain.loaded(0)).data()));
+  CHECK(model.describe().inputs.at(0).shape == Shape{-1, 16, -1, -1});
+}

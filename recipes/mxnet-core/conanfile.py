@@ -52,7 +52,7 @@ class MxnetCore(Recipe):
     options_description = {
         "shared": "Shared libraries, or static ones. Shared unless MSVC's runtime is static",
         "fPIC": "Position-independent code. Shared libraries, the extension and python need it",
-        "with_mkl": "Run vector maths on MKL. By default wherever Intel builds it",
+        "with_mkl": "Run vector maths and LAPACK on MKL. By default wherever Intel builds it",
         "with_onednn": "Run convolution and fully connected layers on oneDNN",
         "extension": "Build the extension for Apache MXNet. By default wherever it is safe to load",
         "python": "Build the Python package that `mxstack wheel` puts into a wheel",

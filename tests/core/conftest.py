@@ -10,10 +10,11 @@ from mxstack.testing.tools import installed
 from support.home import ROOT, run
 
 PROCESS = pytest.StashKey[CheckProcess]()
-# With what it imports. NumPy and MXNet are the tests' own.
+# GluonCV and GluonTS, with what they import. NumPy and MXNet are the tests' own.
 GLUONCV = (
     *("gluoncv==0.10.5.post0", "autocfg==0.0.8", "yacs==0.1.8", "portalocker==2.10.1"),
     *("scipy==1.11.4", "pandas==2.1.4", "pytz==2024.2", "opencv-python-headless==4.10.0.84"),
+    *("gluonts==0.15.1", "pydantic==1.10.18", "toolz==0.12.1"),
 )
 
 
@@ -106,7 +107,7 @@ def core(core_with):
 
 @pytest.fixture(scope="session")
 def gluoncv():
-    """What to give Core.python, for GluonCV to be importable."""
+    """What to give Core.python, for GluonCV and GluonTS to be importable."""
 
     def install(folder):
         run(

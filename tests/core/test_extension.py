@@ -124,7 +124,7 @@ else:
 """
 
 
-@each_check()
+@each_check(without="other_libraries")
 def test_in_mxnet(core, check):
     check(core)
 
@@ -145,7 +145,7 @@ def test_weights_that_stock_reordered_are_not_copied_back_on_every_call(core):
 
 
 @pytest.mark.full("models")
-@each_check("networks")
+@each_check("networks", "other_libraries")
 def test_every_network(core, check, gluoncv):
     check(core, MXNET_CORE_ALL_NETWORKS="1", **gluoncv)
 
@@ -271,7 +271,7 @@ def test_under_address_and_undefined_behaviour_sanitizers(sanitized, check):
 
 
 @pytest.mark.full("core")
-@each_check(without="check_models|check_networks|memory|grows|limits")
+@each_check(without="check_models|check_networks|other_libraries|memory|grows|limits")
 def test_nearly_every_check_under_the_sanitizers(sanitized, check):
     core, env = sanitized
     check(core, **env)

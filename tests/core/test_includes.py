@@ -4,7 +4,7 @@ import re
 
 from support.home import ROOT, tracked
 
-KERNELS = "common layout eltwise stage gemm conv pool norm attention layers rnn isa"
+KERNELS = "common layout eltwise random stage gemm conv pool norm attention layers rnn isa"
 # A folder may include those before it.
 ORDER = [
     *("simd", "base", "vendor"),

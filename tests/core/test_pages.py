@@ -50,6 +50,10 @@ def section(page, heading):
     return re.search(rf"(?ms)^#+ {re.escape(heading)}\n(.*?)(?=^## |\Z)", text_of(page))[1]
 
 
+def block_under(page, heading):
+    return re.search(r"(?ms)^```python\n(.*?)^```", section(page, heading))[1]
+
+
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exported")
@@ -88,7 +92,7 @@ def test_a_model_from_cpp(core, exported, stock, tmp_path):
 
 @slow
 def test_a_model_in_int8(core, exported, stock, tmp_path):
-    load, quantize = blocks("models.md", "python")
+    load, quantize = blocks("models.md", "python")[0], block_under("models.md", "int8")
     batches = "batches = [images, np.random.default_rng(0).random((2, 3, 224, 224), 'f4')]"
     saved = "mxnet_core.Model('small-symbol.json', 'small-0000.params')"
     keep = f"np.save({str(tmp_path / 'scores')!r}, {saved}.run(images)[0])"
@@ -97,6 +101,15 @@ def test_a_model_in_int8(core, exported, stock, tmp_path):
     assert re.findall(r"\(int8\).* (\w+):", printed) == ["conv0_fwd", "conv1_fwd"]
     error = np.linalg.norm(np.load(tmp_path / "scores.npy") - stock["scores"])
     assert 1e-5 < error / np.linalg.norm(stock["scores"]) < 0.05
+
+
+@slow
+def test_the_tools_around_a_model(core, exported):
+    load = blocks("models.md", "python")[0]
+    printed = run_python(core, exported, load, block_under("model-tools.md", "Describing"))
+    assert blocks("model-tools.md", "text")[0] in printed
+    own = run_python(core, exported, block_under("operators.md", "Your own operators"))
+    assert own == "[2. 4.]\n"
 
 
 @slow
@@ -179,7 +192,7 @@ def cpp_names():
     code = (ROOT / "engine/include/mxnet_core/model.h").read_text()
     code = re.sub(r"(?ms)^ private:.*?^};", "", code)
     code = re.sub(r"(?m)//.*|^#.*|std(::\w+)+|\{ return .*", "", code)
-    keywords = "bool class const enum false int namespace public static struct using void"
+    keywords = "bool class const double enum false int namespace public static struct using void"
     return set(re.findall(r"[A-Za-z_]\w*", code)) - {*keywords.split(), "MXNET_CORE_API"}
 
 

@@ -10,6 +10,7 @@ import pytest
 from support.bazel import offline_bazel
 from support.consumers import PROVIDER
 from support.home import ROOT, run
+from support.loaded import ISOLATED
 
 SECTIONS = re.findall(
     r"## (.+)\n\n```sh\n([^`]+)```\n\nIt prints `([^`]+)`",
@@ -35,6 +36,7 @@ def test_every_example_has_its_commands():
 
 SLOW = {
     "model-python": pytest.mark.full("wheel"),
+    "model-ray": pytest.mark.full("wheel"),
     "mkl-fortran": pytest.mark.full("manual"),
     "mkl-bazel": pytest.mark.full("tools"),
     "mkl-cmake-conan": pytest.mark.full("tools"),
@@ -61,6 +63,10 @@ def test_example(home, tmp_path, tmp_path_factory, name, script, printed):
     if name == "mkl-bazel":
         programs = offline_bazel(tmp_path_factory.mktemp("bazel"))
         script = f'PATH={shlex.quote(str(programs))}:"$PATH"\n{script}'
+    if name == "model-ray":
+        # Ray looks for other machines and accelerators, so it gets only loopback.
+        *setup, scoring = script.splitlines()
+        script = "\n".join([*setup, f"{shlex.join(ISOLATED)} {scoring}"])
     if name == "mkl-cmake-conan":
         (tmp_path / "conan_provider.cmake").write_text(INSTALLING + PROVIDER)
     last = run("sh", "-ec", COMMAND + script, env=home.env, cwd=tmp_path).stdout.splitlines()[-1]

@@ -23,7 +23,10 @@ FOR_PYINSTALLER = {
         b'binaries = collect_dynamic_libs("mxnet_core", search_patterns=["*.so*", "*.dll"])\n'
     ),
 }
-ENTRY_POINTS = b"[pyinstaller40]\nhook-dirs = mxnet_core._pyinstaller:folders\n"
+ENTRY_POINTS = (
+    b"[console_scripts]\nmxnet-core = mxnet_core._command:main\n\n"
+    b"[pyinstaller40]\nhook-dirs = mxnet_core._pyinstaller:folders\n"
+)
 
 
 def headers(*fields: tuple[str, object]) -> bytes:

@@ -70,9 +70,11 @@ class NodeSelector {
   // The number of outputs that the core would give the node. It throws the reason if it cannot.
   std::size_t outputs_on_the_core(std::size_t place) const {
     const SymbolNode& node = symbol_.nodes[place];
+    if (!node.subgraphs.empty()) refuse("it has subgraphs");
     if (!Catalogue::all().has(node.op)) refuse("the core lacks this operator");
     if (!node.control_deps.empty()) refuse("it waits for another node");
     const OperatorPointer op = operator_of(node, false);
+    if (op->is_dynamic()) refuse("a shape depends on the data");
     if (!op->differentiable() && (choice_.gradients || op->mode() != Mode::kNone)) {
       refuse("the core has it for inference only");
     }

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,11 @@ enum class Precision {
   kFastest,
 };
 
+/// An operator of the caller's own. It gets the node's inputs and attributes, and returns its
+/// outputs, of any shape. It runs on the thread that called the model, and may throw.
+using CustomOperator = std::function<std::vector<Array>(
+    const std::vector<ArrayView>& inputs, const std::map<std::string, std::string>& attributes)>;
+
 struct ModelOptions {
   /// Threads per call. 0 means OMP_NUM_THREADS or, if that is unset, the usable physical cores. In
   /// that last case a call uses fewer while other processes or calls keep cores busy.
@@ -39,6 +45,42 @@ struct ModelOptions {
   Precision precision = Precision::kDefault;
   /// Whether to ignore names in `inputs` that the model lacks, as MXNet's C API does.
   bool ignore_unknown_inputs = false;
+  /// With a seed, the calls of a model draw the same sequence of random numbers each time that it
+  /// is loaded, on any number of threads.
+  std::optional<std::uint64_t> seed = {};
+  /// By the op_type of a Custom node, or by an operator's name.
+  std::map<std::string, CustomOperator> operators = {};
+  /// Arrays that replace or add to those of the parameter file. Loading copies them.
+  std::map<std::string, ArrayView> parameters = {};
+  /// Whether to load a model with nodes that the core cannot run, so that it can be described.
+  bool allow_missing_operators = false;
+};
+
+/// What is known of a model without a call.
+struct Description {
+  struct Port {
+    std::string name;
+    std::optional<DType> type = {};
+    std::optional<Shape> shape = {};  ///< An extent that is not known is -1.
+    std::string note = {};
+  };
+
+  struct Node {
+    std::string name;
+    std::string op;
+    std::string problem = {};  ///< Why the core cannot run it, if it cannot.
+  };
+
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Port> parameters;
+  std::vector<Node> nodes;
+};
+
+struct StepTime {
+  std::string operators;  ///< As in Model::explain.
+  std::string node;       ///< The first of the step.
+  double seconds;
 };
 
 struct QuantizeOptions {
@@ -65,6 +107,12 @@ class MXNET_CORE_API Model {
   struct Signature {
     InputTypes inputs;
     std::vector<ArrayType> outputs;
+  };
+
+  /// The contents of the two files.
+  struct Contents {
+    std::string symbol;
+    std::string params;
   };
 
   /// From NAME-symbol.json and NAME-0000.params. An empty `params` stands for no parameters.
@@ -102,6 +150,11 @@ class MXNET_CORE_API Model {
   /// call use.
   std::string explain(const InputTypes& inputs) const;
 
+  Description describe() const;
+
+  /// Runs the model once, and gives the time of each step.
+  std::vector<StepTime> profile(const Inputs& inputs) const;
+
   /// Returns an int8 model. The samples calibrate the input range of each convolution. Without
   /// samples, only FullyConnected and RNN are quantized, with ranges computed at run time.
   Model quantize(const std::vector<Inputs>& samples = {},
@@ -109,6 +162,9 @@ class MXNET_CORE_API Model {
 
   /// Writes the two files for `load`, which rejects a pair that comes from different saves.
   void save(const std::filesystem::path& symbol, const std::filesystem::path& params) const;
+
+  /// What `save` would write, for `from_memory`.
+  Contents to_memory() const;
 
  private:
   class Shared;

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import threading
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_void_p, py_object
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p, py_object
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +24,8 @@ DTYPES: list[np.dtype[Any]] = [
 ]
 ERRORS = (ValueError, MemoryError, RuntimeError)
 NEEDS_CONVERSION = -1
+# Its `error` is what an operator of the caller's has raised, on the way up through the library.
+pending = threading.local()
 
 
 def loads(name: str) -> bool:
@@ -59,6 +61,8 @@ def declared(name: str, result: Any, *arguments: Any, kind: Any = ctypes.CFUNCTY
 
 
 def check(status: int, *_: Any) -> None:
+    if status and "error" in vars(pending):
+        raise vars(pending).pop("error")
     if status > len(ERRORS):
         raise OSError(status - len(ERRORS) - 1, text())
     if status:
@@ -94,13 +98,29 @@ def on_main_thread() -> bool:
 
 declared("set_api", None, c_void_p)(api_table())
 Strings, Handle = POINTER(c_char_p), POINTER(c_void_p)
-load = checked(
-    "load", c_bool, c_char_p, c_size_t, c_char_p, c_size_t, c_int, c_int, Strings, Strings, Handle
-)
+Callback = ctypes.CFUNCTYPE(c_bool, c_char_p, c_char_p, c_void_p)
+
+
+class LoadOptions(ctypes.Structure):
+    _fields_ = (
+        *(("threads", c_int), ("precision", c_int), ("inputs", Strings), ("outputs", Strings)),
+        *(("seed", POINTER(c_uint64)), ("operators", Strings), ("callback", Callback)),
+        ("allow_missing_operators", c_bool),
+    )
+
+
+describe = checked("describe", c_void_p)
 with_threads = checked("with_threads", c_void_p, c_int, Handle)
 copy = checked("copy", c_void_p, Handle)
 save = checked("save", c_void_p, c_char_p, c_char_p)
 # These take Python's objects, and so release the GIL themselves.
+Sources = c_bool, c_char_p, c_size_t, c_char_p, c_size_t
+Named = py_object, py_object
+load = checked("load", *Sources, POINTER(LoadOptions), *Named, Handle, kind=ctypes.PYFUNCTYPE)
+to_memory = checked("to_memory", c_void_p, py_object, kind=ctypes.PYFUNCTYPE)
+profile = checked("profile", c_void_p, c_bool, *Named, kind=ctypes.PYFUNCTYPE)
+take_inputs = checked("take_inputs", c_void_p, py_object, kind=ctypes.PYFUNCTYPE)
+add_output = checked("add_output", c_void_p, *Named, kind=ctypes.PYFUNCTYPE)
 quantize = checked("quantize", c_void_p, c_bool, py_object, Strings, Handle, kind=ctypes.PYFUNCTYPE)
 explain = checked("explain", c_void_p, py_object, py_object, kind=ctypes.PYFUNCTYPE)
 run = declared("run", c_int, c_void_p, c_bool, *[py_object] * 3, kind=ctypes.PYFUNCTYPE)

@@ -37,6 +37,18 @@ BasicArrayView<Void> reshaped(const BasicArrayView<Void>& view, Shape shape) {
   return {view.raw(), view.type(), std::move(shape)};
 }
 
+/// An Array on memory that something else owns, and keeps alive.
+inline Array unowned(const ArrayView& view) {
+  return {{std::shared_ptr<void>(), const_cast<void*>(view.raw())}, view.type(), view.shape()};
+}
+
+inline std::vector<ArrayType> types_of(const std::vector<ArrayView>& arrays) {
+  std::vector<ArrayType> types;
+  types.reserve(arrays.size());
+  for (const ArrayView& array : arrays) types.push_back({array.shape(), array.type()});
+  return types;
+}
+
 template <typename Void>
 auto* bytes_of(const BasicArrayView<Void>& view) {
   return static_cast<std::conditional_t<std::is_const_v<Void>, const char, char>*>(view.raw());

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
-#include "formats/params.h"
 #include "formats/replacement.h"
 #include "formats/symbol.h"
 #include "graph/int8.h"
@@ -98,6 +98,7 @@ class Exporter {
 
   void add(const Node& node) {
     SymbolNode saved{node.kind, node.name, *node.attributes};
+    if (node.subgraphs) saved.subgraphs = *node.subgraphs;
     for (const ValueId id : node.inputs) {
       const bool dropped = graph_.is_constant(id) && !graph_.values[id].array;
       saved.inputs.push_back(dropped ? stand_in(id)
@@ -130,23 +131,35 @@ std::uint64_t stamp_of(const Symbol& symbol, const std::vector<NamedArray>& arra
 
 }  // namespace
 
-void export_model(const Graph& graph, const std::vector<std::string>& unused_inputs,
-                  const std::map<std::string, Array>& defaults, const std::filesystem::path& symbol,
-                  const std::filesystem::path& params) {
-  Replacement text(symbol), arrays(params);
-  if (text.has_the_target_of(arrays))
-    refuse("the symbol and the parameters need a file each, and both are " + in_utf8(symbol));
+Exported::Exported(const Graph& graph, const std::vector<std::string>& unused_inputs,
+                   const std::map<std::string, Array>& defaults) {
   Exporter model(graph, unused_inputs);
   for (const auto& [name, array] : defaults) model.arrays.push_back({"arg:" + name, array});
   const std::uint64_t stamp = model.arrays.empty() ? 0 : stamp_of(model.symbol, model.arrays);
   for (SymbolNode& node : model.symbol.nodes) {
     if (node.is_variable()) node.attributes[kStamp] = std::to_string(stamp);
   }
-  text.write([&](std::ostream& file) { file << to_json(model.symbol, true); });
-  arrays.write([&](std::ostream& file) { write_arrays({model.arrays, stamp}, file); });
+  symbol_ = to_json(model.symbol, true);
+  params_ = {std::move(model.arrays), stamp};
+}
+
+void Exported::save(const std::filesystem::path& symbol,
+                    const std::filesystem::path& params) const {
+  Replacement text(symbol), arrays(params);
+  if (text.has_the_target_of(arrays))
+    refuse("the symbol and the parameters need a file each, and both are " + in_utf8(symbol));
+  text.write([&](std::ostream& file) { file << symbol_; });
+  arrays.write([&](std::ostream& file) { write_arrays(params_, file); });
   // Parameters first: if the save stops here, `load` rejects the old symbol by its stamp.
   arrays.finish();
   text.finish();
+}
+
+Model::Contents Exported::contents() const {
+  std::ostringstream bytes;
+  bytes.exceptions(std::ios::badbit);
+  write_arrays(params_, bytes);
+  return {symbol_, bytes.str()};
 }
 
 }  // namespace mxnet::core

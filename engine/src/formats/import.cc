@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "formats/params.h"
-#include "formats/symbol.h"
 
 namespace mxnet::core {
 namespace {
@@ -25,9 +24,12 @@ Entry find_output(const Symbol& symbol, const std::string& name) {
   for (std::size_t place = 0; place < symbol.nodes.size(); ++place) {
     const SymbolNode& node = symbol.nodes[place];
     if (name == node.name || name == node.name + "_output") return {place};
-    if (node.is_variable() || name.rfind(node.name + "_", 0) != 0 || !Catalogue::all().has(node.op))
-      continue;
-    const std::size_t count = operator_of(node, symbol.numpy_shapes)->output_count();
+    if (node.is_variable() || name.rfind(node.name + "_", 0) != 0) continue;
+    // Any other operator checks the number when it runs.
+    constexpr std::size_t kMostTried = 1024;
+    const std::size_t count = Catalogue::all().has(node.op)
+                                  ? operator_of(node, symbol.numpy_shapes)->output_count()
+                                  : kMostTried;
     for (std::size_t output = 0; output < count; ++output) {
       if (name == output_name(node, output, count)) return {place, output};
     }
@@ -104,6 +106,21 @@ void bind_parameters(Imported& model, std::unordered_map<std::string, Array> arr
   if (!missing.empty()) refuse_missing(missing, std::any_of(arrays.begin(), arrays.end(), has_dot));
 }
 
+// The arrays are copied, since passes may change a constant in place.
+void replace_parameters(std::unordered_map<std::string, Array>& arrays, const ModelOptions& options,
+                        const Names& variables) {
+  for (const auto& [name, array] : options.parameters) {
+    if (variables.count(name) == 0) refuse("it has no parameter named " + printable(name));
+    Shape shape = array.shape();
+    const auto old = arrays.find(name);
+    if (old != arrays.end()) complete("the new " + printable(name), shape, old->second.shape());
+    const bool is_default = array.type() == DType::kFloat64;
+    arrays.insert_or_assign(name, converted(array, old != arrays.end() ? old->second.type()
+                                                   : is_default        ? DType::kFloat32
+                                                                       : array.type()));
+  }
+}
+
 bool has_float64(const Symbol& symbol, const Graph& graph) {
   const auto asks = [](const SymbolNode& node) {
     return node.has("dtype") && node.attributes.at("dtype") == "float64";
@@ -151,21 +168,23 @@ void sort_inputs_as(const std::vector<std::string>& names, Graph& graph) {
 
 }  // namespace
 
-Imported import_model(Source& symbol_file, Source* params, const ModelOptions& options) {
+Imported import_model(Source& symbol_file, Source* params, const ModelOptions& options,
+                      const GraphMaker& make_graph) {
   Imported model;
   Symbol symbol = read_symbol(symbol_file);
   const int format = symbol.saved_format;
   const std::vector<std::string> saved_inputs = symbol.saved_inputs;
   Names fed(saved_inputs.begin(), saved_inputs.end()), unused = variables_of(symbol);
   unused.insert(fed.begin(), fed.end());
+  Names variables;
   naming(symbol_file.name(), [&] {
     if (format > kSavedFormat) {
       refuse("it was saved as version " + std::to_string(format) + ", by a later release");
     }
     symbol = upgraded(std::move(symbol));
-    const Names all = variables_of(symbol);
+    variables = variables_of(symbol);
     for (const std::string& name : options.inputs) {
-      if (unused.count(name) + all.count(name) == 0 && !options.ignore_unknown_inputs)
+      if (unused.count(name) + variables.count(name) == 0 && !options.ignore_unknown_inputs)
         refuse("it has no variable named " + printable(name) + ", which `inputs` lists");
       fed.insert(name);
     }
@@ -175,18 +194,23 @@ Imported import_model(Source& symbol_file, Source* params, const ModelOptions& o
         symbol.heads.push_back(find_output(symbol, name));
       symbol = pruned(std::move(symbol));
     }
-    model.graph = to_graph(symbol);
+    model.graph = make_graph(symbol);
   });
   for (const std::string& name : variables_of(symbol)) unused.erase(name);
   model.unused_inputs.assign(unused.begin(), unused.end());
-  if (params != nullptr) {
-    ArrayFile contents = read_arrays(*params);
-    naming(params->name() + " does not fit " + symbol_file.name(), [&] {
-      require_one_save(symbol, contents.stamp);
-      bind_parameters(model, by_name(std::move(contents.arrays)),
-                      learnt_variables(symbol, model.graph), fed);
-    });
-  }
+  ArrayFile contents = params != nullptr ? read_arrays(*params) : ArrayFile();
+  const std::string pair =
+      (params != nullptr ? params->name() + " does not fit " : "") + symbol_file.name();
+  std::unordered_map<std::string, Array> arrays;
+  naming(pair, [&] {
+    require_one_save(symbol, contents.stamp);
+    arrays = by_name(std::move(contents.arrays));
+  });
+  naming(symbol_file.name(), [&] { replace_parameters(arrays, options, variables); });
+  naming(pair, [&] {
+    bind_parameters(model, std::move(arrays),
+                    params != nullptr ? learnt_variables(symbol, model.graph) : Names(), fed);
+  });
   sort_numbered_inputs(model.graph);
   sort_inputs_as(saved_inputs, model.graph);
   // Version 1 wrote float32 for an input that had no type.

@@ -1,8 +1,7 @@
 // Loads a symbol file and a parameter file as a graph.
 #pragma once
 
-#include "formats/source.h"
-#include "graph/graph.h"
+#include "formats/symbol.h"
 #include "mxnet_core/model.h"
 
 namespace mxnet::core {
@@ -17,6 +16,7 @@ struct Imported {
 };
 
 /// `params` is null for a model that has none.
-Imported import_model(Source& symbol, Source* params, const ModelOptions& options);
+Imported import_model(Source& symbol, Source* params, const ModelOptions& options,
+                      const GraphMaker& make_graph);
 
 }  // namespace mxnet::core

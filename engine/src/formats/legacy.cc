@@ -51,17 +51,34 @@ std::string main_name(std::string op) {
       {"broadcast_axes", "broadcast_axis"},
       {"choose_element_0index", "pick"},
       {"crop", "slice"},
-      {"linalg_gemm2", "_linalg_gemm2"},
+      {"_crop_assign", "_slice_assign"},
+      {"_crop_assign_scalar", "_slice_assign_scalar"},
+      {"_contrib_CTCLoss", "CTCLoss"},
+      {"_contrib_ctc_loss", "CTCLoss"},
+      {"ctc_loss", "CTCLoss"},
+      {"_npi_Custom", "Custom"},
+      {"_npi_det", "_linalg_det"},
+      {"_npi_inv", "_linalg_inverse"},
+      {"_npi_nonzero", "_npx_nonzero"},
+      {"_npi_slogdet", "_linalg_slogdet"},
+      {"normal", "_random_normal"},
+      {"uniform", "_random_uniform"},
       {"max_axis", "max"},
       {"min_axis", "min"},
       {"sum_axis", "sum"},
       {"stop_gradient", "BlockGrad"}};
   // These _npi_ names are aliases. The other _npi_ names are distinct operators.
-  static const std::set<std::string> kNumpy = {
-      "_npi_argsort", "_npi_cast",      "_npi_clip",     "_npi_expand_dims",
-      "_npi_full",    "_npi_gather_nd", "_npi_linspace", "_npi_rnn_param_concat",
-      "_npi_slice",   "_npi_sort",      "_npi_swapaxes", "_npi_take",
-      "_npi_tile"};
+  static const std::set<std::string> kNumpy = {"_npi_argsort",        "_npi_cast",
+                                               "_npi_clip",           "_npi_expand_dims",
+                                               "_npi_full",           "_npi_gather_nd",
+                                               "_npi_linspace",       "_npi_rnn_param_concat",
+                                               "_npi_slice",          "_npi_sort",
+                                               "_npi_swapaxes",       "_npi_take",
+                                               "_npi_tile",           "_npi_boolean_mask",
+                                               "_npi_copyto",         "_npi_cvimresize",
+                                               "_npi_histogram",      "_npi_random_randint",
+                                               "_npi_scatter_set_nd", "_npi_shuffle",
+                                               "_npi_slice_assign",   "_npi_slice_assign_scalar"};
   static const std::map<std::string, std::string> kByLetters = [] {
     std::map<std::string, std::string> names;
     for (const auto& entry : Catalogue::all().entries())
@@ -71,6 +88,11 @@ std::string main_name(std::string op) {
   if (starts_with(op, "_sparse_") && op != "_sparse_retain") op.erase(0, 8);
   if (Catalogue::all().has(op)) return op;
   if (const auto found = kIrregular.find(op); found != kIrregular.end()) return found->second;
+  const auto is_public = [&](const char* prefix) {
+    return starts_with(op, prefix) && Catalogue::all().has("_" + op);
+  };
+  const auto families = {"linalg_", "random_", "sample_", "shuffle", "ravel_", "unravel_"};
+  if (std::any_of(families.begin(), families.end(), is_public)) return "_" + op;
   const bool prefixed = starts_with(op, "_npx_") || kNumpy.count(op) != 0;
   const bool capital = op.size() > 1 && op[0] == '_' && op[1] >= 'A' && op[1] <= 'Z';
   const auto found = kByLetters.find(bare(prefixed ? op.substr(5) : op));
@@ -124,6 +146,7 @@ class Upgrade {
     if (op == "LogisticRegressionOutput") become("sigmoid");
     if (op == "SoftmaxOutput") softmax();
     if (op == "Pooling_v1") pooling();
+    if (op == "Convolution" || op == "Deconvolution") layer();
     if (op == "BatchNorm" || op == "_contrib_SyncBatchNorm" || op == "_contrib_BatchNormWithReLU")
       norm();
     // Until 0.9.5, -1 stood for all axes.
@@ -188,6 +211,25 @@ class Upgrade {
     if (!average) return;
     node().attributes["pool_type"] = "sum";
     then("_div_scalar", {{"scalar", std::to_string(kernel[0] * kernel[1])}});
+  }
+
+  // With the channels last, the weights have theirs last too. A plan drops the transposes again.
+  void layer() {
+    const std::string layout = attributes().text("layout").value_or("");
+    if ((layout != "NWC" && layout != "NHWC" && layout != "NDHWC") || node().inputs.size() < 2)
+      return;
+    Shape first = all_axes(Shape(layout.size())), last = first;
+    std::rotate(first.begin() + 1, first.end() - 1, first.end());
+    std::rotate(last.begin() + 1, last.begin() + 2, last.end());
+    node().attributes.erase("layout");
+    for (const std::size_t i : {0U, 1U}) {
+      const Entry turned = append({"transpose",
+                                   node().name + (i == 0 ? "_planes" : "_filters"),
+                                   {{"axes", to_string(first)}},
+                                   {node().inputs[i]}});
+      node().inputs[i] = turned;
+    }
+    then("transpose", {{"axes", to_string(last)}});
   }
 
   void norm() {

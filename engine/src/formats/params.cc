@@ -28,9 +28,9 @@ class ArrayReader {
       : source_(source), left_(source.size()), dense_bytes_((Index{64} << 20) + 1000 * left_) {}
 
   ArrayFile all() {
-    if (left_ < 8 || number<std::uint64_t>() != kListMark) {
-      refuse("it is not an array file of mx.nd.save");
-    }
+    const std::uint64_t mark = left_ < 8 ? 0 : number<std::uint64_t>();
+    refuse_lfs_pointer({reinterpret_cast<const char*>(&mark), sizeof mark});
+    if (mark != kListMark) refuse("it is not an array file of mx.nd.save");
     const std::uint64_t stamp = number<std::uint64_t>() ^ kStampMark;
     const auto count = number<Index>();
     if (count < 0 || count > kMostArrays) {

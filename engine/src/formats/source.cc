@@ -69,6 +69,12 @@ void naming(const std::string& name, const std::function<void()>& body) {
   }
 }
 
+void refuse_lfs_pointer(std::string_view start) {
+  if (start.substr(0, 8) != "version ") return;
+  throw std::invalid_argument(
+      "it is a Git LFS pointer, and not the file itself. Run `git lfs pull`");
+}
+
 Source::Source(const std::filesystem::path& file)
     : name_(in_utf8(file)),
       size_(size_of_file(file)),

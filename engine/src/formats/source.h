@@ -19,6 +19,9 @@ std::filesystem::path openable(const std::filesystem::path& file);
 /// Runs `body`, and prefixes `name` to the message of any std::invalid_argument.
 void naming(const std::string& name, const std::function<void()>& body);
 
+/// Throws if the start of a file shows that it is a pointer of Git LFS.
+void refuse_lfs_pointer(std::string_view start);
+
 /// A file, or its contents in the caller's memory, read from start to end.
 class Source {
  public:

@@ -103,7 +103,11 @@ OperatorPointer operator_of(const SymbolNode& node, bool numpy_shapes);
 /// MXNet's name for an output of a node that has `count` outputs.
 std::string output_name(const SymbolNode& node, std::size_t output, std::size_t count);
 
-/// Each variable becomes an input. An error lists all the operators that the catalogue lacks.
-Graph to_graph(const Symbol& symbol);
+/// Gives a node's operator. The number says how many of its outputs there must be at least.
+using OperatorSource = std::function<OperatorPointer(const SymbolNode&, std::size_t)>;
+using GraphMaker = std::function<Graph(const Symbol&)>;
+
+/// Each variable becomes an input. By default the operators are the catalogue's.
+Graph to_graph(const Symbol& symbol, const OperatorSource& source = {});
 
 }  // namespace mxnet::core

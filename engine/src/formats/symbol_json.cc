@@ -193,6 +193,7 @@ Symbol parsed(std::string_view text) {
   // An editor on Windows may have added a byte order mark.
   if (text.substr(0, 3) == "\xEF\xBB\xBF") text.remove_prefix(3);
   if (text.empty()) refuse("it is empty");
+  refuse_lfs_pointer(text);
   if (text[0] == '\xFF' || text[0] == '\xFE') refuse("it is in UTF-16; save it as UTF-8");
   if (text[0] == 0x12)
     refuse("it holds arrays; pass the symbol file first, and then the parameters");

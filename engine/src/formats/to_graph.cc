@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "formats/symbol.h"
 
@@ -7,18 +8,6 @@ namespace mxnet::core {
 namespace {
 
 constexpr std::size_t kMostValues = 4'000'000;
-
-void require_operators(const Symbol& symbol) {
-  std::map<std::string, const SymbolNode*> missing;
-  for (const SymbolNode& node : symbol.nodes) {
-    if (!node.is_variable() && !Catalogue::all().has(node.op)) missing.emplace(node.op, &node);
-  }
-  std::string list;
-  for (const auto& [op, first] : missing) {
-    list += (list.empty() ? "" : ", ") + printable(op) + " (" + printable(first->name) + ")";
-  }
-  if (!list.empty()) refuse("the core lacks these operators: " + list);
-}
 
 Value variable(const SymbolNode& node, bool numpy_shapes) {
   Attributes notes(node.attributes);
@@ -60,21 +49,33 @@ std::string output_name(const SymbolNode& node, std::size_t output, std::size_t 
       {"_npi_matmul", {"out"}},
       {"_npi_std", {"std"}},
       {"_npi_var", {"var"}},
+      {"_contrib_Proposal", {"output", "score"}},
+      {"_contrib_MultiProposal", {"output", "score"}},
+      {"_contrib_hawkesll", {"output", "out_state"}},
       {"_contrib_MultiBoxTarget", {"loc_target", "loc_mask", "cls_target"}}};
   if (node.is_variable()) return node.name;
   const auto named = kNamed.find(node.op);
   if (named != kNamed.end() && output < named->second.size())
     return node.name + "_" + named->second[output];
   // These have hidden outputs, so MXNet numbers the visible one.
+  static const std::set<std::string> kNumbered = {
+      "CTCLoss",      "SliceChannel",     "sort",        "_contrib_box_nms", "_linalg_det",
+      "_npi_average", "_npi_exponential", "_npi_gumbel", "_npi_logistic",    "_npi_norm",
+      "_npi_normal",  "_npi_normal_n",    "_npi_pareto", "_npi_rayleigh",    "_npi_weibull"};
   const bool shows_values = node.has("ret_typ") && node.attributes.at("ret_typ") == "value";
-  const bool numbered = count > 1 || node.op == "SliceChannel" || node.op == "sort" ||
-                        node.op == "_npi_norm" || node.op == "_contrib_box_nms" ||
-                        (node.op == "topk" && shows_values);
+  const bool numbered =
+      count > 1 || kNumbered.count(node.op) != 0 || (node.op == "topk" && shows_values);
   return node.name + "_output" + (numbered ? std::to_string(output) : "");
 }
 
-Graph to_graph(const Symbol& symbol) {
-  require_operators(symbol);
+Graph to_graph(const Symbol& symbol, const OperatorSource& source) {
+  std::vector<std::size_t> read(symbol.nodes.size(), 1);
+  const auto note = [&](const Entry& entry) {
+    read[entry.node] = std::max(read[entry.node], entry.output + 1);
+  };
+  for (const SymbolNode& node : symbol.nodes)
+    std::for_each(node.inputs.begin(), node.inputs.end(), note);
+  std::for_each(symbol.heads.begin(), symbol.heads.end(), note);
   Graph graph;
   graph.numpy_shapes = symbol.numpy_shapes;
   // Node i has the values from firsts[i] up to firsts[i + 1].
@@ -91,22 +92,26 @@ Graph to_graph(const Symbol& symbol) {
     return ids;
   };
   for (const SymbolNode& node : symbol.nodes) {
-    naming((node.is_variable() ? "variable" : node.op) + " " + printable(node.name), [&] {
-      if (node.is_variable())
-        return graph.inputs.push_back(graph.add(variable(node, symbol.numpy_shapes)));
-      OperatorPointer op = operator_of(node, symbol.numpy_shapes);
-      const std::size_t count = op->output_count();
-      if (graph.values.size() + count > kMostValues) {
-        refuse("the nodes have more than " + std::to_string(kMostValues) + " outputs");
-      }
-      std::vector<ValueId> outputs;
-      outputs.reserve(count);
-      for (std::size_t i = 0; i < count; ++i)
-        outputs.push_back(graph.add({output_name(node, i, count)}));
-      graph.nodes.emplace_back(node.name, node.op, std::move(op), values_of(node.inputs),
-                               std::move(outputs));
-      graph.nodes.back().attributes = std::make_shared<RawAttributes>(node.attributes);
-    });
+    naming((node.is_variable() ? "variable" : printable(node.op)) + " " + printable(node.name),
+           [&] {
+             if (node.is_variable())
+               return graph.inputs.push_back(graph.add(variable(node, symbol.numpy_shapes)));
+             OperatorPointer op = source ? source(node, read[firsts.size() - 1])
+                                         : operator_of(node, symbol.numpy_shapes);
+             const std::size_t count = op->output_count();
+             if (graph.values.size() + count > kMostValues) {
+               refuse("the nodes have more than " + std::to_string(kMostValues) + " outputs");
+             }
+             std::vector<ValueId> outputs;
+             outputs.reserve(count);
+             for (std::size_t i = 0; i < count; ++i)
+               outputs.push_back(graph.add({output_name(node, i, count)}));
+             graph.nodes.emplace_back(node.name, node.op, std::move(op), values_of(node.inputs),
+                                      std::move(outputs));
+             graph.nodes.back().attributes = std::make_shared<RawAttributes>(node.attributes);
+             if (!node.subgraphs.empty())
+               graph.nodes.back().subgraphs = std::make_shared<std::vector<Symbol>>(node.subgraphs);
+           });
     firsts.push_back(graph.values.size());
   }
   graph.outputs = values_of(symbol.heads);

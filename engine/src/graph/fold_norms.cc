@@ -22,7 +22,7 @@ bool fits(const Graph& graph, const Node& layer, const Node& norm) {
 }
 
 void absorb(Graph& graph, Node& layer, const Node& norm, bool sole_reader) {
-  const std::string name = graph.values[layer.inputs[1]].name;
+  const std::string name = graph.values[layer.inputs[1]].name + "_folded";
   const DType type = graph.values[layer.inputs[1]].type.type;
   const auto floats = [&](ValueId id) { return graph.array(id).floats(); };
   const Array rows = graph.array(layer.inputs[1]);
@@ -36,7 +36,7 @@ void absorb(Graph& graph, Node& layer, const Node& norm, bool sole_reader) {
   const Array bias(DType::kFloat32, {rows.shape()[0]});
   given.combine(scaled.data(), bias.data());
   layer.inputs = {layer.inputs[0], graph.add_constant(name, scaled, type),
-                  graph.add_constant(norm.name, bias, type)};
+                  graph.add_constant(norm.name + "_folded", bias, type)};
   layer.outputs = norm.outputs;
 }
 

@@ -12,6 +12,8 @@ namespace mxnet::core {
 using ValueId = std::size_t;
 using NodeId = std::size_t;
 
+struct Symbol;
+
 struct Value {
   enum Kind { kComputed, kInput, kConstant };
 
@@ -66,6 +68,7 @@ struct Node {
   Role role;
   /// What `op` was made from, to save it again.
   std::shared_ptr<const RawAttributes> attributes;
+  std::shared_ptr<const std::vector<Symbol>> subgraphs;  ///< The same. Null if there are none.
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
 };

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "graph/passes.h"
@@ -9,19 +8,6 @@ namespace {
 
 // Each sweep resolves the initial states of one layer of recurrent cells.
 constexpr int kMostSweeps = 256;
-
-// MXNet's limit. It also keeps every product of an extent and an attribute within 64 bits.
-void check_limits(const Shape& shape) {
-  constexpr Index kLargest = std::numeric_limits<std::int32_t>::max();
-  if (shape.size() > kMostAxes)
-    refuse("an array has more than " + std::to_string(kMostAxes) + " axes");
-  const bool long_axis =
-      std::any_of(shape.begin(), shape.end(), [](Index n) { return n > kLargest; });
-  if (long_axis || element_count(shape) > kLargest) {
-    refuse("the shape " + to_string(shape) +
-           " is too large; an array has fewer than 2^31 elements");
-  }
-}
 
 class Solver {
  public:
@@ -40,6 +26,11 @@ class Solver {
     std::vector<const Node*> waiting;
     for (const Node* node : pending_) {
       node->naming_errors([&] {
+        if (node->op->is_dynamic()) {
+          if (learns)
+            refuse("the shapes of its outputs depend on the data, so only a run gives them");
+          return;
+        }
         if (learns && !ready(*node)) learnt = learn_from(*node) || learnt;
         if (ready(*node)) return solve(*node);
         waiting.push_back(node);
@@ -72,15 +63,19 @@ class Solver {
   }
 
   void solve(const Node& node) {
-    DTypes given;
-    for (const ValueId input : node.inputs) given.push_back(graph_.values[input].type.type);
-    const DTypes types = node.op->infer_types(given);
-    Shapes inputs = graph_.shapes(node.inputs);
-    const Shapes shapes = node.op->infer_shapes(inputs);
+    std::vector<ArrayType> inputs = types_read_by(node);
+    const std::vector<ArrayType> outputs = node.op->infer(inputs);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-      if (!node.inputs.empty() || is_known(shapes[i])) check_limits(shapes[i]);
-      graph_.values[node.outputs[i]].type = {shapes[i], types[i]};
+      if (!node.inputs.empty() || is_known(outputs[i].shape)) check_limits(outputs[i].shape);
+      graph_.values[node.outputs[i]].type = outputs[i];
     }
+  }
+
+  std::vector<ArrayType> types_read_by(const Node& node) const {
+    std::vector<ArrayType> types;
+    types.reserve(node.inputs.size());
+    for (const ValueId id : node.inputs) types.push_back(graph_.values[id].type);
+    return types;
   }
 
   // Deduces a node's unknown input shapes from its known ones.
@@ -90,7 +85,11 @@ class Solver {
     if (other == node.inputs.end()) return false;
     Shapes wanted(node.inputs.size(), shape(*other));
     const auto* concat = node.as<role::Concat>();
-    if (node.op->completes() && known(node.inputs[0])) {
+    if (node.subgraphs && known(node.inputs[0])) {
+      std::vector<ArrayType> types = types_read_by(node);
+      node.op->infer(types);
+      for (std::size_t i = 0; i < types.size(); ++i) wanted[i] = types[i].shape;
+    } else if (node.op->completes() && known(node.inputs[0])) {
       wanted = graph_.shapes(node.inputs);
       node.op->infer_shapes(wanted);
     } else if (!(node.is_elementwise() && node.op->completes()) && concat == nullptr) {

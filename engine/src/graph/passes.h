@@ -8,6 +8,9 @@ namespace mxnet::core {
 /// Converts integer and bool inputs to float32, but only those whose type an operator rejects.
 void promote_inputs(Graph& graph);
 
+/// The outputs' types, as far as they follow from those of the inputs without an error.
+DTypes output_types(const Graph& graph, const DTypes& inputs);
+
 /// Infers each value's type and shape from the inputs. It also completes the shapes of inputs and
 /// constants from their readers. Throws if any stays unknown.
 void infer(Graph& graph);

@@ -46,6 +46,15 @@ bool promote_for_one_node(Graph& graph) {
 
 }  // namespace
 
+DTypes output_types(const Graph& graph, const DTypes& inputs) {
+  DTypes types, outputs;
+  for (const Value& value : graph.values) types.push_back(value.type.type);
+  for (std::size_t i = 0; i < inputs.size(); ++i) types[graph.inputs[i]] = inputs[i];
+  first_refusal(graph, types);
+  for (const ValueId id : graph.outputs) outputs.push_back(types[id]);
+  return outputs;
+}
+
 void promote_inputs(Graph& graph) {
   const auto has_floats = [&](ValueId id) { return is_float(graph.values[id].type.type); };
   while (!std::all_of(graph.inputs.begin(), graph.inputs.end(), has_floats) &&

@@ -162,7 +162,7 @@ class Quantizer {
     if (data && node.as<ConvolutionParam>()) {
       const Array bias = corrected_bias(graph_, node, graph_.array(known->second), *data);
       node.inputs.resize(3);
-      node.inputs[2] = add_constant(node.name + "_bias", bias, type);
+      node.inputs[2] = add_constant(node.name + "_corrected_bias", bias, type);
     }
     node.inputs[1] = known->second;
   }

@@ -1,9 +1,12 @@
 // Elementwise arithmetic on two or more tensors, or on a tensor and a scalar.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "mxnet_core/binary.h"
 #include "operators/pairs.h"
+#include "simd/loops.h"
+#include "vendor/mkl.h"
 
 namespace mxnet::core {
 namespace {
@@ -18,7 +21,15 @@ enum Arithmetic {
   kMinimum,
   kPower,
   kModulo,
-  kHypot
+  kHypot,
+  kArctan2,
+  kCopySign,
+  kLdexp,
+  // These are for integers.
+  kLcm,
+  kBitwiseAnd,
+  kBitwiseOr,
+  kBitwiseXor,
 };
 
 bool has_kernel(Arithmetic function) { return function <= kPower; }
@@ -30,6 +41,8 @@ T modulo(T remainder, T divisor) {
 }
 
 float apply(Arithmetic function, float a, float b) {
+  if (function == kArctan2) return std::atan2(a, b);
+  if (function == kLdexp) return a * std::exp2(b);
   return function == kHypot ? std::hypot(a, b) : b == 0 ? 0 : modulo(std::fmod(a, b), b);
 }
 
@@ -54,36 +67,88 @@ Index apply(Arithmetic function, Index a, Index b) {
       return truncated(std::pow(static_cast<double>(a), static_cast<double>(b)));
     case kModulo:
       return b == 0 || b == -1 ? 0 : modulo(a % b, b);
+    case kCopySign:
+      return static_cast<Index>((a < 0) == (b < 0) ? x : 0 - x);
+    case kLcm: {
+      const std::uint64_t p = a < 0 ? 0 - x : x, q = b < 0 ? 0 - y : y;
+      return p == 0 ? 0 : static_cast<Index>(p / std::gcd(p, q) * q);
+    }
+    case kBitwiseAnd:
+      return a & b;
+    case kBitwiseOr:
+      return a | b;
+    case kBitwiseXor:
+      return a ^ b;
     case kHypot:
+    case kArctan2:
+    case kLdexp:
       break;
   }
   return truncated(std::hypot(static_cast<double>(a), static_cast<double>(b)));
 }
 
-void compute(Arithmetic function, const ArrayView& a, const ArrayView& b, const ArrayTarget& out) {
-  if (is_float(out.type()) && has_kernel(function)) {
-    return binary_forward(static_cast<Binary>(function), {ElementsAs<float>(a).data(), a.shape()},
-                          {ElementsAs<float>(b).data(), b.shape()}, out);
-  }
+void apply_each(Arithmetic function, Index count, const float* a, const float* b, float* out) {
+  if (has_kernel(function)) return apply_binary(static_cast<Binary>(function), count, a, b, out);
+  if (function == kArctan2 && vendor::arctangents(count, a, b, out)) return;
+  if (function == kCopySign)
+    return simd::fill_wide(count, out, [=](Index i) { return std::copysign(a[i], b[i]); });
+  for (Index i = 0; i < count; ++i) out[i] = apply(function, a[i], b[i]);
+}
+
+void apply_each(Arithmetic function, Index count, const Index* a, const Index* b, Index* out) {
+  for (Index i = 0; i < count; ++i) out[i] = apply(function, a[i], b[i]);
+}
+
+// Bitwise operators need not widen their operands: any bytes will do.
+bool apply_to_bytes(Arithmetic function, const ArrayView& a, const ArrayView& b,
+                    const ArrayTarget& out) {
+  if (function < kBitwiseAnd || a.type() != out.type()) return false;
+  const Index width = size_of(out.type());
+  const std::optional<Array> copy =
+      b.type() == out.type() ? std::nullopt : std::optional(converted(b, out.type()));
+  const Strided left = Strided::broadcast(a.shape(), out.shape()),
+                right = Strided::broadcast(b.shape(), out.shape());
+  for_each_block(out.size(), kBlock, [&](Index first, Index count) {
+    std::array<Index, kBlock> other;
+    char* const own = bytes_of(out) + first * width;
+    left.gather(a.raw(), width, first, count, own);
+    right.gather(copy ? copy->raw() : b.raw(), width, first, count, other.data());
+    simd::run([=, y = reinterpret_cast<const char*>(other.data()), bytes = count * width] {
+      for (Index i = 0; i < bytes; ++i)
+        own[i] = static_cast<char>(function == kBitwiseAnd  ? own[i] & y[i]
+                                   : function == kBitwiseOr ? own[i] | y[i]
+                                                            : own[i] ^ y[i]);
+    });
+  });
+  return true;
+}
+
+void combine(Arithmetic function, const ArrayView& a, const ArrayView& b, const ArrayTarget& out) {
+  if (apply_to_bytes(function, a, b, out)) return;
   with_element(out.type(), [&](auto zero) {
     using T = decltype(zero);
     for_each_pair<T>(a, b, out, [&](Index count, const T* x, const T* y, T* result) {
-      for (Index i = 0; i < count; ++i) result[i] = apply(function, x[i], y[i]);
+      apply_each(function, count, x, y, result);
     });
   });
-}
-
-void apply_floats(Arithmetic function, Index count, const float* a, const float* b, float* out) {
-  if (has_kernel(function)) return apply_binary(static_cast<Binary>(function), count, a, b, out);
-  for (Index i = 0; i < count; ++i) out[i] = apply(function, a[i], b[i]);
 }
 
 void apply_with_scalar(Arithmetic function, Index count, const float* in, float scalar,
                        bool scalar_first, float* out) {
   if (has_kernel(function))
     return apply_scalar(static_cast<Binary>(function), count, in, scalar, scalar_first, out);
-  for (Index i = 0; i < count; ++i)
-    out[i] = scalar_first ? apply(function, scalar, in[i]) : apply(function, in[i], scalar);
+  std::array<float, kBlock> repeated;
+  std::fill_n(repeated.begin(), count, scalar);
+  apply_each(function, count, scalar_first ? repeated.data() : in,
+             scalar_first ? in : repeated.data(), out);
+}
+
+DType result_of(Arithmetic function, DType type, bool numpy) {
+  if (function >= kLcm && is_float(type))
+    refuse(std::string("dtype ") + name_of(type) + " is not supported, expected integers");
+  const bool gives_floats =
+      (numpy && function == kDivide) || function == kArctan2 || function == kLdexp;
+  return gives_floats && !is_float(type) ? DType::kFloat32 : type;
 }
 
 std::optional<micro::Instruction> instruction_for(Arithmetic function, float scalar,
@@ -106,7 +171,7 @@ class BinaryOperator final : public Operator {
 
   BlockFunction block_function() const override {
     return [function = function_](Index count, const float* const* in, float* out) {
-      apply_floats(function, count, in[0], in[1], out);
+      apply_each(function, count, in[0], in[1], out);
     };
   }
 
@@ -116,8 +181,7 @@ class BinaryOperator final : public Operator {
 
   DTypes infer_types(const DTypes& inputs) const override {
     if (pairing_ != Pairing::kNumpy) return {common_type(inputs)};
-    const DType type = promoted(inputs[0], inputs[1]);
-    return {function_ == kDivide && !is_float(type) ? DType::kFloat32 : type};
+    return {result_of(function_, promoted(inputs[0], inputs[1]), true)};
   }
 
   Shapes infer_shapes(Shapes& inputs) const override {
@@ -126,7 +190,7 @@ class BinaryOperator final : public Operator {
   }
 
   void forward(const Forward& call) const override {
-    compute(function_, call.inputs[0], call.inputs[1], call.outputs[0]);
+    combine(function_, call.inputs[0], call.inputs[1], call.outputs[0]);
   }
 
   void backward(const Backward& call) const override {
@@ -165,12 +229,13 @@ class ScalarOperator final : public Operator {
 
   DTypes infer_types(const DTypes& inputs) const override {
     const bool true_divide = numpy_ && function_ == kDivide && !is_float(inputs[0]);
-    return {true_divide ? DType::kFloat32 : scalar_.result_with(inputs[0])};
+    return {result_of(function_, true_divide ? DType::kFloat32 : scalar_.result_with(inputs[0]),
+                      numpy_)};
   }
 
   void forward(const Forward& call) const override {
     const ArrayView &data = call.inputs[0], scalar = scalar_.beside(call.outputs[0].type());
-    compute(function_, scalar_first_ ? scalar : data, scalar_first_ ? data : scalar,
+    combine(function_, scalar_first_ ? scalar : data, scalar_first_ ? data : scalar,
             call.outputs[0]);
   }
 
@@ -263,6 +328,18 @@ void add_arithmetic(Catalogue& catalogue) {
     if (!row.ordered) continue;
     catalogue.add<ScalarOperator>({"_r" + row.scalar + "_scalar"}, f, true, false);
     catalogue.add<ScalarOperator>({"_npi_r" + row.numpy + "_scalar"}, f, true, true);
+  }
+  for (const auto& [name, f] :
+       std::initializer_list<std::pair<std::string, Arithmetic>>{{"arctan2", kArctan2},
+                                                                 {"copysign", kCopySign},
+                                                                 {"ldexp", kLdexp},
+                                                                 {"lcm", kLcm},
+                                                                 {"bitwise_and", kBitwiseAnd},
+                                                                 {"bitwise_or", kBitwiseOr},
+                                                                 {"bitwise_xor", kBitwiseXor}}) {
+    catalogue.add<BinaryOperator>({"_npi_" + name}, f, Pairing::kNumpy);
+    catalogue.add<ScalarOperator>({"_npi_" + name + "_scalar"}, f, false, true);
+    if (f < kLcm) catalogue.add<ScalarOperator>({"_npi_r" + name + "_scalar"}, f, true, true);
   }
   catalogue.add<AddOperator>({"add_n", "ElementWiseSum"});
 }

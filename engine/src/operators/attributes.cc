@@ -73,11 +73,6 @@ bool is_balanced(std::string_view text) {
   return count('(') == count(')') && count('[') == count(']');
 }
 
-// MXNet's notes on a node, such as __lr_mult__ and __profiler_scope__.
-bool is_annotation(const std::string& name) {
-  return name.size() > 4 && name.rfind("__", 0) == 0 && name.rfind("__") == name.size() - 2;
-}
-
 }  // namespace
 
 Attributes::Attributes(RawAttributes values, bool numpy_shapes)
@@ -199,6 +194,10 @@ void Attributes::refuse_the_rest() const {
       throw std::invalid_argument("the attribute " + printable(entry.first) + " is not supported");
     }
   }
+}
+
+bool is_annotation(const std::string& name) {
+  return name.size() > 4 && name.rfind("__", 0) == 0 && name.rfind("__") == name.size() - 2;
 }
 
 std::string printable(const std::string& text) {

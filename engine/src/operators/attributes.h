@@ -24,6 +24,7 @@ class Attributes {
   std::optional<double> real(const std::string& name);
   std::optional<Index> integer(const std::string& name);
   std::optional<Index> positive(const std::string& name);
+  std::optional<std::string> text(const std::string& name) { return take(name); }
   std::optional<DType> dtype(const std::string& name);
   /// `num_args`, which MXNet fills in for its own operators only.
   std::size_t input_count();
@@ -84,6 +85,9 @@ T required(const std::string& name, std::optional<T> value) {
   if (!value) throw std::invalid_argument("the attribute " + name + " is required");
   return std::move(*value);
 }
+
+/// Whether it is one of MXNet's notes on a node, such as __lr_mult__ and __profiler_scope__.
+bool is_annotation(const std::string& name);
 
 /// Truncates untrusted text and replaces its control characters, for use in a message.
 std::string printable(const std::string& text);

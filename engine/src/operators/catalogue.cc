@@ -1,5 +1,7 @@
 #include "operators/catalogue.h"
 
+#include <algorithm>
+
 namespace mxnet::core {
 
 Mode read_mode(Attributes& attributes) {
@@ -9,17 +11,64 @@ Mode read_mode(Attributes& attributes) {
   return given.value_or(pinned.value_or(false)) ? Mode::kTrains : Mode::kPredicts;
 }
 
+void check_limits(const Shape& shape) {
+  if (shape.size() > kMostAxes)
+    refuse("an array has more than " + std::to_string(kMostAxes) + " axes");
+  const bool long_axis =
+      std::any_of(shape.begin(), shape.end(), [](Index n) { return n > kMostElements; });
+  if (long_axis || element_count(shape) > kMostElements) {
+    refuse("the shape " + to_string(shape) +
+           " is too large; an array has fewer than 2^31 elements");
+  }
+}
+
 const Catalogue& Catalogue::all() {
   // Never destroyed: MXNet's workers may still run an operator while the process exits.
   static const Catalogue* const whole = [] {
     auto* catalogue = new Catalogue;
-    for (const auto family :
-         {add_arithmetic, add_attention,     add_boxes,       add_comparisons, add_constants,
-          add_dropout,    add_elementwise,   add_indexing,    add_joining,     add_layers,
-          add_multibox,   add_normalization, add_ordering,    add_padding,     add_pooling,
-          add_products,   add_quantization,  add_rearranging, add_reductions,  add_regions,
-          add_report,     add_reshaping,     add_resizing,    add_rnn,         add_rounding,
-          add_sequences,  add_slicing,       add_softmax}) {
+    for (const auto family : {add_arithmetic,
+                              add_attention,
+                              add_boxes,
+                              add_choices,
+                              add_colours,
+                              add_comparisons,
+                              add_constants,
+                              add_contractions,
+                              add_coordinates,
+                              add_diagonals,
+                              add_dropout,
+                              add_editing,
+                              add_elementwise,
+                              add_factorizations,
+                              add_images,
+                              add_indexing,
+                              add_joining,
+                              add_layers,
+                              add_likelihoods,
+                              add_multibox,
+                              add_normalization,
+                              add_ordering,
+                              add_padding,
+                              add_pooling,
+                              add_position_sensitive,
+                              add_products,
+                              add_proposals,
+                              add_quantization,
+                              add_rearranging,
+                              add_reductions,
+                              add_regions,
+                              add_report,
+                              add_reshaping,
+                              add_resizing,
+                              add_rnn,
+                              add_rounding,
+                              add_sampling,
+                              add_selections,
+                              add_sequences,
+                              add_slicing,
+                              add_softmax,
+                              add_statistics,
+                              add_warping}) {
       family(*catalogue);
     }
     return catalogue;

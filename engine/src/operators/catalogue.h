@@ -12,6 +12,10 @@ namespace mxnet::core {
 
 /// The most axes of any array.
 constexpr std::size_t kMostAxes = 32;
+/// MXNet's limit. It also keeps every product of an extent and an attribute within 64 bits.
+constexpr Index kMostElements = (Index{1} << 31) - 1;
+
+void check_limits(const Shape& shape);
 
 /// Stands in for the attribute `training` on MXNet's own nodes, which would reject that name.
 constexpr const char* kPinned = "__core_training__";
@@ -61,19 +65,30 @@ OperatorPointer create(const Factory& make, const RawAttributes& raw);
 void add_arithmetic(Catalogue& catalogue);
 void add_attention(Catalogue& catalogue);
 void add_boxes(Catalogue& catalogue);
+void add_choices(Catalogue& catalogue);
+void add_colours(Catalogue& catalogue);
 void add_comparisons(Catalogue& catalogue);
 void add_constants(Catalogue& catalogue);
+void add_contractions(Catalogue& catalogue);
+void add_coordinates(Catalogue& catalogue);
+void add_diagonals(Catalogue& catalogue);
 void add_dropout(Catalogue& catalogue);
+void add_editing(Catalogue& catalogue);
 void add_elementwise(Catalogue& catalogue);
+void add_factorizations(Catalogue& catalogue);
+void add_images(Catalogue& catalogue);
 void add_indexing(Catalogue& catalogue);
 void add_joining(Catalogue& catalogue);
 void add_layers(Catalogue& catalogue);
+void add_likelihoods(Catalogue& catalogue);
 void add_multibox(Catalogue& catalogue);
 void add_normalization(Catalogue& catalogue);
 void add_ordering(Catalogue& catalogue);
 void add_padding(Catalogue& catalogue);
 void add_pooling(Catalogue& catalogue);
+void add_position_sensitive(Catalogue& catalogue);
 void add_products(Catalogue& catalogue);
+void add_proposals(Catalogue& catalogue);
 void add_quantization(Catalogue& catalogue);
 void add_rearranging(Catalogue& catalogue);
 void add_reductions(Catalogue& catalogue);
@@ -83,8 +98,12 @@ void add_reshaping(Catalogue& catalogue);
 void add_resizing(Catalogue& catalogue);
 void add_rnn(Catalogue& catalogue);
 void add_rounding(Catalogue& catalogue);
+void add_sampling(Catalogue& catalogue);
+void add_selections(Catalogue& catalogue);
 void add_sequences(Catalogue& catalogue);
 void add_slicing(Catalogue& catalogue);
 void add_softmax(Catalogue& catalogue);
+void add_statistics(Catalogue& catalogue);
+void add_warping(Catalogue& catalogue);
 
 }  // namespace mxnet::core

@@ -1,16 +1,13 @@
 // Operators that read no tensor data. Constant folding computes them before any call.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include "operators/catalogue.h"
+#include "kernels/eltwise/special.h"
+#include "operators/defined.h"
 
 namespace mxnet::core {
 namespace {
-
-DType read_type(Attributes& attributes) {
-  attributes.ignore({"ctx"});
-  return attributes.dtype("dtype").value_or(DType::kFloat32);
-}
 
 class Constant : public Operator {
  public:
@@ -88,8 +85,9 @@ class RangeOperator final : public Constant {
 
 class LinspaceOperator final : public Constant {
  public:
-  explicit LinspaceOperator(Attributes& attributes)
+  LinspaceOperator(Attributes& attributes, bool of_exponents)
       : Constant(attributes),
+        base_(of_exponents ? std::optional(attributes.real("base").value_or(10)) : std::nullopt),
         start_(required("start", attributes.real("start"))),
         stop_(required("stop", attributes.real("stop"))),
         count_(required("num", attributes.positive("num"))),
@@ -100,11 +98,15 @@ class LinspaceOperator final : public Constant {
   void forward(const Forward& call) const override {
     const double step = (stop_ - start_) / static_cast<double>(std::max<Index>(steps_, 1));
     write_as<double>(call.outputs[0], [&](double* out) {
-      for (Index i = 0; i < count_; ++i) out[i] = start_ + static_cast<double>(i) * step;
+      for (Index i = 0; i < count_; ++i) {
+        out[i] = start_ + static_cast<double>(i) * step;
+        if (base_) out[i] = std::pow(*base_, out[i]);
+      }
     });
   }
 
  private:
+  std::optional<double> base_;
   double start_;
   double stop_;
   Index count_;
@@ -197,6 +199,28 @@ class ExtentsOperator final : public ShapeOnlyOperator {
   bool product_;
 };
 
+// A sum of cosines with these coefficients.
+Definition window(Attributes& attributes, std::array<double, 3> terms) {
+  const Index count = std::max<Index>(0, required("M", attributes.integer("M")));
+  return {0, always({read_type(attributes)}), [=](Shapes& /*none*/) { return Shapes{{count}}; },
+          [=](const Forward& call) {
+            write_as<double>(call.outputs[0], [&](double* out) {
+              for (Index i = 0; i < count; ++i) {
+                const double angle =
+                    count == 1 ? kPi
+                               : 2 * kPi * static_cast<double>(i) / static_cast<double>(count - 1);
+                out[i] = terms[0] - terms[1] * std::cos(angle) + terms[2] * std::cos(2 * angle);
+              }
+            });
+          }};
+}
+
+std::unique_ptr<Operator> make_identity(Attributes& attributes) {
+  const Index side = required("shape", attributes.pair("shape"))[0];
+  Attributes own({{"N", std::to_string(side)}, {"dtype", name_of(read_type(attributes))}});
+  return std::make_unique<EyeOperator>(own);
+}
+
 }  // namespace
 
 void add_constants(Catalogue& catalogue) {
@@ -206,7 +230,14 @@ void add_constants(Catalogue& catalogue) {
   catalogue.add<FullOperator>("_npi_zeros", 0.0, true);
   catalogue.add<FullOperator>("_npi_ones", 1.0, true);
   catalogue.add<RangeOperator>({"_arange", "_npi_arange"});
-  catalogue.add<LinspaceOperator>("_linspace");
+  catalogue.add<LinspaceOperator>("_linspace", false);
+  catalogue.add<LinspaceOperator>("_npi_logspace", true);
+  catalogue.add("_npi_identity", make_identity);
+  define(catalogue, "_npi_hanning", [](Attributes& given) { return window(given, {0.5, 0.5, 0}); });
+  define(catalogue, "_npi_hamming",
+         [](Attributes& given) { return window(given, {0.54, 0.46, 0}); });
+  define(catalogue, "_npi_blackman",
+         [](Attributes& given) { return window(given, {0.42, 0.5, 0.08}); });
   catalogue.add<EyeOperator>({"_eye", "_npi_eye"});
   catalogue.add<FullLikeOperator>("zeros_like", 0.0);
   catalogue.add<FullLikeOperator>("ones_like", 1.0);

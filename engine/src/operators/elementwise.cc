@@ -246,7 +246,7 @@ void add_elementwise(Catalogue& catalogue) {
   fixed({"relu", "_npx_relu"}, Activation::kRelu);
   fixed({"sigmoid", "_npx_sigmoid"}, Activation::kSigmoid);
   fixed("softsign", Activation::kSoftsign);
-  fixed({"identity", "_copy", "_np_copy"}, Activation::kIdentity);
+  fixed({"identity", "_copy", "_np_copy", "_copyto"}, Activation::kIdentity);
 }
 
 }  // namespace mxnet::core

@@ -38,6 +38,27 @@ DTypes Operator::infer_types(const DTypes& inputs) const {
   return outputs;
 }
 
+std::vector<ArrayType> Operator::infer(std::vector<ArrayType>& inputs) const {
+  DTypes types;
+  Shapes shapes;
+  for (const ArrayType& input : inputs) {
+    types.push_back(input.type);
+    shapes.push_back(input.shape);
+  }
+  const DTypes result_types = infer_types(types);
+  const Shapes result_shapes = infer_shapes(shapes);
+  for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].shape = shapes[i];
+  std::vector<ArrayType> results;
+  for (std::size_t i = 0; i < output_count(); ++i)
+    results.push_back({result_shapes[i], result_types[i]});
+  return results;
+}
+
+std::vector<Array> Operator::compute(const std::vector<ArrayView>& /*inputs*/,
+                                     const Context& /*context*/) const {
+  throw std::logic_error("the operator is not dynamic");
+}
+
 void Operator::backward(const Backward& /*call*/) const {
   refuse(
       "the core has this operator for inference only. Use MXNet's own, or pass the model through "

@@ -125,6 +125,21 @@ class Operator {
   /// Whether `infer_shapes` needs only the first input's shape, and fills in the others.
   virtual bool completes() const { return false; }
 
+  /// Both of the above at once. It completes the inputs' shapes as `infer_shapes` does.
+  virtual std::vector<ArrayType> infer(std::vector<ArrayType>& inputs) const;
+
+  /// Whether the outputs' shapes depend on the inputs' values. No plan can then hold the operator,
+  /// and `compute` takes the place of `infer_shapes` and `forward`.
+  virtual bool is_dynamic() const { return false; }
+  virtual std::vector<Array> compute(const std::vector<ArrayView>& inputs,
+                                     const Context& context) const;
+
+  /// The operator for inputs of which these never change, or null if that gains nothing.
+  virtual OperatorPointer with_constants(
+      const std::vector<std::optional<Array>>& /*inputs*/) const {
+    return nullptr;
+  }
+
   /// Unless the operator is `differentiable`, this is not called when all outputs are empty.
   virtual void forward(const Forward& call) const = 0;
 

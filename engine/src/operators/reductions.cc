@@ -16,6 +16,7 @@ enum Summary {
   kNanSum,
   kMean,
   kProduct,
+  kNanProduct,
   kGreatest,
   kLeast,
   kAll,
@@ -143,6 +144,8 @@ void reduce_exactly(Summary function, const AxisSplit& view, const T* in, Wide* 
   const Wide highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
   const Wide lowest = Limits::has_infinity ? -highest : Limits::lowest();
   if (function == kProduct) return with(1, [](Wide a, Wide x) { return Ring(a) * Ring(x); });
+  if (function == kNanProduct)
+    return with(1, [&](Wide a, Wide x) { return is_nan(x) ? Ring(a) : Ring(a) * Ring(x); });
   if (function == kAll) return with(1, [](Wide a, Wide x) { return a != 0 && x != 0; });
   if (function == kAny) return with(0, [](Wide a, Wide x) { return a != 0 || x != 0; });
   if (function == kGreatest) {
@@ -323,6 +326,7 @@ void add_reductions(Catalogue& catalogue) {
                                        {"nansum", kNanSum},
                                        {"mean", kMean},
                                        {"prod", kProduct},
+                                       {"nanprod", kNanProduct},
                                        {"max", kGreatest},
                                        {"min", kLeast},
                                        {"norm", kNorm2},

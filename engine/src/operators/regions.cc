@@ -1,56 +1,32 @@
 // ROIPooling and ROIAlign. Each region of interest is (sample, left, top, right, bottom).
+#include "operators/regions.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 
-#include "base/parallel.h"
-#include "operators/catalogue.h"
-
 namespace mxnet::core {
 namespace {
-
-// A coordinate limit: far outside any image, yet small enough to bound the sampling loops.
-constexpr float kFarthest = 1 << 24;
 
 class RegionOperator : public Operator {
  public:
   explicit RegionOperator(Attributes& attributes)
-      : grid(required("pooled_size", attributes.pair("pooled_size"))),
-        scale_(static_cast<float>(required("spatial_scale", attributes.real("spatial_scale")))) {
+      : grid(required("pooled_size", attributes.pair("pooled_size"))), scale_(attributes) {
     if (grid[0] < 1 || grid[1] < 1) refuse("pooled_size is not positive");
   }
 
   std::size_t input_count() const override { return 2; }
 
   Shapes infer_shapes(Shapes& inputs) const override {
-    require_rank("data", inputs[0], 4, 4);
-    require_rank("rois", inputs[1], 2, 2);
-    complete("rois", inputs[1], {inputs[1][0], 5});
-    if (inputs[0][2] == 0 || inputs[0][3] == 0) refuse("the image is empty");
-    return {{inputs[1][0], channels_of(inputs[0][1]), grid[0], grid[1]}};
+    const Index regions = region_count(inputs, 5);
+    return {{regions, channels_of(inputs[0][1]), grid[0], grid[1]}};
   }
 
   void forward(const Forward& call) const override {
-    const Shape& data = call.inputs[0].shape();
-    const Index regions = call.inputs[1].shape()[0], size = call.outputs[0].size() / regions;
-    for_each_block(regions, items_per_task(16 * size), [&](Index first, Index count) {
-      for (Index i = first; i < first + count; ++i) {
-        const float* roi = call.inputs[1].data() + 5 * i;
-        float* out = call.outputs[0].data() + i * size;
-        std::fill_n(out, size, 0.0F);
-        const Index sample = truncated(roi[0]);
-        if (sample < 0) continue;
-        if (sample >= data[0])
-          refuse("a region is in sample " + std::to_string(sample) + " of " + to_string(data));
-        const auto place = [&](Index k) {
-          if (!(std::fabs(roi[k] * scale_) < kFarthest))
-            refuse("a region has the bound " + std::to_string(roi[k]));
-          return roi[k] * scale_;
-        };
-        pool(call.inputs[0].data() + sample * data[1] * data[2] * data[3], data,
-             {place(2), place(4)}, {place(1), place(3)}, out);
-      }
+    for_each_region(call, [&](Index /*number*/, const float* at, const float* sample, float* out) {
+      pool(sample, call.inputs[0].shape(), {scale_(at[1]), scale_(at[3])},
+           {scale_(at[0]), scale_(at[2])}, out);
     });
   }
 
@@ -68,7 +44,7 @@ class RegionOperator : public Operator {
   virtual void pool(const float* sample, const Shape& data, Span down, Span across,
                     float* out) const = 0;
 
-  float scale_;
+  RegionScale scale_;
 };
 
 class PoolOperator final : public RegionOperator {
@@ -186,6 +162,39 @@ class AlignOperator final : public RegionOperator {
 };
 
 }  // namespace
+
+RegionScale::RegionScale(Attributes& attributes)
+    : scale_(static_cast<float>(required("spatial_scale", attributes.real("spatial_scale")))) {}
+
+float RegionScale::operator()(float coordinate) const {
+  if (!(std::fabs(coordinate * scale_) < 0x1p24F))
+    refuse("a region has the bound " + std::to_string(coordinate));
+  return coordinate * scale_;
+}
+
+Index region_count(Shapes& inputs, Index width) {
+  require_rank("data", inputs[0], 4, 4);
+  require_rank("rois", inputs[1], 2, 2);
+  complete("rois", inputs[1], {inputs[1][0], width});
+  if (inputs[0][2] == 0 || inputs[0][3] == 0) refuse("the image is empty");
+  return inputs[1][0];
+}
+
+void for_each_region(const Forward& call,
+                     const std::function<void(Index, const float*, const float*, float*)>& pool) {
+  const Shape &data = call.inputs[0].shape(), &regions = call.inputs[1].shape();
+  const Index size = call.outputs[0].size() / regions[0];
+  for_each_item(regions[0], 16 * size, [&](Index i) {
+    const float* const region = call.inputs[1].data() + regions[1] * i;
+    float* const out = call.outputs[0].data() + i * size;
+    std::fill_n(out, size, 0.0F);
+    const Index sample = truncated(region[0]);
+    if (sample >= data[0])
+      refuse("a region is in sample " + std::to_string(sample) + " of " + to_string(data));
+    if (sample >= 0)
+      pool(i, region + 1, call.inputs[0].data() + sample * data[1] * data[2] * data[3], out);
+  });
+}
 
 void add_regions(Catalogue& catalogue) {
   catalogue.add<PoolOperator>("ROIPooling");

@@ -1,7 +1,7 @@
 #include "mxnet_core/rnn.h"
 
-#include "kernels/rnn/projected_lstm.h"
 #include "kernels/rnn/record.h"
+#include "kernels/rnn/stepwise.h"
 #include "operators/catalogue.h"
 
 namespace mxnet::core {
@@ -22,7 +22,7 @@ class RnnOperator final : public Operator {
   explicit RnnOperator(Attributes& attributes)
       : mode_(read_mode(attributes)),
         dropout_(attributes.real("p").value_or(0)),
-        projection_(attributes.positive("projection_size")),
+        has_lengths_(attributes.boolean("use_sequence_length").value_or(false)),
         shows_states_(attributes.boolean("state_outputs").value_or(false)) {
     param_.mode = required(
         "mode", attributes.choice<RnnParam::Mode>("mode", {{"lstm", RnnParam::kLstm},
@@ -33,32 +33,42 @@ class RnnOperator final : public Operator {
     param_.layers = required("num_layers", attributes.positive("num_layers"));
     param_.bidirectional = attributes.boolean("bidirectional").value_or(false);
     if (param_.layers == 1) dropout_ = 0;
-    if (projection_ && param_.mode != RnnParam::kLstm) refuse("projection_size is for lstm only");
-    // Gluon always passes these, as None or False when they are unused.
-    for (const char* name : {"lstm_state_clip_min", "lstm_state_clip_max"}) {
-      attributes.choice(name, {"None"});
-    }
-    for (const char* name : {"lstm_state_clip_nan", "use_sequence_length"}) {
-      attributes.choice(name, {"False", "false", "0"});
-    }
+    variant_.projection = attributes.positive("projection_size");
+    variant_.clips_nan = attributes.boolean("lstm_state_clip_nan").value_or(false);
+    const auto low = attributes.real("lstm_state_clip_min"),
+               high = attributes.real("lstm_state_clip_max");
+    if (low.has_value() != high.has_value() || !(low <= high))
+      refuse("lstm_state_clip_min and lstm_state_clip_max are not a pair of bounds");
+    if (low && high) variant_.clip = {static_cast<float>(*low), static_cast<float>(*high)};
+    if ((variant_.projection || variant_.clip) && param_.mode != RnnParam::kLstm)
+      refuse("projection_size and state clipping are for lstm only");
   }
 
-  std::size_t input_count() const override { return 2 + state_count(); }
+  std::size_t input_count() const override { return 2 + state_count() + (has_lengths_ ? 1 : 0); }
+  bool is_index(std::size_t input) const override { return input == 2 + state_count(); }
   std::size_t output_count() const override { return shows_states_ ? 1 + state_count() : 1; }
   bool is_weight(std::size_t input) const override { return input == 1; }
   bool completes() const override { return true; }
-  bool differentiable() const override { return !projection_; }
+  bool differentiable() const override {
+    return !variant_.projection && !variant_.clip && !has_lengths_;
+  }
   bool is_random() const override { return mode() == Mode::kTrains; }
-  Role role() const override { return projection_ || is_random() ? Role() : param_; }
+  Role role() const override { return !differentiable() || is_random() ? Role() : param_; }
   Mode mode() const override { return dropout_ != 0 ? mode_ : Mode::kNone; }
+
+  DTypes infer_types(const DTypes& inputs) const override {
+    return Operator::infer_types({inputs.begin(), inputs.end() - (has_lengths_ ? 1 : 0)});
+  }
 
   Shapes infer_shapes(Shapes& inputs) const override {
     const RnnShapes plain = rnn_shapes(param_, inputs[0]);
-    const RnnShapes shapes =
-        projection_ ? projected_lstm_shapes(param_, *projection_, inputs[0]) : plain;
+    const RnnShapes shapes = variant_.projection
+                                 ? projected_lstm_shapes(param_, *variant_.projection, inputs[0])
+                                 : plain;
     complete("parameters", inputs[1], shapes.parameters);
     complete("state", inputs[2], shapes.state);
-    if (inputs.size() > 3) complete("state_cell", inputs[3], plain.state);
+    if (state_count() > 1) complete("state_cell", inputs[3], plain.state);
+    if (has_lengths_) complete("sequence_length", inputs.back(), {inputs[0][1]});
     Shapes outputs{shapes.out, shapes.state, plain.state};
     outputs.resize(output_count());
     return outputs;
@@ -67,7 +77,8 @@ class RnnOperator final : public Operator {
   void forward(const Forward& call) const override {
     RnnParam param = param_;
     if (trains(mode(), call.context)) {
-      if (projection_) refuse("with projection_size, dropout is not supported");
+      if (!differentiable())
+        refuse("with a projection, clipping or lengths, dropout is not supported");
       param.dropout = dropout_;
       param.seed = call.context.draw_seed();
     }
@@ -75,12 +86,19 @@ class RnnOperator final : public Operator {
     call.saved = RnnCall{param, record};
     const RnnOutputs<Output> outputs{call.outputs[0], if_present(call.outputs, 1),
                                      if_present(call.outputs, 2)};
-    projection_ ? projected_lstm_forward(param, *projection_, as_inputs(call.inputs), outputs)
-                : rnn_forward(param, as_inputs(call.inputs), outputs, record.get());
+    if (differentiable()) return rnn_forward(param, as_inputs(call.inputs), outputs, record.get());
+    std::vector<ArrayView> inputs = call.inputs;
+    std::optional<ElementsAs<Index>> lengths;
+    if (has_lengths_) {
+      lengths.emplace(inputs.back());
+      inputs.pop_back();
+    }
+    stepwise_forward(param, variant_, lengths ? lengths->data() : nullptr, as_inputs(inputs),
+                     outputs);
   }
 
   void backward(const Backward& call) const override {
-    if (projection_) return Operator::backward(call);
+    if (!differentiable()) return Operator::backward(call);
     const auto state = [&](std::size_t i) {
       return i < call.grad_outputs.size() ? std::optional(call.grad_outputs[i]) : std::nullopt;
     };
@@ -95,7 +113,8 @@ class RnnOperator final : public Operator {
   RnnParam param_;
   Mode mode_;
   double dropout_;
-  std::optional<Index> projection_;
+  bool has_lengths_;
+  RnnVariant variant_;
   bool shows_states_;
 };
 

@@ -1,10 +1,13 @@
 // Rounding, casts, and other elementwise functions that are too cheap to need a kernel.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/parallel.h"
-#include "operators/catalogue.h"
+#include "kernels/eltwise/special.h"
+#include "operators/defined.h"
 #include "simd/loops.h"
+#include "vendor/mkl.h"
 
 namespace mxnet::core {
 namespace {
@@ -73,6 +76,47 @@ std::unique_ptr<Operator> make_around(Attributes& attributes) {
   const auto scale = static_cast<float>(std::pow(10, attributes.integer("decimals").value_or(0)));
   return mapping([=](float x) { return std::nearbyint(x * scale) / scale; },
                  scale < 1 ? Integers::kRefused : Integers::kUnchanged);
+}
+
+std::unique_ptr<Operator> make_quadratic(Attributes& attributes) {
+  const auto term = [&](const char* name) {
+    return static_cast<float>(attributes.real(name).value_or(0));
+  };
+  return mapping(
+      [a = term("a"), b = term("b"), c = term("c")](float x) { return x * (a * x + b) + c; });
+}
+
+std::unique_ptr<Operator> make_nan_to_num(Attributes& attributes) {
+  constexpr double kLargest = std::numeric_limits<float>::max();
+  const auto value = [&](const char* name, double otherwise) {
+    return static_cast<float>(attributes.real(name).value_or(otherwise));
+  };
+  attributes.ignore({"copy"});
+  return mapping(
+      [nan = value("nan", 0), high = value("posinf", kLargest),
+       low = value("neginf", -kLargest)](float x) {
+        return std::isnan(x) ? nan : x == HUGE_VALF ? high : x == -HUGE_VALF ? low : x;
+      },
+      Integers::kUnchanged);
+}
+
+void add_special(Catalogue& catalogue, const char* name, std::optional<vendor::Special> in_mkl,
+                 double (*own)(double)) {
+  const BlockFunction loop = [=](Index count, const float* const* in, float* out) {
+    if (in_mkl && vendor::special_math(*in_mkl, count, in[0], out)) return;
+    std::transform(in[0], in[0] + count, out, [=](float x) { return static_cast<float>(own(x)); });
+  };
+  catalogue.add(name, [=](Attributes& /*none*/) {
+    return std::make_unique<MapOperator>(loop, Integers::kRefused);
+  });
+}
+
+Definition bitwise_not(Attributes& /*none*/) {
+  return {1, like_first, {}, [](const Forward& call) {
+            const bool of_flags = call.inputs[0].type() == DType::kBool;
+            evaluate(of_flags ? "_npi_logical_not" : "_npi_bitwise_xor_scalar", {{"scalar", "-1"}},
+                     call.inputs, call.outputs[0]);
+          }};
 }
 
 class DivSqrtDimOperator final : public Operator {
@@ -170,6 +214,15 @@ void add_rounding(Catalogue& catalogue) {
   add("isnan", Integers::kTested, [](float x) { return std::isnan(x) ? 1.0F : 0.0F; });
   add("isinf", Integers::kTested, [](float x) { return std::isinf(x) ? 1.0F : 0.0F; });
   add("isfinite", Integers::kTested, [](float x) { return std::isfinite(x) ? 1.0F : 0.0F; });
+  add("isposinf", Integers::kTested, [](float x) { return x == HUGE_VALF ? 1.0F : 0.0F; });
+  add("isneginf", Integers::kTested, [](float x) { return x == -HUGE_VALF ? 1.0F : 0.0F; });
+  add_special(catalogue, "gamma", vendor::Special::kGamma, gamma_function);
+  // MKL's takes three times as long.
+  add_special(catalogue, "gammaln", std::nullopt, log_gamma);
+  add_special(catalogue, "erfinv", vendor::Special::kInverseErf, inverse_erf);
+  catalogue.add("_contrib_quadratic", make_quadratic);
+  catalogue.add("_npi_nan_to_num", make_nan_to_num);
+  define(catalogue, "_npi_bitwise_not", bitwise_not);
   catalogue.add("_npi_around", make_around);
   catalogue.add("hard_sigmoid", make_hard_sigmoid);
   catalogue.add("smooth_l1", make_smooth_l1);

@@ -1,7 +1,7 @@
 #include "mxnet_core/softmax.h"
 
 #include "kernels/norm/softmax.h"
-#include "operators/catalogue.h"
+#include "operators/defined.h"
 
 namespace mxnet::core {
 namespace {
@@ -93,11 +93,23 @@ class SoftmaxActivationOperator final : public Operator {
   Index axis_;
 };
 
+Definition softmin(Attributes& attributes) {
+  const auto own = std::make_shared<SoftmaxOperator>(attributes, false);
+  return {own->input_count(), [=](const DTypes& inputs) { return own->infer_types(inputs); },
+          [=](Shapes& inputs) { return own->infer_shapes(inputs); },
+          [=](Forward call) {
+            const Array negated = evaluate("negative", {}, {call.inputs[0]});
+            call.inputs[0] = negated;
+            own->forward(call);
+          }};
+}
+
 }  // namespace
 
 void add_softmax(Catalogue& catalogue) {
   catalogue.add<SoftmaxOperator>("softmax", false);
   catalogue.add<SoftmaxOperator>("log_softmax", true);
+  define(catalogue, "softmin", softmin);
   catalogue.add<SoftmaxActivationOperator>("SoftmaxActivation");
 }
 

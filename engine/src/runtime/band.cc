@@ -48,7 +48,8 @@ Action in_bands(Plan& plan, std::size_t first, std::size_t end) {
                         member.inputs.end());
   }
   whole.own_loops = true;
-  whole.what = whole.members[0].what;
+  for (const Action& member : whole.members)
+    whole.what += (whole.what.empty() ? "" : ", ") + member.what;
   whole.node = whole.members[0].node;
   whole.outputs = whole.members.back().outputs;
   return whole;

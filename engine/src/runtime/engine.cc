@@ -8,6 +8,7 @@
 #include "base/call.h"
 #include "base/parallel.h"
 #include "runtime/planning.h"
+#include "runtime/stages.h"
 
 namespace mxnet::core {
 namespace {
@@ -24,7 +25,21 @@ Graph folded(Graph graph) {
   infer_constants(graph);
   fold(graph, kFoldedBytes + 2 * parameters);
   fold_norms(graph);
+  for (Node& node : graph.nodes) {
+    if (!node.subgraphs) continue;
+    std::vector<std::optional<Array>> constants;
+    for (const ValueId id : node.inputs) constants.push_back(graph.values[id].array);
+    node.naming_errors([&] {
+      if (OperatorPointer bound = node.op->with_constants(constants)) node.op = std::move(bound);
+    });
+  }
   return graph;
+}
+
+std::unique_ptr<const Stages> stages_for(const Graph& graph, WeightCache& changing) {
+  const auto is_dynamic = [](const Node& node) { return node.op->is_dynamic(); };
+  if (std::none_of(graph.nodes.begin(), graph.nodes.end(), is_dynamic)) return nullptr;
+  return std::make_unique<Stages>(graph, changing);
 }
 
 Cache<Shape, Plan>& all_plans() {
@@ -56,6 +71,8 @@ Engine::Engine(Graph graph, WeightCache& changing)
     : first_key_{next_engine_number()},
       end_key_{first_key_[0] + 1},
       graph_(folded(std::move(graph))),
+      inputs_(ModelInput::all_of(graph_)),
+      stages_(stages_for(graph_, changing)),
       weights_(graph_, changing) {
   all_plans();  // Creates the cache now, so that the destructor allocates nothing.
 }
@@ -103,6 +120,31 @@ std::shared_ptr<const Plan> Engine::plan(const std::vector<ArrayType>& inputs, b
   all_plans().put(key, made, made->constant_bytes + made->other_bytes);
   if (made->constant_bytes > kPlanBytes / 128) release_free_pages();
   return made;
+}
+
+Results Engine::run(const Arguments& inputs, const Context& context, Pool& pool,
+                    const Watch& watch) {
+  std::vector<ArrayType> types = types_of(inputs.arrays);
+  for (std::size_t i = 0; i < types.size(); ++i) types[i].type = inputs.types[i];
+  const std::shared_ptr<const Plan> made =
+      stages_ ? nullptr : plan(types, static_cast<bool>(watch.observer));
+  std::vector<Array> copies;
+  std::vector<ArrayView> changed;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const DType type = storage_type((made ? made->inputs : types)[i].type);
+    if (inputs.arrays[i].type() == type) continue;
+    if (changed.empty()) changed = inputs.arrays;
+    changed[i] = copies.emplace_back(inputs_[i].converted_to(type, inputs.arrays[i]));
+  }
+  const std::vector<ArrayView>& views = changed.empty() ? inputs.arrays : changed;
+  if (!made) return stages_->run({views, inputs.types}, context, pool, watch);
+  Results results;
+  for (const ArrayType& type : made->outputs) {
+    results.arrays.emplace_back(storage_type(type.type), type.shape);
+    results.types.push_back(type.type);
+  }
+  made->run(views, {results.arrays.begin(), results.arrays.end()}, context, pool, watch);
+  return results;
 }
 
 Plan Engine::made_for(const std::vector<ArrayType>& inputs, bool observed) {

@@ -3,9 +3,24 @@
 
 #include <mutex>
 
+#include "runtime/inputs.h"
 #include "runtime/weights.h"
 
 namespace mxnet::core {
+
+class Stages;
+
+/// Arrays, with the types that MXNet would give them.
+struct Arguments {
+  std::vector<ArrayView> arrays;
+  DTypes types;
+};
+
+/// The same, where the arrays have the `storage_type`.
+struct Results {
+  std::vector<Array> arrays;
+  DTypes types;
+};
 
 /// Thread-safe.
 class Engine {
@@ -27,6 +42,11 @@ class Engine {
   /// passes that split or skip intermediate tensors. All engines share one plan cache.
   std::shared_ptr<const Plan> plan(const std::vector<ArrayType>& inputs, bool observed = false);
 
+  /// Plans and runs. It also serves a graph with dynamic operators, which has no one plan.
+  Results run(const Arguments& inputs, const Context& context, Pool& pool, const Watch& watch = {});
+
+  const std::vector<ModelInput>& inputs() const { return inputs_; }
+
  private:
   Plan made_for(const std::vector<ArrayType>& inputs, bool observed);
 
@@ -34,6 +54,8 @@ class Engine {
   Shape first_key_;
   Shape end_key_;
   Graph graph_;
+  std::vector<ModelInput> inputs_;
+  std::unique_ptr<const Stages> stages_;  ///< Only if an operator is dynamic.
   Weights weights_;
   std::mutex planning_;
   /// Keeps the latest plan, so that other engines' evictions cannot force a replan on every call.

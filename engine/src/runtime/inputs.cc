@@ -34,18 +34,18 @@ bool any_differ(const ArrayView& a, const ArrayView& b, const Differ& differ) {
 
 }  // namespace
 
-std::vector<ModelInput> ModelInput::all_of(const Graph& graph, bool has_float64) {
+std::vector<ModelInput> ModelInput::all_of(const Graph& graph) {
   const std::vector<bool> sources = sources_of_indices(graph);
   std::vector<ModelInput> inputs;
   for (const ValueId id : graph.inputs) {
     const Value& value = graph.values[id];
     const auto declared = value.has_declared_type ? std::optional(value.type.type) : std::nullopt;
-    inputs.push_back({value.name, declared, has_float64, sources[id]});
+    inputs.push_back({value.name, declared, sources[id]});
   }
   return inputs;
 }
 
-DType ModelInput::type_for(DType given) const {
+DType ModelInput::type_for(DType given, bool keeps_float64) const {
   // float64 is NumPy's default, and so seldom intended.
   if (given == DType::kFloat64 && !keeps_float64) given = DType::kFloat32;
   if (!declared) return given;

@@ -7,17 +7,16 @@ namespace mxnet::core {
 
 struct ModelInput {
   /// In the graph's order.
-  static std::vector<ModelInput> all_of(const Graph& graph, bool has_float64);
+  static std::vector<ModelInput> all_of(const Graph& graph);
 
   /// The type that the model is planned for, when it is given this one.
-  DType type_for(DType given) const;
+  DType type_for(DType given, bool keeps_float64) const;
 
   /// Converts to the storage type. Throws if that would change an integer or an index.
   Array converted_to(DType type, const ArrayView& given) const;
 
   std::string name;
   std::optional<DType> declared;
-  bool keeps_float64;
   /// Whether an index may be computed from it.
   bool has_indices;
 };

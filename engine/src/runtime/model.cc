@@ -1,6 +1,7 @@
 #include "mxnet_core/model.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <random>
 
@@ -10,8 +11,9 @@
 #include "base/parallel.h"
 #include "formats/export.h"
 #include "formats/import.h"
+#include "graph/advice.h"
 #include "runtime/calibration.h"
-#include "runtime/inputs.h"
+#include "runtime/linking.h"
 #include "vendor/mkl.h"
 
 namespace mxnet::core {
@@ -65,9 +67,25 @@ bool is_bfloat16(Precision precision) {
   return has_it && (precision == Precision::kBfloat16 || precision == Precision::kFastest);
 }
 
-std::uint64_t draw_seed() {
+// Word `number` of the stream for this seed, in 64 bits.
+std::uint64_t derived_seed(std::uint64_t seed, Index number) {
+  std::uint32_t words[micro::kPhiloxGroup];
+  micro::kernels().philox(seed, 4 * number, 4, words);
+  return std::uint64_t{words[0]} << 32U | words[1];
+}
+
+std::uint64_t fresh_seed() {
   std::random_device device;
   return std::uint64_t{device()} << 32U | device();
+}
+
+std::vector<Description::Port> parameters_of(const Graph& graph) {
+  std::vector<Description::Port> ports;
+  for (const Value& value : graph.values) {
+    if (value.kind == Value::kConstant)
+      ports.push_back({value.name, value.type.type, value.type.shape});
+  }
+  return ports;
 }
 
 std::vector<std::string> names_of(const Graph& graph, const std::vector<ValueId>& ids) {
@@ -87,21 +105,28 @@ class Model::Shared {
     const bool bfloat16 = is_bfloat16(options.precision);
     std::shared_ptr<Shared> shared;
     on_threads(threads, [&] {
-      Imported imported = import_model(symbol, params, options);
-      imported.graph.bfloat16 = bfloat16;
-      naming(files, [&] { shared = made(files, std::move(imported)); });
+      Description contents;
+      Imported imported = import_model(symbol, params, options, [&](const Symbol& nodes) {
+        return linked(nodes, options, bfloat16, contents.nodes);
+      });
+      contents.parameters = parameters_of(imported.graph);
+      naming(files,
+             [&] { shared = made(files, std::move(imported), std::move(contents), options.seed); });
     });
     return {std::move(shared), threads.most, threads.adapt};
   }
 
-  static std::shared_ptr<Shared> made(std::string files, Imported model) {
-    return {new Shared(std::move(files), std::move(model)), [](const Shared* shared) {
+  static std::shared_ptr<Shared> made(std::string files, Imported model, Description contents,
+                                      std::optional<std::uint64_t> seed) {
+    return {new Shared(std::move(files), std::move(model), std::move(contents), seed),
+            [](const Shared* shared) {
               const Call call;
               delete shared;
             }};
   }
 
-  Shared(std::string files, Imported model)
+  Shared(std::string files, Imported model, Description contents,
+         std::optional<std::uint64_t> given_seed)
       : name(std::move(files)),
         inputs(names_of(model.graph, model.graph.inputs)),
         outputs(names_of(model.graph, model.graph.outputs)),
@@ -109,7 +134,8 @@ class Model::Shared {
         defaults(std::move(model.defaults)),
         has_float64(model.has_float64),
         warnings(std::move(model.warnings)),
-        conversions(ModelInput::all_of(model.graph, has_float64)),
+        loaded(std::move(contents)),
+        seed(given_seed),
         engine(std::move(model.graph), cache) {}
 
   // The types of a call's inputs, in the graph's order.
@@ -123,7 +149,7 @@ class Model::Shared {
       ++known;
       type = found->second;
       element_count(type->shape);
-      type->type = conversions[types.size() - 1].type_for(type->type);
+      type->type = engine.inputs()[types.size() - 1].type_for(type->type, has_float64);
     }
     for (auto one = given.begin(); known < given.size() && one != given.end(); ++one) {
       const bool is_input = std::find(inputs.begin(), inputs.end(), one->first) != inputs.end();
@@ -133,43 +159,59 @@ class Model::Shared {
     return types;
   }
 
-  std::shared_ptr<const Plan> plan(Engine& on, const InputTypes& given, bool observed) {
+  std::vector<ArrayType> all_ordered(const InputTypes& given) const {
     std::vector<ArrayType> types;
     for (std::optional<ArrayType>& type : ordered(given)) {
-      if (!type) refuse_inputs(printable(inputs[types.size()]) + " is not given");
+      if (!type) refuse_inputs(printable(inputs[types.size()]) + " is not given", given);
       types.push_back(std::move(*type));
     }
-    return on.plan(types, observed);
+    return types;
   }
 
-  std::vector<Array> run(Engine& on, const Inputs& given, const Observer& observer) {
-    InputTypes types;
+  // Runs `body`. If that fails for inputs whose shapes the weights rule out, the error says so.
+  template <typename Body>
+  auto blaming(const std::vector<ArrayType>& types, const Body& body) const {
+    try {
+      return body();
+    } catch (const std::invalid_argument&) {
+      Graph graph = engine.graph();
+      for (std::size_t i = 0; i < types.size(); ++i) graph.values[graph.inputs[i]].type = types[i];
+      const std::string misfit = misfit_of(std::move(graph));
+      if (misfit.empty()) throw;
+      refuse(misfit);
+    }
+  }
+
+  std::vector<Array> run(Engine& on, const Inputs& given, const Watch& watch) {
+    InputTypes by_name;
     for (const auto& [input, array] : given)
-      types.emplace(input, ArrayType{array.shape(), array.type()});
-    const std::shared_ptr<const Plan> made = plan(on, types, static_cast<bool>(observer));
-    std::vector<Array> copies, results;
-    std::vector<ArrayView> views;
+      by_name.emplace(input, ArrayType{array.shape(), array.type()});
+    const std::vector<ArrayType> types = all_ordered(by_name);
+    Arguments arguments;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const ArrayView& array = given.at(inputs[i]);
-      const DType type = storage_type(made->inputs[i].type);
-      if (array.type() != type) copies.push_back(conversions[i].converted_to(type, array));
-      views.push_back(array.type() == type ? array : ArrayView(copies.back()));
+      arguments.arrays.push_back(given.at(inputs[i]));
+      arguments.types.push_back(types[i].type);
     }
-    for (const ArrayType& type : made->outputs)
-      results.emplace_back(storage_type(type.type), type.shape);
-    made->run(views, {results.begin(), results.end()}, {false, false, draw_seed}, pool, observer);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      const DType type = made->outputs[i].type;
-      if (type != results[i].type()) results[i] = converted(results[i], type);
+    std::pair<std::uint64_t, Index> stream{};
+    const auto draw_seed = [this, &stream] {
+      if (stream.second == 0)
+        stream.first = seed ? derived_seed(*seed, random_calls++) : fresh_seed();
+      return derived_seed(stream.first, stream.second++);
+    };
+    Results results =
+        blaming(types, [&] { return on.run(arguments, {false, false, draw_seed}, pool, watch); });
+    for (std::size_t i = 0; i < results.arrays.size(); ++i) {
+      Array& array = results.arrays[i];
+      if (results.types[i] != array.type()) array = converted(array, results.types[i]);
     }
-    return results;
+    return std::move(results.arrays);
   }
 
   Observations seen_on(const std::vector<Inputs>& samples, const Graph& graph) {
     Calibration calibration(graph, cache);
     for (const Inputs& sample : samples) {
       naming("sample " + std::to_string(&sample - samples.data() + 1),
-             [&] { run(calibration.engine(), sample, calibration.observer()); });
+             [&] { run(calibration.engine(), sample, {calibration.observer()}); });
       for (std::size_t i = 0; i < inputs.size(); ++i)
         calibration.note(graph.inputs[i], sample.at(inputs[i]));
     }
@@ -180,8 +222,10 @@ class Model::Shared {
                                     const QuantizeOptions& options) {
     Imported model{engine.whole(), unused, defaults, has_float64, warnings};
     core::quantize(model.graph, seen_on(samples, model.graph), options.exclude);
-    return made(name + ", quantized", std::move(model));
+    return made(name + ", quantized", std::move(model), loaded, seed);
   }
+
+  Exported exported() { return {engine.whole(), unused, defaults}; }
 
   const std::string name;
   const std::vector<std::string> inputs;
@@ -190,16 +234,23 @@ class Model::Shared {
   const std::map<std::string, Array> defaults;
   const bool has_float64;
   const std::vector<std::string> warnings;
-  const std::vector<ModelInput> conversions;
+  const Description loaded;  ///< The nodes and parameters, before any pass.
+  const std::optional<std::uint64_t> seed;
+  std::atomic<Index> random_calls{0};
   Pool pool;
   WeightCache cache{kCacheMegabytes};
   Engine engine;
 
  private:
-  [[noreturn]] void refuse_inputs(const std::string& fault) const {
+  [[noreturn]] void refuse_inputs(const std::string& fault, const InputTypes& given = {}) const {
     std::string list;
-    for (const std::string& input : inputs) list += (list.empty() ? "" : ", ") + input;
-    refuse(fault + "; the inputs are " + (list.empty() ? "none" : printable(list)));
+    std::vector<ValueId> lacking;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      list += (list.empty() ? "" : ", ") + inputs[i];
+      if (given.count(inputs[i]) == 0) lacking.push_back(engine.graph().inputs[i]);
+    }
+    refuse(fault + "; the inputs are " + (list.empty() ? "none" : printable(list)) +
+           (given.empty() ? "" : outputs_without(engine.graph(), lacking)));
   }
 };
 
@@ -240,7 +291,8 @@ std::vector<Array> Model::run(const Inputs& inputs, const Observer& observer) co
   const auto outside = [&](const std::string& name, const ArrayView& value) {
     Call::outside([&] { observer(name, value); });
   };
-  perform([&] { results = shared_->run(shared_->engine, inputs, observer ? outside : observer); });
+  perform(
+      [&] { results = shared_->run(shared_->engine, inputs, {observer ? outside : observer}); });
   return results;
 }
 
@@ -266,16 +318,36 @@ Model Model::quantize(const std::vector<Inputs>& samples, const QuantizeOptions&
 }
 
 void Model::save(const std::filesystem::path& symbol, const std::filesystem::path& params) const {
-  Graph whole;
-  perform([&] { whole = shared_->engine.whole(); });
-  export_model(whole, shared_->unused, shared_->defaults, symbol, params);
+  std::optional<Exported> exported;
+  perform([&] { exported = shared_->exported(); });
+  if (exported) exported->save(symbol, params);
+}
+
+Model::Contents Model::to_memory() const {
+  Contents contents;
+  perform([&] { contents = shared_->exported().contents(); });
+  return contents;
+}
+
+Description Model::describe() const {
+  const Call call;
+  Description description = shared_->loaded;
+  describe_ends(shared_->engine.graph(), description);
+  return description;
+}
+
+std::vector<StepTime> Model::profile(const Inputs& inputs) const {
+  std::vector<StepTime> times;
+  perform([&] { shared_->run(shared_->engine, inputs, {{}, &times}); });
+  return times;
 }
 
 std::string Model::explain(const InputTypes& inputs) const {
   std::string text;
   // Plan as if the machine were idle, so that the text is the same each time.
   Model(shared_, threads_, false).perform([&] {
-    text = shared_->plan(shared_->engine, inputs, false)->explain();
+    const std::vector<ArrayType> types = shared_->all_ordered(inputs);
+    text = shared_->blaming(types, [&] { return shared_->engine.plan(types)->explain(); });
   });
   return text;
 }

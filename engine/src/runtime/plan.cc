@@ -23,10 +23,10 @@ void check(const char* what, const std::vector<Array>& arrays,
   }
 }
 
-void perform(const Action& action, Frame& frame) {
+void perform(const Action& action, Frame& frame, const Watch& watch) {
   frame.action = &action;
   try {
-    action.run(frame);
+    watch.timing(action.what, action.node, [&] { action.run(frame); });
   } catch (const std::invalid_argument& error) {
     refuse(action.what + " " + printable(action.node) + ": " + error.what());
   }
@@ -92,7 +92,8 @@ const float* Frame::floats_in(std::size_t place) const {
 float* Frame::floats_out() const { return static_cast<float*>(at(action->outputs[0])); }
 
 void Plan::run(const std::vector<ArrayView>& given, const std::vector<ArrayTarget>& results,
-               const Context& context, Pool& pool, const Observer& observer) const {
+               const Context& context, Pool& pool, const Watch& watch) const {
+  const Observer& observer = watch.observer;
   check("input ", given, inputs);
   check("output ", results, outputs);
   Frame frame{*this,
@@ -107,11 +108,11 @@ void Plan::run(const std::vector<ArrayView>& given, const std::vector<ArrayTarge
     if (Call::should_pause()) Call::pause();
     if (has_own_loops()) {
       threading::with_threads_awake([&] {
-        perform(*next++, frame);
+        perform(*next++, frame, watch);
         return has_own_loops() && !Call::should_pause();
       });
     } else {
-      perform(*next++, frame);
+      perform(*next++, frame, watch);
       if (observer) show(frame, observer);
     }
   }

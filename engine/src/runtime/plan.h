@@ -2,11 +2,13 @@
 // actions in order.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <string>
 
 #include "base/buffers.h"
 #include "kernels/stage/kernel.h"
+#include "mxnet_core/model.h"
 #include "operators/operator.h"
 
 namespace mxnet::core {
@@ -95,11 +97,27 @@ struct Action {
 
 using Observer = std::function<void(const std::string& name, const ArrayView& value)>;
 
+/// What a caller wants to know of the steps of a call.
+struct Watch {
+  /// Runs `body`, as one step.
+  template <typename Body>
+  void timing(const std::string& what, const std::string& node, const Body& body) const {
+    if (times == nullptr) return body();
+    const auto start = std::chrono::steady_clock::now();
+    body();
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    times->push_back({what, node, taken.count()});
+  }
+
+  Observer observer = {};
+  std::vector<StepTime>* times = nullptr;
+};
+
 /// Immutable, so any number of threads may run it at once.
 struct Plan {
   /// The arrays have the `storage_type` of `inputs` and `outputs`.
   void run(const std::vector<ArrayView>& given, const std::vector<ArrayTarget>& results,
-           const Context& context, Pool& pool, const Observer& observer = {}) const;
+           const Context& context, Pool& pool, const Watch& watch = {}) const;
 
   std::string explain() const;
 

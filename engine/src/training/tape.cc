@@ -18,11 +18,6 @@ Array lent(const ArrayType& type) {
           type.shape};
 }
 
-Array unowned(const ArrayView& view) {
-  return {std::shared_ptr<void>(std::shared_ptr<void>(), const_cast<void*>(view.raw())),
-          view.type(), view.shape()};
-}
-
 // The gradients of one backward pass. Values may share a gradient buffer, with copy on write.
 class Gradients {
  public:

@@ -161,15 +161,24 @@ def test_a_sum_that_enlarges_the_result_is_not_fused():
 def test_what_the_core_lacks_is_left_to_stock():
     x = mx.sym.var("x")
     wide = mx.sym.exp(mx.sym.cast(x, "float64")).astype("float32")
-    symbol = mx.sym.LeakyReLU(mx.sym.softmin(x.tanh()) + wide, act_type="rrelu")[0].relu()
+    symbol = mx.sym.LeakyReLU(
+        mx.sym._internal._scatter_plus_scalar(x.tanh(), scalar=1) + wide, act_type="rrelu"
+    )[0].relu()
     arrays = arrays_for(symbol, x=(3, 4))
     moved = symbol.optimize_for("core", {"x": mx.nd.ones((3, 4))})
-    assert set(operators(moved)) == {"_core_model", "softmin", "Cast", "exp", "LeakyReLU"}
+    assert set(operators(moved)) == {
+        "_core_model",
+        "_scatter_plus_scalar",
+        "Cast",
+        "exp",
+        "LeakyReLU",
+    }
     assert_agree(symbol, arrays)
 
 
 def test_nodes_that_share_a_name():
-    symbol = mx.sym.softmin(mx.sym.exp(mx.sym.var("x"), name="twin"), name="twin").tanh()
+    symbol = mx.sym.exp(mx.sym.var("x"), name="twin")
+    symbol = mx.sym._internal._scatter_plus_scalar(symbol, scalar=1, name="twin").tanh()
     assert_agree(symbol, arrays_for(symbol, x=(3, 4)))
 
 

@@ -65,10 +65,15 @@ def refused(message):
         ("transpose", [(2, 3)], {"axes": (0, 0)}, "must name each axis"),
         ("Reshape", [(2, 3)], {"shape": (4, -1)}, "cannot reshape (2, 3) by (4, -1)"),
         ("broadcast_add", [2, 3], {}, "do not fit together"),
-        ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "lstm_state_clip_min": 0}, "clip_min=0"),
+        (
+            "RNN",
+            [(1, 1, 1), 12, (1, 1, 1)],
+            {**GRU, "lstm_state_clip_min": 0},
+            "not a pair of bounds",
+        ),
         ("dot", DENSE[:2], {}, "the extents to sum over differ"),
         ("RNN", [(1, 1, 1), 11, (1, 1, 1)], GRU, "parameters has shape (11), expected (12)"),
-        ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "projection_size": 2}, "is for lstm only"),
+        ("RNN", [(1, 1, 1), 12, (1, 1, 1)], {**GRU, "projection_size": 2}, "are for lstm only"),
     ],
 )
 def test_attributes_and_shapes(op, shapes, attributes, message):

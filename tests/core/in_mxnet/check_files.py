@@ -269,14 +269,14 @@ def nested(graph):
 
 
 def lacking(graph):
-    change("relu", op="Correlation")(graph)
+    change("relu", op="Mish")(graph)
     change("dense", op="Custom")(graph)
 
 
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lacking, "the core lacks these operators: Correlation (relu), Custom (dense)"),
+        (lacking, "the core lacks these operators: Custom (dense), Mish (relu)"),
         (change("conv", inputs=[[3, 0, 0]]), "the node conv depends on itself"),
         (change("conv", inputs=[[99, 0, 0]]), "conv reads node 99, and there are 18"),
         (change("conv", inputs=[[0, 0, 0]]), "Convolution conv: expected 3 inputs, got 1"),

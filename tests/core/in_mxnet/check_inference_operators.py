@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from exports import Export, largest_error
 from harness import mx, operators
 from inference_cases import FAMILIES, Draws
 from mxnet.base import _LIB
+from random_cases import DRAWS, PICTURES
 
 import mxnet_core
 
@@ -61,7 +63,7 @@ def check(export):
     has_vector = any(one.ndim == 1 for one in export.inputs.values())
     unsure = "_npi_hstack", "_npi_dstack", *["_npi_column_stack"] * has_vector
     inferred = not any(op in export.symbol for op in unsure)
-    if export.inputs and len(stock) == 1 and passable and inferred:
+    if export.inputs and len(stock) == 1 and passable and inferred and not export.is_dynamic():
         assert operators(export.executor("core").get_optimized_symbol())[-1] == "_core_model"
 
 
@@ -117,7 +119,47 @@ def test_every_operator_has_all_its_spellings_and_a_case():
     rewritten |= {"_identity_with_attr_like_rhs", "cast_storage", "_contrib_SparseEmbedding"}
     # And check_quantized.py these.
     rewritten |= {name for name in ours if "quantize" in name}
-    assert {main_of[name] for name in ours} - drawn - rewritten == set()
+    # And check_sampling.py and check_beyond_stock.py these.
+    drawn |= {op for op, _, _ in DRAWS + PICTURES}
+    drawn |= {
+        "_contrib_allclose",
+        "_npi_eig",
+        "_npi_eigh",
+        "_npi_eigvals",
+        "_npi_svd",
+        "_scatter_set_nd",
+    }
+    drawn |= {
+        "_copyto",
+        "_npi_delete",
+        *(f"_npi_boolean_mask_assign_{kind}" for kind in ("scalar", "tensor")),
+    }
+    assert {main_of[name] for name in ours} - drawn - rewritten - set(FLOW) == set()
+
+
+FLOW = "_cond", "_foreach", "_while_loop"
+# With a subgraph they load, as check_files.py and check_quantized.py show.
+WRAPPERS = "_CachedOp.*|_sg_mkldnn_.*"
+LEFT_OUT = {
+    "it trains": ".*_update.*|multi_(all_finite|lars|sum_sq)|all_finite|reset_arrays|_NoGradient"
+    "|_contrib_calibrate_entropy",
+    "it reads files": "_cvimread|_cvimdecode|_imdecode",
+    "it is for sparse storage": "_contrib_(dgl_.*|edge_id|getnnz)|_sparse_retain|_square_sum"
+    "|_scatter_(elemwise_div|minus_scalar|plus_scalar)",
+    "it is for a GPU": "_contrib_(count_sketch|fft|ifft)",
+    # The first three hold addresses in one process, and the others infer no shape or type.
+    "stock cannot run it from a file": "_CustomFunction|_NDArray|_Native"
+    "|_onehot_encode|_set_value|fill_element_0index",
+}
+
+
+def test_each_of_stocks_operators_is_here_or_has_a_reason():
+    stock = {main for _, main in stock_names() if "backward" not in main.lower()}
+    lacking = {op for op in stock - {"Custom"} if "lacks" in refusal(op)}
+    lacking = {op for op in lacking if not re.fullmatch(WRAPPERS, op)}
+    left = {why: {op for op in stock if re.fullmatch(names, op)} for why, names in LEFT_OUT.items()}
+    assert lacking == set().union(*left.values())
+    print(len(stock) - len(lacking), "of", len(stock), {why: len(ops) for why, ops in left.items()})
 
 
 def test_another_spelling_is_the_same_operator():
@@ -139,7 +181,7 @@ def test_wrong_shapes_and_values_are_refused_or_computed(family):
         for op, inputs, attributes in family(d):
             model = export_of(op, inputs, attributes).model()
             for place, old in enumerate(inputs):
-                shape = list(old.shape)
+                shape = list(old.shape) or [1]
                 shape[d.axis(shape)] = d.number(0, 3)
                 wild = np.resize([np.nan, -1e9, 3e9, np.inf, -1], old.shape).astype(old.dtype)
                 for new in d.array(d.shape(0, 5, low=0)), np.resize(old, shape), wild:

@@ -8,7 +8,7 @@ import pytest
 from exports import largest_error
 from harness import mx, operators
 
-QUICK = [*networks.SMALL, "minilm", "mobilenetv2_0.25", "squeezenet1.1"]
+QUICK = [*networks.SMALL, "minilm", "mobilenetv2_0.25", "squeezenet1.1", "faster_rcnn", "rfcn"]
 DETECTORS = ("ssd", "ssd_vgg", "yolo3")
 
 

@@ -3,7 +3,6 @@
 import copy
 import multiprocessing
 import os
-import pickle
 import sys
 import threading
 import tracemalloc
@@ -108,8 +107,6 @@ def test_outputs_outlive_the_model_and_later_calls():
     first[1] += 1
     x[:] = 0
     assert [one.tolist() for one in first] == [[1, 2], [3, 5], [2, 4]]
-    with pytest.raises(TypeError, match="load it in each process"):
-        pickle.dumps(model_of(X))
 
 
 def test_the_number_of_threads(monkeypatch):
@@ -142,7 +139,7 @@ def test_a_forked_child_can_run_it():
 
 def test_the_report():
     def forward(front, x):
-        x = front.linalg.inverse(x.tanh() * 2, name="inverse")
+        x = front._internal._scatter_plus_scalar(x.tanh() * 2, scalar=1, name="sparse")
         return front.LRN(x.reshape((1, 2, 2, 1)), nsize=2, name="even").sum(axis=1).relu()
 
     block, x = block_of(forward), mx.nd.array([[1, 0.5], [0, 2]])
@@ -158,7 +155,7 @@ def test_the_report():
     ]
     assert str(report).splitlines()[0] == "on the core: 5 nodes in 3 groups"
     assert [(node.operator, reason) for node, reason in report.on_stock] == [
-        ("_linalg_inverse", "the core lacks this operator"),
+        ("_scatter_plus_scalar", "the core lacks this operator"),
         ("LRN", "nsize is even, expected an odd number"),
     ]
     with mx.autograd.record():

@@ -1,5 +1,6 @@
 """A model as its two files, and what stock MXNet and the library make of it."""
 
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,12 +60,14 @@ class Export:
                 numpy,
             )
 
+    def arrays(self):
+        arrays = {k.split(":")[-1]: v for k, v in (loaded(self.params) or {}).items()}
+        return arrays | {name: on_mxnet(one) for name, one in self.inputs.items()}
+
     def executor(self, backend=None):
         """A label that is not given is zeros."""
         with mx.np_shape(self.numpy):
-            symbol = mx.sym.load_json(self.symbol)
-            arrays = {k.split(":")[-1]: v for k, v in (loaded(self.params) or {}).items()}
-            arrays |= {name: on_mxnet(one) for name, one in self.inputs.items()}
+            symbol, arrays = mx.sym.load_json(self.symbol), self.arrays()
             names = symbol.list_arguments()
             if set(names) - set(arrays):
                 shapes, _, _ = symbol.infer_shape(
@@ -76,8 +79,20 @@ class Export:
             symbol = symbol.optimize_for(backend) if backend else symbol
             return symbol.bind(mx.cpu(), arrays, aux_states=arrays, grad_req="null")
 
+    def is_dynamic(self):
+        ops = "boolean_mask|nonzero|unique|bincount|while_loop|cond"
+        return bool(re.search(rf'"op": "\w*_({ops})"', self.symbol))
+
     def on_stock(self, backend=None):
         with mx.np_shape(self.numpy):
+            if self.is_dynamic():
+                # An executor would give empty arrays.
+                symbol, arrays = mx.sym.load_json(self.symbol), self.arrays()
+                call = mx.nd.CachedOp(symbol := symbol.optimize_for(backend) if backend else symbol)
+                outputs = call(*(arrays[name] for name in symbol.list_inputs()))
+                return [
+                    out.asnumpy() for out in (outputs if isinstance(outputs, list) else [outputs])
+                ]
             return [out.asnumpy() for out in self.executor(backend).forward()]
 
     def model(self, **options):

@@ -1,5 +1,6 @@
 """Seeded requests for each operator that the library has. Each is a name, inputs and attributes."""
 
+import more_cases
 import numpy as np
 
 UNARY = [
@@ -492,4 +493,5 @@ FAMILIES = [
     images,
     detection,
     products,
+    *more_cases.FAMILIES,
 ]

@@ -282,6 +282,40 @@ def resnet50():
     return pretrained(models.RESNET50, models.resnet_symbol(50), {"image": uniform(1, 3, 224, 224)})
 
 
+def two_stage_detector(position_sensitive):
+    """Faster R-CNN on Proposal, or R-FCN."""
+
+    def conv(x, filters, size=1, stride=1):
+        window = {"kernel": (size, size), "stride": (stride, stride), "pad": (size // 2,) * 2}
+        return mx.sym.Convolution(x, num_filter=filters, **window)
+
+    x = mx.sym.var("data")
+    for filters in 16, 32, 48, 64:
+        x = conv(x, filters, 3, 2).relu()
+    rpn = conv(x, 64, 3).relu()
+    scores = conv(rpn, 18).reshape((0, 2, -1, 0)).softmax(axis=1).reshape((0, 18, -1, 0))
+    anchors = {"scales": (2, 4, 8), "rpn_post_nms_top_n": 40}
+    rois = mx.sym.contrib.Proposal(scores, conv(rpn, 36) / 8, mx.sym.var("im_info"), **anchors)
+    if position_sensitive:
+        maps = {"spatial_scale": 1 / 16, "pooled_size": 3}
+        classes, deltas = (
+            mx.sym.contrib.PSROIPooling(conv(x, 9 * n), rois, output_dim=n, **maps).mean((2, 3))
+            for n in (21, 8)
+        )
+    else:
+        pooled = mx.sym.ROIPooling(x, rois, pooled_size=(7, 7), spatial_scale=1 / 16)
+        head = mx.sym.FullyConnected(pooled, num_hidden=128).relu()
+        classes, deltas = (mx.sym.FullyConnected(head, num_hidden=n) for n in (21, 84))
+    outputs = mx.sym.Group([rois, classes.softmax(), deltas])
+    block = mx.gluon.SymbolBlock(outputs, [mx.sym.var("data"), mx.sym.var("im_info")])
+    inputs = {"data": uniform(1, 3, 160, 224), "im_info": np.float32([[160, 224, 1]])}
+    mx.random.seed(0)
+    block.initialize(Xavier(factor_type="in"))
+    block(*map(mx.nd.array, inputs.values()))
+    weights = {name: one.data().asnumpy() for name, one in block.collect_params().items()}
+    return Export.of_symbol(outputs, inputs, weights)
+
+
 def zoo_names():
     try:
         mx.gluon.model_zoo.vision.get_model("")
@@ -310,6 +344,8 @@ ALL = {
     "ssd_vgg": partial(gluoncv, "ssd_300_vgg16_atrous_voc", 300, **BARE),
     "yolo3": partial(gluoncv, "yolo3_darknet53_voc", 256, **BARE),
     "deeplab3": partial(gluoncv, "deeplab_resnet50_ade", 128, crop_size=128, **BARE),
+    "faster_rcnn": partial(two_stage_detector, False),
+    "rfcn": partial(two_stage_detector, True),
     "se_resnext": partial(gluoncv, "se_resnext50_32x4d", 224),
     "resnest": partial(gluoncv, "resnest50", 224),
     **{name: partial(zoo, name) for name in zoo_names()},

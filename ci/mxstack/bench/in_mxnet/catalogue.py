@@ -12,8 +12,20 @@ import numpy as np
 from mxnet.ndarray.register import _imperative_invoke
 
 from mxstack.bench.in_mxnet.cases import THREADS, Call, Case, Peer
-from mxstack.bench.in_mxnet.operator_table import Given, Request, Weight, requests
+from mxstack.bench.in_mxnet.operator_table import requests
 from mxstack.bench.in_mxnet.operators import GOAL
+from mxstack.bench.in_mxnet.requests import Given, Request, Weight
+
+# Stock infers their outputs' shapes only as it runs them, so it makes new outputs too.
+DYNAMIC = ("_bincount", "_boolean_mask", "_delete", "_insert_scalar", "_nonzero", "_unique")
+
+
+def in_np_shape(function: Any) -> Any:
+    def call(*arguments: Any) -> Any:
+        with mx.np_shape():
+            return function(*arguments)
+
+    return call
 
 
 def arrays_of(given: Sequence[Given]) -> list[Any]:
@@ -31,11 +43,12 @@ def on_stock(request: Request) -> Call:
     arrays = [mx.nd.array(one, dtype=one.dtype) for one in arrays_of(given)]
     texts = list(attributes), list(map(str, attributes.values()))
     invoke = partial(_imperative_invoke, handle.value, arrays, *texts)
-    out = invoke(None, False, True)
+    invoke = in_np_shape(invoke) if name.endswith(DYNAMIC) else invoke
+    out = None if name.endswith(DYNAMIC) else invoke(None, False, True)
 
     def call() -> None:
-        invoke(out, False, True)
-        out[0].wait_to_read()
+        results = invoke(out, False, True)
+        (out or results)[0].wait_to_read()
 
     return call
 

@@ -4,15 +4,11 @@ Left out are those that only give a constant, a shape or their input, which a pl
 the operators of mx.np that run the same code as one of these.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
-import numpy as np
+from mxstack.bench.in_mxnet import rarer_operators
+from mxstack.bench.in_mxnet.requests import Given, Request, Shape, Weight, below, boxes
 
-Shape = tuple[int, ...]
-# A shape of random floats, or a function from a random generator to an array.
-Given = Shape | Callable[[Any], Any]
-Request = tuple[str, Sequence[Given], dict[str, Any]]
 UNARY = (
     "abs arccos arcsin arcsinh arctan arctanh cbrt ceil cos cosh degrees erf exp expm1 fix "
     "floor hard_sigmoid log log10 log1p log2 logical_not negative radians rcbrt reciprocal relu "
@@ -25,26 +21,6 @@ BINARY = (
     "logical_and logical_or logical_xor"
 )
 REDUCTIONS = "sum nansum mean prod max min norm _npi_var _npi_std _np_all _np_any"
-
-
-class Weight(tuple[int, ...]):
-    """The shape of an input that a model's file holds."""
-
-
-def below(limit: int, *shape: int) -> Given:
-    return lambda random: random.integers(0, limit, shape).astype("f4")
-
-
-def boxes(*shape: int, before: tuple[Given, ...] = (), size: float = 1) -> Given:
-    """Corners, after a column for each of `before`."""
-
-    def draw(random: Any) -> Any:
-        corner = random.uniform(0, 0.8, (*shape, 2))
-        columns = [random.random(one) if isinstance(one, tuple) else one(random) for one in before]
-        corners = size * corner, size * (corner + random.uniform(0.05, 0.2, corner.shape))
-        return np.concatenate([*columns, *corners], -1).astype("f4")
-
-    return draw
 
 
 def elementwise(rows: Shape) -> Iterator[Request]:
@@ -171,6 +147,11 @@ def requests(samples: int) -> Iterator[tuple[str, Request]]:
         *products(rows),
         *on_images(image),
         *detection(image),
+        *rarer_operators.sampling(rows),
+        *rarer_operators.on_pictures(samples),
+        *rarer_operators.warps(image),
+        *rarer_operators.linear_algebra(samples),
+        *rarer_operators.numpys_rest(rows),
     ):
         name, _, attributes = request
         telling = ("act_type", "dtype", "mode", "pool_type", "global_pool", "axis")

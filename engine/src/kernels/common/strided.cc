@@ -212,6 +212,19 @@ void Strided::gather_all(const void* tensor, Index width, Index count, void* out
   });
 }
 
+void Strided::scatter(const void* values, Index width, Index count, void* tensor) const {
+  const Index step = strides_.back();
+  for_each_run(0, count, [=](Index done, Index offset, Index length) {
+    const char* const from = static_cast<const char*>(values) + done * width;
+    char* const to = static_cast<char*>(tensor) + offset * width;
+    if (step == 1) return void(std::copy_n(from, length * width, to));
+    // A copy of a fixed size needs no call.
+    for (Index i = 0; i < length; ++i)
+      width == 4 ? std::memcpy(to + i * step * 4, from + i * 4, 4)
+                 : std::copy_n(from + i * width, width, to + i * step * width);
+  });
+}
+
 void Strided::scatter_add(const float* values, Index first, Index count, double* sums) const {
   const Index step = strides_.back();
   for_each_run(first, count, [=](Index done, Index offset, Index length) {

@@ -83,6 +83,9 @@ class Strided {
     return scratch;
   }
 
+  /// The inverse of `gather_all`, on one thread.
+  void scatter(const void* values, Index width, Index count, void* tensor) const;
+
   /// Adds each value to `sums`, at its element's offset in the underlying tensor.
   void scatter_add(const float* values, Index first, Index count, double* sums) const;
 

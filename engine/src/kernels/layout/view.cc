@@ -40,6 +40,12 @@ void View::copy(const ArrayView& from, const ArrayTarget& to) const {
   Strided(extents, strides).gather_all(bytes_of(from) + offset * width, width, to.size(), to.raw());
 }
 
+void View::assign(const ArrayView& from, const ArrayTarget& to) const {
+  if (from.size() == 0) return;
+  const Index width = size_of(from.type());
+  Strided(extents, strides).scatter(from.raw(), width, from.size(), bytes_of(to) + offset * width);
+}
+
 // Each axis of the view must move along only one of pixels, channels and samples.
 std::optional<View> View::from_channels_last(const Shape& image) const {
   const Index channels = image[1], pixels = extent_of(image, 2, image.size());

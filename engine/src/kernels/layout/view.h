@@ -29,6 +29,8 @@ struct View {
   }
 
   void copy(const ArrayView& from, const ArrayTarget& to) const;
+  /// The inverse: writes the elements of `from` to those of `to` that the view addresses.
+  void assign(const ArrayView& from, const ArrayTarget& to) const;
 
   /// The same view of an image of this shape that is held with its channels last, if strides can
   /// describe that.

@@ -1,0 +1,5 @@
+import sys
+
+from mxnet_core._command import main
+
+sys.exit(main())
