@@ -143,8 +143,6 @@ TEST_CASE("a saved model gives the same results, and only with the parameters of
   CHECK_THROWS_AS(load("floats.json", "bytes.params"), std::invalid_argument);
 }
 
-TEST_SUITE_END();
-
 TEST_CASE("the caller's operator runs, also once the model has been through memory") {
   Network network(input_shape());
   network.add("relu", {network.add("Custom", {network.convolve(0)},
@@ -166,3 +164,20 @@ TEST_CASE("the caller's operator runs, also once the model has been through memo
   CHECK(std::equal(ours.data(), ours.data() + 3, result_of(plain.loaded(0)).data()));
   CHECK(model.describe().inputs.at(0).shape == Shape{-1, 16, -1, -1});
 }
+
+TEST_CASE("a factorization is right, or is refused at load with the options to set") {
+  std::optional<core::Model> model;
+  try {
+    model = core::Model::from_memory(R"({"heads": [[1, 0]], "nodes": [
+        {"op": "null", "name": "a", "inputs": []},
+        {"op": "_linalg_det", "name": "it", "inputs": [[0, 0]]}]})",
+                                     "");
+  } catch (const std::invalid_argument& refusal) {
+    CHECK(refusal.what() == doctest::Contains("mxnet-core/*:with_mkl=True"));
+    return;
+  }
+  const std::vector<float> matrix = {1, 2, 3, 4};
+  CHECK(*model->run({{"a", {matrix, Shape{2, 2}}}}).at(0).data() == doctest::Approx(-2));
+}
+
+TEST_SUITE_END();

@@ -1,5 +1,6 @@
 // Linear algebra on LAPACK. A matrix that is not finite gives NaN.
 #include <cmath>
+#include <utility>
 
 #include "kernels/common/microkernels.h"
 #include "mxnet_core/dot.h"
@@ -31,6 +32,15 @@ struct Problem {
   Index columns;
 };
 
+const vendor::Lapack& lapack() {
+  if (vendor::lapack() == nullptr) {
+    refuse(
+        "it needs MKL's LAPACK, which this build of the core lacks. On x86-64, set -o "
+        "'mxnet-core/*:with_mkl=True' and -o 'mkl/*:domains=all'");
+  }
+  return *vendor::lapack();
+}
+
 using Solve = std::function<void(const Problem&)>;
 
 void solve_each(const Forward& call, const Solve& solve) {
@@ -39,7 +49,7 @@ void solve_each(const Forward& call, const Solve& solve) {
               size = element_count(matrix);
   if (size == 0) refuse("the matrices are empty");
   for_each_item(count, 256 + size * matrix[0] / 4, [&](Index i) {
-    const Problem one{*vendor::lapack(), call, count, i, matrix[0], matrix[1]};
+    const Problem one{lapack(), call, count, i, matrix[0], matrix[1]};
     if (!std::isnan(micro::kernels().range(one.part(call.inputs[0]), size).high)) return solve(one);
     for (const ArrayTarget& out : call.outputs)
       std::fill_n(one.part(out), out.size() / count, std::nanf(""));
@@ -47,11 +57,7 @@ void solve_each(const Forward& call, const Solve& solve) {
 }
 
 Definition factorization(std::size_t inputs, ShapeRule shapes, const Solve& solve) {
-  if (vendor::lapack() == nullptr) {
-    refuse(
-        "it needs MKL's LAPACK, which this build of the core lacks. On x86-64, set -o "
-        "'mxnet-core/*:with_mkl=True' and -o 'mkl/*:domains=all'");
-  }
+  lapack();
   return {inputs, {}, std::move(shapes), [=](const Forward& call) { solve_each(call, solve); }};
 }
 
@@ -209,6 +215,85 @@ Definition tensor_solve(Attributes& attributes) {
   return made;
 }
 
+// Of each matrix in a stack.
+Array singular_values(const ArrayView& stack) {
+  const Shape matrix = trailing(stack.shape(), 2);
+  const Index k = std::min(matrix[0], matrix[1]);
+  const Array values(DType::kFloat32, joined(leading(stack.shape(), 2), {k}));
+  std::any saved;
+  solve_each({{stack}, {values}, Context(), saved}, [=](const Problem& p) {
+    const Array u(DType::kFloat32, {p.rows, k}), v(DType::kFloat32, {k, p.columns});
+    require_success(p.lapack.svd(p.rows, p.columns, p.copy().data(), u.data(), p.out(0), v.data()),
+                    "did not converge");
+  });
+  return values;
+}
+
+// NumPy's norm of this order, over the last axis.
+void vector_norm(double order, const ArrayView& in, const ArrayTarget& out) {
+  if (std::isinf(order)) {
+    evaluate(order > 0 ? "max" : "min", {{"axis", "-1"}}, {evaluate("abs", {}, {in})}, out);
+    return;
+  }
+  const Index n = in.shape().back();
+  for_each_item(out.size(), 16 * n, [&](Index line) {
+    double sum = 0;
+    for (const float* x = in.data() + line * n; x != in.data() + (line + 1) * n; ++x) {
+      if (*x != 0 || order != 0) sum += std::pow(std::fabs(*x), static_cast<float>(order));
+    }
+    out.data()[line] = static_cast<float>(order == 0 ? sum : std::pow(sum, 1 / order));
+  });
+}
+
+// Likewise over the last two.
+void matrix_norm(double order, const ArrayView& in, const ArrayTarget& out) {
+  const double size = std::fabs(order);
+  if (size != 1 && size != 2 && !std::isinf(size)) refuse("a matrix has no norm of that ord");
+  const Array candidates =
+      size == 2 ? singular_values(in)
+                : evaluate("norm", {{"ord", "1"}, {"axis", size == 1 ? "-2" : "-1"}}, {in});
+  evaluate(order > 0 ? "max" : "min", {{"axis", "-1"}}, {candidates}, out);
+}
+
+Definition numpy_norm(Attributes& attributes) {
+  const double order = attributes.real("ord").value_or(2);
+  const auto axes_of = [given = attributes.integers("axis").value_or(Shape())](const Shape& data) {
+    return given.empty() ? all_axes(data) : given;
+  };
+  const bool keeps = attributes.boolean("keepdims").value_or(false);
+  const std::string flag = attributes.choice("flag", {"-2", "-1", "0", "1", "2"}).value_or("-1");
+  const bool is_frobenius = flag == "-2" || flag == "1", is_nuclear = flag == "2";
+  if (flag == "0" || is_nuclear) lapack();
+  const auto shapes = [=](Shapes& inputs) {
+    const Shape axes = axes_of(inputs[0]);
+    if (!is_frobenius && axes.size() != 2 && (is_nuclear || axes.size() != 1))
+      refuse("a vector's norm needs one axis, and a matrix's two");
+    Shape out = inputs[0];
+    for (const Index axis : axes) {
+      if (std::exchange(out[axis_of(axis, inputs[0])], -1) == -1) refuse("an axis is repeated");
+    }
+    if (!keeps) out.erase(std::remove(out.begin(), out.end(), -1), out.end());
+    std::replace(out.begin(), out.end(), Index{-1}, Index{1});
+    return Shapes{out};
+  };
+  const auto forward = [=](const Forward& call) {
+    const ArrayView& in = call.inputs[0];
+    const Shape axes = axes_of(in.shape());
+    if (is_frobenius || (axes.size() == 1 && (order == 1 || order == 2))) {
+      const char* const plain = is_frobenius || order == 2 ? "2" : "1";
+      return void(
+          evaluate("norm", {{"ord", plain}, {"axis", to_string(axes)}}, {in}, call.outputs[0]));
+    }
+    View view(in.shape());
+    view.permute(with_axes_last(axes, in.shape()));
+    const Array turned(DType::kFloat32, view.extents);
+    view.copy(in, turned);
+    if (is_nuclear) return vector_norm(1, singular_values(turned), call.outputs[0]);
+    (axes.size() == 1 ? vector_norm : matrix_norm)(order, turned, call.outputs[0]);
+  };
+  return {1, {}, shapes, forward};
+}
+
 }  // namespace
 
 void add_factorizations(Catalogue& catalogue) {
@@ -305,6 +390,7 @@ void add_factorizations(Catalogue& catalogue) {
   define(catalogue, "_npi_pinv", [](Attributes& given) { return pseudo_inverse(given, true); });
   define(catalogue, "_npi_pinv_scalar_rcond",
          [](Attributes& given) { return pseudo_inverse(given, false); });
+  define(catalogue, "_npi_norm", numpy_norm);
   define(catalogue, "_npi_tensorinv", tensor_inverse);
   define(catalogue, "_npi_tensorsolve", tensor_solve);
 }

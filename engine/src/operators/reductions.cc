@@ -171,10 +171,6 @@ class Reduction final : public Operator {
     if (!numpy && axes_ && axes_->empty()) axes_.reset();
     if (function != kNorm2) return;
     if (attributes.choice("ord", {"1", "2"}) == "1") function_ = kNorm1;
-    // The other flags, and ord=1 over two axes, are induced matrix norms, which are not supported.
-    if (numpy) attributes.choice("flag", {"-2", "-1", "1"});
-    if (numpy && function_ == kNorm1 && (!axes_ || axes_->size() != 1))
-      refuse("ord=1 needs one axis");
   }
 
   std::size_t output_count() const override { return function_ == kMoments ? 2 : 1; }
@@ -340,7 +336,6 @@ void add_reductions(Catalogue& catalogue) {
                                        {"_np_min", kLeast},
                                        {"_np_all", kAll},
                                        {"_np_any", kAny},
-                                       {"_npi_norm", kNorm2},
                                        {"_npi_var", kVariance},
                                        {"_npi_std", kDeviation}}) {
     catalogue.add<Reduction>(name, function, true);

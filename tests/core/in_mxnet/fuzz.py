@@ -19,12 +19,14 @@ import time
 import warnings
 from pathlib import Path
 
+import check_control_flow as flows
 import networks
 import numpy as np
 from check_inference_operators import export_of
 from exports import Export, saved
 from harness import mx
 from inference_cases import FAMILIES, Draws
+from random_cases import DRAWS, PICTURES
 
 import mxnet_core
 
@@ -63,6 +65,8 @@ def corpus():
     singles = [
         export_of(*case) for seed in range(2) for family in FAMILIES for case in family(Draws(seed))
     ]
+    singles += [export_of(*case) for case in (*DRAWS, *PICTURES)]
+    singles += [flows.export_of(make) for make in flows.GRAPHS] * 15
     return whole, singles
 
 
@@ -103,7 +107,7 @@ def spoil_graph(rng, graph, donors):
     node, donor = rng.choice([*nodes, nodes[-1]]), rng.choice(donors)
     attributes, inputs, kind = node.setdefault("attrs", {}), node["inputs"], rng.randrange(12)
     if node.get("subgraphs") and kind < 8:
-        spoil_graph(rng, node["subgraphs"][0], donors)
+        spoil_graph(rng, rng.choice(node["subgraphs"]), donors)
     elif kind < 6 and attributes:
         name = rng.choice(list(attributes))
         attributes[name] = spoil_value(rng, attributes[name])
@@ -122,17 +126,26 @@ def spoil_graph(rng, graph, donors):
         )
 
 
+def is_small(model, symbol, given):
+    try:
+        shapes = re.findall(r"(?m)^.*: \w+ \(([\d, ]*)\)", model.explain(**given))
+    except ValueError as error:
+        if "depend on the data" not in str(error):
+            raise
+        # No plan tells the sizes, so go by the attributes.
+        return not re.search(rb"(?<![\d.])(?!10901)\d{4}|\de\d", symbol)
+    return all(math.prod(max(1, int(n)) for n in re.findall(r"\d+", s)) < 10**5 for s in shapes)
+
+
 def outcome(symbol, params, inputs):
     stage = "refused"
     try:
         model = mxnet_core.Model.from_memory(symbol, params, threads=1)
         stage = "loaded"
         given = {name: inputs.get(name, np.ones((2, 3), np.float32)) for name in model.input_names}
-        shapes = re.findall(r"(?m)^.*: \w+ \(([\d, ]*)\)", model.explain(**given))
+        small = is_small(model, symbol, given)
         stage = "planned"
-        if all(
-            math.prod(max(1, int(n)) for n in re.findall(r"\d+", shape)) < 10**5 for shape in shapes
-        ):
+        if small:
             model.run(**given)
             stage = "ran"
     except ValueError as error:

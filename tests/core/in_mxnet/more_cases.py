@@ -126,6 +126,15 @@ def linear_algebra(d):
     spread = positive + np.diag(8 * np.arange(n, dtype="f4"))
     yield "_linalg_syevd", [spread], {}
     yield "_npi_eigvalsh", [a], {"UPLO": d.one_of("L", "U")}
+    stack = d.normal(3, 2, 4)
+    for ord_, flag in (2, 0), (-2, 0), (2, 2):
+        yield (
+            "_npi_norm",
+            [stack],
+            {"ord": ord_, "axis": (0, 2), "flag": flag, "keepdims": d.flag()},
+        )
+    yield "_npi_norm", [wide[(0,) * len(batch)]], {"ord": d.one_of(1, -1, np.inf), "flag": -1}
+    yield "_npi_norm", [wide], {"ord": d.one_of(0, 0.5, 3, -1), "axis": (-2,), "flag": -1}
     yield "_linalg_gelqf", [wide], {}
     yield "_npi_solve", [a, d.one_of(wide, wide[..., 0])], {}
     matrix = np.concatenate([a, a / 2], d.one_of(-1, -2))
