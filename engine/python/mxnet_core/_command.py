@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import sys
 import zipfile
 import zlib
@@ -45,12 +47,17 @@ def read_arrays(file: str) -> NDArray[Any] | Arrays:
         raise ValueError(f"{file} is not a whole .npy or .npz file of numbers") from None
 
 
+def name_and_file(given: str) -> tuple[str, str]:
+    name, _, file = given.partition("=")
+    return (name, file) if file and not Path(given).exists() else ("", given)
+
+
 def read_inputs(model: Model, files: Sequence[str]) -> Arrays:
     unnamed: list[NDArray[Any]] = []
     named: Arrays = {}
     for given in files:
-        name, _, file = ("", "", given) if Path(given).exists() else given.partition("=")
-        loaded = read_arrays(file or given)
+        name, file = name_and_file(given)
+        loaded = read_arrays(file)
         if isinstance(loaded, np.ndarray) and not name:
             unnamed.append(loaded)
             continue
@@ -96,6 +103,9 @@ def run(args: Namespace) -> Result:
         raise ValueError(f"for this model's outputs, --to must end in {' or '.join(suffixes)}")
     if args.to and not args.to.resolve().parent.is_dir():
         raise ValueError(f"there is no folder {args.to.parent}")
+    read = (Path(name_and_file(given)[1]) for given in args.files)
+    if args.to and args.to.exists() and any(map(args.to.samefile, read)):
+        raise ValueError(f"--to {args.to} would replace an input")
     outputs: Arrays = {}
     for name, array in zip(
         model.output_names, model.run(read_inputs(model, args.files)), strict=True
@@ -124,14 +134,26 @@ def profile(args: Namespace) -> Result:
 
 
 def quantize(args: Namespace) -> Result:
-    source = source_of(args)
+    if Path(f"{args.to}-").name == "-":
+        raise ValueError("--to must end in a name for the new model")
     files = [Path(f"{args.to}-{end}") for end in ("symbol.json", "0000.params")]
-    if any(file.exists() and file.samefile(own) for file in files for own in source.files):
-        raise ValueError(f"--to {args.to} would replace the model itself")
-    model = model_of(args, source)
+    for file in filter(Path.exists, files):
+        raise ValueError(f"--to {args.to} would replace {file}. Remove it, or choose another")
+    model = model_of(args, source_of(args))
     samples = (read_inputs(model, [file]) for file in args.files)
     model.quantize(samples, exclude=args.exclude).save(*files)
     return f"Wrote {files[0]} and {files[1]}", {"symbol": str(files[0]), "params": str(files[1])}
+
+
+def as_for_the_command(error: str) -> str:
+    """Turns the core's advice on its options into advice on ours."""
+
+    def flags(found: re.Match[str]) -> str:
+        names = re.findall(r'"(.*?)"', found[2])
+        return " ".join(f"--{found[1]} {shlex.quote(name)}" for name in names)
+
+    error = error.replace("your own in `operators`", "your own to a Model in Python")
+    return re.sub(r'\b(input|output)s=\[(".*?")\]', flags, error)
 
 
 def parser() -> ArgumentParser:
@@ -191,7 +213,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, OSError, MemoryError) as error:
-        print(f"mxnet-core: {error}", file=sys.stderr)
+        print(f"mxnet-core: {as_for_the_command(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

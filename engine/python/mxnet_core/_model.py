@@ -31,7 +31,7 @@ def as_list(names: str | Iterable[str]) -> list[str]:
 def as_count(threads: int) -> int:
     """Check the range, since ctypes would silently truncate to 32 bits."""
     if not -(2**31) <= threads < 2**31:
-        raise ValueError(f"threads is {threads}")
+        raise ValueError(f"threads is {threads}, which is out of range")
     return threads
 
 
@@ -109,6 +109,8 @@ class Model:
 
         Where there are several, `epoch` and `name` choose. The options are the constructor's.
         """
+        if unknown := options.keys() - (Model.__init__.__kwdefaults__ or {}).keys():
+            raise TypeError(f"there is no option {', '.join(sorted(unknown))}")
         return cls._of(found_at(path, name, epoch), Options(**options))
 
     @classmethod
@@ -259,11 +261,15 @@ class Model:
         )
         # This keeps the operators' callback alive.
         self._kept = self._options.for_the_library()
-        are_paths, symbol, params = contents or source.read()
+        are_paths, symbol, params, names = contents or source.read()
         handle, given = ctypes.c_void_p(), binding.described(options.parameters or {})
-        binding.load(
-            are_paths, symbol, len(symbol), params, len(params), self._kept, *given, handle
-        )
+        try:
+            binding.load(
+                are_paths, symbol, len(symbol), params, len(params), self._kept, *given, handle
+            )
+        except ValueError as error:
+            file, colon, fault = str(error).partition(": ")
+            raise ValueError((names or {}).get(file, file) + colon + fault) from None
         self._own(handle)
         for warning in self._items(WARNINGS):
             warnings.warn(warning, stacklevel=depth)
@@ -296,6 +302,8 @@ class Model:
                 f"{len(arrays)} arrays are given, and the inputs are {self.input_names}"
             )
         given = dict(arrays[0] if is_dict else zip(self.input_names, arrays, strict=False))
+        if not all(isinstance(name, str) for name in given):
+            raise TypeError(f"the keys must be the inputs' names, which are {self.input_names}")
         if twice := given.keys() & named.keys():
             raise ValueError(f"{', '.join(sorted(twice))} is given twice")
         return {name: binding.as_input(name, one) for name, one in {**given, **named}.items()}

@@ -26,6 +26,8 @@ def callback_for(operators: Operators) -> Any:
             binding.take_inputs(handle, inputs)
             [pairs] = json.loads(attributes.decode(errors="replace"))
             result = functions[name](*inputs, **dict(pairs))
+            if result is None:
+                raise ValueError(f"the operator {name} returned None, expected an array")
             for output in result if isinstance(result, list | tuple) else [result]:
                 array = binding.as_input(f"the result of the operator {name}", output)
                 binding.add_output(handle, (b"",), (array,))

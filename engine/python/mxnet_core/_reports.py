@@ -55,7 +55,9 @@ class Description:
         values = sum(math.prod(n or 0 for n in port.shape or ()) for port in self.parameters)
         counts = Counter(node.operator for node in self.nodes).most_common()
         problems = {(node.operator, node.problem): node.name for node in reversed(self.nodes)}
-        lacking = sorted((op, f"as in {name}", why) for (op, why), name in problems.items() if why)
+        lacking = sorted(
+            (op, f"first in node {name}", why) for (op, why), name in problems.items() if why
+        )
         lines = [
             "Inputs:",
             *table(port.cells() for port in self.inputs),

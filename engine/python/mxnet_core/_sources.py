@@ -1,15 +1,19 @@
 """Where a model's two files are: at two paths, in memory, or to be found from one path."""
 
 import errno
+import operator
 import os
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from mxnet_core import _binding as binding
 
 File = str | os.PathLike[str]
+T = TypeVar("T")
+# How many levels of a folder are searched.
+DEEPEST = 4
 PART = re.compile(r"(?is)(.*?)(?:(?:^|-|(?<=/))symbol\.json|-([0-9]{4,9})\.params)")
 
 
@@ -17,6 +21,8 @@ class Contents(NamedTuple):
     are_paths: bool
     symbol: bytes
     params: bytes
+    # What to call the two in an error, if the core does not know.
+    names: dict[str, str] | None = None
 
 
 class Source:
@@ -113,12 +119,21 @@ def in_archive(path: Path, name: str | None, epoch: int | None, needs_params: bo
         try:
             contents = read_members(whole, listing.add)
             symbol, params = listing.chosen(needs_params)
+            if params and not contents[params]:
+                raise ValueError(f"{params}: the file is empty")
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
-        return Contents(False, contents[symbol], contents[params] if params else b"")
+        names = {"the symbol": f"{path}: {symbol}", "the parameters": f"{path}: {params}"}
+        return Contents(False, contents[symbol], contents[params] if params else b"", names)
 
     whole = path.absolute()
     return Source(read, [path])
+
+
+def agreed(path: Path, what: str, asked: T | None, found: T) -> T:
+    if asked not in (None, found):
+        raise ValueError(f"{path} has the {what} {found}, not {asked}")
+    return found
 
 
 def found_at(given: File, name: str | None, epoch: int | None, needs_params: bool = True) -> Source:
@@ -126,18 +141,26 @@ def found_at(given: File, name: str | None, epoch: int | None, needs_params: boo
     path = folder = Path(given)
     part = PART.fullmatch(path.name)
     is_prefix = Path(f"{os.fspath(given)}-symbol.json").is_file()
-    if path.is_file() and not part and not is_prefix:
-        return in_archive(path, name, epoch, needs_params)
+    epoch = None if epoch is None else operator.index(epoch)
     if is_prefix:
-        folder, name = path.parent, path.name
+        folder, name = path.parent, agreed(path, "name", name, path.name)
     elif part and path.is_file():
-        folder, name = path.parent, part[1]
-        epoch = int(part[2]) if part[2] and epoch is None else epoch
+        folder, name = path.parent, agreed(path, "name", name, part[1])
+        epoch = agreed(path, "epoch", epoch, int(part[2])) if part[2] else epoch
+    elif path.is_file() and path.suffix.lower() in (".params", ".json"):
+        raise ValueError(f"{path} is not named like net-symbol.json or net-0000.params")
+    elif path.is_file():
+        return in_archive(path, name, epoch, needs_params)
     elif not path.is_dir():
         raise FileNotFoundError(errno.ENOENT, "No such file, folder or prefix", os.fspath(given))
-    listing = Listing(name, epoch)
-    for file in folder.iterdir():
-        listing.add(file.name)
+    listing, level = Listing(name, epoch), [folder]
+    for _ in range(DEEPEST if folder == path else 1):
+        files = [file for parent in level for file in parent.iterdir()]
+        for file in files:
+            listing.add(file.relative_to(folder).as_posix())
+        if listing.symbols:
+            break
+        level = [file for file in files if os.access(file, os.R_OK | os.X_OK) and file.is_dir()]
     try:
         symbol, params = listing.chosen(needs_params)
     except ValueError as error:

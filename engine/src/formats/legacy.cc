@@ -145,6 +145,7 @@ class Upgrade {
     if (kPassingOn.count(op) != 0) become("identity");
     if (op == "LogisticRegressionOutput") become("sigmoid");
     if (op == "SoftmaxOutput") softmax();
+    if (op == "Custom" && node().has("op_type")) numpy_fallback();
     if (op == "Pooling_v1") pooling();
     if (op == "Convolution" || op == "Deconvolution") layer();
     if (op == "BatchNorm" || op == "_contrib_SyncBatchNorm" || op == "_contrib_BatchNormWithReLU")
@@ -179,6 +180,18 @@ class Upgrade {
     const Entry result = append(std::move(first));
     node().inputs = {result};
     become(op, std::move(own));
+  }
+
+  // mx.np exports these functions as Custom nodes of its own.
+  void numpy_fallback() {
+    const std::string type = node().attributes.at("op_type");
+    const auto as = [&](const char* op, const char* kept, RawAttributes more = {}) {
+      if (node().has(kept)) more[kept] = node().attributes.at(kept);
+      become(op, std::move(more));
+    };
+    if (type == "resize_fallback") return as("_core_resize", "new_shape");
+    if (type == "unravel_index_fallback") return as("_unravel_index", "shape");
+    if (type == "empty_like_fallback") as("_npi_full_like", "dtype", {{"fill_value", "0"}});
   }
 
   void softmax() {

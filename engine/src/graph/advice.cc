@@ -208,7 +208,7 @@ void describe_ends(Graph graph, Description& description) {
   describe_outputs(graph, description.inputs, sides, description.outputs);
 }
 
-std::string misfit_of(Graph graph) {
+std::string misfit_of(Graph graph, const std::string& error) {
   const std::vector<Expectation> all = expectations_of(graph);
   const auto start = [&](std::size_t i) {
     return "the input " + printable(graph.values[graph.inputs[i]].name) + " has shape " +
@@ -233,7 +233,12 @@ std::string misfit_of(Graph graph) {
     const Shape sides = fitting_sides(trial, graph.inputs[i], all[i]);
     if (!sides.empty()) return start(i) + text_of_sides(sides, all[i].spatial.size());
   }
-  return "";
+  if (error.find(" has shape ") == std::string::npos) return "";
+  std::string given;
+  for (const ValueId id : graph.inputs)
+    given += (given.empty() ? "" : ", ") + printable(graph.values[id].name) + " " +
+             to_string(graph.shape(id));
+  return "the inputs " + given + " do not fit the model: " + error;
 }
 
 std::string outputs_without(const Graph& graph, const std::vector<ValueId>& blocked) {
@@ -268,7 +273,7 @@ std::string outputs_without(const Graph& graph, const std::vector<ValueId>& bloc
   for (std::size_t i = 0; i < std::min(last.size(), kShown); ++i)
     list += (i == 0 ? "\"" : ", \"") + printable(graph.values[last[i]].name) + "\"";
   return list.empty() ? ""
-                      : ". Without that, the model runs if you load it with outputs=[" + list + "]";
+                      : ". The rest of the model runs if you load it with outputs=[" + list + "]";
 }
 
 }  // namespace mxnet::core

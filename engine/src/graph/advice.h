@@ -9,8 +9,9 @@ namespace mxnet::core {
 /// The inputs and the outputs, with what is known of each without a call.
 void describe_ends(Graph graph, Description& description);
 
-/// What is wrong with the inputs' shapes, which the graph has. Empty if that is not known.
-std::string misfit_of(Graph graph);
+/// What is wrong with the inputs' shapes, which the graph has, after a run's `error`. Empty if that
+/// is not known.
+std::string misfit_of(Graph graph, const std::string& error);
 
 /// A sentence, with the full stop before it, that names the last values which do not depend on
 /// these. Empty if there are none.

@@ -318,6 +318,22 @@ Definition at_least(Attributes& attributes, std::size_t rank) {
       .with_outputs(count);
 }
 
+// NumPy's resize, which repeats the elements.
+Definition resize(Attributes& attributes) {
+  const auto shapes = [shape = required("new_shape", attributes.integers("new_shape"))](
+                          Shapes& /*inputs*/) { return Shapes{shape}; };
+  return {1, like_first, shapes, [](const Forward& call) {
+            const ArrayView& in = call.inputs[0];
+            const ArrayTarget& out = call.outputs[0];
+            if (in.size() == 0) return fill(out, 0);
+            const auto width = static_cast<Index>(size_of(in.type()));
+            for (Index done = 0; done < out.size(); done += in.size()) {
+              std::copy_n(bytes_of(in), std::min(in.size(), out.size() - done) * width,
+                          bytes_of(out) + done * width);
+            }
+          }};
+}
+
 }  // namespace
 
 void add_editing(Catalogue& catalogue) {
@@ -333,6 +349,7 @@ void add_editing(Catalogue& catalogue) {
   define(catalogue, "_npi_delete", deletion);
   define(catalogue, {"_npi_insert_scalar", "_npi_insert_slice", "_npi_insert_tensor"}, insertion);
   define(catalogue, "_np_roll", roll);
+  define(catalogue, "_core_resize", resize);
   define_view(catalogue, "_npi_rot90", quarter_turns);
   for (const std::size_t rank : {1U, 2U, 3U})
     define(catalogue, {"_np_atleast_" + std::to_string(rank) + "d"},

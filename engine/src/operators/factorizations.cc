@@ -85,6 +85,12 @@ void transpose_into(Index rows, Index columns, const float* in, float* out) {
   micro::kernels().transpose(rows, columns, in, columns, out, rows);
 }
 
+// Puts the lower triangle of a square, or else its upper one, in the lower one of `out`.
+void copy_triangle(bool lower, Index n, const float* in, float* out) {
+  if (lower) return void(std::copy_n(in, n * n, out));
+  transpose_into(n, n, in, out);
+}
+
 void mirror_lower(Index n, float* a) {
   for (Index i = 0; i < n; ++i) {
     for (Index j = 0; j < i; ++j) a[j * n + i] = a[i * n + j];
@@ -303,15 +309,20 @@ void add_factorizations(Catalogue& catalogue) {
       return factorization(inputs, shapes, solve).with_outputs(outputs);
     });
   };
-  add({"_linalg_potrf", "_npi_cholesky"}, 1, 1, squares, [](const Problem& p) {
-    p.copy_to(p.out(0));
-    require_success(p.lapack.cholesky(p.rows, p.out(0)), "is not positive definite");
-    keep_triangle({p.out(0), {p.rows, p.rows}}, true);
+  define(catalogue, {"_linalg_potrf", "_npi_cholesky"}, [](Attributes& given) {
+    return factorization(1, squares, [lower = given.boolean("lower") != false](const Problem& p) {
+      copy_triangle(lower, p.rows, p.part(p.call.inputs[0]), p.out(0));
+      require_success(p.lapack.cholesky(p.rows, p.out(0)), "is not positive definite");
+      if (!lower) mirror_lower(p.rows, p.out(0));
+      keep_triangle({p.out(0), {p.rows, p.rows}}, lower);
+    });
   });
-  add("_linalg_potri", 1, 1, squares, [](const Problem& p) {
-    p.copy_to(p.out(0));
-    require_success(p.lapack.invert_from_cholesky(p.rows, p.out(0)), "is singular");
-    mirror_lower(p.rows, p.out(0));
+  define(catalogue, "_linalg_potri", [](Attributes& given) {
+    return factorization(1, squares, [lower = given.boolean("lower") != false](const Problem& p) {
+      copy_triangle(lower, p.rows, p.part(p.call.inputs[0]), p.out(0));
+      require_success(p.lapack.invert_from_cholesky(p.rows, p.out(0)), "is singular");
+      mirror_lower(p.rows, p.out(0));
+    });
   });
   add("_linalg_inverse", 1, 1, squares, invert);
   add(

@@ -115,7 +115,8 @@ Definition unique(Attributes& attributes) {
 Definition bincount(Attributes& attributes) {
   const bool weighted = attributes.boolean("has_weights") == true;
   const auto types = [=](const DTypes& inputs) {
-    return DTypes{weighted ? inputs[1] : DType::kInt64};
+    // Stock also counts in 8 bits, if the input has those.
+    return DTypes{weighted ? inputs[1] : inputs[0] == DType::kInt32 ? inputs[0] : DType::kInt64};
   };
   return dynamic(weighted ? 2 : 1, types,
                  [=, least = attributes.integer("minlength").value_or(0)](const Views& inputs) {
@@ -129,7 +130,7 @@ Definition bincount(Attributes& attributes) {
                        refuse("it cannot count " + std::to_string(bins[i]));
                      length = std::max(length, bins[i] + 1);
                    }
-                   const Array out(weighted ? inputs[1].type() : DType::kInt64, {length});
+                   const Array out(types({inputs[0].type(), inputs.back().type()})[0], {length});
                    write_as<double>(out, [&](double* sums) {
                      std::fill_n(sums, length, 0.0);
                      const ElementsAs<double> weights(weighted ? inputs[1] : ArrayView(sums, {0}));

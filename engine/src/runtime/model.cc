@@ -173,10 +173,10 @@ class Model::Shared {
   auto blaming(const std::vector<ArrayType>& types, const Body& body) const {
     try {
       return body();
-    } catch (const std::invalid_argument&) {
+    } catch (const std::invalid_argument& error) {
       Graph graph = engine.graph();
       for (std::size_t i = 0; i < types.size(); ++i) graph.values[graph.inputs[i]].type = types[i];
-      const std::string misfit = misfit_of(std::move(graph));
+      const std::string misfit = misfit_of(std::move(graph), error.what());
       if (misfit.empty()) throw;
       refuse(misfit);
     }

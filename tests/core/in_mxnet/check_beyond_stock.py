@@ -1,12 +1,13 @@
 """What stock cannot run on a processor, gets wrong, or leaves open, against the definitions."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
 from check_inference_operators import export_of
 from exports import largest_error
-from harness import normal
+from harness import mx, normal
 
 import mxnet_core
 
@@ -137,3 +138,16 @@ def test_small_operators():
     assert density.tolist() == [[0, 0.25]]
     with pytest.raises(ValueError, match="must be small"):
         run("_npx_constraint_check", [x < 4], msg="must be small")
+
+
+def test_the_custom_nodes_that_mx_np_exports():
+    x, np_of = np.arange(6, dtype="i4").reshape(2, 3), mx.sym.np
+    with mx.np_shape():
+        data = mx.sym.var("data", dtype="int32").as_np_ndarray()
+        made = np_of.resize(data, (4, 4)), np_of.unravel_index(data, (3, 2)), np_of.empty_like(data)
+        model = mxnet_core.Model.from_memory(mx.sym.Group(made).tojson())
+    for one in model, pickle.loads(pickle.dumps(model)):
+        resized, places, empty = one.run(x)
+        np.testing.assert_array_equal(resized, np.resize(x, (4, 4)))
+        np.testing.assert_array_equal(places, np.unravel_index(x, (3, 2)))
+        assert (empty.shape, empty.dtype) == (x.shape, x.dtype)

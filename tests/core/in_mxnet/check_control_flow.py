@@ -132,6 +132,11 @@ def test_foreach_may_hold_the_other_two_although_stocks_cannot():
     assert largest_error(export_of(everything_within_foreach).on_the_library(), stock) < 1e-5
 
 
+def test_a_wrong_shape_in_a_loop_names_the_input():
+    with pytest.raises(ValueError, match=r"the inputs data \(7, 3, 4\) do not fit the model: "):
+        export_of(lstm).model().run(*normal((7, 3, 4)))
+
+
 def test_a_model_serves_other_lengths_and_many_threads():
     model, results = export_of(lstm).model(), {}
     exports = [export_of(lstm) for _ in range(6)]
@@ -225,7 +230,7 @@ def test_the_callers_operators_run_and_are_pickled():
         (lambda x, k: 1 / 0, ZeroDivisionError, "division"),
         (lambda x: x, TypeError, "'k'"),
         (lambda x, k: x, ValueError, "Custom top: it gave 1 outputs, and the model reads 2"),
-        (lambda x, k: None, ValueError, "the result of the operator top is object"),
+        (lambda x, k: None, ValueError, "the operator top returned None"),
     ],
 )
 def test_a_fault_in_the_callers_operator_reaches_the_caller(function, error, message):

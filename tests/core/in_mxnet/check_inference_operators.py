@@ -162,6 +162,22 @@ def test_each_of_stocks_operators_is_here_or_has_a_reason():
     print(len(stock) - len(lacking), "of", len(stock), {why: len(ops) for why, ops in left.items()})
 
 
+def test_an_unknown_attribute_is_refused_wherever_stock_refuses_it():
+    """Else an attribute that the operator does not read would silently do nothing."""
+    cases = [*(case for family in FAMILIES for case in family(Draws(0))), *DRAWS, *PICTURES]
+    strict = 0
+    for op, inputs, attributes in cases:
+        try:
+            export_of(op, inputs, {**attributes, "odd": 1})
+        except mx.MXNetError:
+            strict += 1
+            graph = json.loads(export_of(op, inputs, attributes).symbol)
+            graph["nodes"][-1].setdefault("attrs", {})["odd"] = "1"
+            with pytest.raises(ValueError, match="the attribute odd"):
+                mxnet_core.Model.from_memory(json.dumps(graph))
+    assert strict > 200
+
+
 def test_another_spelling_is_the_same_operator():
     cases = {op: case for family in FAMILIES for op, *case in family(Draws(1))}
     for name, main in stock_names():

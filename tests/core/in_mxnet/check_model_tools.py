@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import pickle
 import random
+import re
 import subprocess
 import sys
 import tarfile
@@ -47,8 +48,8 @@ def packed(path, files):
                 entry.size = len(content)
                 archive.addfile(entry, io.BytesIO(content))
     else:
-        path.mkdir()
         for name, content in files.items():
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
             (path / name).write_bytes(content)
     return path
 
@@ -59,7 +60,7 @@ def gives_stocks(model):
 
 @pytest.mark.parametrize("kind", ["model.tar.gz", "model.tar", "model.tar.xz", "net.MAR", "folder"])
 def test_a_model_is_found_and_never_guessed(tmp_path, kind):
-    inside = "" if kind == "folder" else "./export/"
+    inside = "./export/"
     files = {inside + name: content for name, content in FILES.items()}
     files |= {f"{inside}._net-0001.params": b"junk", "notes.txt": b""}
     assert gives_stocks(Model.load(packed(tmp_path / kind, files), threads=1))
@@ -70,9 +71,9 @@ def test_a_model_is_found_and_never_guessed(tmp_path, kind):
         Model.load(epochs)
     with pytest.raises(ValueError, match="no epoch 3, only 7, 12"):
         Model.load(epochs, epoch=3)
-    models = packed(tmp_path / f"models_{kind}", files | {"other-symbol.json": b""})
+    models = packed(tmp_path / f"models_{kind}", files | {f"{inside}other-symbol.json": b""})
     assert gives_stocks(Model.load(models, 7, name="net"))
-    with pytest.raises(ValueError, match=r"several models.*net, other$"):
+    with pytest.raises(ValueError, match=r"several models.*net, export/other$"):
         Model.load(models, 7)
 
 
@@ -107,6 +108,19 @@ def test_a_spoilt_archive_is_refused_or_gives_the_same_model(tmp_path, kind):
 def test_a_git_lfs_pointer_is_called_one(tmp_path, name):
     with pytest.raises(ValueError, match=f"{name}: it is a Git LFS pointer"):
         Model.load(packed(tmp_path / "model", FILES | {name: POINTER}) / name)
+
+
+def test_a_doubtful_request_for_files_is_refused(tmp_path):
+    folder = packed(tmp_path / "outer", {f"a/b/{name}": data for name, data in FILES.items()})
+    [params] = folder.rglob("*.params")
+    with pytest.raises(ValueError, match="has the name net, not other"):
+        Model.load(folder / "a/b/net", name="other")
+    with pytest.raises(ValueError, match=r"has the epoch \d+, not 99"):
+        Model.load(params, epoch=99)
+    with pytest.raises(ValueError, match=r"\.params: the file is empty"):
+        Model.load(packed(tmp_path / "a.zip", FILES | {params.name: b""}))
+    with pytest.raises(TypeError, match="there is no option thread"):
+        Model.load(folder, thread=1)
 
 
 def test_describe_gives_what_the_weights_tell():
@@ -248,7 +262,9 @@ def test_the_command_runs_profiles_and_quantizes(tmp_path):
     assert command(folder, "profile net x.npy --format json")["steps"][0]["node"] == "conv"
     command(folder, "quantize net x.npy x.npz --to small --exclude fc")
     assert 0 < largest_error(Model.load(folder / "small").run(IMAGES), STOCK) < 0.05
-    assert "would replace the model" in command(folder, "quantize small --to small", 1)
+    assert "would replace net-symbol.json" in command(folder, "quantize small --to net", 1)
+    assert "must end in a name" in command(folder, "quantize net --to ./", 1)
+    assert "would replace an input" in command(folder, "run net data=x.npy --to ./x.npy", 1)
     assert "bad.npy is not a whole" in command(folder, "run net bad.npy", 1)
     assert "data is not given" in command(folder, "run net", 1)
 
@@ -263,3 +279,9 @@ def test_the_command_describes_a_model_that_cannot_load(tmp_path):
         ("Pooling", "the attribute skip is not supported"),
     ]
     assert "Cannot run:\n  Mish" in command(tmp_path, "describe a.mar")
+    lacking = {"net-symbol.json": EXPORT.symbol.replace('"op": "relu"', '"op": "Mish"').encode()}
+    packed(tmp_path / "b.mar", FILES | lacking)
+    error = command(tmp_path, "run b.mar", 1)
+    assert re.search(
+        r"b.mar: \S*net-symbol.json: the core lacks .* with --output \w+$", error.strip()
+    )

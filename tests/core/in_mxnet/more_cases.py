@@ -34,7 +34,7 @@ def regions(d):
     rois = np.concatenate([d.whole(0, 1, (5, 1)), d.boxes(5) * 24 - 1], -1)
     maps = {"spatial_scale": 0.5, "output_dim": 4, "pooled_size": bins, "group_size": 3}
     yield "_contrib_PSROIPooling", [image, rois], maps
-    maps |= {"sample_per_part": d.number(1, 3), "trans_std": 0.1, "part_size": 2}
+    maps = maps | {"sample_per_part": d.number(1, 3), "trans_std": 0.1, "part_size": 2}
     shifts = d.normal(5, d.one_of(2, 4), 2, 2)
     yield "_contrib_DeformablePSROIPooling", [image, rois, shifts], maps
     yield "_contrib_DeformablePSROIPooling", [image, rois], {**maps, "no_trans": True}
@@ -122,7 +122,9 @@ def linear_algebra(d):
         yield name, [a], {}
     for name in "_linalg_potrf", "_npi_cholesky":
         yield name, [positive], {}
+        yield name, [np.triu(positive)], {"lower": False}
     yield "_linalg_potri", [np.tril(a)], {}
+    yield "_linalg_potri", [np.triu(a)], {"lower": False}
     spread = positive + np.diag(8 * np.arange(n, dtype="f4"))
     yield "_linalg_syevd", [spread], {}
     yield "_npi_eigvalsh", [a], {"UPLO": d.one_of("L", "U")}
@@ -211,7 +213,7 @@ def summaries(d):
     yield "_histogram", [x], {"bin_cnt": 4, "range": (-1, 1)}
     yield "_histogram", [x, np.sort(d.normal(5))], {}
     ways = {"interpolation": d.one_of("linear", "lower", "higher", "midpoint", "nearest")}
-    ways |= {"axis": d.one_of(None, (axis,)), "keepdims": d.flag()}
+    ways = ways | {"axis": d.one_of(None, (axis,)), "keepdims": d.flag()}
     yield "_npi_percentile", [x], {"q_scalar": 37, **ways}
     yield "_npi_percentile", [x, d.uniform(0, 100, 3)], ways
     weights = d.uniform(0.1, 1, *d.one_of(shape, (shape[axis],)))
@@ -267,7 +269,7 @@ def selections(d):
     wanted = {f"return_{name}": d.flag() for name in ("index", "inverse", "counts")}
     yield "_npi_unique", [x], {**wanted, "axis": d.one_of(None, 0)}
     bins = d.whole(0, 7, (9,), "int64")
-    yield "_npi_bincount", [bins], {"minlength": d.one_of(0, 12)}
+    yield "_npi_bincount", [bins.astype(d.one_of("i4", "i8"))], {"minlength": d.one_of(0, 12)}
     yield "_npi_bincount", [bins, d.normal(9)], {"has_weights": True}
 
 
