@@ -78,11 +78,10 @@ Definition position_sensitive(Attributes& attributes) {
           }};
 }
 
-// The points that are outside the plane, and so not listed, may count too.
-float mean_at(const std::vector<BilinearPoint>& points, Index count, const float* plane) {
+float mean_at(const std::vector<BilinearPoint>& points, const float* plane) {
   float sum = 0;
   for (const BilinearPoint& point : points) sum += point.of(plane);
-  return sum / as_float(std::max<Index>(count, 1));
+  return sum / std::max(static_cast<float>(points.size()), 1.0F);
 }
 
 // The third input shifts each part of each region, for each class.
@@ -136,8 +135,8 @@ Definition deformable_pooling(Attributes& attributes) {
                     points.push_back(BilinearPoint::clamped(y, x, height, width));
                 }
                 for (Index c = kind * each; c < (kind + 1) * each; ++c)
-                  out[c * cells + bin] = mean_at(points, static_cast<Index>(points.size()),
-                                                 sample + maps.channel_of(c, bin) * height * width);
+                  out[c * cells + bin] =
+                      mean_at(points, sample + maps.channel_of(c, bin) * height * width);
               }
             });
           }};
@@ -167,27 +166,28 @@ Definition rotated_align(Attributes& attributes) {
                               ratio > 0 ? ratio : truncated(std::ceil(wide / as_float(grid[1])));
               if (std::max(rows, columns) > kMostGridSamples)
                 refuse("a bin has over " + std::to_string(kMostGridSamples) + " samples a side");
-              std::vector<BilinearPoint> points;
-              for (Index bin = 0; bin < grid[0] * grid[1]; ++bin) {
-                points.clear();
-                for (Index k = 0; k < rows * columns; ++k) {
-                  const float v =
-                      high *
-                      ((as_float(bin / grid[1]) + (as_float(k / columns) + 0.5F) / as_float(rows)) /
-                           as_float(grid[0]) -
-                       0.5F);
-                  const float u = wide * ((as_float(bin % grid[1]) +
-                                           (as_float(k % columns) + 0.5F) / as_float(columns)) /
-                                              as_float(grid[1]) -
-                                          0.5F);
-                  const float x = u * cosine + v * sine + centre_x,
-                              y = v * cosine - u * sine + centre_y;
-                  if (y >= -1 && x >= -1 && y <= as_float(data[2]) && x <= as_float(data[3]))
-                    points.push_back(BilinearPoint::clamped(y, x, data[2], data[3]));
+              const float step_y = high / as_float(grid[0] * rows),
+                          step_x = wide / as_float(grid[1] * columns);
+              const Index bins = grid[0] * grid[1], plane = data[2] * data[3];
+              std::vector<float> sums;
+              for (Index bin = 0; bin < bins; ++bin) {
+                sums.assign(static_cast<std::size_t>(data[1]), 0);
+                const Index top = bin / grid[1] * rows, left = bin % grid[1] * columns;
+                for (Index i = top; i < top + rows; ++i) {
+                  for (Index j = left; j < left + columns; ++j) {
+                    const float v = (as_float(i) + 0.5F) * step_y - high / 2,
+                                u = (as_float(j) + 0.5F) * step_x - wide / 2;
+                    const float x = u * cosine + v * sine + centre_x,
+                                y = v * cosine - u * sine + centre_y;
+                    if (!(y >= -1 && x >= -1 && y <= as_float(data[2]) && x <= as_float(data[3])))
+                      continue;
+                    const BilinearPoint point = BilinearPoint::clamped(y, x, data[2], data[3]);
+                    for (Index c = 0; c < data[1]; ++c)
+                      sums.data()[c] += point.of(sample + c * plane);
+                  }
                 }
                 for (Index c = 0; c < data[1]; ++c)
-                  out[c * grid[0] * grid[1] + bin] =
-                      mean_at(points, rows * columns, sample + c * data[2] * data[3]);
+                  out[c * bins + bin] = sums.data()[c] / as_float(rows * columns);
               }
             });
           }};
