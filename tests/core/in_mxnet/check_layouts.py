@@ -229,7 +229,9 @@ def test_storing_bfloat16_between_layers_changes_no_result(seed):
     # An output is stored as float32.
     names = [f"{one.name}_output" for one in values[2::2]]
     both = [alone.model(precision="fastest", outputs=some) for some in (names[-1:], names)]
-    np.testing.assert_array_equal(*(model.run(**alone.inputs)[-1] for model in both))
+    stored, plain = (model.run(**alone.inputs)[-1:] for model in both)
+    # In float32, an output's layout may change the order of a sum.
+    assert largest_error(stored, plain) <= (0 if has_bfloat16() else 1e-5)
 
 
 def test_a_sum_of_many_layers_is_added_by_those_layers():
