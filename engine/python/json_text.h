@@ -5,7 +5,7 @@
 
 namespace mxnet::core::python {
 
-std::string json_of(const Description& description);
+std::string json_of(const Description& all);
 std::string json_of(const std::vector<StepTime>& times);
 std::string json_of(const std::map<std::string, std::string>& attributes);
 

@@ -1,5 +1,6 @@
 // Linear algebra on LAPACK. A matrix that is not finite gives NaN.
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "kernels/common/microkernels.h"
@@ -52,7 +53,7 @@ void solve_each(const Forward& call, const Solve& solve) {
     const Problem one{lapack(), call, count, i, matrix[0], matrix[1]};
     if (!std::isnan(micro::kernels().range(one.part(call.inputs[0]), size).high)) return solve(one);
     for (const ArrayTarget& out : call.outputs)
-      std::fill_n(one.part(out), out.size() / count, std::nanf(""));
+      std::fill_n(one.part(out), out.size() / count, std::numeric_limits<float>::quiet_NaN());
   });
 }
 

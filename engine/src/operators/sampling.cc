@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "base/parallel.h"
 #include "kernels/random/stream.h"
@@ -172,7 +173,7 @@ void add_sampling(Catalogue& catalogue) {
     add_classic(catalogue, law);
   }
   // A parameter with no default is an input unless it is given.
-  const double none = std::nan("");
+  const double none = std::numeric_limits<float>::quiet_NaN();
   const Law::Parameter loc{"loc", none, kAny}, scale{"scale", none, kNotNegative},
       unit{"scale", 1, kNotNegative}, power{"a", none, kPositive};
   for (const Law& law : std::vector<Law>{

@@ -2,6 +2,7 @@
 // checks.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "base/parallel.h"
@@ -90,7 +91,8 @@ Definition percentile(Attributes& attributes) {
               float *const first = rows.data() + line * length, *const end = first + length;
               const bool has_nan = std::any_of(first, end, [](float x) { return std::isnan(x); });
               for (Index i = 0; i < wanted.size(); ++i) {
-                float& out = call.outputs[0].data()[i * lines + line] = std::nanf("");
+                float& out = call.outputs[0].data()[i * lines + line] =
+                    std::numeric_limits<float>::quiet_NaN();
                 if (has_nan) continue;
                 double place = percents[i] / 100 * static_cast<double>(length - 1);
                 if (between != "linear") {
@@ -111,7 +113,7 @@ Definition percentile(Attributes& attributes) {
 }
 
 // A second output is the sum of the weights. Unless those have the data's shape, it is one number.
-Definition average(Attributes& attributes) {
+Definition weighted_average(Attributes& attributes) {
   const std::optional<Shape> axes = attributes.integers("axis");
   const RawAttributes reduction{{"axis", axes ? to_string(*axes) : "None"}};
   const bool weighted = attributes.boolean("weighted").value_or(true);
@@ -244,7 +246,7 @@ Shapes one_flag(Shapes& /*inputs*/) { return {{}}; }
 void add_statistics(Catalogue& catalogue) {
   define(catalogue, "_histogram", histogram);
   define(catalogue, "_npi_percentile", percentile);
-  define(catalogue, "_npi_average", average);
+  define(catalogue, "_npi_average", weighted_average);
   define(catalogue, "_npi_diff", diff);
   define(catalogue, "_npi_ediff1d", ediff1d);
   define(catalogue, "_npi_polyval", [](Attributes& /*none*/) {

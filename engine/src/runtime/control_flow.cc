@@ -93,6 +93,7 @@ class Body {
     for (std::size_t i = 0; i < fed_.size(); ++i)
       arguments[fed_[i]].shape = typed.shape(typed.inputs[i]);
     std::vector<ArrayType> results;
+    results.reserve(typed.outputs.size());
     for (const ValueId id : typed.outputs) results.push_back(typed.values[id].type);
     return results;
   }

@@ -28,6 +28,7 @@ Graph folded(Graph graph) {
   for (Node& node : graph.nodes) {
     if (!node.subgraphs) continue;
     std::vector<std::optional<Array>> constants;
+    constants.reserve(node.inputs.size());
     for (const ValueId id : node.inputs) constants.push_back(graph.values[id].array);
     node.naming_errors([&] {
       if (OperatorPointer bound = node.op->with_constants(constants)) node.op = std::move(bound);

@@ -58,7 +58,7 @@ def gives_stocks(model):
     return largest_error(model.run({"data": IMAGES}), STOCK) < 1e-5
 
 
-@pytest.mark.parametrize("kind", ["model.tar.gz", "model.tar", "model.tar.xz", "net.MAR", "folder"])
+@pytest.mark.parametrize("kind", ["net.tar.gz", "net.tar", "net.tar.xz", "net.MAR", "folder"])
 def test_a_model_is_found_and_never_guessed(tmp_path, kind):
     inside = "./export/"
     files = {inside + name: content for name, content in FILES.items()}
@@ -104,10 +104,10 @@ def test_a_spoilt_archive_is_refused_or_gives_the_same_model(tmp_path, kind):
         Model.load(packed(tmp_path / kind, FILES | {"net-0007.params": bytes(100 << 20)}))
 
 
-@pytest.mark.parametrize("name", [*FILES, "model.tar.gz"])
+@pytest.mark.parametrize("name", [*FILES, "net.tar.gz"])
 def test_a_git_lfs_pointer_is_called_one(tmp_path, name):
     with pytest.raises(ValueError, match=f"{name}: it is a Git LFS pointer"):
-        Model.load(packed(tmp_path / "model", FILES | {name: POINTER}) / name)
+        Model.load(packed(tmp_path / "clone", FILES | {name: POINTER}) / name)
 
 
 def test_a_doubtful_request_for_files_is_refused(tmp_path):

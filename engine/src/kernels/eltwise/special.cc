@@ -1,6 +1,7 @@
 #include "kernels/eltwise/special.h"
 
 #include <cmath>
+#include <limits>
 
 namespace mxnet::core {
 namespace {
@@ -32,7 +33,9 @@ double log_gamma(double x) {
 }
 
 double gamma_function(double x) {
-  if (x < 0) return x == std::floor(x) ? std::nan("") : reflection(x) / gamma_function(1 - x);
+  if (x < 0)
+    return x == std::floor(x) ? std::numeric_limits<double>::quiet_NaN()
+                              : reflection(x) / gamma_function(1 - x);
   const Stirling parts(x);
   return std::exp(parts.logarithm) / parts.divisor;
 }
@@ -41,7 +44,7 @@ double gamma_function(double x) {
 double inverse_erf(double y) {
   constexpr double kFit = 0.147, kHalfRootPi = 0.88622692545275801;
   const double size = std::fabs(y);
-  if (!(size < 1)) return size == 1 ? y * HUGE_VAL : std::nan("");
+  if (!(size < 1)) return size == 1 ? y * HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
   if (size < 1e-4) return kHalfRootPi * y;
   const double tail = std::log(1 - size * size), middle = 2 / (kPi * kFit) + tail / 2;
   const double x = std::sqrt(std::sqrt(middle * middle - tail / kFit) - middle);
