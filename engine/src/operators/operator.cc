@@ -49,6 +49,7 @@ std::vector<ArrayType> Operator::infer(std::vector<ArrayType>& inputs) const {
   const Shapes result_shapes = infer_shapes(shapes);
   for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].shape = shapes[i];
   std::vector<ArrayType> results;
+  results.reserve(output_count());
   for (std::size_t i = 0; i < output_count(); ++i)
     results.push_back({result_shapes[i], result_types[i]});
   return results;

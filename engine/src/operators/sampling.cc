@@ -59,7 +59,8 @@ struct Sampler {
     std::vector<Strided> views;
     auto input = call.inputs.begin();
     for (std::size_t i = 0; i < law.parameters.size(); ++i) {
-      const ArrayView given = fixed[i] ? ArrayView(&*fixed[i], {}) : *input++;
+      const std::optional<float>& own = fixed[i];
+      const ArrayView given = own ? ArrayView(&*own, {}) : *input++;
       Shape shape = given.shape();
       if (extents == Extents::kAfter && asked) shape.resize(shape.size() + asked->size(), 1);
       values.emplace_back(given);

@@ -62,6 +62,7 @@ Shapes distinct_rows(const T* values, Index rows, Index width) {
     return std::lexicographical_compare(x, x + width, y, y + width, less);
   };
   std::vector<Keyed> order;
+  order.reserve(static_cast<std::size_t>(rows));
   for (Index i = 0; i < rows; ++i) order.emplace_back(width > 0 ? values[i * width] : T(), i);
   std::stable_sort(order.begin(), order.end(), before);
   Shape firsts, inverse(order.size()), counts;
