@@ -319,7 +319,7 @@ Definition at_least(Attributes& attributes, std::size_t rank) {
 }
 
 // NumPy's resize, which repeats the elements.
-Definition resize(Attributes& attributes) {
+Definition repeat_to_shape(Attributes& attributes) {
   const auto shapes = [shape = required("new_shape", attributes.integers("new_shape"))](
                           Shapes& /*inputs*/) { return Shapes{shape}; };
   return {1, like_first, shapes, [](const Forward& call) {
@@ -349,7 +349,7 @@ void add_editing(Catalogue& catalogue) {
   define(catalogue, "_npi_delete", deletion);
   define(catalogue, {"_npi_insert_scalar", "_npi_insert_slice", "_npi_insert_tensor"}, insertion);
   define(catalogue, "_np_roll", roll);
-  define(catalogue, "_core_resize", resize);
+  define(catalogue, "_core_resize", repeat_to_shape);
   define_view(catalogue, "_npi_rot90", quarter_turns);
   for (const std::size_t rank : {1U, 2U, 3U})
     define(catalogue, {"_np_atleast_" + std::to_string(rank) + "d"},
