@@ -150,7 +150,7 @@ constexpr Callbacks callbacks() {
 
 template <std::size_t... kEntry>
 constexpr auto numbered_callbacks(std::index_sequence<kEntry...> /*entries*/) {
-  return std::array{callbacks<kEntry>()...};
+  return std::array<Callbacks, sizeof...(kEntry)>{callbacks<kEntry>()...};
 }
 
 }  // namespace
